@@ -1,0 +1,93 @@
+# make            build/mandeld
+# make run        serve on localhost:8484
+# make test       every test that this machine can run
+# make bench      the speed targets, beside their baselines and floors
+# make bundle     a folder that runs on a machine without the libraries
+#
+# CUDA=off builds for the CPU alone. CUDA_ARCHS=90 builds for one kind of GPU, which is quicker.
+# BUILD=dir keeps another configuration apart, such as SANITIZE=address,undefined.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+
+LIBRARIES := libmicrohttpd libpng zlib libisal mpfr gmp yajl inih sqlite3 libsystemd
+
+# Lazy, because the libraries may be installed during this very run.
+ALL_CPPFLAGS = -D_GNU_SOURCE -I. -Idaemon $(LIBRARY_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS)
+LIBRARY_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+ALL_LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv $(CUDA_LDLIBS) -ldl -lm $(LDLIBS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
+
+# No implicit fusing, so that every device computes the same bits.
+ALL_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
+	-Wno-format-truncation \
+	$(if $(WERROR),-Werror) $(SANITIZER_FLAGS) $(CFLAGS)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+
+ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_FLAGS_portable := -DVECTOR_BYTES=16
+ISA_FLAGS_avx2 := -DVECTOR_BYTES=32 -mavx2 -mfma
+ISA_FLAGS_avx512 := -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma \
+	-mprefer-vector-width=512
+isa_flags = $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
+
+CUDA_SOURCES := $(wildcard daemon/device/cuda*.c kernels/cuda/*.c kernels/cuda/*.cu)
+ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c)
+C_SOURCES := $(filter-out $(CUDA_SOURCES) $(ISA_SOURCES),$(wildcard daemon/*/*.c kernels/*/*.c))
+
+# Everything but main, so that tests can link it.
+OBJECTS := $(C_SOURCES:%=$(BUILD)/obj/%.o) \
+	$(foreach isa,$(ISAS),$(ISA_SOURCES:%=$(BUILD)/obj/%.$(isa).o))
+
+include mk/setup.mk mk/cuda.mk
+include $(filter-out mk/setup.mk mk/cuda.mk,$(sort $(wildcard mk/*.mk)))
+
+.PHONY: all run clean
+all: $(BUILD)/mandeld
+
+run: $(BUILD)/mandeld
+	$< serve
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/mandeld: $(BUILD)/obj/daemon/main.c.o $(BUILD)/libmandeld.a
+	$(link)
+
+$(BUILD)/libmandeld.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcsTP $@ $^
+
+define link
+	@echo "  LD    $@"
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS) $1
+endef
+
+define compile
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $1 -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/options | build-packages
+	$(compile)
+
+define isa_rule
+$(BUILD)/obj/%.c.$1.o: %.c $(BUILD)/options | build-packages
+	$$(call compile,$$(call isa_flags,$1))
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+# Rewritten, so that everything is rebuilt, only when the options change.
+OPTIONS = $(CC) $(ALL_CFLAGS) $(CPPFLAGS) $(CUDA_CPPFLAGS) $(CUDA_ARCHS)
+$(BUILD)/options: FORCE
+	@mkdir -p $(@D)
+	@echo '$(OPTIONS)' | cmp -s - $@ || echo '$(OPTIONS)' >$@
+
+.PHONY: FORCE
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

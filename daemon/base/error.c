@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(struct error *error, enum status status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    error->status = status;
+    vsnprintf(error->message, sizeof error->message, format, values);
+    va_end(values);
+}
+
+void error_prefix(struct error *error, const char *format, ...)
+{
+    struct error cause = *error;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(error->message, sizeof error->message, format, values);
+    va_end(values);
+    size_t used = strlen(error->message);
+    snprintf(error->message + used, sizeof error->message - used, "%s", cause.message);
+}

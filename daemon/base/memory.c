@@ -1,0 +1,55 @@
+#include "base/memory.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+static _Atomic uint64_t limit, in_use;
+static bool (*_Atomic evictor)(void);
+
+uint64_t memory_installed(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void memory_set_limit(uint64_t bytes)
+{
+    limit = bytes;
+}
+
+uint64_t memory_limit(void)
+{
+    if (!limit)
+        limit = memory_installed();
+    return limit;
+}
+
+uint64_t memory_in_use(void)
+{
+    return in_use;
+}
+
+void memory_set_evictor(bool (*evict)(void))
+{
+    evictor = evict;
+}
+
+bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
+{
+    uint64_t allowed = memory_limit();
+    if (bytes > allowed)
+        return fail(error, STATUS_LIMIT, "%s needs %.1f MiB, and max-memory is %.1f MiB", what,
+                    (double)bytes / MIB, (double)allowed / MIB);
+    while (atomic_fetch_add(&in_use, bytes) + bytes > allowed) {
+        in_use -= bytes;
+        bool (*evict)(void) = evictor;
+        if (!evict || !evict())
+            return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of max-memory",
+                        what, (double)bytes / MIB);
+    }
+    return true;
+}
+
+void memory_release(uint64_t bytes)
+{
+    in_use -= bytes;
+}

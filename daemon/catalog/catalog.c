@@ -1,0 +1,20 @@
+#include "catalog/catalog.h"
+
+#include <string.h>
+
+const struct operation *const catalog[] = {
+    NULL,
+};
+
+const struct operation *catalog_find(const char *name)
+{
+    for (const struct operation *const *operation = catalog; *operation; operation++)
+        if (strcmp((*operation)->name, name) == 0)
+            return *operation;
+    return NULL;
+}
+
+const struct plan *catalog_self_test(void)
+{
+    return NULL;
+}

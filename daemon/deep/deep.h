@@ -1,0 +1,17 @@
+/* Prepares a view for perturbation. */
+#pragma once
+
+#include "render/view.h"
+#include "scheduler/task.h"
+
+struct deep {
+    struct reference reference; /* but for its table pointers, which each device fills in */
+    struct blob *tables[REFERENCE_TABLES]; /* NULL where unused */
+};
+
+/* Computes the anchor's orbit and its tables, or finds them in the cache. They serve any grid over
+ * the view, and the pixels depend only on the view and the formula. Reports through task_advance.
+ * Needs deep_release only if it succeeds. */
+bool deep_prepare(struct deep *, struct task *, const struct view *, const struct formula *,
+                  struct error *);
+void deep_release(struct deep *);

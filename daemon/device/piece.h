@@ -1,0 +1,77 @@
+/* A piece is a range of a plan's units on one device. Its `step` function is written once for
+ * every kind of device: it queues copies and kernels, then returns, and is called again when they
+ * have finished. Between steps the worker serves other pieces and notices cancelling, so a step
+ * should queue no more than about PIECE_SLICE_SECONDS of work.
+ *
+ * The first failure is kept in the piece and makes the calls after it do nothing, so a step needs
+ * checks only before it reads or writes through a pointer itself. Memory lasts until the piece
+ * ends. */
+#pragma once
+
+#include "base/blob.h"
+#include "device/device.h"
+
+#define PIECE_SLICE_SECONDS 0.01
+#define PIECE_MAX_HOLDINGS 24
+
+enum step {
+    STEP_AGAIN, /* call again when the queued work has finished */
+    STEP_DONE,  /* the output is whole when it has */
+};
+
+struct piece {
+    uint64_t first, count; /* units */
+    const void *recipe;
+    struct blob *const *inputs;
+    void *state;     /* the step function's own; starts zeroed */
+    uint64_t tag;    /* goes to the task with the output */
+    double progress; /* 0 to 1, for a piece of many steps */
+    const struct device *device;
+    struct error error; /* a step may set this itself */
+
+    /* Private. */
+    void *queue;
+    struct depot *depot;
+    enum fault fault;
+    struct blob *output;
+    struct block *holdings[PIECE_MAX_HOLDINGS];
+    int holding_count;
+};
+
+static inline bool piece_failed(const struct piece *piece)
+{
+    return piece->error.status != STATUS_OK;
+}
+
+/* Uninitialised device memory. */
+void *piece_scratch(struct piece *, size_t bytes);
+
+/* A little uninitialised host memory that kernels can write, to be read in the next step. */
+void *piece_mailbox(struct piece *, size_t bytes);
+
+/* An input in device memory. The copy is made once and serves every piece while the blob lives. */
+const void *piece_mirror(struct piece *, struct blob *input);
+
+/* Part of an input in device memory, for this piece alone. */
+const void *piece_stage(struct piece *, const void *host, size_t bytes);
+
+/* Queues a copy in any direction. */
+void piece_copy(struct piece *, void *to, const void *from, size_t bytes);
+
+/* Queues the copy of these bytes of device memory that becomes the piece's output. */
+void piece_deliver(struct piece *, const void *from, size_t bytes);
+
+/* Blocks until the queued work has finished. Only for timing a device: it stalls other lanes. */
+void piece_wait(struct piece *);
+
+/* Queues a member of struct kernels: piece_launch(piece, saxpy, &args). */
+#define piece_launch(piece, kernel, args) \
+    (piece_failed(piece)                  \
+         ? (void)0                        \
+         : piece_check(piece, (piece)->device->kernels->kernel((piece)->queue, args)))
+
+/* Keeps a device's error code, unless it is 0. */
+void piece_check(struct piece *, int code);
+
+/* Gives back the piece's memory, except its output. Its lane must be idle. */
+void piece_end(struct piece *);

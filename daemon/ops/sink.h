@@ -1,0 +1,35 @@
+/* Where a result goes: a socket, a job's file or the command line's. Only the task's thread calls
+ * a sink. The result is whole when the operation returns true, and must be discarded otherwise. */
+#pragma once
+
+#include "scheduler/scheduler.h"
+
+#define RESULT_SIZE_UNKNOWN UINT64_MAX
+#define RESULT_MAX_HEADERS 2
+
+struct result_info {
+    const char *content_type, *extension; /* literals: "image/png", "png" */
+    uint64_t size;
+    struct {
+        const char *name; /* a literal, or NULL where unused */
+        char value[160];
+    } headers[RESULT_MAX_HEADERS];
+};
+
+struct sink {
+    /* Called once, before any bytes. */
+    bool (*begin)(struct sink *, const struct result_info *, struct error *);
+
+    /* Takes over the reference, even on failure. Blocks while the reader is behind. */
+    bool (*write)(struct sink *, struct blob *, struct error *);
+};
+
+/* `write`, for a blob whose making may have failed with `error` set. */
+bool sink_put(struct sink *, struct blob *, struct error *);
+bool sink_put_bytes(struct sink *, const void *bytes, size_t size, struct error *);
+
+/* Runs the plan and writes its outputs as they are. */
+bool sink_put_plan(struct sink *, struct task *, const struct plan *, struct error *);
+
+/* A whole result that is one JSON document, from json_finish. */
+bool sink_put_json(struct sink *, struct blob *, struct error *);

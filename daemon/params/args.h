@@ -1,0 +1,29 @@
+/* What the user asked for, as named text and files, whichever way it arrived. */
+#pragma once
+
+#include "base/blob.h"
+
+struct arg {
+    char *name;
+    char *text;        /* or NULL for a file */
+    struct blob *file; /* an upload, a request body, a JSON array or a path's content */
+};
+
+/* Starts zeroed. */
+struct args {
+    struct arg *items;
+    size_t count;
+    bool from_json;   /* the request was JSON, so matrices answer in JSON by default */
+    bool from_a_form; /* the body was a file, though labelled as a form: `curl -d @file` */
+};
+
+/* Both copy the name and refuse one that is already there. args_add_file retains the file. */
+bool args_add(struct args *, const char *name, const char *text, struct error *);
+bool args_add_file(struct args *, const char *name, struct blob *file, struct error *);
+
+/* Adds each pair of a percent-encoded `name=value&...`. */
+bool args_add_query(struct args *, const char *query, size_t length, struct error *);
+
+const struct arg *args_find(const struct args *, const char *name);
+void args_remove(struct args *, const char *name);
+void args_free(struct args *);

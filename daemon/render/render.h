@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ops/operation.h"
+
+extern const struct operation render_operation;
+
+/* A map tile. Its route adds the path's parts to the args as `z`, `x` and `y`; one that is off the
+ * map is STATUS_NOT_FOUND. The pixels depend on the args and the program's version alone. */
+extern const struct operation tile_operation;

@@ -1,0 +1,45 @@
+/* Which part of the plane a picture shows, to as many digits as it takes. */
+#pragma once
+
+#include <stdio.h> /* before mpfr.h, for mpfr_fprintf */
+
+#include <mpfr.h>
+
+#include "kernels/fractal/scene.h"
+#include "ops/limits.h"
+#include "params/param.h"
+
+#define VIEW_MAX_SIDE (1 << 20)
+
+struct point {
+    mpfr_t re, im;
+};
+
+struct view {
+    /* Each is rounded from its digits to the same precision, which depends on the span alone and
+     * in coarse steps. So equal text gives equal numbers at nearby depths. */
+    struct point centre;
+    struct point anchor; /* the centre, unless one was given that is near enough to serve */
+    struct point julia;  /* c, if is_julia */
+    bool is_julia;
+
+    mpfr_t span_x, span_y; /* of the whole image, before rotation */
+    uint32_t width, height;
+    double rotate_degrees;
+    bool flip;
+};
+
+/* re, im, span, zoom, bbox, width, height, rotate, flip, anchor and julia. */
+extern const struct param view_params[];
+
+/* The view needs view_free only if this succeeds. */
+bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
+void view_copy(struct view *to, const struct view *from);
+void view_free(struct view *);
+
+/* Lays `columns` by `rows` samples over the view. A relative grid gives offsets from the anchor,
+ * with an exponent, for perturbation. */
+struct grid view_grid(const struct view *, uint32_t columns, uint32_t rows, bool relative);
+
+/* The fastest arithmetic that gets every stable sample of that grid right. */
+enum precision view_precision(const struct view *, uint32_t columns, uint32_t rows);

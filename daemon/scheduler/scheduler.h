@@ -1,0 +1,82 @@
+/* Shares work among devices. One thread a device pulls pieces from the runs that are open;
+ * each run's task takes the outputs back in order. */
+#pragma once
+
+#include "device/piece.h"
+#include "scheduler/task.h"
+
+#define PLAN_MAX_INPUTS 6
+
+/* Work as a count of units (rows, bands, frames), cut into pieces to suit each device. A unit's
+ * output must not depend on the cut. */
+struct plan {
+    uint64_t units;
+    uint64_t first_units; /* a few milliseconds' worth for a GPU, until speeds are measured */
+    uint64_t min_units;   /* fewer would not fill a GPU; 0 means 1 */
+    uint64_t max_units;   /* bounds a piece's memory: aim for 32 MiB of output at most */
+
+    enum step (*step)(struct piece *);
+    size_t state_size; /* of piece->state */
+
+    /* All that `step` may read. The run copies the recipe and retains the inputs, so a hung
+     * device can outlive the task. */
+    const void *recipe;
+    size_t recipe_size;
+    struct blob *inputs[PLAN_MAX_INPUTS];
+
+    bool silent; /* leaves the task's progress alone */
+};
+
+struct output {
+    uint64_t first, count; /* units */
+    struct blob *bytes;    /* the receiver's to release */
+    uint64_t tag;          /* piece->tag */
+};
+
+/* Devices start on the run at once, and keep a bounded window ahead of run_next. */
+struct run *run_open(struct task *, const struct plan *, struct error *);
+bool run_has_more(const struct run *);
+bool run_next(struct run *, struct output *, struct error *);
+void run_close(struct run *); /* abandons what is left; accepts NULL */
+
+/* Opens a run, hands each output in order to `take`, which owns its bytes, and closes it. */
+bool run_each(struct task *, const struct plan *,
+              bool (*take)(void *context, struct output, struct error *), void *context,
+              struct error *);
+
+struct scheduler_options {
+    const char *devices; /* the `devices` setting */
+    double hang_seconds; /* a step that takes longer marks its device hung; 0 for the default */
+    const struct plan *self_test; /* one piece that each device must finish at start, or NULL */
+};
+
+/* Returns once every device is ready or has failed; fails if none is ready. */
+struct scheduler *scheduler_start(const struct scheduler_options *, struct error *);
+
+/* All runs must be closed and their outputs released. Does not wait for a hung worker. */
+void scheduler_stop(struct scheduler *);
+
+enum device_state { DEVICE_STARTING, DEVICE_READY, DEVICE_FAILED, DEVICE_HUNG };
+
+struct device_report {
+    struct device_info info;
+    enum device_state state;
+    char problem[sizeof((struct error *)0)->message]; /* why it is failed or hung */
+    uint64_t pieces, failures;
+    double busy_seconds;
+};
+
+struct scheduler_report {
+    int devices, ready;
+    int runs;
+    bool stuck;   /* some device is hung */
+    bool spoiled; /* a sticky error or a hang: finish what can be finished, then exit non-zero */
+    const char *fallback; /* why `auto` chose the CPU, or NULL */
+};
+
+struct scheduler_report scheduler_report(struct scheduler *);
+struct device_report scheduler_device_report(struct scheduler *, int index);
+const char *device_state_name(enum device_state);
+
+/* Runs the plan as one piece on one device, for measuring that device. */
+bool run_on_device(struct task *, int index, const struct plan *, struct output *, struct error *);

@@ -1,0 +1,56 @@
+/* One request, job or command in progress. It runs as ordinary blocking code on a thread of its
+ * own; other threads only cancel it and read its progress. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/blob.h"
+
+#define TASK_MAX_PHASES 8
+
+enum priority { PRIORITY_INTERACTIVE, PRIORITY_JOB };
+
+struct phase {
+    const char *name; /* a literal */
+    double seconds;
+};
+
+struct task {
+    struct scheduler *scheduler;
+    enum priority priority;
+    double max_seconds; /* 0 for no limit */
+
+    /* Private. */
+    double started;
+    atomic_bool cancelled;
+    _Atomic double progress;
+    double stage_from, stage_to;
+    pthread_mutex_t lock; /* for the phases */
+    struct phase phases[TASK_MAX_PHASES], *current;
+    int phase_count;
+    double phase_started;
+};
+
+void task_init(struct task *, struct scheduler *, enum priority, double max_seconds);
+
+/* False once the task is cancelled or out of time. Long loops ask every few milliseconds. */
+bool task_check(struct task *, struct error *);
+
+/* Charges the time from now on to this phase, or to none if NULL. */
+void task_phase(struct task *, const char *name);
+
+/* From now on, task_advance's 0 to 1 fills the progress from where it is up to `until`. */
+void task_stage(struct task *, double until);
+void task_advance(struct task *, double fraction);
+
+/* Brackets slow host work (orbits, parsing, libpng), of which only one a core runs at a time.
+ * Long work calls task_host_turn now and then: task_check that also lets waiting tasks have a go.
+ * Leave only after entering succeeded; a failed turn still needs its leave. */
+bool task_host_enter(struct task *, struct error *);
+bool task_host_turn(struct task *, struct error *);
+void task_host_leave(struct task *);
+
+/* For any thread. */
+void task_cancel(struct task *);
+double task_progress(const struct task *);
+int task_phases(struct task *, struct phase phases[TASK_MAX_PHASES]);

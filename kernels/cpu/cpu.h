@@ -1,0 +1,17 @@
+/* The CPU's kernels. Error codes are errno values.
+ *
+ * A file named *.isa.c is compiled once for each instruction set, with VECTOR_BYTES its register
+ * width, and PER_ISA(name) giving name_portable, name_avx2 or name_avx512. */
+#pragma once
+
+#include "kernels/cpu/team.h"
+#include "kernels/kernels.h"
+
+extern const struct kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;
+
+int cpu_png_encode(void *team, const struct png_args *);
+
+#ifdef PER_ISA
+int PER_ISA(cpu_escape)(void *team, const struct escape_args *);
+int PER_ISA(cpu_resolve)(void *team, const struct resolve_args *);
+#endif

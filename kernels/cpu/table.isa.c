@@ -1,0 +1,5 @@
+#include "kernels/cpu/cpu.h"
+
+const struct kernels PER_ISA(cpu_kernels) = {
+    .escape = 0,
+};

@@ -1,0 +1,24 @@
+/* The GPU's kernels. Their queue is a struct cuda_queue, and error codes are cudaError_t. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/compat.h"
+#include "kernels/kernels.h"
+
+/* One for each worker. */
+struct cuda_card {
+    int multiprocessors;
+    int threads_per_multiprocessor;
+};
+
+struct cuda_queue {
+    cudaStream_t stream;
+    struct cuda_card *card;
+};
+
+KERNEL_API const struct kernels cuda_kernels;
+
+KERNEL_API int cuda_escape(void *queue, const struct escape_args *);
+KERNEL_API int cuda_resolve(void *queue, const struct resolve_args *);
+KERNEL_API int cuda_png_encode(void *queue, const struct png_args *);

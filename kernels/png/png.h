@@ -1,0 +1,23 @@
+/* Compresses rows of pixels into whole IDAT chunks. Each band of rows is filtered and deflated
+ * with no reference to any other and ends on a byte, so bands from any devices join into one PNG,
+ * and the bytes do not depend on how bands were grouped into launches. */
+#pragma once
+
+#include "kernels/compat.h"
+
+struct png_summary {
+    uint64_t bytes; /* of the chunks */
+    uint32_t adler; /* Adler-32 of these rows' filtered bytes */
+};
+
+struct png_args {
+    const uint32_t *pixels;      /* RGBX: red in the low byte, and a high byte of 0 */
+    uint32_t width, rows;        /* whole bands, but for the picture's last */
+    void *scratch;               /* png_scratch_bytes, uninitialised */
+    uint8_t *chunks;             /* png_bound, uninitialised */
+    struct png_summary *summary; /* in a mailbox */
+};
+
+KERNEL_API uint32_t png_band_rows(uint32_t width);
+KERNEL_API size_t png_scratch_bytes(uint32_t width, uint32_t rows);
+KERNEL_API size_t png_bound(uint32_t width, uint32_t rows);

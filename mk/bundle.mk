@@ -1,0 +1,18 @@
+# A folder to copy to a GPU box that lacks the libraries: run its bin/mandeld.
+# The box supplies glibc, the NVIDIA driver, and cuBLAS or OpenBLAS for matmul.
+
+BUNDLE ?= $(BUILD)/bundle
+HOST_LIBRARIES := ld-linux|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so
+
+# RPATH, unlike RUNPATH, also finds the libraries' own dependencies.
+BUNDLE_LDFLAGS = -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: bundle
+bundle: $(BUNDLE)/bin/mandeld
+	@mkdir -p $(BUNDLE)/lib
+	@ldd $(BUILD)/mandeld | awk '$$2 == "=>" { print $$3 }' | grep -Ev '$(HOST_LIBRARIES)' | \
+		xargs cp -L -t $(BUNDLE)/lib
+	@echo "The bundle is in $(BUNDLE)"
+
+$(BUNDLE)/bin/mandeld: $(BUILD)/obj/daemon/main.c.o $(BUILD)/libmandeld.a | $(BUILD)/mandeld
+	$(call link,$(BUNDLE_LDFLAGS))
