@@ -9,7 +9,7 @@ struct png_description {
     const char *query; /* for the `mandeld` text chunk */
 };
 
-/* Writes everything before the pixels. The sink has begun. */
+/* The sink has begun. The head of the file goes to it with the first rows. */
 struct png_writer *png_writer_open(const struct png_description *, struct sink *, struct error *);
 
 /* One picture takes rows in one of these two ways, from the top, and each takes over the blob.

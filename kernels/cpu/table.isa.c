@@ -2,4 +2,5 @@
 
 const struct kernels PER_ISA(cpu_kernels) = {
     .escape = 0,
+    .png_encode = cpu_png_encode,
 };
