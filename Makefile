@@ -24,7 +24,7 @@ ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
 
 # No implicit fusing, so that every device computes the same bits.
 ALL_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
-	-Wno-format-truncation \
+	-Wno-format-truncation -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror) $(SANITIZER_FLAGS) $(CFLAGS)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 

@@ -125,6 +125,17 @@ struct blob *blob_from_path(const char *path, struct error *error)
     return blob;
 }
 
+bool blob_write(const struct blob *blob, int fd)
+{
+    for (size_t done = 0; done < blob->size;) {
+        ssize_t written = write(fd, (const char *)blob->data + done, blob->size - done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
 static void dispose_slice(struct blob *slice)
 {
     blob_release(slice->owner);

@@ -29,6 +29,9 @@ bool blob_resize(struct blob *, size_t size, const char *what, struct error *);
 struct blob *blob_from_fd(int fd, const char *name, struct error *);
 struct blob *blob_from_path(const char *path, struct error *);
 
+/* Writes all of it, or returns false with errno set. */
+bool blob_write(const struct blob *, int fd);
+
 /* A part that keeps the whole alive. */
 struct blob *blob_slice(struct blob *whole, size_t offset, size_t size, struct error *);
 

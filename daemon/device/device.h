@@ -28,6 +28,7 @@ struct device {
     int lanes;
     double speed;     /* a guess relative to a large GPU, for the first piece of a run */
     bool host_memory; /* its kernels can read the host's memory in place */
+    bool synchronous; /* work is done by the time it has been queued */
     void *context;
 };
 

@@ -73,5 +73,5 @@ void piece_wait(struct piece *);
 /* Keeps a device's error code, unless it is 0. */
 void piece_check(struct piece *, int code);
 
-/* Gives back the piece's memory, except its output. Its lane must be idle. */
+/* Gives back the piece's memory, and its hold on its output. Its lane must be idle. */
 void piece_end(struct piece *);

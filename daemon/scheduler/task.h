@@ -7,6 +7,7 @@
 #include "base/blob.h"
 
 #define TASK_MAX_PHASES 8
+#define TASK_POLL_SECONDS 0.02 /* how often a waiting task looks whether it was cancelled */
 
 enum priority { PRIORITY_INTERACTIVE, PRIORITY_JOB };
 
@@ -29,6 +30,7 @@ struct task {
     struct phase phases[TASK_MAX_PHASES], *current;
     int phase_count;
     double phase_started;
+    double host_since; /* when it got its core, or 0 */
 };
 
 void task_init(struct task *, struct scheduler *, enum priority, double max_seconds);

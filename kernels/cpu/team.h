@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* How many cores this process may use. */
+int team_cores(void);
+
 /* `size` includes the calling thread. NULL if threads or memory ran out. */
 struct team *team_start(int size);
 void team_stop(struct team *);

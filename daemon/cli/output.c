@@ -1,0 +1,58 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool unwritable(const struct output_file *file, struct error *error)
+{
+    return fail(error, STATUS_SYSTEM, "cannot write %s: %m", file->path);
+}
+
+static bool begin(struct sink *sink, const struct result_info *info, struct error *error)
+{
+    (void)info;
+    struct output_file *file = (struct output_file *)sink;
+    struct stat existing;
+    if (strcmp(file->path, "-") == 0) {
+        file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (stat(file->path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+        file->fd = open(file->path, O_WRONLY | O_CLOEXEC); /* a pipe, or /dev/null */
+    } else {
+        if (!realpath(file->path, file->target)) /* through a link, not over it */
+            snprintf(file->target, sizeof file->target, "%s", file->path);
+        snprintf(file->draft, sizeof file->draft, "%s.%d.part", file->target, getpid());
+        file->fd = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    }
+    return file->fd >= 0 || unwritable(file, error);
+}
+
+static bool put(struct sink *sink, struct blob *bytes, struct error *error)
+{
+    struct output_file *file = (struct output_file *)sink;
+    bool written = blob_write(bytes, file->fd) || unwritable(file, error);
+    blob_release(bytes);
+    return written;
+}
+
+struct output_file output_file(const char *path)
+{
+    return (struct output_file){ .sink = { .begin = begin, .write = put }, .path = path, .fd = -1 };
+}
+
+bool output_file_close(struct output_file *file, bool whole, struct error *error)
+{
+    if (file->fd < 0)
+        return whole;
+    bool closed = close(file->fd) == 0;
+    file->fd = -1;
+    if (whole && (!closed || (*file->draft && rename(file->draft, file->target) != 0)))
+        whole = unwritable(file, error);
+    if (!whole && *file->draft)
+        unlink(file->draft);
+    return whole;
+}

@@ -1,0 +1,15 @@
+/* Watches a command's task: draws a bar on a terminal, and cancels on Ctrl-C or SIGTERM. */
+#pragma once
+
+#include "scheduler/task.h"
+
+struct progress {
+    struct task *task;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    bool shown, has_ended;
+};
+
+void progress_start(struct progress *, struct task *);
+void progress_stop(struct progress *);

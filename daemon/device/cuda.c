@@ -1,0 +1,181 @@
+/* A GPU as a device. Each worker makes a context of its own, so `cuda:0,cuda:0` behaves as two
+ * cards would, and no other card is touched. cudaSetDevice would displace it: never call that. */
+#include "kernels/cuda/cuda.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/kinds.h"
+
+#define CONTEXT_SLEEPS_IN_WAITS 0x04 /* CU_CTX_SCHED_BLOCKING_SYNC */
+#define LARGE_GPU_MULTIPROCESSORS 132.0
+
+struct gpu {
+    struct cuda_card card;
+    struct cuda_queue queues[DEVICE_MAX_LANES][2]; /* ordinary and urgent */
+    void *driver, *context;
+};
+
+int cuda_device_count(struct error *error)
+{
+    int count = 0, driver_version = 0;
+    cudaError_t code = cudaGetDeviceCount(&count);
+    cudaDriverGetVersion(&driver_version);
+    if (code != cudaSuccess || count == 0)
+        error_set(error, STATUS_DEVICE, "%s",
+                  driver_version == 0 ? "no NVIDIA driver is installed"
+                                      : cudaGetErrorString(code ? code : cudaErrorNoDevice));
+    return code == cudaSuccess ? count : 0;
+}
+
+/* The runtime has no call for this. The driver's codes are the runtime's. */
+static cudaError_t enter_new_context(struct gpu *gpu, int ordinal)
+{
+    gpu->driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*find)(int *, int) = gpu->driver ? dlsym(gpu->driver, "cuDeviceGet") : NULL;
+    int (*create)(void **, unsigned, int) = find ? dlsym(gpu->driver, "cuCtxCreate_v2") : NULL;
+    if (!create)
+        return cudaErrorInsufficientDriver;
+    int handle, code = find(&handle, ordinal);
+    return code ? code : create(&gpu->context, CONTEXT_SLEEPS_IN_WAITS, handle);
+}
+
+static cudaError_t describe(struct device *device, struct gpu *gpu, int ordinal)
+{
+    struct cudaDeviceProp card;
+    cudaError_t code = cudaGetDeviceProperties(&card, ordinal);
+    if (code)
+        return code;
+    snprintf(device->info.name, sizeof device->info.name, "%s", card.name);
+    device->info.memory_bytes = card.totalGlobalMem;
+    device->info.processors = gpu->card.multiprocessors = card.multiProcessorCount;
+    device->speed = card.multiProcessorCount / LARGE_GPU_MULTIPROCESSORS;
+    gpu->card.threads_per_multiprocessor = card.maxThreadsPerMultiProcessor;
+    return cudaSuccess;
+}
+
+static cudaError_t create_queues(struct gpu *gpu)
+{
+    int priorities[2];
+    cudaError_t code = cudaDeviceGetStreamPriorityRange(&priorities[0], &priorities[1]);
+    for (int lane = 0; lane < DEVICE_MAX_LANES; lane++) {
+        for (int urgent = 0; urgent < 2 && !code; urgent++) {
+            struct cuda_queue *queue = &gpu->queues[lane][urgent];
+            queue->card = &gpu->card;
+            code = cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking,
+                                                priorities[urgent]);
+        }
+    }
+    return code;
+}
+
+static void cuda_close(struct device *device)
+{
+    struct gpu *gpu = device->context;
+    if (gpu->context) {
+        int (*destroy)(void *) = dlsym(gpu->driver, "cuCtxDestroy_v2");
+        destroy(gpu->context); /* and its streams with it */
+    }
+    free(gpu);
+}
+
+static bool cuda_open(struct device *device, const char *option, struct error *error)
+{
+    struct gpu *gpu = device->context = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return fail_no_memory(error);
+    device->kernels = &cuda_kernels;
+    device->lanes = DEVICE_MAX_LANES;
+    int ordinal = (int)strtol(option, NULL, 10);
+    cudaError_t code;
+    if ((code = enter_new_context(gpu, ordinal)) || (code = describe(device, gpu, ordinal)) ||
+        (code = create_queues(gpu))) {
+        cuda_close(device);
+        return fail(error, STATUS_DEVICE, "%s", cudaGetErrorString(code));
+    }
+    return true;
+}
+
+/* Also clears the error, which the next launch would otherwise report as its own. */
+static void *if_allocated(cudaError_t code, void *const *memory)
+{
+    cudaGetLastError();
+    return code == cudaSuccess ? *memory : NULL;
+}
+
+static void *cuda_allocate(size_t bytes)
+{
+    void *memory;
+    return if_allocated(cudaMalloc(&memory, bytes), &memory);
+}
+
+static void *cuda_allocate_host(size_t bytes)
+{
+    void *memory;
+    return if_allocated(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), &memory);
+}
+
+static void cuda_free(void *memory)
+{
+    cudaFree(memory);
+}
+
+static void cuda_free_host(void *memory)
+{
+    cudaFreeHost(memory);
+}
+
+static void *cuda_queue(struct device *device, int lane, bool urgent)
+{
+    return &((struct gpu *)device->context)->queues[lane][urgent];
+}
+
+static cudaStream_t stream_of(void *queue)
+{
+    return ((struct cuda_queue *)queue)->stream;
+}
+
+static int cuda_copy(void *queue, void *to, const void *from, size_t bytes)
+{
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(queue));
+}
+
+static int cuda_poll(void *queue)
+{
+    cudaError_t code = cudaStreamQuery(stream_of(queue));
+    return code == cudaErrorNotReady ? DEVICE_PENDING : (int)code;
+}
+
+static int cuda_wait(void *queue)
+{
+    return cudaStreamSynchronize(stream_of(queue));
+}
+
+static enum fault cuda_explain(int code, const char **text)
+{
+    /* NVIDIA's only remedy for these is a new process. Some have no name in older toolkits. */
+    static const int sticky[] = { 214, 220, 226, 700, 702, 710, 714, 715,
+                                  716, 717, 718, 719, 721, 810, 911 };
+    *text = cudaGetErrorString(code);
+    cudaGetLastError();
+    for (size_t i = 0; i < COUNT_OF(sticky); i++)
+        if (code == sticky[i])
+            return FAULT_PROCESS;
+    return code == cudaErrorMemoryAllocation ? FAULT_NO_MEMORY : FAULT_DEVICE;
+}
+
+const struct device_ops cuda_device = {
+    .kind = "cuda",
+    .open = cuda_open,
+    .close = cuda_close,
+    .allocate = cuda_allocate,
+    .free = cuda_free,
+    .allocate_host = cuda_allocate_host,
+    .free_host = cuda_free_host,
+    .queue = cuda_queue,
+    .copy = cuda_copy,
+    .poll = cuda_poll,
+    .wait = cuda_wait,
+    .explain = cuda_explain,
+};

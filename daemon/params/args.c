@@ -1,0 +1,111 @@
+#include "params/args.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* More than any operation has, and few enough to search one by one. */
+#define MAX_ARGS 128
+
+const struct arg *args_find(const struct args *args, const char *name)
+{
+    for (size_t i = 0; i < args->count; i++)
+        if (strcmp(args->items[i].name, name) == 0)
+            return &args->items[i];
+    return NULL;
+}
+
+static void arg_free(struct arg *arg)
+{
+    free(arg->name);
+    free(arg->text);
+    blob_release(arg->file);
+}
+
+static bool add(struct args *args, const char *name, const char *text, struct blob *file,
+                struct error *error)
+{
+    if (args_find(args, name))
+        return fail(error, STATUS_INVALID, "%.64s is repeated; give it once", name);
+    if (args->count == MAX_ARGS)
+        return fail(error, STATUS_INVALID, "there are more than %d parameters", MAX_ARGS);
+    if (!args->items && !(args->items = calloc(MAX_ARGS, sizeof *args->items)))
+        return fail_no_memory(error);
+    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file) };
+    if (!arg.name || (text && !arg.text)) {
+        arg_free(&arg);
+        return fail_no_memory(error);
+    }
+    args->items[args->count++] = arg;
+    return true;
+}
+
+bool args_add(struct args *args, const char *name, const char *text, struct error *error)
+{
+    return add(args, name, text, NULL, error);
+}
+
+bool args_add_file(struct args *args, const char *name, struct blob *file, struct error *error)
+{
+    return add(args, name, NULL, file, error);
+}
+
+/* In place. False if the text would hold a NUL. */
+static bool unescape(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++, to++) {
+        if (from[0] == '%' && isxdigit((uint8_t)from[1]) && isxdigit((uint8_t)from[2])) {
+            *to = (char)strtol((char[]){ from[1], from[2], '\0' }, NULL, 16);
+            if (!*to)
+                return false;
+            from += 2;
+        } else {
+            *to = *from == '+' ? ' ' : *from;
+        }
+    }
+    *to = '\0';
+    return true;
+}
+
+static bool add_pair(struct args *args, char *pair, struct error *error)
+{
+    char *name = strsep(&pair, "=");
+    if (!unescape(name) || (pair && !unescape(pair)))
+        return fail(error, STATUS_INVALID, "%.64s holds a NUL character (%%00)", name);
+    return args_add(args, name, pair ? pair : "", error);
+}
+
+bool args_add_query(struct args *args, const char *query, size_t length, struct error *error)
+{
+    if (length == 0)
+        return true;
+    if (memchr(query, '\0', length))
+        return fail(error, STATUS_INVALID, "the parameters hold a NUL character");
+    char *copy = strndup(query, length), *rest;
+    if (!copy)
+        return fail_no_memory(error);
+    bool added = true;
+    for (char *pair = strtok_r(copy, "&", &rest); pair && added; pair = strtok_r(NULL, "&", &rest))
+        added = add_pair(args, pair, error);
+    free(copy);
+    return added;
+}
+
+void args_remove(struct args *args, const char *name)
+{
+    struct arg *arg = (struct arg *)args_find(args, name);
+    if (!arg)
+        return;
+    arg_free(arg);
+    args->count--;
+    memmove(arg, arg + 1, (size_t)(args->items + args->count - arg) * sizeof *arg);
+}
+
+void args_free(struct args *args)
+{
+    for (size_t i = 0; i < args->count; i++)
+        arg_free(&args->items[i]);
+    free(args->items);
+    *args = (struct args){ 0 };
+}

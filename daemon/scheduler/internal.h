@@ -1,0 +1,117 @@
+/* What the scheduler's files share. One lock guards it all; it is never held during a device call.
+ *
+ * A run keeps its open pieces as slots, in order. A device works on a slot through an attempt,
+ * which can be cut loose from it at any time: when the run closes, or the device hangs. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "device/depot.h"
+#include "device/kinds.h"
+#include "scheduler/scheduler.h"
+
+#define ANY_DEVICE (-1)
+
+struct slot {
+    struct output output; /* whole once it has bytes */
+    struct attempt *attempt;
+    const struct worker *failed_on;
+    double progress;
+    STAILQ_ENTRY(slot) link;
+};
+
+struct attempt {
+    struct piece piece; /* its worker's alone */
+    struct run *run;
+    struct slot *slot; /* NULL once nobody wants the output */
+    bool in_lane;
+    double seconds;
+    LIST_ENTRY(attempt) link;
+    max_align_t state[];
+};
+
+struct run {
+    struct scheduler *scheduler;
+    struct task *task; /* for the task's own thread */
+    struct plan plan;
+    enum priority priority;
+    int only_device;
+    atomic_int holders; /* the task, and each attempt */
+
+    uint64_t units_cut, units_taken;
+    STAILQ_HEAD(, slot) slots;
+    int slot_count, slots_to_redo;
+    uint64_t bytes_waiting;
+    struct error error;
+    pthread_cond_t changed;
+
+    double seconds;      /* of lanes' time so far */
+    double virtual_time; /* see policy.c */
+    TAILQ_ENTRY(run) link;
+    struct share {
+        double units_per_second; /* 0 until measured */
+        int in_lanes, parked;
+    } shares[]; /* by device */
+};
+
+struct lane {
+    struct attempt *attempt;
+    bool urgent, last_step;
+    double turn_started, step_started;
+};
+
+struct worker {
+    struct scheduler *scheduler;
+    int index;
+    pthread_t thread;
+    bool has_thread;
+    pthread_cond_t woken;
+    atomic_bool has_news;
+
+    struct device device;
+    struct depot depot;
+    struct lane lanes[DEVICE_MAX_LANES]; /* the worker's own */
+    LIST_HEAD(, attempt) attempts;
+
+    struct device_report report;
+    _Atomic double waiting_since; /* the start of its oldest unfinished step, or 0 */
+    double suspected_since;
+};
+
+struct scheduler {
+    pthread_mutex_t lock;
+    pthread_cond_t started;
+    TAILQ_HEAD(, run) runs;
+    int run_count;
+    uint64_t bytes_waiting;
+    double virtual_time;
+
+    double hang_seconds;
+    bool stopping, spoiled;
+    struct device_list list;
+    struct worker workers[];
+};
+
+/* scheduler.c */
+int scheduler_ready_count(const struct scheduler *);
+void scheduler_wake_workers(struct scheduler *);
+void scheduler_find_hung(struct scheduler *);
+void scheduler_retire(struct worker *, enum device_state, const char *problem);
+
+/* run.c */
+struct run *run_open_on(struct task *, int device, const struct plan *, struct error *);
+struct attempt *attempt_begin(struct run *, struct worker *);
+void attempt_succeed(struct attempt *);
+void attempt_fail(struct attempt *, const struct worker *, const struct error *);
+void attempt_withdraw(struct attempt *); /* leaves its slot to another device */
+void attempt_free(struct attempt *);     /* once it is off its worker's list; needs no lock */
+struct slot *run_slot_to_redo(const struct run *, const struct worker *);
+
+/* policy.c */
+struct run *policy_choose(struct worker *);
+uint64_t policy_piece_units(const struct run *, const struct worker *);
+bool policy_is_urgent(const struct run *);
+void policy_charge(struct run *, double seconds);
+
+/* worker.c */
+void *worker_main(void *worker);

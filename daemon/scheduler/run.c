@@ -1,0 +1,267 @@
+/* A run's slots: devices fill them in any order, and the task empties them from the front. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "scheduler/internal.h"
+
+struct run *run_open_on(struct task *task, int device, const struct plan *plan, struct error *error)
+{
+    struct scheduler *scheduler = task->scheduler;
+    struct run *run = calloc(1, sizeof *run + scheduler->list.count * sizeof *run->shares);
+    void *recipe = malloc(MAX(plan->recipe_size, 1));
+    if (!run || !recipe) {
+        free(run);
+        free(recipe);
+        error_set(error, STATUS_BUSY, "out of memory");
+        return NULL;
+    }
+    *run = (struct run){ scheduler,
+                         task,
+                         *plan,
+                         task->priority,
+                         device,
+                         .holders = 1,
+                         .changed = PTHREAD_COND_INITIALIZER };
+    run->plan.recipe = plan->recipe_size ? memcpy(recipe, plan->recipe, plan->recipe_size) : recipe;
+    for (int i = 0; i < PLAN_MAX_INPUTS; i++)
+        blob_retain(plan->inputs[i]);
+    STAILQ_INIT(&run->slots);
+
+    pthread_mutex_lock(&scheduler->lock);
+    run->virtual_time = scheduler->virtual_time;
+    TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
+    scheduler->run_count++;
+    scheduler_wake_workers(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    return run;
+}
+
+struct run *run_open(struct task *task, const struct plan *plan, struct error *error)
+{
+    return run_open_on(task, ANY_DEVICE, plan, error);
+}
+
+static void run_release(struct run *run)
+{
+    if (--run->holders > 0)
+        return;
+    for (int i = 0; i < PLAN_MAX_INPUTS; i++)
+        blob_release(run->plan.inputs[i]);
+    free((void *)run->plan.recipe);
+    free(run);
+}
+
+static struct output pop_slot(struct run *run)
+{
+    struct slot *slot = STAILQ_FIRST(&run->slots);
+    struct output output = slot->output;
+    if (slot->attempt)
+        slot->attempt->slot = NULL;
+    if (output.bytes) {
+        run->bytes_waiting -= output.bytes->size;
+        run->scheduler->bytes_waiting -= output.bytes->size;
+    }
+    STAILQ_REMOVE_HEAD(&run->slots, link);
+    run->slot_count--;
+    free(slot);
+    return output;
+}
+
+void run_close(struct run *run)
+{
+    if (!run)
+        return;
+    struct scheduler *scheduler = run->scheduler;
+    pthread_mutex_lock(&scheduler->lock);
+    TAILQ_REMOVE(&scheduler->runs, run, link);
+    scheduler->run_count--;
+    if (run->slot_count)
+        scheduler_wake_workers(scheduler);
+    while (run->slot_count)
+        blob_release(pop_slot(run).bytes);
+    pthread_mutex_unlock(&scheduler->lock);
+    run_release(run);
+}
+
+bool run_has_more(const struct run *run)
+{
+    return run->units_taken < run->plan.units;
+}
+
+static void report_progress(const struct run *run)
+{
+    double units = (double)run->units_taken;
+    const struct slot *slot;
+    STAILQ_FOREACH (slot, &run->slots, link)
+        units += slot->progress * (double)slot->output.count;
+    if (!run->plan.silent)
+        task_advance(run->task, units / (double)run->plan.units);
+}
+
+static bool can_go_on(const struct run *run, struct error *error)
+{
+    const struct scheduler *scheduler = run->scheduler;
+    if (run->error.status) {
+        *error = run->error;
+        return false;
+    }
+    const struct device_report *last = &scheduler->workers[MAX(run->only_device, 0)].report;
+    if (run->only_device == ANY_DEVICE ? !scheduler_ready_count(scheduler)
+                                       : last->state != DEVICE_READY)
+        return fail(error, STATUS_BUSY, "no device is left; %s: %s", last->info.id, last->problem);
+    return true;
+}
+
+static bool await_first_slot(struct run *run, struct error *error)
+{
+    while (task_check(run->task, error)) {
+        if (run->slot_count && STAILQ_FIRST(&run->slots)->output.bytes)
+            return true;
+        scheduler_find_hung(run->scheduler);
+        if (!can_go_on(run, error))
+            break;
+        clock_wait(&run->changed, &run->scheduler->lock, TASK_POLL_SECONDS);
+        report_progress(run);
+    }
+    return false;
+}
+
+bool run_next(struct run *run, struct output *output, struct error *error)
+{
+    pthread_mutex_lock(&run->scheduler->lock);
+    bool ready = await_first_slot(run, error);
+    if (ready) {
+        *output = pop_slot(run);
+        run->units_taken += output->count;
+        report_progress(run);
+        if (run->units_cut < run->plan.units)
+            scheduler_wake_workers(run->scheduler);
+    }
+    pthread_mutex_unlock(&run->scheduler->lock);
+    return ready;
+}
+
+bool run_each(struct task *task, const struct plan *plan,
+              bool (*take)(void *context, struct output, struct error *), void *context,
+              struct error *error)
+{
+    struct run *run = run_open(task, plan, error);
+    bool going = run;
+    for (struct output output; going && run_has_more(run);)
+        going = run_next(run, &output, error) && take(context, output, error);
+    run_close(run);
+    return going;
+}
+
+bool run_on_device(struct task *task, int index, const struct plan *plan, struct output *output,
+                   struct error *error)
+{
+    struct run *run = run_open_on(task, index, plan, error);
+    bool done = run && run_next(run, output, error);
+    run_close(run);
+    return done;
+}
+
+struct slot *run_slot_to_redo(const struct run *run, const struct worker *worker)
+{
+    struct slot *slot = run->slots_to_redo ? STAILQ_FIRST(&run->slots) : NULL;
+    for (; slot; slot = STAILQ_NEXT(slot, link))
+        if (!slot->attempt && !slot->output.bytes &&
+            (slot->failed_on != worker || scheduler_ready_count(run->scheduler) == 1))
+            break;
+    return slot;
+}
+
+static struct slot *take_slot(struct run *run, const struct worker *worker)
+{
+    struct slot *slot = run_slot_to_redo(run, worker);
+    if (slot) {
+        run->slots_to_redo--;
+    } else if ((slot = calloc(1, sizeof *slot))) {
+        slot->output = (struct output){ run->units_cut, .count = policy_piece_units(run, worker) };
+        run->units_cut += slot->output.count;
+        STAILQ_INSERT_TAIL(&run->slots, slot, link);
+        run->slot_count++;
+    }
+    return slot;
+}
+
+static void run_fail(struct run *run, const struct error *error)
+{
+    if (!run->error.status)
+        run->error = *error;
+    pthread_cond_signal(&run->changed);
+}
+
+struct attempt *attempt_begin(struct run *run, struct worker *worker)
+{
+    struct attempt *attempt = calloc(1, sizeof *attempt + run->plan.state_size);
+    struct slot *slot = attempt ? take_slot(run, worker) : NULL;
+    if (!slot) {
+        free(attempt);
+        run_fail(run, &(struct error){ STATUS_BUSY, "out of memory" });
+        return NULL;
+    }
+    attempt->piece =
+        (struct piece){ slot->output.first,     slot->output.count, run->plan.recipe,
+                        run->plan.inputs,       attempt->state,     .device = &worker->device,
+                        .depot = &worker->depot };
+    attempt->run = run;
+    attempt->slot = slot;
+    slot->attempt = attempt;
+    run->holders++;
+    return attempt;
+}
+
+static struct slot *leave_slot(struct attempt *attempt)
+{
+    struct slot *slot = attempt->slot;
+    if (slot)
+        slot->attempt = NULL;
+    attempt->slot = NULL;
+    return slot;
+}
+
+void attempt_succeed(struct attempt *attempt)
+{
+    struct run *run = attempt->run;
+    struct slot *slot = leave_slot(attempt);
+    if (!slot)
+        return;
+    slot->output.bytes = blob_retain(attempt->piece.output);
+    slot->output.tag = attempt->piece.tag;
+    slot->progress = 1;
+    run->bytes_waiting += slot->output.bytes->size;
+    run->scheduler->bytes_waiting += slot->output.bytes->size;
+    if (slot == STAILQ_FIRST(&run->slots))
+        pthread_cond_signal(&run->changed);
+}
+
+void attempt_withdraw(struct attempt *attempt)
+{
+    if (!leave_slot(attempt))
+        return;
+    attempt->run->slots_to_redo++;
+    scheduler_wake_workers(attempt->run->scheduler);
+}
+
+void attempt_fail(struct attempt *attempt, const struct worker *worker, const struct error *error)
+{
+    struct slot *slot = attempt->slot;
+    if (!slot)
+        return;
+    /* One more try only: a piece that breaks devices must not break them all. */
+    bool may_pass = error->status == STATUS_DEVICE || error->status == STATUS_BUSY;
+    if (slot->failed_on || !may_pass || attempt->run->only_device != ANY_DEVICE)
+        run_fail(attempt->run, error);
+    slot->failed_on = worker;
+    attempt_withdraw(attempt);
+}
+
+void attempt_free(struct attempt *attempt)
+{
+    piece_end(&attempt->piece);
+    run_release(attempt->run);
+    free(attempt);
+}

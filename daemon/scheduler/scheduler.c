@@ -1,0 +1,209 @@
+/* Starting, watching and stopping the workers. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "scheduler/internal.h"
+
+#define DEFAULT_HANG_SECONDS 30
+
+/* After the whole process was stopped or suspended, every step looks late for a moment. */
+#define HANG_GRACE_SECONDS 0.25
+
+const char *device_state_name(enum device_state state)
+{
+    return (const char *[]){ "starting", "ready", "failed", "hung" }[state];
+}
+
+static int count_in_state(const struct scheduler *scheduler, enum device_state state)
+{
+    int count = 0;
+    for (int i = 0; i < scheduler->list.count; i++)
+        count += scheduler->workers[i].report.state == state;
+    return count;
+}
+
+int scheduler_ready_count(const struct scheduler *scheduler)
+{
+    return count_in_state(scheduler, DEVICE_READY);
+}
+
+void scheduler_wake_workers(struct scheduler *scheduler)
+{
+    for (int i = 0; i < scheduler->list.count; i++) {
+        scheduler->workers[i].has_news = true;
+        pthread_cond_signal(&scheduler->workers[i].woken);
+    }
+}
+
+void scheduler_retire(struct worker *worker, enum device_state state, const char *problem)
+{
+    struct device_report *report = &worker->report;
+    if (report->state != DEVICE_READY && state != DEVICE_HUNG)
+        return;
+    report->state = state;
+    report->failures++;
+    snprintf(report->problem, sizeof report->problem, "%s", problem);
+    log_line(LOG_ERR, "%s is marked %s: %s", report->info.id, device_state_name(state), problem);
+    struct attempt *attempt;
+    LIST_FOREACH (attempt, &worker->attempts, link)
+        attempt_withdraw(attempt);
+    scheduler_wake_workers(worker->scheduler);
+}
+
+static void retire_hung(struct worker *worker)
+{
+    struct error error;
+    error_set(&error, STATUS_DEVICE, "the device has not answered for %g seconds",
+              worker->scheduler->hang_seconds);
+    struct attempt *attempt;
+    LIST_FOREACH (attempt, &worker->attempts, link)
+        if (attempt->in_lane)
+            attempt_fail(attempt, worker, &error);
+    worker->scheduler->spoiled = true;
+    scheduler_retire(worker, DEVICE_HUNG, error.message);
+}
+
+void scheduler_find_hung(struct scheduler *scheduler)
+{
+    double now = clock_now();
+    for (int i = 0; i < scheduler->list.count; i++) {
+        struct worker *worker = &scheduler->workers[i];
+        double since = worker->waiting_since;
+        if (worker->report.state == DEVICE_HUNG || since == 0 ||
+            now - since < scheduler->hang_seconds)
+            continue;
+        if (worker->suspected_since < since)
+            worker->suspected_since = now;
+        else if (now - worker->suspected_since > HANG_GRACE_SECONDS)
+            retire_hung(worker);
+    }
+}
+
+struct scheduler_report scheduler_report(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler_find_hung(scheduler);
+    struct scheduler_report report = {
+        .devices = scheduler->list.count,
+        .ready = scheduler_ready_count(scheduler),
+        .runs = scheduler->run_count,
+        .stuck = count_in_state(scheduler, DEVICE_HUNG) > 0,
+        .spoiled = scheduler->spoiled,
+        .fallback = *scheduler->list.fallback ? scheduler->list.fallback : NULL,
+    };
+    pthread_mutex_unlock(&scheduler->lock);
+    return report;
+}
+
+struct device_report scheduler_device_report(struct scheduler *scheduler, int index)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler_find_hung(scheduler);
+    struct device_report report = scheduler->workers[index].report;
+    pthread_mutex_unlock(&scheduler->lock);
+    return report;
+}
+
+static void start_workers(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    for (int i = 0; i < scheduler->list.count; i++) {
+        struct worker *worker = &scheduler->workers[i];
+        *worker = (struct worker){ scheduler, i, .woken = PTHREAD_COND_INITIALIZER,
+                                   .device = scheduler->list.devices[i] };
+        worker->report.info = worker->device.info;
+        worker->has_thread = pthread_create(&worker->thread, NULL, worker_main, worker) == 0;
+        if (!worker->has_thread) {
+            worker->report.state = DEVICE_FAILED;
+            strcpy(worker->report.problem, "its thread could not be started");
+        }
+    }
+    while (count_in_state(scheduler, DEVICE_STARTING))
+        pthread_cond_wait(&scheduler->started, &scheduler->lock);
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+static void test_devices(struct scheduler *scheduler, const struct plan *self_test)
+{
+    struct task task;
+    task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+    for (int i = 0; i < scheduler->list.count; i++) {
+        struct output output;
+        struct error error;
+        bool passed = run_on_device(&task, i, self_test, &output, &error);
+        if (passed)
+            blob_release(output.bytes);
+        pthread_mutex_lock(&scheduler->lock);
+        scheduler->workers[i].report.pieces = 0; /* they count users' work */
+        if (!passed)
+            scheduler_retire(&scheduler->workers[i], DEVICE_FAILED, error.message);
+        pthread_mutex_unlock(&scheduler->lock);
+    }
+}
+
+static struct scheduler *start_on(const struct device_list *list,
+                                  const struct scheduler_options *options, struct error *error)
+{
+    struct scheduler *scheduler = malloc(sizeof *scheduler + list->count * sizeof(struct worker));
+    if (!scheduler) {
+        error_set(error, STATUS_BUSY, "out of memory");
+        return NULL;
+    }
+    *scheduler = (struct scheduler){
+        PTHREAD_MUTEX_INITIALIZER,
+        PTHREAD_COND_INITIALIZER,
+        .hang_seconds = options->hang_seconds > 0 ? options->hang_seconds : DEFAULT_HANG_SECONDS,
+        .list = *list,
+    };
+    TAILQ_INIT(&scheduler->runs);
+    start_workers(scheduler);
+    if (options->self_test)
+        test_devices(scheduler, options->self_test);
+    if (scheduler_report(scheduler).ready)
+        return scheduler;
+    struct device_report first = scheduler_device_report(scheduler, 0);
+    error_set(error, STATUS_DEVICE, "no device works; %s: %s", first.info.id, first.problem);
+    scheduler_stop(scheduler);
+    return NULL;
+}
+
+struct scheduler *scheduler_start(const struct scheduler_options *options, struct error *error)
+{
+    struct device_list list;
+    if (!device_list_parse(&list, options->devices, error))
+        return NULL;
+    if (*list.fallback)
+        log_line(LOG_WARNING, "no GPU, so running on the CPU: %s", list.fallback);
+    return start_on(&list, options, error);
+}
+
+static bool join(struct worker *worker)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    while (worker->waiting_since > 0 &&
+           scheduler_device_report(scheduler, worker->index).state != DEVICE_HUNG)
+        clock_sleep(1e-3);
+    if (scheduler_device_report(scheduler, worker->index).state == DEVICE_HUNG) {
+        pthread_detach(worker->thread);
+        return false;
+    }
+    return pthread_join(worker->thread, NULL) == 0;
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->stopping = true;
+    scheduler_wake_workers(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+
+    bool all_left = true;
+    for (int i = 0; i < scheduler->list.count; i++)
+        if (scheduler->workers[i].has_thread)
+            all_left &= join(&scheduler->workers[i]);
+    if (all_left) /* a hung worker may yet wake up */
+        free(scheduler);
+}

@@ -1,0 +1,234 @@
+/* A device's thread. It keeps the device's lanes full, gives each piece a turn of one time slice,
+ * and parks a piece that needs more until the policy picks its run again. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "scheduler/internal.h"
+
+/* Waking from sleep costs more than a frame's kernels take, so an urgent step is first awaited by
+ * spinning. After that the worker sleeps for a fraction of the time that it has waited so far. */
+#define SPIN_SECONDS 1.5e-3
+#define SHORTEST_NAP_SECONDS 50e-6
+#define LONGEST_NAP_SECONDS 1e-3
+#define TIDY_SECONDS 1.0
+
+static void note_oldest_step(struct worker *worker)
+{
+    double oldest = 0;
+    for (const struct lane *lane = worker->lanes; lane < worker->lanes + DEVICE_MAX_LANES; lane++)
+        if (lane->attempt && (oldest == 0 || lane->step_started < oldest))
+            oldest = lane->step_started;
+    worker->waiting_since = oldest;
+}
+
+static void take_step(struct worker *worker, struct lane *lane)
+{
+    struct piece *piece = &lane->attempt->piece;
+    lane->step_started = clock_now();
+    note_oldest_step(worker);
+    piece->queue = worker->device.ops->queue(&worker->device, lane - worker->lanes, lane->urgent);
+    lane->last_step = lane->attempt->run->plan.step(piece) == STEP_DONE;
+    if (lane->last_step && !piece->output)
+        piece_deliver(piece, NULL, 0);
+}
+
+static struct attempt *resume_or_begin(struct worker *worker, struct run *run)
+{
+    struct attempt *attempt, *oldest = NULL;
+    LIST_FOREACH (attempt, &worker->attempts, link)
+        if (attempt->run == run && !attempt->in_lane)
+            oldest = attempt;
+    if (oldest)
+        run->shares[worker->index].parked--;
+    else if ((oldest = attempt_begin(run, worker)))
+        LIST_INSERT_HEAD(&worker->attempts, oldest, link);
+    return oldest;
+}
+
+/* Frees the parked attempts that nobody wants any more. */
+static void drop_unwanted(struct worker *worker)
+{
+    for (struct attempt *attempt = LIST_FIRST(&worker->attempts), *next; attempt; attempt = next) {
+        next = LIST_NEXT(attempt, link);
+        if (!attempt->slot && !attempt->in_lane) {
+            attempt->run->shares[worker->index].parked--;
+            LIST_REMOVE(attempt, link);
+            attempt_free(attempt);
+        }
+    }
+}
+
+static bool is_in_service(const struct worker *worker)
+{
+    return worker->report.state == DEVICE_READY && !worker->scheduler->stopping;
+}
+
+static void fill_lanes(struct worker *worker)
+{
+    worker->has_news = false;
+    drop_unwanted(worker);
+    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->device.lanes; lane++) {
+        while (!lane->attempt) {
+            struct run *run = is_in_service(worker) ? policy_choose(worker) : NULL;
+            if (!run)
+                return;
+            *lane = (struct lane){ resume_or_begin(worker, run), policy_is_urgent(run),
+                                   .turn_started = clock_now() };
+            if (!lane->attempt)
+                continue;
+            lane->attempt->in_lane = true;
+            run->shares[worker->index].in_lanes++;
+            pthread_mutex_unlock(&worker->scheduler->lock);
+            take_step(worker, lane);
+            pthread_mutex_lock(&worker->scheduler->lock);
+        }
+    }
+}
+
+static void record_failure(struct worker *worker, struct attempt *attempt)
+{
+    struct error *error = &attempt->piece.error;
+    attempt_fail(attempt, worker, error);
+    if (error->status == STATUS_DEVICE) {
+        worker->scheduler->spoiled |= attempt->piece.fault == FAULT_PROCESS;
+        scheduler_retire(worker, DEVICE_FAILED, error->message);
+    } else if (error->status == STATUS_BUSY) {
+        worker->report.failures++;
+        log_line(LOG_WARNING, "%s: %s", worker->device.info.id, error->message);
+    }
+}
+
+static void end_turn(struct worker *worker, struct lane *lane)
+{
+    struct attempt *attempt = lane->attempt;
+    struct share *share = &attempt->run->shares[worker->index];
+    double seconds = clock_now() - lane->turn_started;
+    lane->attempt = NULL;
+    note_oldest_step(worker);
+
+    pthread_mutex_lock(&worker->scheduler->lock);
+    attempt->in_lane = false;
+    attempt->seconds += seconds;
+    share->in_lanes--;
+    policy_charge(attempt->run, seconds);
+    if (piece_failed(&attempt->piece)) {
+        record_failure(worker, attempt);
+    } else if (lane->last_step) {
+        share->units_per_second = (double)attempt->piece.count / attempt->seconds;
+        worker->report.pieces++;
+        attempt_succeed(attempt);
+    }
+    bool goes_on = attempt->slot;
+    if (goes_on) {
+        attempt->slot->progress = attempt->piece.progress;
+        share->parked++;
+    } else {
+        LIST_REMOVE(attempt, link);
+    }
+    pthread_mutex_unlock(&worker->scheduler->lock);
+    if (!goes_on)
+        attempt_free(attempt);
+}
+
+/* Moves on each piece whose step has finished. True if that freed a lane. */
+static bool advance_lanes(struct worker *worker)
+{
+    bool freed = false;
+    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->device.lanes; lane++) {
+        if (!lane->attempt)
+            continue;
+        struct piece *piece = &lane->attempt->piece;
+        int code = worker->device.ops->poll(piece->queue);
+        if (code == DEVICE_PENDING)
+            continue;
+        piece_check(piece, code);
+        if (piece_failed(piece) || lane->last_step ||
+            clock_now() - lane->turn_started >= PIECE_SLICE_SECONDS) {
+            end_turn(worker, lane);
+            freed = true;
+        } else {
+            take_step(worker, lane);
+        }
+    }
+    return freed;
+}
+
+static double nap_seconds(const struct worker *worker)
+{
+    double now = clock_now(), nap = LONGEST_NAP_SECONDS;
+    for (const struct lane *lane = worker->lanes; lane < worker->lanes + DEVICE_MAX_LANES; lane++) {
+        if (!lane->attempt)
+            continue;
+        double waited = now - lane->step_started;
+        if (waited < (lane->urgent ? SPIN_SECONDS : 0) || worker->device.synchronous)
+            return 0;
+        nap = fmin(nap, fmax(waited / (lane->urgent ? 32 : 4), SHORTEST_NAP_SECONDS));
+    }
+    return nap;
+}
+
+/* Returns, locked again, when there may be something else to do. */
+static void work(struct worker *worker)
+{
+    pthread_mutex_t *lock = &worker->scheduler->lock;
+    pthread_mutex_unlock(lock);
+    double nap = 0;
+    while (!advance_lanes(worker) && !worker->has_news && (nap = nap_seconds(worker)) == 0)
+        continue;
+    pthread_mutex_lock(lock);
+    if (nap > 0 && !worker->has_news)
+        clock_wait(&worker->woken, lock, nap);
+}
+
+static void rest(struct worker *worker)
+{
+    pthread_mutex_t *lock = &worker->scheduler->lock;
+    if (!worker->has_news)
+        clock_wait(&worker->woken, lock, TIDY_SECONDS);
+    if (worker->has_news)
+        return;
+    pthread_mutex_unlock(lock);
+    depot_tidy(&worker->depot);
+    pthread_mutex_lock(lock);
+}
+
+static void serve(struct worker *worker)
+{
+    /* A retired device still drains its lanes: they may yet write to the pieces' memory. */
+    while (!worker->scheduler->stopping || !LIST_EMPTY(&worker->attempts)) {
+        double since = clock_now();
+        fill_lanes(worker);
+        if (worker->waiting_since > 0) {
+            work(worker);
+            worker->report.busy_seconds += clock_now() - since;
+        } else if (!worker->scheduler->stopping) {
+            rest(worker);
+        }
+    }
+}
+
+void *worker_main(void *argument)
+{
+    struct worker *worker = argument;
+    struct scheduler *scheduler = worker->scheduler;
+    struct device *device = &worker->device;
+    struct error error;
+    bool opened = device->ops->open(device, device_option(device), &error);
+    depot_init(&worker->depot, device);
+
+    pthread_mutex_lock(&scheduler->lock);
+    worker->report.info = device->info;
+    worker->report.state = DEVICE_READY;
+    if (!opened)
+        scheduler_retire(worker, DEVICE_FAILED, error.message);
+    pthread_cond_signal(&scheduler->started);
+    if (opened)
+        serve(worker);
+    pthread_mutex_unlock(&scheduler->lock);
+
+    depot_destroy(&worker->depot);
+    if (opened)
+        device->ops->close(device);
+    return NULL;
+}
