@@ -3,9 +3,9 @@
 
 #include "ops/sink.h"
 
+/* An id is the node's name, '-', and in hex the job's number and 64 random bits. */
 #define JOB_NODE_MAX 63
-#define JOB_ID_DIGITS 24
-#define JOB_ID_SIZE (JOB_NODE_MAX + 1 + JOB_ID_DIGITS + 1)
+#define JOB_ID_SIZE (JOB_NODE_MAX + sizeof "-000000000001ffffffffffffffff")
 
 /* These numbers are stored. */
 enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED, JOB_STATES };
@@ -23,6 +23,7 @@ struct job {
     char id[JOB_ID_SIZE];
     char operation[32];
     enum job_state state;
+    int strikes; /* times that it was running when a device spoiled the process */
     double progress;
     double created, started, ended; /* Unix time, or 0 */
     struct {
@@ -39,8 +40,13 @@ static inline bool job_is_live(const struct job *job)
     return job->state == JOB_QUEUED || job->state == JOB_RUNNING;
 }
 
-static inline const char *job_state_name(enum job_state state)
-{
-    static const char *const names[] = { "queued", "running", "done", "failed", "cancelled" };
-    return names[state];
-}
+const char *job_state_name(enum job_state);
+
+bool job_check_node(const char *node, struct error *);
+void job_make_id(struct job *, const char *node);
+
+/* The number in an id, whether or not its job still exists; 0 if this is no id. */
+int64_t job_number_of(const char *id);
+
+/* The time of day, as in struct job. */
+double job_clock(void);

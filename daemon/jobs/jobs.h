@@ -35,9 +35,7 @@ struct job_counts jobs_counts(struct jobs *);
 bool jobs_submit(struct jobs *, const struct operation *, const struct args *, struct task *,
                  struct job *, struct error *);
 
-bool jobs_find(struct jobs *, const char *id, struct job *, struct error *);
-
-/* jobs_find, once the job has ended, the time is up or the task is cancelled. */
+/* The job as it is once it has ended, the time is up or the task is cancelled. */
 bool jobs_wait(struct jobs *, const char *id, double seconds, struct task *, struct job *,
                struct error *);
 

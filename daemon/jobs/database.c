@@ -1,0 +1,148 @@
+#include "jobs/database.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Exclusive locking spares the log a mapped index, where a full disk would be a SIGBUS. A short
+ * log, rewritten in place, lets commits go on for a while after the disk has filled. */
+static const char settings[] = "PRAGMA journal_mode = WAL;"
+                               "PRAGMA synchronous = FULL;"
+                               "PRAGMA wal_autocheckpoint = 32;"
+                               "PRAGMA journal_size_limit = 262144;"
+                               "PRAGMA temp_store = MEMORY;"
+                               "PRAGMA foreign_keys = ON;";
+
+static bool failed(const struct database *database)
+{
+    return database->failure.status != STATUS_OK;
+}
+
+static void check(struct database *database, int code)
+{
+    if (code == SQLITE_OK || code == SQLITE_DONE || failed(database))
+        return;
+    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
+    database->full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    error_set(&database->failure,
+              database->full || code == SQLITE_NOMEM ? STATUS_BUSY : STATUS_SYSTEM,
+              "cannot use the job database: %s", cause ? strerror(cause) : sqlite3_errstr(code));
+}
+
+static void run_script(struct database *database, const char *script)
+{
+    if (!failed(database))
+        check(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
+}
+
+static bool report(struct database *database, struct error *error)
+{
+    if (!failed(database))
+        return true;
+    *error = database->failure;
+    return false;
+}
+
+void database_begin(struct database *database)
+{
+    database->failure.status = STATUS_OK;
+    /* Many failures roll back by themselves, and a rollback can fail for want of memory. */
+    if (!sqlite3_get_autocommit(database->connection))
+        run_script(database, "ROLLBACK");
+    run_script(database, "BEGIN");
+}
+
+bool database_commit(struct database *database, struct error *error)
+{
+    run_script(database, "COMMIT");
+    return report(database, error);
+}
+
+static int bind(sqlite3_stmt *query, int place, const struct value *value)
+{
+    switch (value->type) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(query, place, value->integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(query, place, value->real);
+    default:
+        return sqlite3_bind_text(query, place, value->text, -1, SQLITE_STATIC);
+    }
+}
+
+sqlite3_stmt *database_query(struct database *database, const char *sql, const struct value *values)
+{
+    sqlite3_stmt *query = NULL;
+    if (!failed(database))
+        check(database, sqlite3_prepare_v2(database->connection, sql, -1, &query, NULL));
+    for (int i = 0; query && values && values[i].type; i++)
+        check(database, bind(query, i + 1, &values[i]));
+    return query;
+}
+
+bool database_next(struct database *database, sqlite3_stmt *query)
+{
+    int code = failed(database) ? SQLITE_DONE : sqlite3_step(query);
+    if (code == SQLITE_ROW)
+        return true;
+    check(database, code);
+    sqlite3_finalize(query);
+    return false;
+}
+
+int64_t database_integer(struct database *database, const char *sql, const struct value *values)
+{
+    int64_t integer = 0;
+    sqlite3_stmt *query = database_query(database, sql, values);
+    while (database_next(database, query))
+        integer = sqlite3_column_int64(query, 0);
+    return integer;
+}
+
+void database_run(struct database *database, const char *sql, const struct value *values)
+{
+    database_integer(database, sql, values);
+}
+
+const char *database_text(struct database *database, sqlite3_stmt *query, int column)
+{
+    bool is_null = sqlite3_column_type(query, column) == SQLITE_NULL;
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    if (!text && !is_null)
+        check(database, SQLITE_NOMEM);
+    return text ? text : "";
+}
+
+static bool migrate(struct database *database, const char *script, int version, struct error *error)
+{
+    char stamp[64];
+    snprintf(stamp, sizeof stamp, "PRAGMA user_version = %d", version);
+    database_begin(database);
+    run_script(database, script);
+    run_script(database, stamp);
+    return database_commit(database, error);
+}
+
+bool database_open(struct database *database, const char *path, const char *const *migrations,
+                   int migration_count, struct error *error)
+{
+    *database = (struct database){ 0 };
+    check(database, sqlite3_open(path, &database->connection));
+    run_script(database, "PRAGMA locking_mode = EXCLUSIVE");
+    int version = (int)database_integer(database, "PRAGMA user_version", NULL);
+    if (version < 0 || version > migration_count)
+        return fail(error, STATUS_SYSTEM,
+                    "the job database is of version %d, from a newer mandeld; this one reads "
+                    "up to version %d",
+                    version, migration_count);
+    run_script(database, settings);
+    bool ready = report(database, error);
+    for (; ready && version < migration_count; version++)
+        ready = migrate(database, migrations[version], version + 1, error);
+    return ready;
+}
+
+void database_close(struct database *database)
+{
+    sqlite3_close(database->connection);
+}

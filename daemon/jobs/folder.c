@@ -1,0 +1,199 @@
+#include "jobs/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define INPUT_ALIGNMENT 64
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+#define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
+
+static const char *const shelf_names[SHELVES] = { "inputs", "partial", "results" };
+
+static bool make_with_parents(const char *path)
+{
+    char part[PATH_MAX];
+    snprintf(part, sizeof part, "%s/", path);
+    for (char *slash = part; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(part, 0700) != 0 && errno != EEXIST)
+            return false;
+    }
+    return true;
+}
+
+static bool furnish(struct folder *folder, int top, struct error *error)
+{
+    folder->lock = openat(top, "lock", CREATE_FLAGS, 0600);
+    if (folder->lock < 0)
+        return fail(error, STATUS_SYSTEM, "cannot write there: %m");
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? fail(error, STATUS_SYSTEM, "it is in use: another mandeld has locked it")
+                   : fail(error, STATUS_SYSTEM, "cannot lock it: %m");
+    for (int shelf = 0; shelf < SHELVES; shelf++)
+        if ((mkdirat(top, shelf_names[shelf], 0700) != 0 && errno != EEXIST) ||
+            (folder->shelves[shelf] = openat(top, shelf_names[shelf], FOLDER_FLAGS)) < 0)
+            return fail(error, STATUS_SYSTEM, "cannot make %s there: %m", shelf_names[shelf]);
+    return fsync(top) == 0 || fail(error, STATUS_SYSTEM, "cannot write there: %m");
+}
+
+bool folder_open(struct folder *folder, const char *path, struct error *error)
+{
+    *folder = (struct folder){ -1, { -1, -1, -1 } };
+    int top = make_with_parents(path) ? open(path, FOLDER_FLAGS) : -1;
+    if (top < 0)
+        return fail(error, STATUS_SYSTEM, "cannot make or open it: %m");
+    bool ready = furnish(folder, top, error);
+    close(top);
+    return ready;
+}
+
+void folder_close(struct folder *folder)
+{
+    for (int shelf = 0; shelf < SHELVES; shelf++)
+        if (folder->shelves[shelf] >= 0)
+            close(folder->shelves[shelf]);
+    if (folder->lock >= 0)
+        close(folder->lock);
+}
+
+static bool cannot_save(const char *what, struct error *error)
+{
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return fail(error, STATUS_SYSTEM, "cannot save the %s%s: %m", what,
+                full ? ", as the state folder's disk is full" : " in the state folder");
+}
+
+static bool write_at(int fd, const struct blob *blob, uint64_t offset)
+{
+    for (size_t done = 0; done < blob->size;) {
+        ssize_t wrote =
+            pwrite(fd, (char *)blob->data + done, blob->size - done, (off_t)(offset + done));
+        if (wrote < 0)
+            return false;
+        done += (size_t)wrote;
+    }
+    return true;
+}
+
+uint64_t folder_input_room(const struct blob *file)
+{
+    return divide_up(file->size, INPUT_ALIGNMENT) * INPUT_ALIGNMENT;
+}
+
+static bool write_inputs(int fd, const struct args *args)
+{
+    uint64_t offset = 0;
+    for (size_t i = 0; i < args->count; i++) {
+        const struct blob *file = args->items[i].file;
+        if (file && !write_at(fd, file, offset))
+            return false;
+        offset += file ? folder_input_room(file) : 0;
+    }
+    return true;
+}
+
+static bool has_files(const struct args *args)
+{
+    for (size_t i = 0; i < args->count; i++)
+        if (args->items[i].file)
+            return true;
+    return false;
+}
+
+bool folder_save_inputs(const struct folder *folder, const char *id, const struct args *args,
+                        struct error *error)
+{
+    if (!has_files(args))
+        return true;
+    int shelf = folder->shelves[SHELF_INPUTS];
+    int fd = openat(shelf, id, CREATE_FLAGS, 0600);
+    if (fd < 0)
+        return cannot_save("inputs", error);
+    bool saved = (write_inputs(fd, args) && fsync(fd) == 0 && fsync(shelf) == 0) ||
+                 cannot_save("inputs", error);
+    close(fd);
+    return saved;
+}
+
+bool folder_map_inputs(const struct folder *folder, const char *id, struct blob **inputs,
+                       struct error *error)
+{
+    *inputs = NULL;
+    int fd = openat(folder->shelves[SHELF_INPUTS], id, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || fail(error, STATUS_SYSTEM, "cannot read the job's inputs: %m");
+    *inputs = blob_from_fd(fd, "the job's inputs", error);
+    close(fd);
+    return *inputs;
+}
+
+int folder_create_result(const struct folder *folder, const char *id, uint64_t least_bytes,
+                         struct error *error)
+{
+    /* Better to fail now than to fill the disk for everyone first. */
+    int shelf = folder->shelves[SHELF_PARTIAL], fd = -1;
+    struct statvfs disk;
+    if (fstatvfs(shelf, &disk) == 0 && disk.f_blocks && least_bytes / disk.f_frsize > disk.f_bavail)
+        errno = ENOSPC;
+    else
+        fd = openat(shelf, id, CREATE_FLAGS, 0600);
+    if (fd < 0)
+        cannot_save("result", error);
+    return fd;
+}
+
+bool folder_write_result(int fd, const struct blob *bytes, uint64_t offset, struct error *error)
+{
+    return write_at(fd, bytes, offset) || cannot_save("result", error);
+}
+
+bool folder_publish_result(const struct folder *folder, const char *id, int fd, struct error *error)
+{
+    int partial = folder->shelves[SHELF_PARTIAL], results = folder->shelves[SHELF_RESULTS];
+    return (fsync(fd) == 0 && renameat(partial, id, results, id) == 0 && fsync(results) == 0) ||
+           cannot_save("result", error);
+}
+
+int folder_open_result(const struct folder *folder, const char *id, uint64_t bytes,
+                       struct error *error)
+{
+    int fd = openat(folder->shelves[SHELF_RESULTS], id, O_RDONLY | O_CLOEXEC);
+    struct stat file;
+    if (fd < 0) {
+        error_set(error, STATUS_SYSTEM, "cannot read the result in the state folder: %m");
+    } else if (fstat(fd, &file) != 0 || (uint64_t)file.st_size != bytes) {
+        error_set(error, STATUS_SYSTEM, "the result in the state folder has been damaged");
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+void folder_remove(const struct folder *folder, enum shelf shelf, const char *id)
+{
+    unlinkat(folder->shelves[shelf], id, 0);
+}
+
+void folder_sweep(const struct folder *folder,
+                  bool (*is_wanted)(void *, enum shelf, const char *id), void *context)
+{
+    for (enum shelf shelf = 0; shelf < SHELVES; shelf++) {
+        int fd = openat(folder->shelves[shelf], ".", FOLDER_FLAGS);
+        DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+        if (!listing)
+            continue;
+        for (struct dirent *entry; (entry = readdir(listing));)
+            if (!is_wanted(context, shelf, entry->d_name))
+                folder_remove(folder, shelf, entry->d_name);
+        closedir(listing);
+    }
+}

@@ -1,0 +1,39 @@
+/* The state folder's files. Each job has at most one on each shelf, named by its id. A file counts
+ * only while the database says so, so it is flushed before its record and removed after it. Any
+ * thread may call these functions. */
+#pragma once
+
+#include "params/args.h"
+
+enum shelf { SHELF_INPUTS, SHELF_PARTIAL, SHELF_RESULTS, SHELVES };
+
+struct folder {
+    int lock;
+    int shelves[SHELVES];
+};
+
+/* Makes what is missing, and takes the lock. Close the folder even if opening fails. */
+bool folder_open(struct folder *, const char *path, struct error *);
+void folder_close(struct folder *);
+
+/* A job's files follow one another in one, each taking this much so that the next is aligned. */
+uint64_t folder_input_room(const struct blob *file);
+bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct error *);
+
+/* *inputs is NULL if the job has none. */
+bool folder_map_inputs(const struct folder *, const char *id, struct blob **inputs, struct error *);
+
+/* A result is written on the partial shelf, then flushed and moved to the results. */
+int folder_create_result(const struct folder *, const char *id, uint64_t least_bytes,
+                         struct error *);
+bool folder_write_result(int fd, const struct blob *, uint64_t offset, struct error *);
+bool folder_publish_result(const struct folder *, const char *id, int fd, struct error *);
+
+/* Refuses a file that has not the size on record. */
+int folder_open_result(const struct folder *, const char *id, uint64_t bytes, struct error *);
+
+void folder_remove(const struct folder *, enum shelf, const char *id);
+
+/* Removes the files that `is_wanted` disowns. */
+void folder_sweep(const struct folder *, bool (*is_wanted)(void *, enum shelf, const char *id),
+                  void *context);

@@ -1,0 +1,236 @@
+#include "jobs/jobs.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "jobs/internal.h"
+
+/* How soon a waiter notices that its client has left. */
+#define WAIT_SLICE_SECONDS 0.1
+
+static bool open_state(struct jobs *jobs, struct error *error)
+{
+    const char *folder = jobs->options.state_dir;
+    char path[PATH_MAX + sizeof "/jobs.db"];
+    snprintf(path, sizeof path, "%s/jobs.db", folder);
+    if (!folder_open(&jobs->folder, folder, error) || !store_open(&jobs->store, path, error)) {
+        error_prefix(error, "state-dir %s: ", folder);
+        return false;
+    }
+    jobs->last_number = jobs->store.last_number;
+    space_sweep(jobs);
+    uint64_t live = jobs->store.jobs[JOB_QUEUED];
+    if (live)
+        log_line(LOG_INFO, "carrying on with %" PRIu64 " stored jobs", live);
+    return true;
+}
+
+static bool start_threads(struct jobs *jobs, struct error *error)
+{
+    int code = pthread_create(&jobs->keeper, NULL, space_keeper_main, jobs);
+    jobs->has_keeper = code == 0;
+    for (int i = 0; i < JOB_RUNNERS && code == 0; i++) {
+        struct runner *runner = &jobs->runners[i];
+        runner->jobs = jobs;
+        code = pthread_create(&runner->thread, NULL, runner_main, runner);
+        runner->has_thread = code == 0;
+    }
+    return code == 0 || fail(error, STATUS_SYSTEM, "cannot start a thread: %s", strerror(code));
+}
+
+struct jobs *jobs_start(const struct jobs_options *options, struct error *error)
+{
+    if (!job_check_node(options->node, error))
+        return NULL;
+    struct jobs *jobs = calloc(1, sizeof *jobs);
+    if (!jobs) {
+        (void)fail_no_memory(error);
+        return NULL;
+    }
+    jobs->options = *options;
+    pthread_mutex_init(&jobs->lock, NULL);
+    pthread_cond_init(&jobs->changed, NULL);
+    pthread_cond_init(&jobs->stopped, NULL);
+    if (open_state(jobs, error) && start_threads(jobs, error))
+        return jobs;
+    jobs_stop(jobs);
+    return NULL;
+}
+
+static void interrupt(struct runner *runner)
+{
+    if (runner->job.state == JOB_RUNNING)
+        task_cancel(&runner->task);
+}
+
+void jobs_stop(struct jobs *jobs)
+{
+    if (!jobs)
+        return;
+    pthread_mutex_lock(&jobs->lock);
+    jobs->stopping = true;
+    for (int i = 0; i < JOB_RUNNERS; i++)
+        interrupt(&jobs->runners[i]);
+    pthread_cond_broadcast(&jobs->changed);
+    pthread_cond_broadcast(&jobs->stopped);
+    pthread_mutex_unlock(&jobs->lock);
+
+    for (int i = 0; i < JOB_RUNNERS; i++)
+        if (jobs->runners[i].has_thread)
+            pthread_join(jobs->runners[i].thread, NULL);
+    if (jobs->has_keeper)
+        pthread_join(jobs->keeper, NULL);
+    store_close(&jobs->store);
+    folder_close(&jobs->folder);
+    free(jobs);
+}
+
+struct job_counts jobs_counts(struct jobs *jobs)
+{
+    struct job_counts counts = { .disk_bytes = space_used(jobs) };
+    for (int state = 0; state < JOB_STATES; state++)
+        counts.stored[state] = jobs->store.jobs[state];
+    uint64_t running = (uint64_t)jobs->running;
+    counts.stored[JOB_RUNNING] = MIN(running, counts.stored[JOB_QUEUED]);
+    counts.stored[JOB_QUEUED] -= counts.stored[JOB_RUNNING];
+    return counts;
+}
+
+/* Holds a place in the queue and room on the disk, and names the job. */
+static bool admit(struct jobs *jobs, uint64_t bytes, struct job *job, struct error *error)
+{
+    if (scheduler_report(jobs->options.scheduler).ready == 0)
+        return fail(error, STATUS_BUSY, "no device is left");
+    pthread_mutex_lock(&jobs->lock);
+    uint64_t live = jobs->store.jobs[JOB_QUEUED] + jobs->arriving;
+    bool admitted = live < jobs->options.max_queue + JOB_RUNNERS
+                        ? space_claim(jobs, bytes, error)
+                        : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
+                               jobs->options.max_queue);
+    if (admitted) {
+        jobs->arriving++;
+        job->number = ++jobs->last_number;
+        job->created = job_clock();
+        job_make_id(job, jobs->options.node);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return admitted;
+}
+
+bool jobs_submit(struct jobs *jobs, const struct operation *operation, const struct args *args,
+                 struct task *task, struct job *job, struct error *error)
+{
+    struct call call = { args, jobs->options.limits, task, NULL };
+    uint64_t bytes = store_size_of(args), result_bytes;
+    *job = (struct job){ .state = JOB_QUEUED };
+    snprintf(job->operation, sizeof job->operation, "%s", operation->name);
+    if (!operation_check(operation, &call, &result_bytes, error) ||
+        !space_check(jobs, bytes + MIN(result_bytes, UINT64_MAX - bytes), error) ||
+        !task_check(task, error) || !admit(jobs, bytes, job, error))
+        return false;
+
+    bool saved = folder_save_inputs(&jobs->folder, job->id, args, error);
+    pthread_mutex_lock(&jobs->lock);
+    saved = saved && store_add(&jobs->store, job, args, error);
+    jobs->arriving--;
+    jobs->claimed -= bytes;
+    pthread_cond_broadcast(&jobs->changed);
+    pthread_mutex_unlock(&jobs->lock);
+    if (!saved) {
+        folder_remove(&jobs->folder, SHELF_INPUTS, job->id);
+        error->status = STATUS_BUSY; /* the job is sound, and may be offered again */
+    }
+    return saved;
+}
+
+static bool find(struct jobs *jobs, const char *id, struct job *job, struct error *error)
+{
+    if (!store_find(&jobs->store, id, job, error))
+        return false;
+    runner_refresh(jobs, job);
+    return true;
+}
+
+bool jobs_wait(struct jobs *jobs, const char *id, double seconds, struct task *task,
+               struct job *job, struct error *error)
+{
+    double deadline = clock_now() + seconds;
+    struct error ignored;
+    pthread_mutex_lock(&jobs->lock);
+    bool found = find(jobs, id, job, error);
+    for (bool patient = seconds > 0; patient && found && job_is_live(job);) {
+        uint64_t endings = jobs->endings;
+        double left = MAX(deadline - clock_now(), 0);
+        clock_wait(&jobs->changed, &jobs->lock, MIN(left, WAIT_SLICE_SECONDS));
+        patient = clock_now() < deadline && task_check(task, &ignored);
+        if (!patient || jobs->endings != endings)
+            found = find(jobs, id, job, error);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return found;
+}
+
+bool jobs_list(struct jobs *jobs, int64_t before, struct job *page, size_t *count,
+               struct error *error)
+{
+    pthread_mutex_lock(&jobs->lock);
+    bool listed = store_list(&jobs->store, before, page, count, error);
+    for (size_t i = 0; listed && i < *count; i++)
+        runner_refresh(jobs, &page[i]);
+    pthread_mutex_unlock(&jobs->lock);
+    return listed;
+}
+
+/* The job's runner, if any, stops and throws its work away. */
+static void take_away(struct jobs *jobs, const struct job *job)
+{
+    struct runner *runner = runner_holding(jobs, job->number);
+    if (runner) {
+        runner->holds_job = false;
+        interrupt(runner);
+    }
+}
+
+bool jobs_cancel(struct jobs *jobs, const char *id, struct job *job, struct error *error)
+{
+    pthread_mutex_lock(&jobs->lock);
+    bool done = find(jobs, id, job, error);
+    if (done && job_is_live(job)) {
+        job->state = JOB_CANCELLED;
+        job->ended = job_clock();
+        if ((done = runner_record(jobs, job, error)))
+            take_away(jobs, job);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return done;
+}
+
+bool jobs_delete(struct jobs *jobs, const char *id, struct job *job, struct error *error)
+{
+    pthread_mutex_lock(&jobs->lock);
+    bool done = find(jobs, id, job, error);
+    if (done && !job_is_live(job)) {
+        struct job_ids doomed = { .count = 1 };
+        memcpy(doomed.ids[0], job->id, sizeof job->id);
+        if ((done = space_delete(jobs, &doomed, error)))
+            take_away(jobs, job);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return done;
+}
+
+bool jobs_open_result(struct jobs *jobs, const char *id, struct job *job, int *fd,
+                      struct error *error)
+{
+    *fd = -1;
+    pthread_mutex_lock(&jobs->lock);
+    bool done = find(jobs, id, job, error);
+    if (done && job->state == JOB_DONE)
+        done = (*fd = folder_open_result(&jobs->folder, job->id, job->result.bytes, error)) >= 0;
+    pthread_mutex_unlock(&jobs->lock);
+    return done;
+}

@@ -1,0 +1,212 @@
+/* The threads that take jobs from the queue, oldest first, and decide how each one ends. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "jobs/internal.h"
+
+#define MAX_STRIKES 3
+
+/* A job that finds memory or disk taken by others tries again alone, this many times in all. */
+#define MAX_TRIES 4
+#define RETRY_SECONDS 0.5
+
+struct runner *runner_holding(struct jobs *jobs, int64_t number)
+{
+    for (struct runner *runner = jobs->runners; runner < jobs->runners + JOB_RUNNERS; runner++)
+        if (runner->holds_job && runner->job.number == number)
+            return runner;
+    return NULL;
+}
+
+static void read_task(struct runner *runner)
+{
+    struct job *job = &runner->job;
+    struct phase phases[TASK_MAX_PHASES];
+    job->progress = task_progress(&runner->task);
+    job->phase_count = task_phases(&runner->task, phases);
+    for (int i = 0; i < job->phase_count; i++) {
+        snprintf(job->phases[i].name, sizeof job->phases[i].name, "%s", phases[i].name);
+        job->phases[i].seconds = phases[i].seconds;
+    }
+}
+
+void runner_refresh(struct jobs *jobs, struct job *job)
+{
+    struct runner *runner = runner_holding(jobs, job->number);
+    if (runner && runner->job.state == JOB_RUNNING)
+        read_task(runner);
+    if (runner)
+        *job = runner->job;
+}
+
+bool runner_record(struct jobs *jobs, const struct job *job, struct error *error)
+{
+    if (!store_update(&jobs->store, job, error))
+        return false;
+    if (!job_is_live(job)) {
+        folder_remove(&jobs->folder, SHELF_INPUTS, job->id);
+        log_line(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job %s (%s) %s%s%s", job->id,
+                 job->operation, job_state_name(job->state), *job->error ? ": " : "", job->error);
+        jobs->endings++;
+        pthread_cond_broadcast(&jobs->changed);
+    }
+    return true;
+}
+
+/* When it cannot, jobs stay queued for the next start. */
+static bool can_run_jobs(struct jobs *jobs)
+{
+    struct scheduler_report report = scheduler_report(jobs->options.scheduler);
+    return !jobs->stopping && report.ready > 0 && !report.spoiled;
+}
+
+static bool take_job(struct runner *runner)
+{
+    struct jobs *jobs = runner->jobs;
+    struct job queue[JOB_RUNNERS];
+    size_t count = JOB_RUNNERS;
+    struct error error;
+    if (jobs->store.jobs[JOB_QUEUED] == 0 || !can_run_jobs(jobs) ||
+        !store_queue(&jobs->store, queue, &count, &error))
+        return false;
+    for (size_t i = 0; i < count && !runner->holds_job; i++) {
+        if (!runner_holding(jobs, queue[i].number)) {
+            runner->job = queue[i];
+            runner->holds_job = true;
+        }
+    }
+    return runner->holds_job;
+}
+
+static bool wait_for_turn(struct runner *runner, bool alone, double not_before)
+{
+    struct jobs *jobs = runner->jobs;
+    while (runner->holds_job && can_run_jobs(jobs)) {
+        if (clock_now() >= not_before && (alone ? jobs->running : jobs->soloists) == 0)
+            return true;
+        clock_wait(&jobs->changed, &jobs->lock, RETRY_SECONDS);
+    }
+    return false;
+}
+
+/* Lets go of the lock while the operation runs. */
+static bool run_once(struct runner *runner, struct job_result *result, struct error *error)
+{
+    struct jobs *jobs = runner->jobs;
+    task_init(&runner->task, jobs->options.scheduler, PRIORITY_JOB, 0);
+    runner->job.state = JOB_RUNNING;
+    runner->job.started = job_clock();
+    struct job job = runner->job;
+    jobs->running++;
+    pthread_mutex_unlock(&jobs->lock);
+
+    bool made = result_make(jobs, &job, &runner->task, result, error);
+
+    pthread_mutex_lock(&jobs->lock);
+    jobs->running--;
+    read_task(runner);
+    runner->job.state = JOB_QUEUED;
+    pthread_cond_broadcast(&jobs->changed);
+    return made;
+}
+
+static void end_in_failure(struct runner *runner, const struct error *cause)
+{
+    struct jobs *jobs = runner->jobs;
+    struct job *job = &runner->job;
+    job->state = JOB_FAILED;
+    job->ended = job_clock();
+    snprintf(job->error, sizeof job->error, "%s", cause->message);
+
+    /* While the disk is too full even for this, clients hear of the failure from the runner. */
+    struct error error;
+    while (runner->holds_job && !runner_record(jobs, job, &error) && !jobs->stopping) {
+        jobs->endings++;
+        clock_wait(&jobs->stopped, &jobs->lock, RETRY_SECONDS);
+    }
+}
+
+static void end_with_result(struct runner *runner, const struct job_result *result)
+{
+    struct jobs *jobs = runner->jobs;
+    struct job done = runner->job;
+    done.state = JOB_DONE;
+    done.progress = 1;
+    done.ended = job_clock();
+    done.result = *result;
+    struct error error;
+    bool kept = runner->holds_job && runner_record(jobs, &done, &error);
+    jobs->claimed -= result->bytes;
+    if (kept)
+        return;
+    folder_remove(&jobs->folder, SHELF_RESULTS, done.id);
+    if (runner->holds_job)
+        end_in_failure(runner, &error);
+}
+
+/* The process is about to exit because of a device, and this job may be the reason. */
+static void strike(struct runner *runner, struct error *cause)
+{
+    struct error error;
+    if (++runner->job.strikes >= MAX_STRIKES) {
+        error_prefix(cause, "a device forced a restart %d times while this job ran; last time: ",
+                     MAX_STRIKES);
+        end_in_failure(runner, cause);
+    } else if (!runner_record(runner->jobs, &runner->job, &error)) {
+        log_line(LOG_ERR, "job %s: %s", runner->job.id, error.message);
+    }
+}
+
+/* Returns whether to try again. */
+static bool try_job(struct runner *runner, bool last_try)
+{
+    struct job_result result;
+    struct error error;
+    if (run_once(runner, &result, &error)) {
+        end_with_result(runner, &result);
+        return false;
+    }
+    if (!runner->holds_job)
+        return false;
+    struct scheduler_report report = scheduler_report(runner->jobs->options.scheduler);
+    bool interrupted = error.status == STATUS_CANCELLED, crowded = error.status == STATUS_BUSY;
+    if (report.spoiled && (interrupted || crowded || error.status == STATUS_DEVICE))
+        strike(runner, &error);
+    else if (crowded && report.ready > 0 && !last_try)
+        return true;
+    else if (!interrupted)
+        end_in_failure(runner, &error);
+    return false;
+}
+
+/* A job with a strike runs alone, so that a harmful one takes no other down with it. */
+static void see_through(struct runner *runner)
+{
+    struct jobs *jobs = runner->jobs;
+    bool again = true;
+    for (int try = 0; again; try++) {
+        bool alone = try > 0 || runner->job.strikes > 0;
+        jobs->soloists += alone;
+        again = wait_for_turn(runner, alone, clock_now() + try * RETRY_SECONDS) &&
+                try_job(runner, try + 1 == MAX_TRIES);
+        jobs->soloists -= alone;
+    }
+    runner->holds_job = false;
+    pthread_cond_broadcast(&jobs->changed);
+}
+
+void *runner_main(void *context)
+{
+    struct runner *runner = context;
+    struct jobs *jobs = runner->jobs;
+    pthread_mutex_lock(&jobs->lock);
+    while (!jobs->stopping) {
+        if (take_job(runner))
+            see_through(runner);
+        else
+            clock_wait(&jobs->changed, &jobs->lock, 1);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* The jobs' records, as docs/jobs.md describes them. Each function is one transaction. A job that
+ * is running is stored as queued, which is what it becomes if the process dies. For one thread at
+ * a time, except for reading the totals. */
+#pragma once
+
+#include "jobs/database.h"
+#include "jobs/job.h"
+#include "params/args.h"
+
+#define STORE_BATCH 64
+
+struct store {
+    struct database database;
+    int64_t last_number; /* at opening */
+    _Atomic uint64_t jobs[JOB_STATES], bytes[JOB_STATES];
+};
+
+struct job_ids {
+    char ids[STORE_BATCH][JOB_ID_SIZE];
+    int count;
+};
+
+/* Close the store even if opening fails. */
+bool store_open(struct store *, const char *path, struct error *);
+void store_close(struct store *);
+
+/* The bytes that a job with these args counts for while it is live, its inputs included. */
+uint64_t store_size_of(const struct args *);
+
+bool store_add(struct store *, const struct job *, const struct args *, struct error *);
+
+/* Records a live job's strikes and, if it has ended, how. That forgets its args. */
+bool store_update(struct store *, const struct job *, struct error *);
+bool store_delete(struct store *, const struct job_ids *, struct error *);
+
+bool store_find(struct store *, const char *id, struct job *, struct error *);
+bool store_list(struct store *, int64_t before, struct job *, size_t *count, struct error *);
+
+/* The first *count live jobs, oldest first. */
+bool store_queue(struct store *, struct job *, size_t *count, struct error *);
+
+/* Files become slices of `inputs`, which is NULL if there were no bytes to keep. */
+bool store_args(struct store *, const struct job *, struct blob *inputs, struct args *,
+                struct error *);
+
+/* The jobs that ended first and before that time, no more than it takes to make up `bytes`. */
+bool store_oldest(struct store *, double ended_before, uint64_t bytes, struct job_ids *,
+                  struct error *);
