@@ -155,18 +155,17 @@ static bool find(struct jobs *jobs, const char *id, struct job *job, struct erro
     return true;
 }
 
-bool jobs_wait(struct jobs *jobs, const char *id, double seconds, struct task *task,
-               struct job *job, struct error *error)
+bool jobs_wait(struct jobs *jobs, const char *id, struct patience patience, struct job *job,
+               struct error *error)
 {
-    double deadline = clock_now() + seconds;
-    struct error ignored;
+    double deadline = clock_now() + patience.seconds;
     pthread_mutex_lock(&jobs->lock);
     bool found = find(jobs, id, job, error);
-    for (bool patient = seconds > 0; patient && found && job_is_live(job);) {
+    for (bool patient = patience.seconds > 0; patient && found && job_is_live(job);) {
         uint64_t endings = jobs->endings;
         double left = MAX(deadline - clock_now(), 0);
         clock_wait(&jobs->changed, &jobs->lock, MIN(left, WAIT_SLICE_SECONDS));
-        patient = clock_now() < deadline && task_check(task, &ignored);
+        patient = clock_now() < deadline && patience.lasts(patience.context);
         if (!patient || jobs->endings != endings)
             found = find(jobs, id, job, error);
     }

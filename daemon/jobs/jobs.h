@@ -35,9 +35,14 @@ struct job_counts jobs_counts(struct jobs *);
 bool jobs_submit(struct jobs *, const struct operation *, const struct args *, struct task *,
                  struct job *, struct error *);
 
-/* The job as it is once it has ended, the time is up or the task is cancelled. */
-bool jobs_wait(struct jobs *, const char *id, double seconds, struct task *, struct job *,
-               struct error *);
+struct patience {
+    double seconds;
+    bool (*lasts)(void *context); /* asked a few times a second */
+    void *context;
+};
+
+/* The job as it is once it has ended or patience has run out. */
+bool jobs_wait(struct jobs *, const char *id, struct patience, struct job *, struct error *);
 
 /* Fills `page` with up to *count jobs whose number is below `before`, newest first. */
 bool jobs_list(struct jobs *, int64_t before, struct job *page, size_t *count, struct error *);
