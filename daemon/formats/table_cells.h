@@ -1,0 +1,29 @@
+/* Splits delimited text into cells, passing over comments and empty rows. */
+#pragma once
+
+#include "formats/text.h"
+#include "scheduler/task.h"
+
+enum cell_kind { CELL_EMPTY, CELL_MISSING, CELL_NUMBER, CELL_WORD };
+
+struct cell {
+    char *text;          /* lasts only for the call; a number's decimal comma has become a point */
+    size_t line, column; /* of the row's start, from 1; and from 0 */
+    enum cell_kind kind;
+    enum notation notation;
+    bool had_comma;
+};
+
+struct table_walk {
+    char separator; /* a space stands for any run of them */
+    size_t max_rows;
+    bool (*on_cell)(void *context, const struct cell *);
+    bool (*on_row)(void *context, size_t line, size_t cells);
+    void *context;
+};
+
+/* Tab, semicolon, comma or space: whichever most of the first lines use. */
+char table_separator(struct text);
+
+/* The task is at host work. A callback that fails sets `error` itself. */
+bool table_walk(const struct table_walk *, struct text, struct task *, struct error *);
