@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "formats/location.h"
+
 const struct operation *const catalog[] = {
+    &location_operation,
     NULL,
 };
 

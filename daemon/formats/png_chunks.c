@@ -1,0 +1,86 @@
+#include "formats/png_chunks.h"
+
+#include <png.h>
+#include <string.h>
+#include <zlib.h>
+
+#define SIGNATURE_BYTES 8
+#define WORD 4 /* a chunk is its size, its type, its data and a CRC */
+
+bool png_is_file(const struct blob *file)
+{
+    return file->size >= WORD && png_sig_cmp(file->data, 0, WORD) == 0;
+}
+
+bool png_next_chunk(const struct blob *file, struct png_chunk *chunk, struct error *error)
+{
+    const uint8_t *bytes = file->data;
+    size_t at = chunk->data ? chunk->data - bytes + (size_t)chunk->size + WORD : SIGNATURE_BYTES;
+    if (file->size < at + 3 * WORD || file->size - at - 3 * WORD < png_get_uint_32(bytes + at))
+        return fail(error, STATUS_INVALID, "the PNG is cut short or damaged");
+    *chunk =
+        (struct png_chunk){ .data = bytes + at + 2 * WORD, .size = png_get_uint_32(bytes + at) };
+    memcpy(chunk->type, chunk->data - WORD, WORD);
+    return true;
+}
+
+bool png_check_chunk(const struct png_chunk *chunk, struct error *error)
+{
+    return crc32_z(0, chunk->data - WORD, (size_t)chunk->size + WORD) ==
+               png_get_uint_32(chunk->data + chunk->size) ||
+           fail(error, STATUS_INVALID, "the PNG is damaged: a checksum is wrong");
+}
+
+static struct blob *inflated(const uint8_t *bytes, size_t size, size_t max_bytes,
+                             struct error *error)
+{
+    struct blob *text = blob_new(max_bytes, "a PNG's text", error);
+    if (!text)
+        return NULL;
+    uLongf length = max_bytes;
+    if (uncompress(text->data, &length, bytes, size) != Z_OK)
+        error_set(error, STATUS_INVALID, "the PNG's text is damaged, or over %zu bytes", max_bytes);
+    else if (blob_resize(text, length, "a PNG's text", error))
+        return text;
+    blob_release(text);
+    return NULL;
+}
+
+static const uint8_t *after_string(const uint8_t *at, const uint8_t *end)
+{
+    const uint8_t *terminator = memchr(at, '\0', end - at);
+    return terminator ? terminator + 1 : end;
+}
+
+/* Editors and optimisers rewrite tEXt as zTXt or iTXt. */
+static struct blob *text_of(const struct png_chunk *chunk, size_t max_bytes, struct error *error)
+{
+    const uint8_t *end = chunk->data + chunk->size, *at = after_string(chunk->data, end);
+    bool is_compressed = chunk->type[0] == 'z';
+    if (is_compressed && at < end) {
+        at++; /* the method */
+    } else if (chunk->type[0] == 'i' && end - at >= 2) {
+        is_compressed = *at;
+        at = after_string(after_string(at + 2, end), end); /* the language and a translation */
+    }
+    return is_compressed ? inflated(at, end - at, max_bytes, error)
+                         : blob_copy(at, end - at, error);
+}
+
+struct blob *png_find_text(const struct blob *file, const char *keyword, size_t max_bytes,
+                           struct error *error)
+{
+    size_t keyword_bytes = strlen(keyword) + 1;
+    for (struct png_chunk chunk = { 0 }; png_next_chunk(file, &chunk, error);) {
+        if (strcmp(chunk.type, "IEND") == 0) {
+            error_set(error, STATUS_NOT_FOUND, "the PNG has no `%s` text", keyword);
+            break;
+        }
+        bool is_text = !strcmp(chunk.type, "tEXt") || !strcmp(chunk.type, "zTXt") ||
+                       !strcmp(chunk.type, "iTXt");
+        if (is_text && chunk.size >= keyword_bytes && chunk.size <= max_bytes &&
+            memcmp(chunk.data, keyword, keyword_bytes) == 0)
+            return png_check_chunk(&chunk, error) ? text_of(&chunk, max_bytes, error) : NULL;
+    }
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* The two syntaxes of location files, read as a series of keys and values. */
+#pragma once
+
+#include "formats/text.h"
+
+/* Both strings last only for the call. Its error is given the line's number. */
+typedef bool setting_fn(void *context, const char *key, const char *value, struct error *);
+
+/* `Key: value` lines. Other lines are passed over. */
+bool settings_read_lines(struct text, setting_fn *, void *context, struct error *);
+
+/* TOML, without checks on types or repeats. A key is its whole dotted path, and comes once for
+ * each element of an array. Strings lose their quotes and continuations; other escapes stay. */
+bool settings_read_toml(struct text, setting_fn *, void *context, struct error *);
