@@ -8,10 +8,13 @@
 #include "cli/command.h"
 #include "cli/operate.h"
 #include "cli/words.h"
+#include "service/serve.h"
 
 #define EXIT_BAD_INPUT 2
 
 static const struct command *const commands[] = {
+    &serve_command,
+    &check_config_command,
     &devices_command,
     NULL,
 };

@@ -1,0 +1,36 @@
+/* Watches connections for what libmicrohttpd misses: a client that leaves while its request is
+ * suspended, and one that trickles. One thread does it, and accepts new connections too. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "http/site.h"
+
+/* `accepted` runs on that thread, and owns the descriptor. The listener becomes the watcher's. */
+struct clients *clients_start(const struct site *, int listener,
+                              void (*accepted)(void *context, int fd, const struct sockaddr *,
+                                               socklen_t),
+                              void *context, struct error *);
+bool clients_start_accepting(struct clients *, struct error *);
+void clients_stop_accepting(struct clients *);
+void clients_cancel_all(struct clients *); /* and any task that is bound later */
+void clients_stop(struct clients *);       /* after the last client_close */
+uint64_t clients_count(const struct clients *);
+
+/* Closing a socket with unread input resets it, and the reply can be lost. This takes over `fd`,
+ * and discards its input for a few seconds first. */
+void clients_linger(struct clients *, int fd);
+
+/* The rest is for a connection's own thread. Its descriptor must stay open until client_close. */
+struct client *client_open(struct clients *, int fd);
+void client_close(struct client *);
+
+/* Names the task to cancel when the client leaves, or NULL. */
+void client_bind(struct client *, struct task *);
+
+/* A client has client-timeout, plus what it takes at min-rate to move the bytes that it is allowed.
+ * It cannot save time up. The clock stands from client_pause until the next client_allow. */
+void client_allow(struct client *, uint64_t bytes);
+void client_pause(struct client *);
+
+bool client_was_too_slow(const struct client *);

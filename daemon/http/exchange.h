@@ -1,0 +1,107 @@
+/* One request and its reply, as the files of this folder share it.
+ *
+ * An HTTP thread admits the request and reads its body. It then suspends the connection, and a
+ * thread of the request's own runs the handler, publishes the reply and resumes the connection. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "http/metrics.h"
+#include "http/reply.h"
+#include "http/router.h"
+#include "http/threads.h"
+
+/* libmicrohttpd keeps the request's head, and the reply's, in one block for each connection. It
+ * clears the block for each request, and can abort if it runs out. A target has room for four
+ * coordinates of 100,000 digits. */
+#define CONNECTION_BYTES (512 * KIB)
+#define MAX_TARGET_BYTES (400 * KIB)
+#define MAX_HEADER_BYTES (32 * KIB)
+#define MAX_HEADER_COUNT 256
+
+#define REPLY_MAX_HEADERS 8
+#define REPLY_MAX_PARTS 256
+
+struct server {
+    const struct site *site;
+    struct MHD_Daemon *daemon;
+    struct clients *clients;
+    struct router router;
+    struct threads threads;
+    struct traffic traffic;
+    _Atomic uint64_t exchanges, queued, queue_places;
+    atomic_bool draining;
+};
+
+struct reply {
+    unsigned status;
+    struct MHD_Response *response;
+    uint64_t size; /* or 0 for a stream */
+    int header_count;
+    struct {
+        const char *name;
+        char value[256];
+    } headers[REPLY_MAX_HEADERS];
+};
+
+struct exchange {
+    struct request request; /* first, for exchange_of */
+    struct server *server;
+    struct MHD_Connection *connection; /* the handler may use it until it publishes */
+    struct client *client;
+    atomic_int holders;
+
+    char *target; /* as sent, with its query */
+    char *path;   /* decoded, then cut into request.parts */
+    char method[16];
+    double started;
+    enum { STAGE_HEAD, STAGE_BODY, STAGE_WORK, STAGE_REPLY } stage;
+    bool is_http_1_0, body_is_due;
+    struct body *body;
+    atomic_bool holds_a_place; /* in max-queue */
+    struct reply reply;
+    struct result *result; /* an operation's output, which the reply points into */
+
+    pthread_mutex_t lock; /* for the rest, and the result */
+    bool suspended, published;
+    struct error error; /* for the log */
+};
+
+static inline struct exchange *exchange_of(struct request *request)
+{
+    return (struct exchange *)request;
+}
+
+/* libmicrohttpd's callbacks, for the server. */
+void *exchange_open(void *server, const char *target, struct MHD_Connection *);
+enum MHD_Result exchange_advance(void *server, struct MHD_Connection *, const char *path,
+                                 const char *method, const char *version, const char *data,
+                                 size_t *size, void **exchange);
+void exchange_close(void *server, struct MHD_Connection *, void **exchange,
+                    enum MHD_RequestTerminationCode);
+
+int exchange_socket(const struct exchange *);
+
+/* Before the reply ends, or the client's next request could find the queue full. */
+void exchange_give_up_place(struct exchange *);
+
+/* With the lock held. Only a callback may suspend; resuming does nothing unless one has. */
+void exchange_suspend(struct exchange *);
+void exchange_resume(struct exchange *);
+
+/* Sends the reply now, though the handler has not returned. */
+void exchange_publish(struct exchange *);
+
+/* Finds the route, and checks all that the request's head allows. It either leaves the exchange
+ * ready for its body, or replies, or fails. */
+bool admit(struct exchange *, struct error *);
+
+/* Takes over `response`, which is NULL if making it failed. */
+bool reply_response(struct request *, unsigned status, const char *content_type,
+                    struct MHD_Response *, uint64_t size, struct error *);
+
+/* Replaces any reply so far. There is still none if memory has run out. */
+void reply_error(struct request *, const struct error *);
+
+/* Writes a problem straight to a socket that is about to close, where libmicrohttpd cannot. */
+unsigned reply_error_on_socket(int fd, const struct error *);

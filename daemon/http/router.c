@@ -1,0 +1,105 @@
+#include "http/router.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "catalog/catalog.h"
+
+static const struct route *const tables[] = { operation_routes, job_routes, status_routes };
+
+/* Takes over `path`, which is NULL if making it failed. */
+static bool add(struct router *router, struct route route, char *path)
+{
+    static const struct param *const no_params[] = { NULL };
+    struct route *routes =
+        path ? reallocarray(router->routes, router->count + 1, sizeof route) : NULL;
+    if (!routes) {
+        free(path);
+        return false;
+    }
+    route.path = path;
+    if (!route.params)
+        route.params = route.operation ? route.operation->params : no_params;
+    if (!route.summary)
+        route.summary = route.operation ? route.operation->summary : "";
+    router->routes = routes;
+    routes[router->count++] = route;
+    return true;
+}
+
+static bool add_row(struct router *router, struct route row)
+{
+    const char *job = strstr(row.path, "{job}"), *mark = job ? job : strstr(row.path, "{op}");
+    if (!mark)
+        return add(router, row, strdup(row.path));
+    for (const struct operation *const *each = catalog; (row.operation = *each); each++) {
+        char *path;
+        if (job && row.operation->is_query)
+            continue;
+        if (asprintf(&path, "%.*s%s", (int)(mark - row.path), row.path, row.operation->name) < 0 ||
+            !add(router, row, path))
+            return false;
+    }
+    return true;
+}
+
+bool router_init(struct router *router, struct error *error)
+{
+    *router = (struct router){ 0 };
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct route *row = tables[i]; row->path; row++)
+            if (!add_row(router, *row))
+                return fail_no_memory(error);
+    return true;
+}
+
+void router_free(struct router *router)
+{
+    for (size_t i = 0; i < router->count; i++)
+        free((char *)router->routes[i].path);
+    free(router->routes);
+}
+
+/* A part runs to the next slash, less whatever the pattern has between its brace and that slash. */
+static bool match(const char *pattern, char *path, const char **starts, char **ends)
+{
+    while (*pattern) {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        pattern = strchr(pattern, '}') + 1;
+        size_t length = strcspn(path, "/"), suffix = strcspn(pattern, "/");
+        if (length <= suffix)
+            return false;
+        *starts++ = path;
+        *ends++ = path += length - suffix;
+    }
+    return *path == '\0';
+}
+
+const struct route *router_find(const struct router *router, enum method method, char *path,
+                                const char *parts[ROUTE_MAX_PARTS], unsigned *methods)
+{
+    *methods = 0;
+    for (const struct route *route = router->routes; route < router->routes + router->count;
+         route++) {
+        char *ends[ROUTE_MAX_PARTS] = { 0 };
+        if (!match(route->path, path, parts, ends))
+            continue;
+        *methods |= route->methods;
+        if (!(route->methods & method))
+            continue;
+        for (int i = 0; i < ROUTE_MAX_PARTS && ends[i]; i++)
+            *ends[i] = '\0';
+        return route;
+    }
+    return NULL;
+}
+
+bool route_needs_token(const struct route *route, const struct site *site)
+{
+    return site->token && (route->access == ACCESS_TOKEN ||
+                           (route->access == ACCESS_TILES && !site->public_tiles));
+}

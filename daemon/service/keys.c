@@ -1,0 +1,67 @@
+/* The configuration keys. config/mandeld.conf repeats them, and a test holds it to this table. */
+#include "service/settings.h"
+
+#define AT(field) offsetof(struct settings, field)
+
+const struct param config_params[] = {
+    { "config", PARAM_TEXT,
+      .help = "A file of `key = value` lines; flags and MANDELD_KEY beat it" },
+    { 0 },
+};
+
+const struct param setting_params[] = {
+    { "listen", PARAM_TEXT, AT(listen), "127.0.0.1:8484",
+      .help = "IPv4 or [IPv6] address, and port; port 0 takes a free one" },
+    { "devices", PARAM_TEXT, AT(devices), "auto",
+      .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu" },
+    { "state-dir", PARAM_TEXT, AT(site.state_dir),
+      .help = "For jobs and large uploads; by default $STATE_DIRECTORY or the XDG state folder" },
+    { "node", PARAM_TEXT, AT(node),
+      .help = "Starts each job's id, so that a balancer can find it; by default the host's name" },
+    { "log-level", PARAM_CHOICE, AT(log_priority), "info",
+      .choices = PARAM_CHOICES("error", "warning", "notice", "info", "debug"),
+      .help = "Requests are logged at info, and those that the server fails at warning" },
+
+    { "token-file", PARAM_TEXT, AT(token_file),
+      .help = "Holds the bearer token; by default $CREDENTIALS_DIRECTORY/token, if there is one" },
+    { "allow-no-token", PARAM_SWITCH, AT(allow_no_token), "off",
+      .help = "Listen beyond loopback even with no token" },
+    { "public-tiles", PARAM_SWITCH, AT(site.public_tiles), "off", .help = "Tiles need no token" },
+    { "allowed-hosts", PARAM_TEXT, AT(site.allowed_hosts),
+      .help = "Names besides localhost by which a server with no token may be reached, or *" },
+    { "cors-origins", PARAM_TEXT, AT(site.cors_origins),
+      .help = "Origins whose pages may call the API, such as https://maps.example, or *" },
+    { "base-path", PARAM_TEXT, AT(site.base_path), "/",
+      .help = "The prefix under which a proxy serves it" },
+
+    { "max-pixels", PARAM_COUNT, AT(site.limits.max_pixels), "68719476736", .min = 1,
+      .help = "Of an image" },
+    { "max-digits", PARAM_COUNT, AT(site.limits.max_digits), "100000", .min = 1, .max = 1e8,
+      .help = "Of a coordinate, and the size of its exponent" },
+    { "max-iterations", PARAM_COUNT, AT(site.limits.max_iterations), "1099511627776", .min = 1,
+      .help = "Of a pixel" },
+    { "max-upload", PARAM_BYTES, AT(site.limits.max_upload), "4G", .min = 1,
+      .help = "Of a body, or of a random input" },
+    { "max-result", PARAM_BYTES, AT(site.limits.max_result), "256G", .min = 1,
+      .help = "Of a result that is not an image" },
+    { "max-memory", PARAM_BYTES, AT(max_memory), "auto", .min = MIB, .automatic = true,
+      .help = "Orbits, inputs and buffers together; auto is half of RAM" },
+    { "max-queue", PARAM_COUNT, AT(site.max_queue), "1024", .max = 1e9,
+      .help = "Waiting requests, and waiting jobs" },
+    { "max-seconds", PARAM_SECONDS, AT(site.max_seconds), "3600", .min = 0.001,
+      .help = "For a request that is not a job" },
+    { "max-disk", PARAM_BYTES, AT(site.max_disk), "100G", .min = 1, .help = "Of the state folder" },
+    { "job-retention", PARAM_SECONDS, AT(job_retention_seconds), "7d",
+      .help = "How long ended jobs stay" },
+    { "max-connections", PARAM_COUNT, AT(site.max_connections), "2048", .min = 1, .max = 1e5,
+      .help = "Open at one time" },
+    { "client-timeout", PARAM_SECONDS, AT(site.client_timeout_seconds), "30", .min = 0.1,
+      .max = 86400, .help = "How long a client may be silent, or fall behind min-rate" },
+    { "min-rate", PARAM_BYTES, AT(site.min_rate), "4K", .min = 1,
+      .help = "Bytes a second that a client must send or read" },
+    { "drain-seconds", PARAM_SECONDS, AT(drain_seconds), "20",
+      .help = "For requests to finish when the server stops" },
+    { "hang-seconds", PARAM_SECONDS, AT(hang_seconds), "auto", .min = 0.01, .automatic = true,
+      .help = "A device whose step takes longer counts as hung" },
+    { 0 },
+};

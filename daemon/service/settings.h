@@ -1,0 +1,30 @@
+/* The server's configuration: flags, then MANDELD_* variables, then a file, then defaults. */
+#pragma once
+
+#include "http/site.h"
+#include "jobs/job.h"
+#include "params/param.h"
+
+#define TOKEN_MAX_BYTES 1024
+
+/* Its text points into itself, so it stays where it was loaded. */
+struct settings {
+    struct site site; /* but for its scheduler and jobs */
+    const char *listen, *devices, *node, *token_file;
+    bool allow_no_token;
+    uint64_t max_memory;
+    double job_retention_seconds, drain_seconds, hang_seconds;
+    int log_priority;
+
+    /* Private. */
+    struct args args;
+    char state_dir[PATH_MAX], host_name[JOB_NODE_MAX + 1], base_path[128],
+        token[TOKEN_MAX_BYTES + 1];
+};
+
+extern const struct param setting_params[]; /* the keys */
+extern const struct param config_params[];  /* `config`, the file that holds them */
+
+/* The settings need settings_free even if this fails. */
+bool settings_load(struct settings *, const struct args *flags, struct error *);
+void settings_free(struct settings *);
