@@ -37,8 +37,7 @@ static char *below_base_path(const struct site *site, char *path)
 static bool reply_without_route(struct request *request, unsigned methods, struct error *error)
 {
     if (!methods)
-        return fail(error, STATUS_NOT_FOUND, "no such route; %s/v1/openapi.json lists them",
-                    request->site->base_path);
+        return fail_no_route(request, error);
     char allowed[64], detail[96];
     snprintf(allowed, sizeof allowed, "%s%s%sOPTIONS", methods & METHOD_GET ? "GET, HEAD, " : "",
              methods & METHOD_POST ? "POST, " : "", methods & METHOD_DELETE ? "DELETE, " : "");

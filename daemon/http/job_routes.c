@@ -205,6 +205,11 @@ static bool list(struct request *request, struct error *error)
     return sent;
 }
 
+static bool is_an_id(const char *text)
+{
+    return job_number_of(text) != 0;
+}
+
 #define THE_JOB(status, description)                  \
     {                                                 \
         status, description, CONTENT_JSON, JOB_SCHEMA \
@@ -223,8 +228,9 @@ const struct route job_routes[] = {
       .params = PARAM_TABLES(paging_params),
       .answers = { { 200, "A page of jobs", CONTENT_JSON, PAGE_SCHEMA } } },
     { METHOD_GET, "/v1/jobs/{id}", "Show a job", show, .params = PARAM_TABLES(wait_params),
-      .answers = { THE_JOB(200, "The job"), NO_SUCH_JOB } },
+      .could_exist = is_an_id, .answers = { THE_JOB(200, "The job"), NO_SUCH_JOB } },
     { METHOD_DELETE, "/v1/jobs/{id}", "Remove a job that has ended, and its result", discard,
+      .could_exist = is_an_id,
       .answers = { { .status = 204, .description = "It is gone" }, NO_SUCH_JOB, STILL_LIVE } },
     { METHOD_GET, "/v1/jobs/{id}/result", "Download a job's result", download,
       .params = PARAM_TABLES(wait_params),

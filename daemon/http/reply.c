@@ -77,6 +77,14 @@ bool reply_blob(struct request *request, unsigned status, const char *content_ty
     return reply_response(request, status, content_type, response, size, error);
 }
 
+bool reply_constant(struct request *request, const char *content_type, const void *data,
+                    size_t size, struct error *error)
+{
+    reply_header(request, "Cache-Control", "no-cache");
+    return reply_blob(request, 200, content_type, blob_wrap((void *)data, size, NULL, NULL, error),
+                      error);
+}
+
 /* Written without a blob, because it may have to say that max-memory is used up. */
 static size_t write_problem(char *text, size_t capacity, unsigned status, const char *detail)
 {

@@ -16,6 +16,14 @@ bool reply_empty(struct request *, unsigned status, struct error *);
 bool reply_blob(struct request *, unsigned status, const char *content_type, struct blob *body,
                 struct error *);
 
+/* For bytes that are part of the program, and so change only with an upgrade. */
+bool reply_constant(struct request *, const char *content_type, const void *data, size_t size,
+                    struct error *);
+
+#define fail_no_route(request, error)                                             \
+    fail(error, STATUS_NOT_FOUND, "no such route; %s/v1/openapi.json lists them", \
+         (request)->site->base_path)
+
 /* For a status that no `enum status` stands for, such as 409. */
 bool reply_problem(struct request *, unsigned status, const char *detail, struct error *);
 

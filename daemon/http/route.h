@@ -32,7 +32,8 @@ struct route {
     unsigned methods;
 
     /* "/v1/jobs/{id}". A row with {op} stands for one route for each operation in the catalog, and
-     * one with {job} for each that is not a query; these have `operation` filled in. */
+     * one with {job} for each that is not a query; these have `operation` filled in. Only
+     * {file} may hold slashes. */
     const char *path;
 
     const char *summary; /* NULL for the operation's */
@@ -42,9 +43,14 @@ struct route {
 
     const struct operation *operation;
     const struct param *const *params; /* NULL for the operation's, or for none */
+
+    /* For a path that ends in its only part: whether that could name something. If not, the route
+     * gives way to any other, and a wrong method is 404 rather than 405. */
+    bool (*could_exist)(const char *part);
+
     enum access access;
     enum pace pace;
     struct answer answers[ROUTE_MAX_ANSWERS];
 };
 
-extern const struct route operation_routes[], status_routes[], job_routes[];
+extern const struct route operation_routes[], job_routes[], status_routes[], viewer_routes[];

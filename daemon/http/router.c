@@ -5,7 +5,8 @@
 
 #include "catalog/catalog.h"
 
-static const struct route *const tables[] = { operation_routes, job_routes, status_routes };
+static const struct route *const tables[] = { operation_routes, job_routes, status_routes,
+                                              viewer_routes };
 
 /* Takes over `path`, which is NULL if making it failed. */
 static bool add(struct router *router, struct route route, char *path)
@@ -69,8 +70,9 @@ static bool match(const char *pattern, char *path, const char **starts, char **e
                 return false;
             continue;
         }
+        const char *stops = strcmp(pattern, "{file}") == 0 ? "" : "/";
         pattern = strchr(pattern, '}') + 1;
-        size_t length = strcspn(path, "/"), suffix = strcspn(pattern, "/");
+        size_t length = strcspn(path, stops), suffix = strcspn(pattern, "/");
         if (length <= suffix)
             return false;
         *starts++ = path;
@@ -79,23 +81,34 @@ static bool match(const char *pattern, char *path, const char **starts, char **e
     return *path == '\0';
 }
 
+static const struct route *cut_parts(const struct route *route, char *path, const char **parts)
+{
+    char *ends[ROUTE_MAX_PARTS] = { 0 };
+    match(route->path, path, parts, ends);
+    for (int i = 0; i < ROUTE_MAX_PARTS && ends[i]; i++)
+        *ends[i] = '\0';
+    return route;
+}
+
 const struct route *router_find(const struct router *router, enum method method, char *path,
                                 const char *parts[ROUTE_MAX_PARTS], unsigned *methods)
 {
+    const struct route *last_resort = NULL;
     *methods = 0;
-    for (const struct route *route = router->routes; route < router->routes + router->count;
-         route++) {
-        char *ends[ROUTE_MAX_PARTS] = { 0 };
+    for (size_t i = 0; i < router->count; i++) {
+        const struct route *route = &router->routes[i];
+        char *ends[ROUTE_MAX_PARTS];
         if (!match(route->path, path, parts, ends))
             continue;
-        *methods |= route->methods;
-        if (!(route->methods & method))
-            continue;
-        for (int i = 0; i < ROUTE_MAX_PARTS && ends[i]; i++)
-            *ends[i] = '\0';
-        return route;
+        if (!route->could_exist || route->could_exist(parts[0])) {
+            *methods |= route->methods;
+            if (route->methods & method)
+                return cut_parts(route, path, parts);
+        } else if (route->methods & method && !last_resort) {
+            last_resort = route;
+        }
     }
-    return NULL;
+    return last_resort && !*methods ? cut_parts(last_resort, path, parts) : NULL;
 }
 
 bool route_needs_token(const struct route *route, const struct site *site)

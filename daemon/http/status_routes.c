@@ -1,15 +1,12 @@
-/* What the server says of itself, and the viewer's files. */
+/* What the server says of itself. */
+#include <string.h>
+
 #include "base/json.h"
-#include "http/assets.h"
 #include "http/exchange.h"
 #include "http/openapi.h"
 
 #define CONTENT_TEXT "text/plain; charset=utf-8"
 #define CONTENT_METRICS "text/plain; version=0.0.4; charset=utf-8"
-
-#define VIEWER_POLICY                                                                      \
-    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; " \
-    "form-action 'none'; frame-ancestors 'none'"
 
 #define DEVICES_SCHEMA                                                                          \
     "{\"type\":\"object\",\"required\":[\"devices\",\"fallback\"],\"properties\":{"             \
@@ -22,17 +19,9 @@
     "\"failures\":{\"type\":\"integer\"},\"busy_seconds\":{\"type\":\"number\"},"               \
     "\"memory_bytes\":{\"type\":\"integer\"},\"processors\":{\"type\":\"integer\"}}}}}}"
 
-static bool reply_constant(struct request *request, const char *content_type, const void *data,
-                           size_t size, struct error *error)
-{
-    reply_header(request, "Cache-Control", "no-cache");
-    return reply_blob(request, 200, content_type, blob_wrap((void *)data, size, NULL, NULL, error),
-                      error);
-}
-
 static bool reply_health(struct request *request, struct error *error)
 {
-    return reply_constant(request, CONTENT_TEXT, "ok\n", 3, error);
+    return reply_constant(request, CONTENT_TEXT, "ok\n", strlen("ok\n"), error);
 }
 
 static bool reply_readiness(struct request *request, struct error *error)
@@ -88,25 +77,6 @@ static bool reply_openapi(struct request *request, struct error *error)
                       error);
 }
 
-static bool reply_viewer_file(struct request *request, const char *path, struct error *error)
-{
-    const struct asset *asset = asset_find(path);
-    if (!asset)
-        return fail(error, STATUS_NOT_FOUND, "the viewer has no such file");
-    reply_header(request, "Content-Security-Policy", VIEWER_POLICY);
-    return reply_constant(request, asset->content_type, asset->data, asset->size, error);
-}
-
-static bool reply_viewer(struct request *request, struct error *error)
-{
-    return reply_viewer_file(request, "index.html", error);
-}
-
-static bool reply_asset(struct request *request, struct error *error)
-{
-    return reply_viewer_file(request, request->parts[0], error);
-}
-
 const struct route status_routes[] = {
     { METHOD_GET, "/v1/devices", "List the devices, and say why `auto` chose the CPU if it did",
       reply_devices, .pace = PACE_INSTANT,
@@ -123,10 +93,5 @@ const struct route status_routes[] = {
       .answers = { { 200, "It is", "text/plain", NULL },
                    { .status = 503,
                      .description = "No device is left, or the server is stopping" } } },
-    { METHOD_GET, "/", "Open the viewer", reply_viewer, .access = ACCESS_PUBLIC,
-      .pace = PACE_INSTANT, .answers = { { 200, "Its page", "text/html", NULL } } },
-    { METHOD_GET, "/{file}", "Fetch one of the viewer's files", reply_asset,
-      .access = ACCESS_PUBLIC, .pace = PACE_INSTANT,
-      .answers = { { 200, "The file", "*/*", NULL } } },
     { 0 },
 };
