@@ -1,0 +1,22 @@
+# libFuzzer on each tests/fuzz/fuzz_NAME.c, starting from the lines of NAME.seeds beside it.
+# `make fuzz FUZZ=location FUZZ_SECONDS=300` runs one for longer. What they learn, and any input
+# that breaks one, stays in build-fuzz/fuzz/; give that input to the fuzzer to see it fail again.
+
+FUZZ ?= $(sort $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)))
+FUZZ_SECONDS ?= 3
+FUZZ_BUILD ?= build-fuzz
+FUZZ_CC ?= clang
+
+.PHONY: fuzz fuzz-packages fuzz-run
+fuzz-packages: build-packages
+	@mk/install-packages clang libclang-rt-dev
+
+fuzz: | fuzz-packages
+	@$(MAKE) fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
+		CFLAGS='-O1 -g -Wno-unknown-warning-option' SANITIZE=fuzzer-no-link,address,undefined
+
+fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
+	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS); done
+
+$(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(BUILD)/libmandeld.a
+	$(call link,-fsanitize=fuzzer)
