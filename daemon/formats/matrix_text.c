@@ -1,15 +1,14 @@
 #include "formats/matrix_text.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "formats/real_text.h"
 
 #define PUNCTUATION_MAX 6 /* around one value: "[[" and "]]\n", and a terminator */
 
-/* Few digits where they are enough, so that 0.1 stays 0.1; otherwise as many as ever needed. */
 static char *write_real(char *text, enum text_syntax syntax, double value, bool is_f32)
 {
     if (isnan(value))
@@ -18,12 +17,7 @@ static char *write_real(char *text, enum text_syntax syntax, double value, bool 
         return stpcpy(stpcpy(text, value < 0 ? "-" : ""), syntax == TEXT_JSON ? "1e999" : "inf");
     if (value == 0) /* parsers take -0 for an integer, and lose its sign */
         return stpcpy(text, signbit(value) ? "-0.0" : "0");
-
-    int length = sprintf(text, "%.*g", is_f32 ? FLT_DIG + 1 : DBL_DIG, value);
-    double back = strtod(text, NULL);
-    if ((is_f32 ? (float)back : back) != value)
-        length = sprintf(text, "%.*g", is_f32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, value);
-    return text + length;
+    return real_text(text, value, is_f32);
 }
 
 static size_t size_of(enum text_type type)
@@ -80,8 +74,8 @@ static char *write_values(char *text, const struct matrix_text *array, const cha
             text = open_row(text, array, row);
         else
             *text++ = ',';
-        text = matrix_text_number(text, array->syntax, array->type,
-                                  values + i * size_of(array->type));
+        text =
+            matrix_text_number(text, array->syntax, array->type, values + i * size_of(array->type));
         if (++column == array->columns) {
             text = close_row(text, array, row++);
             column = 0;
