@@ -47,16 +47,26 @@ static const char *name_of(const struct table *table, size_t column)
     return name;
 }
 
+static int count_matches(const struct table *table, struct text wanted, size_t *first,
+                         int (*compare)(const char *, const char *, size_t))
+{
+    int matches = 0;
+    const char *name = table->names->data;
+    for (size_t i = 0; i < MIN(table->name_count, table->layout.width); i++) {
+        size_t length = strlen(name);
+        if (length == text_length(wanted) && compare(name, wanted.at, length) == 0 && !matches++)
+            *first = i;
+        name += length + 1;
+    }
+    return matches;
+}
+
 static bool find_column(const struct table *table, struct text wanted, size_t *column)
 {
     struct error *error = table->reader->error;
-    int length = (int)text_length(wanted), matches = 0;
-    const char *name = table->names->data;
-    for (size_t i = 0; i < MIN(table->name_count, table->layout.width); i++) {
-        if (strncmp(name, wanted.at, length) == 0 && !name[length] && !matches++)
-            *column = i;
-        name += strlen(name) + 1;
-    }
+    int length = (int)text_length(wanted), matches = count_matches(table, wanted, column, strncmp);
+    if (!matches)
+        matches = count_matches(table, wanted, column, strncasecmp);
     if (matches)
         return matches == 1 ||
                fail(error, STATUS_INVALID, "columns: %d are named '%.*s'; give a number", matches,
@@ -134,8 +144,8 @@ static bool store(struct table *table, const struct cell *cell, size_t slot)
     size_t index = reader->count - reader->matrix->columns + slot;
     if (cell->kind == CELL_WORD)
         return fail(reader->error, STATUS_INVALID,
-                    "'%.40s' is not a number; `columns` picks the numeric ones, by header name or "
-                    "by number from 0",
+                    "'%.40s' is not a number such as -1234.5; `columns` picks the numeric columns, "
+                    "by header name or by number from 0",
                     cell->text);
     if (cell->kind != CELL_NUMBER)
         return values_set(reader, index, NAN, false);

@@ -6,9 +6,10 @@
 
 struct row {
     size_t line, cells;
-    size_t extent; /* up to the last cell that is not empty */
+    size_t start, extent; /* the cells outside these are empty */
     size_t filled, numbers, words;
     bool has_real; /* a number that is not a plain integer */
+    char first_word[41];
 };
 
 struct survey {
@@ -28,11 +29,13 @@ static bool on_cell(void *context, const struct cell *cell)
     struct survey *survey = context;
     struct row *row = &survey->rows[survey->count];
     if (cell->kind != CELL_EMPTY) {
-        row->filled++;
+        if (!row->filled++)
+            row->start = cell->column;
         row->extent = cell->column + 1;
     }
     row->numbers += cell->kind == CELL_NUMBER;
-    row->words += cell->kind == CELL_WORD;
+    if (cell->kind == CELL_WORD && !row->words++)
+        snprintf(row->first_word, sizeof row->first_word, "%s", cell->text);
     row->has_real |= cell->notation == DECIMAL_REAL || (cell->column && *cell->text == '-');
     return true;
 }
@@ -80,16 +83,18 @@ static bool header_fits(const struct survey *survey, const struct row *header,
 }
 
 static bool read_top(struct table_layout *layout, const struct survey *survey,
-                     enum header_mode mode, struct error *error)
+                     const struct matrix_reading *reading, struct error *error)
 {
+    enum header_mode mode = reading->header;
     const struct row *row = survey->rows, *end = row + survey->count, *header = NULL;
     while (mode != HEADER_OFF && row < end && is_title(survey, row))
         row++;
     if (mode == HEADER_AUTO && row < end && row->words && row->numbers)
-        return fail(error, STATUS_INVALID,
-                    "line %zu mixes numbers and words; say header=on if it names the columns, or "
-                    "header=off if it is data, and pick the numeric ones with `columns`",
-                    row->line);
+        return fail(
+            error, STATUS_INVALID,
+            "line %zu mixes numbers and words, such as '%s'; say header=on if it names the "
+            "columns, or header=off if it is data, and pick the numeric ones with `columns`",
+            row->line, row->first_word);
     if (row < end && (mode == HEADER_ON || (mode == HEADER_AUTO && row->words)))
         header = row++;
     if (row == end && header)
@@ -101,6 +106,11 @@ static bool read_top(struct table_layout *layout, const struct survey *survey,
         return fail(error, STATUS_INVALID,
                     "the header on line %zu has %zu columns, but line %zu has %zu", header->line,
                     header->cells, row->line, row->cells);
+    if (header && mode == HEADER_AUTO && !reading->columns && row->start < header->start)
+        return fail(error, STATUS_INVALID,
+                    "line %zu, column %zu: the column has no name, like the row labels that pandas "
+                    "and R write; pick the others with `columns`, or say header=on to keep it",
+                    header->line, row->start + 1);
     if (!header && layout->separator == ',' && could_be_decimal_commas(survey, row))
         return fail(error, STATUS_INVALID,
                     "line %zu may be a title, or the header of one column with decimal commas; "
@@ -120,5 +130,5 @@ bool table_find_layout(struct table_layout *layout, struct text text,
     struct survey survey = { .is_spaced = layout->separator == ' ' };
     struct table_walk walk = { layout->separator, SURVEYED_ROWS, on_cell, on_row, &survey };
     return table_walk(&walk, text, reader->task, reader->error) &&
-           read_top(layout, &survey, reader->reading->header, reader->error);
+           read_top(layout, &survey, reader->reading, reader->error);
 }
