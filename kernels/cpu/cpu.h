@@ -9,9 +9,8 @@
 
 extern const struct kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;
 
-int cpu_png_encode(void *team, const struct png_args *);
-
 #ifdef PER_ISA
 int PER_ISA(cpu_escape)(void *team, const struct escape_args *);
 int PER_ISA(cpu_resolve)(void *team, const struct resolve_args *);
+int PER_ISA(cpu_png_encode)(void *team, const struct png_args *);
 #endif

@@ -2,5 +2,5 @@
 
 const struct kernels PER_ISA(cpu_kernels) = {
     .escape = 0,
-    .png_encode = cpu_png_encode,
+    .png_encode = PER_ISA(cpu_png_encode),
 };

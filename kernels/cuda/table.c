@@ -2,4 +2,5 @@
 
 const struct kernels cuda_kernels = {
     .escape = 0,
+    .png_encode = cuda_png_encode,
 };

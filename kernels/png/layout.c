@@ -10,19 +10,34 @@ uint32_t png_band_rows(uint32_t width)
     return MAX(BAND_PIXELS / width, BAND_MIN_ROWS);
 }
 
-size_t png_band_bound(uint32_t width, uint32_t rows)
+struct png_layout png_layout_of(uint32_t width, uint32_t rows)
 {
-    size_t bytes = filtered_bytes(width, rows);
-    return bytes + bytes / 1024 + 1024;
+    uint32_t band_rows = MIN(png_band_rows(width), rows);
+    size_t bytes = filtered_bytes(width, band_rows);
+    uint32_t segments = howmany(bytes, SEGMENT_BYTES);
+    return (struct png_layout){
+        .width = width,
+        .rows = rows,
+        .bands = howmany(rows, band_rows),
+        .band_rows = band_rows,
+        .band_segments = segments,
+        .band_chunks = howmany(segments, CHUNK_SEGMENTS),
+        .band_pitch = (size_t)segments * SEGMENT_BYTES,
+        /* Noise is stored, for 5 bytes a segment and the chunks' frames. */
+        .band_bound = roundup(bytes + bytes / 1024 + 64, 16),
+    };
 }
 
 size_t png_bound(uint32_t width, uint32_t rows)
 {
-    uint32_t band_rows = MIN(png_band_rows(width), rows);
-    return howmany(rows, band_rows) * png_band_bound(width, band_rows);
+    struct png_layout layout = png_layout_of(width, rows);
+    return layout.bands * layout.band_bound;
 }
 
 size_t png_scratch_bytes(uint32_t width, uint32_t rows)
 {
-    return filtered_bytes(width, rows) + 64 * howmany(rows, png_band_rows(width));
+    struct png_layout layout = png_layout_of(width, rows);
+    size_t notes = (size_t)layout.band_segments * SEGMENT_NOTES_BYTES +
+                   (size_t)layout.band_chunks * CHUNK_NOTES_BYTES;
+    return LAUNCH_NOTES_BYTES + layout.bands * (notes + layout.band_pitch);
 }

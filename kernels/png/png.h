@@ -14,7 +14,7 @@ struct png_args {
     const uint32_t *pixels;      /* RGBX: red in the low byte, and a high byte of 0 */
     uint32_t width, rows;        /* whole bands, but for the picture's last */
     void *scratch;               /* png_scratch_bytes, uninitialised */
-    uint8_t *chunks;             /* png_bound, uninitialised */
+    uint8_t *chunks;             /* png_bound, uninitialised; both are aligned to 16 */
     struct png_summary *summary; /* in a mailbox */
 };
 
