@@ -61,7 +61,7 @@ const struct param setting_params[] = {
       .help = "Bytes a second that a client must send or read" },
     { "drain-seconds", PARAM_SECONDS, AT(drain_seconds), "20",
       .help = "For requests to finish when the server stops" },
-    { "hang-seconds", PARAM_SECONDS, AT(hang_seconds), "auto", .min = 0.01, .automatic = true,
+    { "hang-seconds", PARAM_SECONDS, AT(hang_seconds), "30", .min = 0.01,
       .help = "A device whose step takes longer counts as hung" },
     { 0 },
 };

@@ -35,42 +35,32 @@ static bool await_signal(double seconds)
     return sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)(seconds * 1e9) }) > 0;
 }
 
-static void feed_watchdog(struct scheduler *scheduler)
-{
-    if (sd_watchdog_enabled(false, NULL) > 0 && !scheduler_report(scheduler).stuck)
-        sd_notify(false, "WATCHDOG=1");
-}
-
 /* False if the process must be restarted, true if it was asked to stop. */
 static bool watch(struct scheduler *scheduler)
 {
     uint64_t watchdog_us;
-    double tick = sd_watchdog_enabled(false, &watchdog_us) > 0
-                      ? fmin(TICK_SECONDS, (double)watchdog_us * 1e-6 / 4)
-                      : TICK_SECONDS;
-    for (uint64_t ticks = 0; !scheduler_report(scheduler).spoiled; ticks++) {
-        feed_watchdog(scheduler);
+    bool has_watchdog = sd_watchdog_enabled(false, &watchdog_us) > 0;
+    double tick = has_watchdog ? fmin(TICK_SECONDS, (double)watchdog_us * 1e-6 / 4) : TICK_SECONDS;
+    for (uint64_t ticks = 0;; ticks++) {
+        struct scheduler_report report = scheduler_report(scheduler);
+        if (report.spoiled)
+            return false;
+        if (has_watchdog && report.ready > 0) /* only a restart brings a device back */
+            sd_notify(false, "WATCHDOG=1");
         if (ticks % TRIM_TICKS == 0)
             spool_trim();
         if (await_signal(tick))
             return true;
     }
-    return false;
 }
 
 /* Another signal cuts it short. */
-static void drain(struct server *server, const struct settings *settings, double min_seconds)
+static void drain(struct server *server, double min_seconds, double max_seconds)
 {
-    for (double start = clock_now(), spent = 0, fed = 0;
-         spent < settings->drain_seconds && (spent < min_seconds || server_is_busy(server));
-         spent = clock_now() - start) {
-        if (spent > fed) {
-            feed_watchdog(settings->site.scheduler);
-            fed = spent + TICK_SECONDS;
-        }
-        if (await_signal(0.01))
-            return;
-    }
+    double start = clock_now(), spent = 0;
+    while (spent < max_seconds && (spent < min_seconds || server_is_busy(server)) &&
+           !await_signal(0.01))
+        spent = clock_now() - start;
 }
 
 static void announce(const struct settings *settings, const struct address *address)
@@ -85,12 +75,12 @@ static void announce(const struct settings *settings, const struct address *addr
 static bool run_server(struct server *server, const struct settings *settings, struct error *error)
 {
     bool asked = watch(settings->site.scheduler);
-    sd_notify(false, "STOPPING=1");
-    log_line(asked ? LOG_NOTICE : LOG_ERR, "stopping%s", asked ? "" : " after a device fault");
     server_refuse_work(server);
     if (asked)
         server_stop_listening(server);
-    drain(server, settings, asked ? 0 : FAREWELL_SECONDS);
+    sd_notify(false, "STOPPING=1");
+    log_line(asked ? LOG_NOTICE : LOG_ERR, "stopping%s", asked ? "" : " after a device fault");
+    drain(server, asked ? 0 : FAREWELL_SECONDS, settings->drain_seconds);
     server_stop(server);
     return asked || fail(error, STATUS_DEVICE, "a device hung or faulted, so a restart is needed");
 }

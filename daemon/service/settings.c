@@ -1,6 +1,7 @@
 #include "service/settings.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "device/kinds.h"
+#include "jobs/job.h"
 #include "service/config_file.h"
 #include "service/listener.h"
 
@@ -111,33 +113,40 @@ static bool gather(struct args *chosen, const struct args *flags, struct error *
     return good;
 }
 
-static bool choose_state_dir(struct settings *settings, struct error *error)
+static bool choose_state_dir(struct args *chosen, struct error *error)
 {
     const char *given = getenv("STATE_DIRECTORY"), *xdg = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
-    char *path = settings->state_dir;
-    if (settings->site.state_dir)
+    char path[PATH_MAX];
+    if (args_find(chosen, "state-dir"))
         return true;
     if (given && *given)
-        snprintf(path, PATH_MAX, "%.*s", (int)strcspn(given, ":"), given);
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(given, ":"), given);
     else if (xdg && *xdg == '/')
-        snprintf(path, PATH_MAX, "%s/mandeld", xdg);
+        snprintf(path, sizeof path, "%s/mandeld", xdg);
     else if (home && *home)
-        snprintf(path, PATH_MAX, "%s/.local/state/mandeld", home);
+        snprintf(path, sizeof path, "%s/.local/state/mandeld", home);
     else
         return fail(error, STATUS_INVALID, "set state-dir, since there is no $HOME");
-    settings->site.state_dir = path;
-    return true;
+    return args_add(chosen, "state-dir", path, error);
 }
 
-static void choose_node(struct settings *settings)
+static bool choose_node(struct args *chosen, struct error *error)
 {
-    char *name = settings->host_name;
-    gethostname(name, sizeof settings->host_name - 1);
-    name[strspn(name, WORD_CHARACTERS)] = '\0';
-    name[strcspn(name, ".")] = '\0';
-    if (!settings->node)
-        settings->node = *name ? name : "localhost";
+    char name[JOB_NODE_MAX + 1] = "";
+    gethostname(name, sizeof name - 1);
+    name[MIN(strspn(name, WORD_CHARACTERS), strcspn(name, "."))] = '\0';
+    return args_find(chosen, "node") || args_add(chosen, "node", *name ? name : "localhost", error);
+}
+
+static bool choose_token_file(struct args *chosen, struct error *error)
+{
+    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
+    char path[PATH_MAX];
+    if (!credentials || args_find(chosen, "token-file"))
+        return true;
+    snprintf(path, sizeof path, "%s/token", credentials);
+    return access(path, F_OK) != 0 || args_add(chosen, "token-file", path, error);
 }
 
 static void tidy_base_path(struct settings *settings)
@@ -172,32 +181,22 @@ static bool read_token(struct settings *settings, const char *path, struct error
                 TOKEN_MAX_BYTES);
 }
 
-static bool find_token(struct settings *settings, struct error *error)
-{
-    const char *path = settings->token_file, *credentials = getenv("CREDENTIALS_DIRECTORY");
-    char credential[PATH_MAX];
-    if (!path && credentials) {
-        snprintf(credential, sizeof credential, "%s/token", credentials);
-        path = access(credential, F_OK) == 0 ? credential : NULL;
-    }
-    if (!path || read_token(settings, path, error))
-        return true;
-    error_prefix(error, "token-file: ");
-    return false;
-}
-
 bool settings_load(struct settings *settings, const struct args *flags, struct error *error)
 {
     *settings = (struct settings){ 0 };
-    if (!gather(&settings->args, flags, error) ||
-        !params_parse(setting_params, &settings->args, settings, error))
+    struct args *chosen = &settings->args;
+    if (!gather(chosen, flags, error) || !choose_state_dir(chosen, error) ||
+        !choose_node(chosen, error) || !choose_token_file(chosen, error) ||
+        !params_parse(setting_params, chosen, settings, error))
         return false;
     settings->log_priority += LOG_ERR; /* the choices follow syslog's order */
     if (!settings->max_memory)
         settings->max_memory = memory_installed() / 2;
-    choose_node(settings);
     tidy_base_path(settings);
-    return choose_state_dir(settings, error) && find_token(settings, error);
+    if (!settings->token_file || read_token(settings, settings->token_file, error))
+        return true;
+    error_prefix(error, "token-file: ");
+    return false;
 }
 
 void settings_free(struct settings *settings)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "http/site.h"
-#include "jobs/job.h"
 #include "params/param.h"
 
 #define TOKEN_MAX_BYTES 1024
@@ -16,10 +15,10 @@ struct settings {
     double job_retention_seconds, drain_seconds, hang_seconds;
     int log_priority;
 
+    struct args args; /* the text of each key that does not have a fixed default */
+
     /* Private. */
-    struct args args;
-    char state_dir[PATH_MAX], host_name[JOB_NODE_MAX + 1], base_path[128],
-        token[TOKEN_MAX_BYTES + 1];
+    char base_path[128], token[TOKEN_MAX_BYTES + 1];
 };
 
 extern const struct param setting_params[]; /* the keys */
