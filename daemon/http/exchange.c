@@ -1,18 +1,14 @@
 #include "http/exchange.h"
 
 #include <fcntl.h>
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "http/body.h"
 #include "http/clients.h"
 #include "http/guard.h"
 #include "http/result.h"
-
-#define STATUS_CLIENT_LEFT 499 /* for the log and metrics, as in nginx */
 
 const char *request_header(struct request *request, const char *name)
 {
@@ -238,34 +234,6 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *connection
     return send_reply(exchange);
 }
 
-/* The query is left out: it can be long, and a mistaken client may put its token there. */
-static void record(struct exchange *exchange, bool completed)
-{
-    bool too_slow = client_was_too_slow(exchange->client);
-    unsigned status = exchange->stage == STAGE_REPLY ? exchange->reply.status
-                      : too_slow                     ? MHD_HTTP_REQUEST_TIMEOUT
-                                                     : STATUS_CLIENT_LEFT;
-    const char *note = too_slow                 ? "dropped: slower than client-timeout and min-rate"
-                       : exchange->error.status ? exchange->error.message
-                       : completed              ? ""
-                                                : "the client left";
-    double seconds = clock_now() - exchange->started;
-    traffic_count(&exchange->server->traffic, exchange->request.route, status, seconds);
-
-    char peer[INET6_ADDRSTRLEN] = "-";
-    const struct sockaddr *address =
-        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    if (address->sa_family != AF_UNIX)
-        getnameinfo(address, sizeof(struct sockaddr_in6), peer, sizeof peer, NULL, 0,
-                    NI_NUMERICHOST);
-    const char *target = exchange->target ? exchange->target : "-";
-    bool our_fault = status >= 500 || exchange->error.status >= STATUS_SYSTEM;
-    log_line(our_fault ? LOG_WARNING : LOG_INFO, "%s %s %.*s %u %.1f ms%s%s", peer,
-             exchange->method, (int)MIN(strcspn(target, "?"), 200), target, status, seconds * 1e3,
-             *note ? ": " : "", note);
-}
-
 void exchange_close(void *context, struct MHD_Connection *connection, void **exchange_slot,
                     enum MHD_RequestTerminationCode code)
 {
@@ -282,7 +250,7 @@ void exchange_close(void *context, struct MHD_Connection *connection, void **exc
         clients_linger(server->clients, fcntl(exchange_socket(exchange), F_DUPFD_CLOEXEC, 0));
 
     pthread_mutex_lock(&exchange->lock);
-    record(exchange, code == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    record_exchange(exchange, code);
     pthread_mutex_unlock(&exchange->lock);
     if (exchange->stage != STAGE_HEAD)
         server->exchanges--;

@@ -96,6 +96,9 @@ void exchange_publish(struct exchange *);
  * ready for its body, or replies, or fails. */
 bool admit(struct exchange *, struct error *);
 
+/* Logs and counts an exchange that has ended. With the lock held. */
+void record_exchange(const struct exchange *, enum MHD_RequestTerminationCode);
+
 /* Takes over `response`, which is NULL if making it failed. */
 bool reply_response(struct request *, unsigned status, const char *content_type,
                     struct MHD_Response *, uint64_t size, struct error *);
