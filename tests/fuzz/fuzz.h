@@ -1,7 +1,7 @@
 /* What the fuzzers share. Beyond what the sanitizers see, each asserts a promise of its parser. */
 #pragma once
 
-#undef NDEBUG
+#undef NDEBUG /* some assertions do the work that they check */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
