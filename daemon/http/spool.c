@@ -77,7 +77,7 @@ static bool append_to_buffer(struct spool *spool, const void *data, size_t size)
 static bool append_to_file(struct spool *spool, const char *data, size_t size, struct error *error)
 {
     spool->size += size;
-    if ((spilled_bytes += size) > spool->max_disk)
+    if (atomic_fetch_add(&spilled_bytes, size) + size > spool->max_disk)
         return fail(error, spool->size > spool->max_disk ? STATUS_LIMIT : STATUS_BUSY,
                     "the upload does not fit in what is left of max-disk");
     for (ssize_t written; size > 0; data += written, size -= (size_t)written)
