@@ -12,7 +12,7 @@ fuzz-packages: build-packages
 	@mk/install-packages clang libclang-rt-dev
 
 fuzz: | fuzz-packages
-	@$(MAKE) fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
+	@MAKEFLAGS= $(MAKE) --no-print-directory fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
 		CFLAGS='-O1 -g -Wno-unknown-warning-option' SANITIZE=fuzzer-no-link,address,undefined
 
 fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
