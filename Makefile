@@ -33,7 +33,7 @@ ISA_FLAGS_portable := -DVECTOR_BYTES=16
 ISA_FLAGS_avx2 := -DVECTOR_BYTES=32 -mavx2 -mfma
 ISA_FLAGS_avx512 := -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma \
 	-mprefer-vector-width=512
-isa_flags = $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
+isa_flags = -O3 -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
 
 CUDA_SOURCES := $(wildcard daemon/device/cuda*.c kernels/cuda/*.c kernels/cuda/*.cu)
 ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c)

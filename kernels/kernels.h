@@ -3,12 +3,15 @@
  * It returns 0 or the device's error code. */
 #pragma once
 
+#include <stddef.h>
+
 struct escape_args;
 struct resolve_args;
 struct png_args;
 
 struct kernels {
     /* fractal/scene.h */
+    size_t (*escape_scratch_bytes)(void *queue, const struct escape_args *);
     int (*escape)(void *queue, const struct escape_args *);
     int (*resolve)(void *queue, const struct resolve_args *);
 

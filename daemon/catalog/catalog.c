@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "formats/location.h"
+#include "render/render.h"
 
 const struct operation *const catalog[] = {
+    &render_operation,
     &location_operation,
     NULL,
 };

@@ -50,6 +50,11 @@ bool args_add_file(struct args *args, const char *name, struct blob *file, struc
     return add(args, name, NULL, file, error);
 }
 
+bool args_add_copy(struct args *args, const struct arg *arg, struct error *error)
+{
+    return add(args, arg->name, arg->text, arg->file, error);
+}
+
 /* In place. False if the text would hold a NUL. */
 static bool unescape(char *text)
 {

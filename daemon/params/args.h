@@ -17,9 +17,10 @@ struct args {
     bool from_a_form; /* the body was a file, though labelled as a form: `curl -d @file` */
 };
 
-/* Both copy the name and refuse one that is already there. args_add_file retains the file. */
+/* All copy the name and refuse one that is already there. Files are retained. */
 bool args_add(struct args *, const char *name, const char *text, struct error *);
 bool args_add_file(struct args *, const char *name, struct blob *file, struct error *);
+bool args_add_copy(struct args *, const struct arg *, struct error *);
 
 /* Adds each pair of a percent-encoded `name=value&...`. */
 bool args_add_query(struct args *, const char *query, size_t length, struct error *);

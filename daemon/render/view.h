@@ -1,13 +1,9 @@
 /* Which part of the plane a picture shows, to as many digits as it takes. */
 #pragma once
 
-#include <stdio.h> /* before mpfr.h, for mpfr_fprintf */
-
-#include <mpfr.h>
-
 #include "kernels/fractal/scene.h"
-#include "ops/limits.h"
 #include "params/param.h"
+#include "render/decimal.h"
 
 #define VIEW_MAX_SIDE (1 << 20)
 
@@ -36,6 +32,9 @@ extern const struct param view_params[];
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
 void view_copy(struct view *to, const struct view *from);
 void view_free(struct view *);
+
+/* How many significant digits hold the centre, for decimals_add. */
+int view_digits(const struct view *);
 
 /* Lays `columns` by `rows` samples over the view. A relative grid gives offsets from the anchor,
  * with an exponent, for perturbation. */

@@ -10,6 +10,7 @@
 extern const struct kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;
 
 #ifdef PER_ISA
+size_t PER_ISA(cpu_escape_scratch_bytes)(void *team, const struct escape_args *);
 int PER_ISA(cpu_escape)(void *team, const struct escape_args *);
 int PER_ISA(cpu_resolve)(void *team, const struct resolve_args *);
 int PER_ISA(cpu_png_encode)(void *team, const struct png_args *);

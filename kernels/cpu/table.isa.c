@@ -1,6 +1,8 @@
 #include "kernels/cpu/cpu.h"
 
 const struct kernels PER_ISA(cpu_kernels) = {
-    .escape = 0,
+    .escape_scratch_bytes = PER_ISA(cpu_escape_scratch_bytes),
+    .escape = PER_ISA(cpu_escape),
+    .resolve = PER_ISA(cpu_resolve),
     .png_encode = PER_ISA(cpu_png_encode),
 };

@@ -12,9 +12,19 @@ enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_PERTURB
 struct grid {
     double origin_x, origin_y;
     double right_x, right_y, up_x, up_y;
+    double pitch; /* the length of `up` */
     int32_t exponent;
     uint32_t columns, rows;
 };
+
+KERNEL_FN void grid_locate(const struct grid *grid, int32_t column, int32_t row, double *x,
+                           double *y)
+{
+    double u = 0.5 * (2 * column + 1 - (int32_t)grid->columns);
+    double v = 0.5 * ((int32_t)grid->rows - 1 - 2 * row);
+    *x = fma(u, grid->right_x, fma(v, grid->up_x, grid->origin_x));
+    *y = fma(u, grid->right_y, fma(v, grid->up_y, grid->origin_y));
+}
 
 struct formula {
     enum precision precision;
@@ -51,7 +61,7 @@ struct colour_tables {
 struct colouring {
     const struct colour_tables *tables;
     double per_cycle; /* 1 / cycle */
-    double offset;
+    double offset;    /* from 0 to 1 */
     enum curve curve;
     enum shading shading;
     bool bands;
@@ -59,7 +69,7 @@ struct colouring {
 
 enum product {
     PRODUCT_RGBX,     /* uint32_t */
-    PRODUCT_LIGHT,    /* uint64_t, zeroed beforehand: a pixel's samples summed, for `resolve` */
+    PRODUCT_LIGHT,    /* uint64_t: a pixel's samples summed, for `resolve` */
     PRODUCT_COUNT,    /* uint64_t */
     PRODUCT_SMOOTH,   /* double, NaN inside */
     PRODUCT_DISTANCE, /* double, NaN inside */
@@ -75,11 +85,17 @@ struct scene {
     uint32_t samples; /* along each side of a pixel */
 };
 
-/* A rectangle of pixels, and where its pixel (x, y) goes: element first + x·step_x + y·step_y. */
+/* A rectangle of pixels. They are stored row by row, or column by column from the bottom up. */
 struct region {
     uint32_t left, top, width, height;
-    int64_t first, step_x, step_y;
+    bool by_columns;
 };
+
+KERNEL_FN int64_t region_element(const struct region *region, uint32_t x, uint32_t y)
+{
+    return region->by_columns ? (int64_t)x * region->height + (region->height - 1 - y)
+                              : (int64_t)y * region->width + x;
+}
 
 /* How far a region has come. It starts zeroed. */
 struct escape_progress {

@@ -1,0 +1,27 @@
+/* Getting a scene's pixels into a device's memory. */
+#pragma once
+
+#include "deep/deep.h"
+#include "render/picture.h"
+
+/* Where a plan that draws keeps its tables. */
+enum { INPUT_COLOURS, INPUT_REFERENCE };
+
+/* Gives the plan the tables that the scene needs, computing the reference orbit if it is deep.
+ * Needs drawing_release only if it succeeds. */
+bool drawing_prepare(struct plan *, struct scene *, const struct picture *, struct task *,
+                     struct error *);
+void drawing_release(struct plan *);
+
+/* For a piece's state. It starts zeroed. */
+struct drawing {
+    struct escape_args args;
+    void *pixels; /* in device memory */
+};
+
+size_t drawing_pixel_bytes(const struct scene *);
+
+void drawing_begin(struct drawing *, struct piece *, const struct scene *, struct region);
+
+/* Queues a time slice and returns false, until the pixels are there for what is queued next. */
+bool drawing_advance(struct drawing *, struct piece *);

@@ -1,0 +1,74 @@
+#include "render/inherit.h"
+
+#include "formats/location.h"
+#include "render/view.h"
+
+#define SPAN_DIGITS 17
+
+static bool has_any(const struct args *args, const char *const *names)
+{
+    while (*names && !args_find(args, *names))
+        names++;
+    return *names;
+}
+
+static void remove_all(struct args *args, const char *const *names)
+{
+    for (; *names; names++)
+        args_remove(args, *names);
+}
+
+/* So that a request can change the centre and keep the span, or the other way round. */
+static bool unbox(struct args *saved, const struct limits *limits, struct error *error)
+{
+    struct view view;
+    if (!view_parse(&view, saved, limits, error))
+        return false;
+    int digits = view_digits(&view);
+    args_remove(saved, "bbox");
+    bool done = decimals_add(saved, "re", (mpfr_srcptr[]){ view.centre.re }, 1, digits, error) &&
+                decimals_add(saved, "im", (mpfr_srcptr[]){ view.centre.im }, 1, digits, error) &&
+                decimals_add(saved, "span", (mpfr_srcptr[]){ view.span_y }, 1, SPAN_DIGITS, error);
+    view_free(&view);
+    return done;
+}
+
+/* Drops what the request overrides under another name. */
+static bool make_way(struct args *saved, const struct args *args, const struct limits *limits,
+                     struct error *error)
+{
+    const char *const *place = PARAM_CHOICES("re", "im", "span", "zoom");
+    const char *const *extent = PARAM_CHOICES("span", "zoom");
+    if (args_find(saved, "bbox") && has_any(args, place) && !unbox(saved, limits, error))
+        return false;
+    if (args_find(args, "bbox"))
+        remove_all(saved, place);
+    if (has_any(args, extent))
+        remove_all(saved, extent);
+    /* What was enough for the saved picture may make blocks of a finer one. */
+    if (has_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples", "julia")))
+        args_remove(saved, "precision");
+    return true;
+}
+
+static bool add_missing(struct args *to, const struct args *from, struct error *error)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (!args_find(to, from->items[i].name) && !args_add_copy(to, &from->items[i], error))
+            return false;
+    return true;
+}
+
+bool inherit_location(struct args *merged, const struct args *args, const struct arg *location,
+                      const struct limits *limits, struct error *error)
+{
+    if (location && !location->file)
+        return fail(error, STATUS_INVALID,
+                    "location must be a file: send it as the body, or with curl -F location=@FILE");
+    struct args saved = { 0 };
+    bool done = (!location || (location_read(location->file, &saved, error) &&
+                               make_way(&saved, args, limits, error))) &&
+                add_missing(merged, args, error) && add_missing(merged, &saved, error);
+    args_free(&saved);
+    return done;
+}

@@ -1,0 +1,149 @@
+#include "render/picture.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/inherit.h"
+#include "render/palette.h"
+
+#define STYLE(name) offsetof(struct style, name)
+
+const struct param style_params[] = {
+    { "iterations", PARAM_COUNT, STYLE(iterations), "auto", .min = 1, .automatic = true,
+      .help = "The limit; auto raises it until hardly any point of the view is undecided" },
+    { "bailout", PARAM_REAL, STYLE(bailout), "256", 2, 1e6, .help = "Escape radius" },
+    { "precision", PARAM_CHOICE, STYLE(precision), "auto",
+      .choices = PARAM_CHOICES("auto", "f32", "f64", "perturb"),
+      .help = "Arithmetic; auto is the fastest that gets every stable pixel right" },
+    { "shortcuts", PARAM_SWITCH, STYLE(shortcuts), "on",
+      .help = "Off runs every iteration of every pixel: no interior test, no skipping" },
+    { "samples", PARAM_COUNT, STYLE(samples), "1", 1, 8,
+      .help = "N by N samples a pixel, averaged in linear light" },
+    { "coloring", PARAM_CHOICE, STYLE(coloring), "smooth",
+      .choices = PARAM_CHOICES("smooth", "bands"), .help = "Colour by smooth value, or by count" },
+    { "shading", PARAM_CHOICE, STYLE(shading), "off",
+      .choices = PARAM_CHOICES("off", "distance", "relief"),
+      .help = "Crisp filaments, or a lit landscape, from the distance estimate" },
+    { "palette", PARAM_TEXT, STYLE(palette), "default",
+      .help = "A name, or hex colours such as 000000,ff8800" },
+    { "cycle", PARAM_REAL, STYLE(cycle), "auto", 1e-12, 1e30, .automatic = true,
+      .help = "Iterations in the palette's first round; auto fits the view" },
+    { "offset", PARAM_REAL, STYLE(offset), "0", .min = -INFINITY,
+      .help = "Where the palette starts, in rounds" },
+    { "curve", PARAM_CHOICE, STYLE(curve), "root", .choices = PARAM_CHOICES("root", "linear"),
+      .help = "Each round of the palette is longer than the last, or all are equal" },
+    { 0 },
+};
+
+struct framing {
+    const struct arg *location;
+    const char *crop;
+};
+
+const struct param picture_params[] = {
+    { "location", PARAM_FILE, offsetof(struct framing, location),
+      .help = "A .kfr, .f3.toml or mandeld PNG to start from; other parameters override it" },
+    { "crop", PARAM_TEXT, offsetof(struct framing, crop),
+      .help = "x,y,w,h: only these pixels, exactly as they are in the whole image" },
+    { 0 },
+};
+
+static bool parse_crop(struct picture *picture, const char *text, struct error *error)
+{
+    uint32_t width = picture->view.width, height = picture->view.height;
+    unsigned long parts[4] = { 0, 0, width, height };
+    const char *at = text;
+    for (int i = 0; text && i < 4; i++) {
+        char *end;
+        parts[i] = strtoul(at, &end, 10);
+        if (end == at || *end != (i < 3 ? ',' : '\0') || parts[i] > UINT32_MAX)
+            return fail(error, STATUS_INVALID,
+                        "crop must be four whole numbers, x,y,w,h; not '%.64s'", text);
+        at = end + 1;
+    }
+    if (!parts[2] || !parts[3] || parts[0] + parts[2] > width || parts[1] + parts[3] > height)
+        return fail(error, STATUS_INVALID,
+                    "crop=%.64s must hold a pixel or more, all within the %u by %u image", text,
+                    width, height);
+    picture->crop = (struct region){ parts[0], parts[1], parts[2], parts[3] };
+    return true;
+}
+
+static bool check_limits(const struct picture *picture, const struct limits *limits,
+                         struct error *error)
+{
+    uint64_t pixels = (uint64_t)picture->crop.width * picture->crop.height;
+    if (pixels > limits->max_pixels)
+        return fail(error, STATUS_LIMIT,
+                    "width times height is %" PRIu64 " pixels; max-pixels is %" PRIu64, pixels,
+                    limits->max_pixels);
+    return picture->style.iterations <= limits->max_iterations ||
+           fail(error, STATUS_LIMIT, "iterations is %" PRIu64 "; max-iterations is %" PRIu64,
+                picture->style.iterations, limits->max_iterations);
+}
+
+bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
+                   struct error *error)
+{
+    *picture = (struct picture){ 0 };
+    struct framing framing = { 0 };
+    if (!params_parse(picture_params, args, &framing, error) ||
+        !inherit_location(&picture->args, args, framing.location, limits, error) ||
+        !view_parse(&picture->view, &picture->args, limits, error)) {
+        args_free(&picture->args);
+        return false;
+    }
+    bool parsed = params_parse(style_params, &picture->args, &picture->style, error) &&
+                  parse_crop(picture, framing.crop, error) &&
+                  check_limits(picture, limits, error) &&
+                  (picture->colour_tables = palette_tables(picture->style.palette, error));
+    if (!parsed)
+        picture_free(picture);
+    return parsed;
+}
+
+void picture_free(struct picture *picture)
+{
+    blob_release(picture->colour_tables);
+    view_free(&picture->view);
+    args_free(&picture->args);
+}
+
+enum precision picture_precision(const struct picture *picture)
+{
+    const struct view *view = &picture->view;
+    uint32_t samples = picture->style.samples;
+    return picture->style.precision != PRECISION_AUTO
+               ? picture->style.precision
+               : view_precision(view, view->width * samples, view->height * samples);
+}
+
+struct scene picture_scene(const struct picture *picture, enum product product)
+{
+    const struct view *view = &picture->view;
+    const struct style *style = &picture->style;
+    enum precision precision = picture_precision(picture);
+    uint32_t samples = style->samples;
+    bool is_coloured = product == PRODUCT_RGBX;
+    return (struct scene){
+        .grid = view_grid(view, view->width * samples, view->height * samples,
+                          precision == PRECISION_PERTURB),
+        .formula = { .precision = precision,
+                     .iterations = style->iterations,
+                     .bailout_squared = style->bailout * style->bailout,
+                     .shortcuts = style->shortcuts,
+                     .wants_slope =
+                         is_coloured ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
+                     .is_julia = view->is_julia,
+                     .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
+                     .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) },
+        .colouring = { .per_cycle = style->cycle ? 1 / style->cycle : 0,
+                       .offset = style->offset - floor(style->offset),
+                       .curve = style->curve,
+                       .shading = style->shading,
+                       .bands = style->coloring == COLORING_BANDS },
+        .product = is_coloured && samples > 1 ? PRODUCT_LIGHT : product,
+        .samples = samples,
+    };
+}

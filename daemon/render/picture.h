@@ -1,0 +1,41 @@
+/* A view, and how it is iterated and coloured: what render, tiles and movies have in common. */
+#pragma once
+
+#include "ops/operation.h"
+#include "render/view.h"
+
+struct style {
+    uint64_t iterations; /* 0 for auto, until auto_resolve */
+    double cycle;        /* likewise */
+    double bailout, offset;
+    uint64_t samples;
+    enum precision precision;
+    enum shading shading;
+    enum curve curve;
+    enum { COLORING_SMOOTH, COLORING_BANDS } coloring;
+    bool shortcuts;
+    const char *palette;
+};
+
+extern const struct param style_params[];
+
+struct picture {
+    struct args args; /* the request's, over those of its `location` */
+    struct view view;
+    struct style style;
+    struct blob *colour_tables;
+    struct region crop;
+};
+
+/* `location` and `crop`. */
+extern const struct param picture_params[];
+
+/* Needs picture_free only if it succeeds. */
+bool picture_parse(struct picture *, const struct args *, const struct limits *, struct error *);
+void picture_free(struct picture *);
+
+/* The precision that was asked for, or the one that `auto` stands for. */
+enum precision picture_precision(const struct picture *);
+
+/* Lacks the tables that drawing.h adds. */
+struct scene picture_scene(const struct picture *, enum product);

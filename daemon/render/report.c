@@ -1,0 +1,85 @@
+#include "render/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *precision_name(const struct picture *picture)
+{
+    return params_find(PARAM_TABLES(style_params), "precision")
+        ->choices[picture_precision(picture)];
+}
+
+struct number_text {
+    char text[32];
+};
+
+/* As few digits as give the number back. */
+static struct number_text spell(double value)
+{
+    struct number_text number;
+    snprintf(number.text, sizeof number.text, "%.15g", value);
+    if (strtod(number.text, NULL) != value)
+        snprintf(number.text, sizeof number.text, "%.17g", value);
+    return number;
+}
+
+/* The value has been parsed, and means the same without the characters that would need escaping. */
+static void put_pair(FILE *query, const char *name, const char *value)
+{
+    fprintf(query, "%s%s=", ftell(query) ? "&" : "", name);
+    for (size_t length; *value; value += length + (value[length] != '\0')) {
+        length = strcspn(value, "+# \t\n\v\f\r");
+        fwrite(value, 1, length, query);
+    }
+}
+
+static void put_table(FILE *query, const struct param *table, const struct args *args)
+{
+    bool has_bbox = args_find(args, "bbox"), has_zoom = args_find(args, "zoom");
+    for (const struct param *param = table; param->name; param++) {
+        const struct arg *arg = args_find(args, param->name);
+        bool is_span = strcmp(param->name, "span") == 0;
+        bool is_centre = strcmp(param->name, "re") == 0 || strcmp(param->name, "im") == 0;
+        bool is_replaced = (has_bbox && (is_span || is_centre)) || (is_span && has_zoom);
+        bool is_resolved = param->fallback && strcmp(param->fallback, "auto") == 0;
+        const char *value = arg ? arg->text : is_replaced ? NULL : param->fallback;
+        if (value && !is_resolved)
+            put_pair(query, param->name, value);
+    }
+}
+
+char *report_query(const struct picture *picture)
+{
+    char *text;
+    size_t size;
+    FILE *query = open_memstream(&text, &size);
+    if (!query)
+        return NULL;
+    put_table(query, view_params, &picture->args);
+    fprintf(query, "&iterations=%" PRIu64 "&precision=%s", picture->style.iterations,
+            precision_name(picture));
+    put_pair(query, "cycle", spell(picture->style.cycle).text);
+    put_table(query, style_params, &picture->args);
+    put_table(query, picture_params, &picture->args);
+    bool failed = ferror(query);
+    if (fclose(query) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+void report_headers(struct result_info *info, const struct picture *picture, double median)
+{
+    /* A decimal of RFC 8941 has at most three places, so a finer cycle is a string. */
+    double cycle = picture->style.cycle;
+    const char *quote = cycle < 1e12 && round(cycle * 1000) / 1000 == cycle ? "" : "\"";
+    info->headers[0].name = "Mandeld-Render";
+    snprintf(info->headers[0].value, sizeof info->headers[0].value,
+             "iterations=%" PRIu64 ", precision=%s, cycle=%s%s%s", picture->style.iterations,
+             precision_name(picture), quote, spell(cycle).text, quote);
+    if (!isnan(median)) {
+        info->headers[1].name = "Mandeld-Probe";
+        snprintf(info->headers[1].value, sizeof info->headers[1].value, "median=%.3f", median);
+    }
+}

@@ -1,0 +1,10 @@
+/* Tells the user what `auto` chose. The picture is resolved. */
+#pragma once
+
+#include "render/picture.h"
+
+/* The query string that reproduces the picture, to be freed; NULL if memory ran out. */
+char *report_query(const struct picture *);
+
+/* Mandeld-Render, and Mandeld-Probe unless `median` is NaN. */
+void report_headers(struct result_info *, const struct picture *, double median);

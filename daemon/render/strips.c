@@ -1,0 +1,85 @@
+#include "render/strips.h"
+
+#include "kernels/png/png.h"
+
+#define FIRST_SAMPLES 2200000 /* a 1080p frame is one piece */
+#define FEWEST_SAMPLES 500000 /* two for each thread of a large GPU */
+#define MOST_BYTES (32 * MIB)
+
+struct strip {
+    enum { STRIP_NEW, STRIP_DRAWING, STRIP_ENCODING } stage;
+    struct drawing drawing;
+    struct png_args png;
+};
+
+static uint32_t lines_a_unit(const struct strips *strips)
+{
+    return strips->as_png ? png_band_rows(strips->region.width) : 1;
+}
+
+struct region strips_part(const struct strips *strips, uint64_t first, uint64_t count)
+{
+    struct region part = strips->region;
+    uint32_t *start = part.by_columns ? &part.left : &part.top;
+    uint32_t *lines = part.by_columns ? &part.width : &part.height;
+    uint32_t skipped = first * lines_a_unit(strips);
+    *start += skipped;
+    *lines = MIN(count * lines_a_unit(strips), *lines - skipped);
+    return part;
+}
+
+static void encode(struct strip *strip, struct piece *piece)
+{
+    uint32_t width = strip->drawing.args.region.width, rows = strip->drawing.args.region.height;
+    strip->png = (struct png_args){ strip->drawing.pixels, width, rows };
+    strip->png.scratch = piece_scratch(piece, png_scratch_bytes(width, rows));
+    strip->png.chunks = piece_scratch(piece, png_bound(width, rows));
+    strip->png.summary = piece_mailbox(piece, sizeof *strip->png.summary);
+    piece_launch(piece, png_encode, &strip->png);
+}
+
+static enum step strip_step(struct piece *piece)
+{
+    const struct strips *strips = piece->recipe;
+    struct strip *strip = piece->state;
+    struct region part = strips_part(strips, piece->first, piece->count);
+    if (strip->stage == STRIP_ENCODING) {
+        piece->tag = strip->png.summary->adler;
+        piece_deliver(piece, strip->png.chunks, strip->png.summary->bytes);
+        return STEP_DONE;
+    }
+    if (strip->stage == STRIP_NEW)
+        drawing_begin(&strip->drawing, piece, &strips->scene, part);
+    strip->stage = STRIP_DRAWING;
+    if (!drawing_advance(&strip->drawing, piece))
+        return STEP_AGAIN;
+    if (strips->as_png) {
+        encode(strip, piece);
+        strip->stage = STRIP_ENCODING;
+        return STEP_AGAIN;
+    }
+    piece_deliver(piece, strip->drawing.pixels,
+                  drawing_pixel_bytes(&strips->scene) * part.width * part.height);
+    return STEP_DONE;
+}
+
+bool strips_plan(struct plan *plan, struct strips *strips, const struct picture *picture,
+                 struct task *task, struct error *error)
+{
+    const struct region *region = &strips->region;
+    struct region unit = strips_part(strips, 0, 1);
+    uint64_t pixels = (uint64_t)unit.width * unit.height;
+    uint64_t samples = pixels * strips->scene.samples * strips->scene.samples;
+    *plan = (struct plan){
+        .units =
+            divide_up(region->by_columns ? region->width : region->height, lines_a_unit(strips)),
+        .first_units = divide_up(FIRST_SAMPLES, samples),
+        .min_units = divide_up(FEWEST_SAMPLES, samples),
+        .max_units = MAX(MOST_BYTES / (pixels * drawing_pixel_bytes(&strips->scene)), 1),
+        .step = strip_step,
+        .state_size = sizeof(struct strip),
+        .recipe = strips,
+        .recipe_size = sizeof *strips,
+    };
+    return drawing_prepare(plan, &strips->scene, picture, task, error);
+}

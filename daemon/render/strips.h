@@ -1,0 +1,17 @@
+/* The plan for one image: strips of whole rows, or of whole columns. */
+#pragma once
+
+#include "render/drawing.h"
+
+struct strips {
+    struct scene scene;
+    struct region region;
+    bool as_png; /* outputs are IDAT chunks tagged with their Adler-32, and not raw pixels */
+};
+
+/* The plan reads `strips` until its run has opened, and needs drawing_release if this succeeds. */
+bool strips_plan(struct plan *, struct strips *, const struct picture *, struct task *,
+                 struct error *);
+
+/* The part of the region that these units of the plan are. */
+struct region strips_part(const struct strips *, uint64_t first, uint64_t count);

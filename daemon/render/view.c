@@ -1,0 +1,220 @@
+#include "render/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SPAN_BITS 64
+#define SPARE_BITS 84   /* below the span: 20 to reach a pixel, and 64 more */
+#define ANCHOR_REACH 64 /* spans; from further off, a double no longer resolves a pixel well */
+#define FARTHEST 1e150  /* its square is still a double */
+#define BITS_A_DIGIT 3.33
+
+struct wording {
+    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia;
+    uint64_t width, height;
+    double rotate;
+    bool flip;
+};
+
+#define FIELD(name) offsetof(struct wording, name)
+
+const struct param view_params[] = {
+    { "re", PARAM_TEXT, FIELD(re), "-0.75", .help = "Real part of the centre, of any length" },
+    { "im", PARAM_TEXT, FIELD(im), "0", .help = "Imaginary part of the centre" },
+    { "span", PARAM_TEXT, FIELD(span), "2.5",
+      .help = "Height of the image in the plane, such as 4e-1000" },
+    { "zoom", PARAM_TEXT, FIELD(zoom), .help = "Instead of span: span = 4 / zoom" },
+    { "bbox", PARAM_TEXT, FIELD(bbox),
+      .help = "Instead of centre and span: left,bottom,right,top" },
+    { "width", PARAM_COUNT, FIELD(width), "1920", .min = 1, .help = "Pixels, up to 1048576" },
+    { "height", PARAM_COUNT, FIELD(height), "1080", .min = 1, .help = "Pixels, up to 1048576" },
+    { "rotate", PARAM_REAL, FIELD(rotate), "0", .min = -INFINITY,
+      .help = "Degrees by which each pixel's offset from the centre turns anticlockwise" },
+    { "flip", PARAM_SWITCH, FIELD(flip), "off", .help = "Mirror top to bottom, before rotating" },
+    { "anchor", PARAM_TEXT, FIELD(anchor),
+      .help = "re,im of the reference orbit at depth; views that share it share the orbit" },
+    { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: draw the Julia set of this c" },
+    { 0 },
+};
+
+#define POINTS_OF(view)                                                                           \
+    (view)->centre.re, (view)->centre.im, (view)->anchor.re, (view)->anchor.im, (view)->julia.re, \
+        (view)->julia.im
+
+/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. */
+static mpfr_prec_t precision_for(mpfr_srcptr span)
+{
+    uint64_t bits = MAX(-mpfr_get_exp(span), 0) + SPARE_BITS, step = 64;
+    while (step * 16 <= bits)
+        step *= 2;
+    return (mpfr_prec_t)(divide_up(bits, step) * step);
+}
+
+static void set_precision(struct view *view, mpfr_prec_t bits)
+{
+    mpfr_ptr numbers[] = { POINTS_OF(view) };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        mpfr_set_prec(numbers[i], bits);
+        mpfr_set_zero(numbers[i], 1);
+    }
+}
+
+static bool check_wording(const struct wording *wording, const struct args *args,
+                          struct error *error)
+{
+    static const char *const rivals[][2] = {
+        { "span", "zoom" }, { "span", "bbox" }, { "zoom", "bbox" },
+        { "re", "bbox" },   { "im", "bbox" },
+    };
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        if (args_find(args, rivals[i][0]) && args_find(args, rivals[i][1]))
+            return fail(error, STATUS_INVALID, "%s and %s cannot go together; give one of them",
+                        rivals[i][0], rivals[i][1]);
+    uint64_t side = MAX(wording->width, wording->height);
+    return side <= VIEW_MAX_SIDE ||
+           fail(error, STATUS_LIMIT, "%s is %" PRIu64 "; a side is at most %d pixels",
+                side == wording->width ? "width" : "height", side, VIEW_MAX_SIDE);
+}
+
+static bool parse_number(mpfr_ptr value, const char *name, const char *text,
+                         const struct limits *limits, struct error *error)
+{
+    return decimals_parse(&value, 1, text, name, "a decimal number, such as 0.25 or 4e-100", limits,
+                          error);
+}
+
+static bool parse_point(struct point *point, const char *name, const char *text,
+                        const struct limits *limits, struct error *error)
+{
+    return decimals_parse((mpfr_ptr[]){ point->re, point->im }, 2, text, name, "two numbers: re,im",
+                          limits, error);
+}
+
+static bool parse_centre_and_span(struct view *view, const struct wording *wording,
+                                  const struct limits *limits, struct error *error)
+{
+    const char *name = wording->zoom ? "zoom" : "span";
+    const char *text = wording->zoom ? wording->zoom : wording->span;
+    if (!parse_number(view->span_y, name, text, limits, error))
+        return false;
+    if (mpfr_sgn(view->span_y) <= 0)
+        return fail(error, STATUS_INVALID, "%s must be greater than 0, not '%.64s'", name, text);
+    if (wording->zoom)
+        mpfr_ui_div(view->span_y, 4, view->span_y, MPFR_RNDN);
+    mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
+    set_precision(view, precision_for(view->span_y));
+    return parse_number(view->centre.re, "re", wording->re, limits, error) &&
+           parse_number(view->centre.im, "im", wording->im, limits, error);
+}
+
+static void set_midpoint(mpfr_ptr middle, mpfr_srcptr low, mpfr_srcptr high)
+{
+    mpfr_add(middle, low, high, MPFR_RNDN);
+    mpfr_div_2ui(middle, middle, 1, MPFR_RNDN);
+}
+
+static bool parse_bbox(struct view *view, const char *text, const struct limits *limits,
+                       struct error *error)
+{
+    mpfr_t left, bottom, right, top;
+    double digits = (double)MIN(strlen(text), limits->max_digits);
+    mpfr_inits2((mpfr_prec_t)(digits * BITS_A_DIGIT) + 256, left, bottom, right, top, NULL);
+    bool parsed = decimals_parse((mpfr_ptr[]){ left, bottom, right, top }, 4, text, "bbox",
+                                 "four numbers: left,bottom,right,top", limits, error) &&
+                  ((mpfr_less_p(left, right) && mpfr_less_p(bottom, top)) ||
+                   fail(error, STATUS_INVALID,
+                        "bbox is left,bottom,right,top, and needs left < right and bottom < top"));
+    if (parsed) {
+        mpfr_sub(view->span_x, right, left, MPFR_RNDN);
+        mpfr_sub(view->span_y, top, bottom, MPFR_RNDN);
+        set_precision(view, MAX(precision_for(view->span_x), precision_for(view->span_y)));
+        set_midpoint(view->centre.re, left, right);
+        set_midpoint(view->centre.im, bottom, top);
+    }
+    mpfr_clears(left, bottom, right, top, NULL);
+    return parsed;
+}
+
+static bool check_reach(const struct view *view, const struct wording *wording, struct error *error)
+{
+    const struct {
+        const char *name;
+        mpfr_srcptr value;
+    } parts[] = {
+        { "re", view->centre.re },
+        { "im", view->centre.im },
+        { "julia", view->julia.re },
+        { "julia", view->julia.im },
+        { wording->zoom ? "4 / zoom" : "span", view->span_y },
+        { "the span across", view->span_x },
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (fabs(mpfr_get_d(parts[i].value, MPFR_RNDN)) > FARTHEST)
+            return fail(error, STATUS_INVALID, "%s must be within %g of 0; the set lies within 2",
+                        wording->bbox && *parts[i].name != 'j' ? "bbox" : parts[i].name, FARTHEST);
+    return true;
+}
+
+static bool is_near(mpfr_srcptr anchor, mpfr_srcptr centre, mpfr_srcptr span)
+{
+    MPFR_DECL_INIT(spans, SPAN_BITS);
+    mpfr_sub(spans, anchor, centre, MPFR_RNDN);
+    mpfr_div(spans, spans, span, MPFR_RNDN);
+    return mpfr_cmpabs_ui(spans, ANCHOR_REACH) <= 0;
+}
+
+static bool parse_anchor(struct view *view, const char *text, const struct limits *limits,
+                         struct error *error)
+{
+    if (text && !parse_point(&view->anchor, "anchor", text, limits, error))
+        return false;
+    if (!text || !is_near(view->anchor.re, view->centre.re, view->span_y) ||
+        !is_near(view->anchor.im, view->centre.im, view->span_y)) {
+        mpfr_set(view->anchor.re, view->centre.re, MPFR_RNDN);
+        mpfr_set(view->anchor.im, view->centre.im, MPFR_RNDN);
+    }
+    return true;
+}
+
+bool view_parse(struct view *view, const struct args *args, const struct limits *limits,
+                struct error *error)
+{
+    struct wording wording = { 0 };
+    if (!params_parse(view_params, args, &wording, error) || !check_wording(&wording, args, error))
+        return false;
+    *view = (struct view){ .is_julia = wording.julia,
+                           .width = wording.width,
+                           .height = wording.height,
+                           .rotate_degrees = wording.rotate,
+                           .flip = wording.flip };
+    mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
+    bool parsed =
+        (wording.bbox ? parse_bbox(view, wording.bbox, limits, error)
+                      : parse_centre_and_span(view, &wording, limits, error)) &&
+        (!wording.julia || parse_point(&view->julia, "julia", wording.julia, limits, error)) &&
+        check_reach(view, &wording, error) && parse_anchor(view, wording.anchor, limits, error);
+    if (!parsed)
+        view_free(view);
+    return parsed;
+}
+
+void view_copy(struct view *to, const struct view *from)
+{
+    *to = *from;
+    mpfr_ptr copies[] = { POINTS_OF(to), to->span_x, to->span_y };
+    mpfr_srcptr originals[] = { POINTS_OF(from), from->span_x, from->span_y };
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        mpfr_init2(copies[i], mpfr_get_prec(originals[i]));
+        mpfr_set(copies[i], originals[i], MPFR_RNDN);
+    }
+}
+
+void view_free(struct view *view)
+{
+    mpfr_clears(POINTS_OF(view), view->span_x, view->span_y, NULL);
+}
+
+int view_digits(const struct view *view)
+{
+    return (int)((double)(mpfr_get_prec(view->centre.re) - SPARE_BITS / 2) / BITS_A_DIGIT);
+}

@@ -1,0 +1,219 @@
+/* A thread a sample, in time slices.
+ *
+ * Blocks draw tickets for tiles of samples until the slice's deadline, so the next launch knows
+ * where to go on. A sample still running at the deadline is parked in a list, and the next launch's
+ * first blocks take those up, packed into full warps. */
+#include <algorithm>
+
+#include "kernels/cuda/cuda.h"
+#include "kernels/cuda/direct.cuh"
+#include "kernels/fractal/colour.h"
+#include "kernels/fractal/perturb.h"
+
+/* A warp is 8 by 4 samples: a compact patch has the most even counts. */
+constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16, BLOCK = TILE_WIDTH * TILE_HEIGHT;
+constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
+
+template <bool wants_slope> struct perturbed_orbit {
+    struct perturb_state state;
+
+    __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
+    {
+        perturb_start(&scene, &state, x, y);
+        return false;
+    }
+
+    __device__ bool advance(const struct scene &scene, struct escape *escape)
+    {
+        return perturb_advance(&scene, &state, escape, wants_slope);
+    }
+};
+
+template <typename orbit_type> struct sample {
+    orbit_type orbit;
+    uint32_t element;
+};
+
+/* At the head of the scratch memory, and zeroed for each launch. Two lists of samples follow. */
+struct alignas(128) tally {
+    unsigned long long deadline_ns;
+    uint32_t tickets, parked;
+};
+
+struct slice {
+    struct tally *tally;
+    uint32_t resumed, resuming_blocks;
+    uint32_t first_tile, tiles_across;
+    uint64_t nanoseconds;
+};
+
+__device__ static uint64_t now_ns()
+{
+    uint64_t time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+struct ticket {
+    uint64_t deadline_ns;
+    uint32_t tile;
+    bool is_late;
+};
+
+/* The slice begins with its first block, not with the launch, which may wait behind others. */
+__device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
+{
+    __shared__ ticket drawn;
+    if (threadIdx.x == 0) {
+        uint64_t now = now_ns(),
+                 deadline = *(volatile unsigned long long *)&slice.tally->deadline_ns;
+        if (!deadline)
+            deadline = atomicCAS(&slice.tally->deadline_ns, 0, now + slice.nanoseconds);
+        drawn = { deadline ? deadline : now + slice.nanoseconds, 0, deadline && now > deadline };
+        if (!resumes && !drawn.is_late)
+            drawn.tile = slice.first_tile + atomicAdd(&slice.tally->tickets, 1);
+    }
+    __syncthreads();
+    return drawn;
+}
+
+template <typename orbit_type>
+__global__ static void __launch_bounds__(BLOCK)
+    escape_kernel(const __grid_constant__ struct scene scene, struct region region, void *pixels,
+                  struct slice slice, const sample<orbit_type> *resumed, sample<orbit_type> *parked)
+{
+    bool resumes = blockIdx.x < slice.resuming_blocks;
+    ticket ticket = draw_ticket(slice, resumes);
+    sample<orbit_type> sample;
+    struct escape escape = {};
+    bool ended = false;
+    if (resumes) {
+        uint32_t index = blockIdx.x * BLOCK + threadIdx.x;
+        if (index >= slice.resumed)
+            return;
+        sample = resumed[index];
+    } else {
+        uint32_t column = ticket.tile % slice.tiles_across * TILE_WIDTH + threadIdx.x % TILE_WIDTH;
+        uint32_t row = ticket.tile / slice.tiles_across * TILE_HEIGHT + threadIdx.x / TILE_WIDTH;
+        uint32_t samples = scene.samples;
+        if (ticket.is_late || column >= region.width * samples || row >= region.height * samples)
+            return;
+        double x, y;
+        grid_locate(&scene.grid, region.left * samples + column, region.top * samples + row, &x,
+                    &y);
+        sample.element = region_element(&region, column / samples, row / samples);
+        ended = sample.orbit.start(scene, x, y, &escape);
+    }
+
+    while (!ended && !(ended = sample.orbit.advance(scene, &escape)))
+        if (now_ns() > ticket.deadline_ns)
+            break;
+
+    if (ended)
+        deposit(&scene, pixels, sample.element, &escape,
+                escape.count ? smooth_fraction(escape.x, escape.y) : 0);
+    else
+        parked[atomicAdd(&slice.tally->parked, 1)] = sample;
+}
+
+__global__ static void report_kernel(const struct tally *tally, struct escape_progress before,
+                                     uint32_t tiles, struct escape_progress *progress)
+{
+    uint64_t started = before.started + (uint64_t)tally->tickets * BLOCK;
+    *progress = { started, tally->parked, before.slices + 1,
+                  started == (uint64_t)tiles * BLOCK && tally->parked == 0 };
+}
+
+__global__ static void resolve_kernel(struct resolve_args args)
+{
+    size_t i = (size_t)blockIdx.x * BLOCK + threadIdx.x;
+    if (i < args.count)
+        args.pixels[i] = pixel_of(args.tables, args.light[i], args.samples * args.samples);
+}
+
+static uint32_t pieces_of(uint64_t whole, uint32_t size)
+{
+    return (uint32_t)((whole + size - 1) / size);
+}
+
+static uint32_t resident_threads(const struct cuda_queue *queue)
+{
+    return queue->card->multiprocessors * queue->card->threads_per_multiprocessor;
+}
+
+/* A launch parks at most those that it resumed and those that were resident at the deadline, and
+ * starts no new ones while it resumes more than can be resident. */
+static size_t list_capacity(const struct cuda_queue *queue, const struct escape_args *args)
+{
+    uint32_t samples = args->scene.samples;
+    return std::min((size_t)args->region.width * args->region.height * samples * samples,
+                    (size_t)2 * resident_threads(queue));
+}
+
+template <typename orbit_type>
+static int launch(const struct cuda_queue *queue, const struct escape_args *args)
+{
+    const struct region &region = args->region;
+    const struct escape_progress before = *args->progress;
+    struct slice slice = {
+        (struct tally *)args->scratch,
+        before.parked,
+        pieces_of(before.parked, BLOCK),
+        (uint32_t)(before.started / BLOCK),
+        pieces_of(region.width * args->scene.samples, TILE_WIDTH),
+        (uint64_t)(args->seconds * 1e9),
+    };
+    uint32_t tiles =
+        slice.tiles_across * pieces_of(region.height * args->scene.samples, TILE_HEIGHT);
+    uint32_t fresh_blocks = before.parked > resident_threads(queue)
+                                ? 0
+                                : std::min(tiles - slice.first_tile, MOST_BLOCKS);
+    auto *lists = (sample<orbit_type> *)(slice.tally + 1);
+    size_t capacity = list_capacity(queue, args);
+
+    cudaStream_t stream = queue->stream;
+    if (before.slices == 0 && args->scene.product == PRODUCT_LIGHT)
+        cudaMemsetAsync(args->pixels, 0, sizeof(uint64_t) * region.width * region.height, stream);
+    cudaMemsetAsync(slice.tally, 0, sizeof *slice.tally, stream);
+    escape_kernel<<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
+        args->scene, region, args->pixels, slice, lists + before.slices % 2 * capacity,
+        lists + (before.slices + 1) % 2 * capacity);
+    report_kernel<<<1, 1, 0, stream>>>(slice.tally, before, tiles, args->progress);
+    return cudaGetLastError();
+}
+
+struct variant {
+    int (*launch)(const struct cuda_queue *, const struct escape_args *);
+    size_t sample_bytes;
+};
+
+template <typename orbit_type>
+constexpr variant variant_of = { launch<orbit_type>, sizeof(sample<orbit_type>) };
+
+static const variant &choose_variant(const struct formula &formula)
+{
+    static const variant variants[][2] = {
+        { variant_of<direct_orbit<float, false>>, variant_of<direct_orbit<float, true>> },
+        { variant_of<direct_orbit<double, false>>, variant_of<direct_orbit<double, true>> },
+        { variant_of<perturbed_orbit<false>>, variant_of<perturbed_orbit<true>> },
+    };
+    return variants[formula.precision - PRECISION_F32][formula.wants_slope];
+}
+
+size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
+{
+    return sizeof(struct tally) + 2 * list_capacity((struct cuda_queue *)queue, args) *
+                                      choose_variant(args->scene.formula).sample_bytes;
+}
+
+int cuda_escape(void *queue, const struct escape_args *args)
+{
+    return choose_variant(args->scene.formula).launch((struct cuda_queue *)queue, args);
+}
+
+int cuda_resolve(void *queue, const struct resolve_args *args)
+{
+    cudaStream_t stream = ((struct cuda_queue *)queue)->stream;
+    resolve_kernel<<<pieces_of(args->count, BLOCK), BLOCK, 0, stream>>>(*args);
+    return cudaGetLastError();
+}

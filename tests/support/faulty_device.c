@@ -1,0 +1,87 @@
+/* CPU devices that misbehave, for build/mandeld-faulty and the unit tests.
+ *
+ *   slow:MS     takes that much longer over every step
+ *   failing:N   fails from its Nth step on, like a lost card
+ *   sticky:N    the same, with an error that spoils the process
+ *   oom:N       has no memory from its Nth step on
+ *   hung:N      never finishes its Nth step
+ *   wrong       garbles every copy
+ *
+ * Steps are counted once the scheduler has started, so only `wrong` meets the self test. */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "device/kinds.h"
+#include "scheduler/scheduler.h"
+
+enum misdeed { SLOW, FAILING, STICKY, OUT_OF_MEMORY, HUNG, WRONG, MISDEEDS };
+
+static const char *const names[MISDEEDS] = { "slow", "failing", "sticky", "oom", "hung", "wrong" };
+static struct device_ops kinds[MISDEEDS];
+static atomic_bool starting;
+
+/* A device has a thread of its own. */
+static _Thread_local enum misdeed misdeed;
+static _Thread_local long amount, steps;
+
+static bool faulty_open(struct device *device, const char *option, struct error *error)
+{
+    misdeed = device->ops - kinds;
+    amount = strtol(option, NULL, 10);
+    device->info.kind = cpu_device.kind;
+    return cpu_device.open(device, "", error);
+}
+
+static int faulty_poll(void *queue)
+{
+    if (starting || misdeed == WRONG)
+        return cpu_device.poll(queue);
+    if (misdeed == SLOW)
+        clock_sleep((double)amount / 1000);
+    if (misdeed == SLOW || ++steps < amount)
+        return cpu_device.poll(queue);
+    while (misdeed == HUNG)
+        pause();
+    return misdeed;
+}
+
+static int faulty_copy(void *queue, void *to, const void *from, size_t bytes)
+{
+    int code = cpu_device.copy(queue, to, from, bytes);
+    if (misdeed == WRONG)
+        memset(to, 0x55, bytes);
+    return code;
+}
+
+static enum fault faulty_explain(int code, const char **text)
+{
+    *text = code == OUT_OF_MEMORY ? "out of memory" : "a simulated fault";
+    return code == OUT_OF_MEMORY ? FAULT_NO_MEMORY : code == STICKY ? FAULT_PROCESS : FAULT_DEVICE;
+}
+
+__attribute__((constructor)) static void add_kinds(void)
+{
+    for (int i = 0; i < MISDEEDS; i++) {
+        kinds[i] = cpu_device;
+        kinds[i].kind = names[i];
+        kinds[i].open = faulty_open;
+        kinds[i].poll = faulty_poll;
+        kinds[i].copy = faulty_copy;
+        kinds[i].explain = faulty_explain;
+        device_add_kind(&kinds[i]);
+    }
+}
+
+struct scheduler *__real_scheduler_start(const struct scheduler_options *, struct error *);
+
+struct scheduler *__wrap_scheduler_start(const struct scheduler_options *options,
+                                         struct error *error)
+{
+    starting = true;
+    struct scheduler *scheduler = __real_scheduler_start(options, error);
+    starting = false;
+    return scheduler;
+}
