@@ -1,0 +1,175 @@
+"""The OpenAPI document, which every route's replies must fit; metrics, devices and palettes."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import BUILD, DEVICES, ROOT, wait_until
+from wire import ENDLESS, SMALL, metrics
+
+jsonschema = pytest.importorskip("jsonschema")
+Validator = jsonschema.Draft202012Validator
+
+TINY = {"width": 16, "height": 16, "iterations": 50}
+PAIR = {"a": "random:2x2", "b": "random:2x2"}
+EXAMPLES = {
+    "render": TINY,
+    "distance": PAIR,
+    "matmul": PAIR,
+    "saxpy": PAIR | {"alpha": 2},
+    "movie": TINY | {"seconds": 1, "fps": 2},
+    "minibrot": {"re": "-1.75", "span": "0.1"},
+    "location": {"location": "Re: -1\nIm: 0\nZoom: 4\n"},
+}
+
+
+@pytest.fixture(scope="module")
+def document(daemon):
+    return daemon.get("/v1/openapi.json").ok().json()
+
+
+def schemas_in(node):
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if key == "schema":
+            yield value
+        elif isinstance(value, (dict, list)):
+            yield from schemas_in(value)
+
+
+def test_the_document_is_valid(document):
+    """Debian has the schema of 3.0. 3.1 differs from it, here, in using plain JSON Schema."""
+    official = Path("/usr/share/openapi-specification/schemas/v3.0/schema.json")
+    if not official.exists():
+        pytest.skip("openapi-specification is not installed")
+    outline = json.loads(official.read_text())
+    outline["definitions"]["Schema"] = {"not": {"required": ["$ref"]}}
+    assert document["openapi"] == "3.1.0"
+    jsonschema.Draft4Validator(outline).validate(document | {"openapi": "3.0.3"})
+
+    for schema in map(json.loads, set(map(json.dumps, schemas_in(document)))):
+        Validator.check_schema(schema)
+        if "default" in schema:
+            Validator(schema).validate(schema["default"])
+    names = [each["operationId"] for path in document["paths"].values() for each in path.values()]
+    assert len(names) == len(set(names))
+
+
+class Contract:
+    """Makes requests, and holds each request and reply to the document."""
+
+    def __init__(self, daemon, document):
+        self.daemon, self.document = daemon, document
+        self.untried = {(method, path) for path, methods in document["paths"].items()
+                        for method in methods}
+
+    def validate(self, value, schema):
+        Validator(schema | {"components": self.document["components"]}).validate(value)
+
+    def call(self, status, method, path, params=None, headers=None, **parts):
+        operation = self.document["paths"][path][method]
+        declared = {each["name"] for each in operation["parameters"]}
+        assert declared >= {*(params or ()), *parts}
+        if method == "post" and params:
+            content = operation["requestBody"]["content"]
+            self.validate(params, content["application/json"]["schema"])
+            reply = self.daemon.post_json(path, params)
+        else:
+            reply = self.daemon.request(method.upper(), path.format(**parts), headers=headers,
+                                        **(params or {}))
+        assert reply.status == status, reply.body
+        responses = operation["responses"]
+        self.check_body(reply, responses.get(str(status)) or responses[f"{status // 100}XX"])
+        if status < 300:
+            self.untried.discard((method, path))
+        return reply
+
+    def check_body(self, reply, response):
+        if "content" not in response:
+            assert not reply.body
+            return
+        content_type = reply.headers.get_content_type()
+        content = response["content"]
+        described = content[content_type if content_type in content else "*/*"]
+        if "schema" in described:
+            self.validate(reply.json(), described["schema"])
+
+
+def test_every_route_keeps_to_the_document(daemon, document):
+    contract = Contract(daemon, document)
+    call = contract.call
+    for path in ["/", "/healthz", "/readyz", "/metrics", "/v1/openapi.json", "/v1/devices",
+                 "/v1/palettes"]:
+        call(200, "get", path)
+    call(200, "get", "/{file}", file="index.html")
+
+    tiles = "/v1/tiles/{z}/{x}/{y}.png"
+    tag = call(200, "get", tiles, {"palette": "hue"}, z=0, x=0, y=0).headers["ETag"]
+    call(304, "get", tiles, {"palette": "hue"}, {"If-None-Match": tag}, z=0, x=0, y=0)
+    call(404, "get", tiles, z=0, x=1, y=0)
+
+    for name, params in EXAMPLES.items():
+        for method in document["paths"].get(f"/v1/{name}", ()):
+            call(200, method, f"/v1/{name}", params)
+        if f"/v1/jobs/{name}" in document["paths"]:
+            done = call(202, "post", f"/v1/jobs/{name}", params).json()["id"]
+            call(200, "get", "/v1/jobs/{id}/result", {"wait": 50}, id=done)
+    call(400, "get", "/v1/render", {"width": 0})
+    call(206, "get", "/v1/jobs/{id}/result", headers={"Range": "bytes=1-2"}, id=done)
+
+    live = daemon.post(f"/v1/jobs/render?{ENDLESS}").json()["id"]
+    call(409, "delete", "/v1/jobs/{id}", id=live)
+    call(200, "get", "/v1/jobs", {"limit": 2})
+    call(200, "post", "/v1/jobs/{id}/cancel", id=live)
+    call(200, "get", "/v1/jobs/{id}", {"wait": 50}, id=live)
+    call(410, "get", "/v1/jobs/{id}/result", id=live)
+    call(204, "delete", "/v1/jobs/{id}", id=live)
+    call(404, "get", "/v1/jobs/{id}", id=live)
+    assert contract.untried == set()
+
+
+def test_metrics_count_what_happened(start_daemon):
+    server = start_daemon()
+    for query in [SMALL, SMALL, "width=0"]:
+        server.get(f"/v1/render?{query}")
+    server.get(server.post(f"/v1/jobs/render?{SMALL}").headers["Location"], wait=50)
+    route = 'route="/v1/render"'
+    wait_until(lambda: metrics(server).get(f"http_request_duration_seconds_count{{{route}}}") == 3)
+
+    found = metrics(server)
+    assert found[f'http_requests_total{{{route},code="200"}}'] == 2
+    assert found[f'http_requests_total{{{route},code="400"}}'] == 1
+    assert found['jobs{state="done"}'] == 1 and found["disk_bytes"] > 0
+    devices = server.get("/v1/devices").json()["devices"]
+    assert [device["id"] for device in devices] == DEVICES.split(",")
+    tiles = [value for name, value in found.items() if name.startswith("device_tiles_total")]
+    assert tiles == [device["tiles"] for device in devices] and sum(tiles) >= 3
+
+
+def test_metrics_are_clean_and_in_the_manual(daemon):
+    daemon.get("/nowhere")
+    text = daemon.get("/metrics").body.decode()
+    manual = (ROOT / "docs/http.md").read_text()
+    names = [line.split()[2] for line in text.splitlines() if line.startswith("# TYPE")]
+    assert [name for name in names if f"`{name.removeprefix('mandeld_')}`" not in manual] == []
+
+    promtool = shutil.which("promtool", path=f"{os.environ['PATH']}:{BUILD}")
+    if not promtool:
+        pytest.skip("promtool is not installed")
+    done = subprocess.run([promtool, "check", "metrics"], input=text, capture_output=True,
+                          text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_each_palette_can_be_drawn_by_name(daemon):
+    palettes = daemon.get("/v1/palettes").json()["palettes"]
+    pictures = [daemon.get(f"/v1/render?{SMALL}", palette=each["name"]).pixels()
+                for each in palettes]
+    assert len({picture.tobytes() for picture in pictures}) == len(palettes) >= 8
+    default = next(each for each in palettes if each["name"] == "default")
+    assert np.array_equal(daemon.get(f"/v1/render?{SMALL}").pixels(), daemon.get(
+        f"/v1/render?{SMALL}", palette=",".join(default["colors"])).pixels())
