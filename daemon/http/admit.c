@@ -127,7 +127,7 @@ bool admit(struct exchange *exchange, struct error *error)
     struct request *request = &exchange->request;
     const struct site *site = request->site;
     if (strlen(exchange->target) > MAX_TARGET_BYTES)
-        return reply_problem(request, 414, "a URL may take 400 KiB; POST longer parameters", error);
+        return reply_problem(request, 414, "a URL may take 200 KiB; POST longer parameters", error);
     if (has_too_many_headers(exchange))
         return reply_problem(request, 431,
                              "headers may take 32 KiB, and number 256 with cookies and parameters",

@@ -77,19 +77,20 @@ void exchange_suspend(struct exchange *exchange)
     exchange->suspended = true;
 }
 
-void exchange_resume(struct exchange *exchange)
+void exchange_unlock_and_resume(struct exchange *exchange)
 {
-    if (exchange->suspended)
-        MHD_resume_connection(exchange->connection);
+    bool suspended = exchange->suspended;
     exchange->suspended = false;
+    pthread_mutex_unlock(&exchange->lock);
+    if (suspended)
+        MHD_resume_connection(exchange->connection);
 }
 
 void exchange_publish(struct exchange *exchange)
 {
     pthread_mutex_lock(&exchange->lock);
     exchange->published = true;
-    exchange_resume(exchange);
-    pthread_mutex_unlock(&exchange->lock);
+    exchange_unlock_and_resume(exchange);
 }
 
 static void handle(struct exchange *exchange)
@@ -128,16 +129,13 @@ static bool dispatch(struct exchange *exchange)
     struct error error;
     client_bind(exchange->client, &exchange->request.task);
     exchange->holders++;
-    pthread_mutex_lock(&exchange->lock);
-    bool started = threads_run(&exchange->server->threads, work, exchange, &error);
-    if (started)
-        exchange_suspend(exchange);
-    pthread_mutex_unlock(&exchange->lock);
-    if (!started) {
+    exchange_suspend(exchange);
+    if (!threads_run(&exchange->server->threads, work, exchange, &error)) {
         exchange->holders--;
         reply_error(&exchange->request, &error);
+        exchange_publish(exchange);
     }
-    return started;
+    return true;
 }
 
 static void add_common_headers(struct exchange *exchange)

@@ -12,10 +12,10 @@
 #include "http/threads.h"
 
 /* libmicrohttpd keeps the request's head, and the reply's, in one block for each connection. It
- * clears the block for each request, and can abort if it runs out. A target has room for four
- * coordinates of 100,000 digits. */
-#define CONNECTION_BYTES (512 * KIB)
-#define MAX_TARGET_BYTES (400 * KIB)
+ * clears the block for each request, at 15 us, and can abort if it runs out. A target has room for
+ * two coordinates of 100,000 digits. */
+#define CONNECTION_BYTES (256 * KIB)
+#define MAX_TARGET_BYTES (200 * KIB)
 #define MAX_HEADER_BYTES (32 * KIB)
 #define MAX_HEADER_COUNT 256
 
@@ -85,9 +85,11 @@ int exchange_socket(const struct exchange *);
 /* Before the reply ends, or the client's next request could find the queue full. */
 void exchange_give_up_place(struct exchange *);
 
-/* With the lock held. Only a callback may suspend; resuming does nothing unless one has. */
+/* For a callback, with the lock held once the handler has started. */
 void exchange_suspend(struct exchange *);
-void exchange_resume(struct exchange *);
+
+/* Unlocks first, so that the HTTP thread does not wake only to wait. Resumes only if suspended. */
+void exchange_unlock_and_resume(struct exchange *);
 
 /* Sends the reply now, though the handler has not returned. */
 void exchange_publish(struct exchange *);

@@ -152,6 +152,14 @@ static bool begin_result(struct sink *sink, const struct result_info *info, stru
     return true;
 }
 
+static void unlock_with_news(struct exchange *exchange)
+{
+    if (exchange->published)
+        exchange_unlock_and_resume(exchange);
+    else
+        pthread_mutex_unlock(&exchange->lock);
+}
+
 static bool write_result(struct sink *sink, struct blob *bytes, struct error *error)
 {
     struct result *result = (struct result *)sink;
@@ -164,10 +172,8 @@ static bool write_result(struct sink *sink, struct blob *bytes, struct error *er
     if (wanted && bytes->size > 0) {
         result->parts[(result->first + result->count++) % REPLY_MAX_PARTS] = blob_retain(bytes);
         result->written += bytes->size;
-        if (exchange->published)
-            exchange_resume(exchange);
     }
-    pthread_mutex_unlock(&exchange->lock);
+    unlock_with_news(exchange);
     blob_release(bytes);
 
     if (!wanted || exchange->published || !should_stream(result))
@@ -186,12 +192,9 @@ static void end_result(struct result *result, const struct error *error)
     result->state = error ? RESULT_BROKEN : RESULT_WHOLE;
     while (error && result->count > 0)
         drop_first_part(result);
-    if (exchange->published) {
-        if (error)
-            exchange->error = *error;
-        exchange_resume(exchange);
-    }
-    pthread_mutex_unlock(&exchange->lock);
+    if (error && exchange->published)
+        exchange->error = *error;
+    unlock_with_news(exchange);
 }
 
 bool reply_result(struct request *request, struct error *error)

@@ -1,10 +1,10 @@
 #include "http/threads.h"
 
 #include <mpfr.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/clock.h"
+#include <time.h>
 
 #define IDLE_SECONDS 10
 #define STACK_BYTES (2 * MIB)
@@ -12,8 +12,8 @@
 struct thread {
     struct threads *threads;
     struct thread *next_idle;
-    pthread_cond_t wake;
-    void (*work)(void *);
+    sem_t wake;           /* posted by whoever takes it off the idle list */
+    void (*work)(void *); /* NULL to end */
     void *argument;
 };
 
@@ -23,22 +23,42 @@ void threads_init(struct threads *threads, uint64_t limit)
                                  .ended = PTHREAD_COND_INITIALIZER };
 }
 
-static bool await_work(struct thread *thread)
+static bool join_idle(struct thread *thread)
 {
     struct threads *threads = thread->threads;
     pthread_mutex_lock(&threads->lock);
-    thread->work = NULL;
-    thread->next_idle = threads->idle;
-    threads->idle = thread;
-    if (!threads->stopped)
-        clock_wait(&thread->wake, &threads->lock, IDLE_SECONDS);
-    if (!thread->work) {
-        struct thread **link = &threads->idle;
-        while (*link != thread)
-            link = &(*link)->next_idle;
-        *link = thread->next_idle;
+    bool wanted = !threads->stopped;
+    if (wanted) {
+        thread->next_idle = threads->idle;
+        threads->idle = thread;
     }
     pthread_mutex_unlock(&threads->lock);
+    return wanted;
+}
+
+/* False if it has just been taken. */
+static bool leave_idle(struct thread *thread)
+{
+    struct threads *threads = thread->threads;
+    pthread_mutex_lock(&threads->lock);
+    struct thread **link = &threads->idle;
+    while (*link && *link != thread)
+        link = &(*link)->next_idle;
+    bool was_idle = *link;
+    if (was_idle)
+        *link = thread->next_idle;
+    pthread_mutex_unlock(&threads->lock);
+    return was_idle;
+}
+
+static bool await_work(struct thread *thread)
+{
+    thread->work = NULL;
+    if (!join_idle(thread))
+        return false;
+    while (sem_timedwait(&thread->wake, &(struct timespec){ .tv_sec = time(NULL) + IDLE_SECONDS }))
+        if (leave_idle(thread))
+            return false;
     return thread->work != NULL;
 }
 
@@ -68,7 +88,8 @@ static bool add_thread(struct threads *threads, void (*work)(void *), void *argu
     struct thread *thread = malloc(sizeof *thread);
     if (!thread)
         return fail_no_memory(error);
-    *thread = (struct thread){ threads, NULL, PTHREAD_COND_INITIALIZER, work, argument };
+    *thread = (struct thread){ threads, .work = work, .argument = argument };
+    sem_init(&thread->wake, false, 0);
 
     pthread_t id;
     pthread_attr_t attributes;
@@ -90,17 +111,18 @@ bool threads_run(struct threads *threads, void (*work)(void *), void *argument, 
     bool started = true;
     pthread_mutex_lock(&threads->lock);
     struct thread *thread = threads->idle;
-    if (threads->stopped) {
-        started = fail(error, STATUS_BUSY, "the server is stopping");
-    } else if (thread) {
+    if (thread)
         threads->idle = thread->next_idle;
+    else if (threads->stopped)
+        started = fail(error, STATUS_BUSY, "the server is stopping");
+    else
+        started = add_thread(threads, work, argument, error);
+    pthread_mutex_unlock(&threads->lock);
+    if (thread) {
         thread->work = work;
         thread->argument = argument;
-        pthread_cond_signal(&thread->wake);
-    } else {
-        started = add_thread(threads, work, argument, error);
+        sem_post(&thread->wake);
     }
-    pthread_mutex_unlock(&threads->lock);
     return started;
 }
 
@@ -108,8 +130,8 @@ void threads_stop(struct threads *threads)
 {
     pthread_mutex_lock(&threads->lock);
     threads->stopped = true;
-    for (struct thread *thread = threads->idle; thread; thread = thread->next_idle)
-        pthread_cond_signal(&thread->wake);
+    for (; threads->idle; threads->idle = threads->idle->next_idle)
+        sem_post(&threads->idle->wake);
     while (threads->count > 0)
         pthread_cond_wait(&threads->ended, &threads->lock);
     pthread_mutex_unlock(&threads->lock);

@@ -56,7 +56,7 @@ def test_a_url_holds_two_coordinates_of_max_digits(capped):
 
 
 @pytest.mark.parametrize("target, headers, status, cause", [
-    ("/v1/render?re=" + "1" * 420000, [], 414, "POST"),
+    ("/v1/render?re=" + "1" * 210000, [], 414, "POST"),
     ("/healthz", ["Filler: " + "x" * 40000], 431, "32 KiB"),
     ("/healthz", [f"Filler-{n}: x" for n in range(300)], 431, "256"),
 ], ids=["url", "header", "headers"])
@@ -66,7 +66,7 @@ def test_a_large_head(capped, target, headers, status, cause):
 
 
 def test_no_size_of_head_harms_the_server(capped):
-    for size in [*range(2 ** 19 - 1024, 2 ** 19 + 64, 64), 4 * MIB]:
+    for size in [*range(2 ** 18 - 1024, 2 ** 18 + 64, 64), 4 * MIB]:
         with Wire(capped) as wire, contextlib.suppress(ConnectionError):
             wire.send(head("GET", f"/v1/render?{SMALL}", "Filler: " + "x" * size))
             assert wire.response().status == 431
