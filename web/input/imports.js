@@ -1,0 +1,75 @@
+// Places that come from outside: location files, and pasted links or coordinates.
+
+import { fromQuery } from '../model/params.js';
+import * as store from '../model/store.js';
+import { element } from '../page/dom.js';
+import * as notice from '../page/notice.js';
+import * as api from '../server/api.js';
+import * as travel from './travel.js';
+
+const NUMBER = String.raw`(?:[\d.]+(?:e[+-]?\d+)?)`;
+
+/** As in `-0.75, 0.1` or `-0.75 + 0.1i`. */
+const PAIR = new RegExp(
+  String.raw`^\(?([+-]?${NUMBER})(?:\s*[,;]\s*|\s+|(?=[+-]))([+-]?)\s*(${NUMBER})i?\)?$`, 'i');
+
+/** @param {Blob} file */
+async function openFile(file) {
+  const body = new FormData();
+  body.append('location', file);
+  const params = Object.entries(await api.json('location', { method: 'POST', body }));
+  travel.open(Object.fromEntries(params.map(([name, value]) => [name, String(value)])));
+}
+
+/** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */
+async function openText(text) {
+  const query = /(?:^|[#?])(\w+=\S+)$/.exec(text.includes('\n') ? '' : text);
+  const pair = PAIR.exec(text.replaceAll('−', '-'));
+  if (query) {
+    travel.open(fromQuery(query[1]));
+  } else if (pair) {
+    travel.visit({ re: pair[1], im: pair[2] + pair[3], span: String(store.view.span) });
+  } else if (text.includes('\n')) {
+    await openFile(new Blob([text]));
+  } else {
+    throw new Error('Paste a link, coordinates such as -0.75, 0.1, or a location file.');
+  }
+}
+
+/** @param {DataTransfer | null} transfer */
+function receive(transfer) {
+  const file = transfer?.files[0];
+  const text = transfer?.getData('text/plain').trim();
+  if (file) openFile(file).catch(notice.fail);
+  else if (text) openText(text).catch(notice.fail);
+}
+
+function acceptDrops() {
+  const { classList } = document.body;
+  addEventListener('dragover', (event) => {
+    event.preventDefault();
+    classList.add('dropping');
+  });
+  addEventListener('dragleave', () => classList.remove('dropping'));
+  addEventListener('drop', (event) => {
+    event.preventDefault();
+    classList.remove('dropping');
+    receive(event.dataTransfer);
+  });
+}
+
+export function start() {
+  acceptDrops();
+  addEventListener('paste', (event) => {
+    if (!/** @type {Element} */ (event.target).closest('input, textarea')) {
+      receive(event.clipboardData);
+    }
+  });
+
+  const chooser = element('file', HTMLInputElement);
+  element('open-file', HTMLElement).addEventListener('click', () => chooser.click());
+  chooser.addEventListener('change', () => {
+    if (chooser.files?.[0]) openFile(chooser.files[0]).catch(notice.fail);
+    chooser.value = '';
+  });
+}

@@ -1,0 +1,86 @@
+// The ways to get from one view to another.
+
+import { viewFromParams } from '../model/params.js';
+import * as store from '../model/store.js';
+import { placed, pointAt, rotationOf, zoomed } from '../model/view.js';
+import * as screen from '../picture/screen.js';
+
+/** @import { Params, Pixel, Point, View } from '../model/view.js' */
+
+/** @type {{view: View, pixel: Pixel, point: Point} | undefined} */
+let grip;
+
+/** @returns {Pixel} */
+export function middle() {
+  const { width, height } = screen.size();
+  return { x: width / 2, y: height / 2 };
+}
+
+/**
+ * A gesture keeps hold of one point, since rounding would grow with every step of a zoom.
+ * @param {Pixel} pixel
+ */
+function pointUnder(pixel) {
+  const { view } = store;
+  if (grip?.view.re === view.re && grip.pixel.x === pixel.x && grip.pixel.y === pixel.y &&
+      rotationOf(grip.view) === rotationOf(view)) return grip.point;
+  return pointAt(view, pixel, screen.size());
+}
+
+/**
+ * Takes the point under one pixel to another, and magnifies about it.
+ * @param {Pixel} from
+ * @param {Pixel} to
+ * @param {number} factor
+ * @param {store.Change} change
+ */
+export function carry(from, to, factor, change) {
+  const point = pointUnder(from);
+  const view = placed(zoomed(store.view, factor), point, to, screen.size());
+  grip = { view, pixel: to, point };
+  store.set(view, change, point);
+}
+
+/**
+ * @param {number} factor
+ * @param {Pixel} [pixel] By default the centre, which then keeps all its digits.
+ * @param {store.Change} change
+ */
+export function zoom(factor, pixel, change = 'glide') {
+  if (pixel) carry(pixel, pixel, factor, change);
+  else store.set(zoomed(store.view, factor), change);
+}
+
+/** @param {number} degrees */
+export function turn(degrees) {
+  const rotate = (rotationOf(store.view) + degrees + 540) % 360 - 180;
+  store.adjust({ rotate: rotate ? String(rotate) : '' });
+}
+
+/**
+ * Goes to exactly these parameters. Without an extent, it shows the whole set.
+ * @param {Params} params
+ */
+export function open(params) {
+  const { width, height } = screen.size();
+  const hasExtent = ['span', 'zoom', 'bbox'].some((name) => name in params);
+  const span = Math.max(2.5, 3 * height / Math.max(1, width)).toFixed(1);
+  store.set(viewFromParams(hasExtent ? params : { ...params, span }), 'jump');
+}
+
+/**
+ * Goes to a place, and brings along only the settings that suit any place.
+ * @param {Params} place
+ */
+export function visit(place) {
+  const kept = Object.entries(store.view.settings)
+    .filter(([name]) => ['palette', 'shading', 'coloring'].includes(name));
+  open({ ...Object.fromEntries(kept), ...place });
+}
+
+export function goHome() {
+  const { julia } = store.view.settings;
+  visit(julia ? { re: '0', im: '0', julia } : {});
+}
+
+addEventListener('resize', () => { grip = undefined; });

@@ -1,0 +1,26 @@
+import * as commands from './commands.js';
+import * as address from './input/address.js';
+import * as hint from './input/hint.js';
+import * as imports from './input/imports.js';
+import * as pointer from './input/pointer.js';
+import * as bookmarks from './panel/bookmarks.js';
+import * as colour from './panel/colour.js';
+import * as exports from './panel/export.js';
+import * as gallery from './panel/gallery.js';
+import * as jobs from './panel/jobs.js';
+import * as julia from './panel/julia.js';
+import * as minibrot from './panel/minibrot.js';
+import * as palettes from './panel/palettes.js';
+import * as panel from './panel/panel.js';
+import * as place from './panel/place.js';
+import * as anchor from './picture/anchor.js';
+import * as frames from './picture/frames.js';
+import * as screen from './picture/screen.js';
+
+// Whatever follows the view starts before the address sets it, and frames are asked for after.
+const parts = [
+  screen, anchor, pointer, commands, imports,
+  place, minibrot, palettes, colour, julia, gallery, bookmarks, exports, jobs, panel,
+  hint, address, frames,
+];
+for (const part of parts) part.start();

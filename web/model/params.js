@@ -1,0 +1,76 @@
+// Views as render's parameters, which is how links, bookmarks and requests hold them.
+
+import { Decimal } from './decimal.js';
+
+/** @import { Params, Point, Size, View } from './view.js' */
+
+/** These describe one picture, not a place: the viewer chooses them itself. */
+const OF_THE_PICTURE = [
+  'width', 'height', 'crop', 'samples', 'anchor', 'format', 'field', 'dpi', 'compression',
+];
+
+/**
+ * Settings are passed on unread, so that the daemon alone judges them.
+ * @param {Params} params
+ * @returns {View}
+ */
+export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...settings }) {
+  if ([span, zoom, bbox].filter((extent) => extent !== undefined).length > 1) {
+    throw new Error('Give only one of span, zoom and bbox.');
+  }
+  for (const name of OF_THE_PICTURE) delete settings[name];
+  for (const name of ['iterations', 'cycle']) {
+    if (settings[name] === 'auto') delete settings[name];
+  }
+  if (bbox !== undefined) return { ...placeOfBox(bbox), settings };
+  return {
+    re: Decimal.from(re, 're'),
+    im: Decimal.from(im, 'im'),
+    span: zoom === undefined
+      ? positive(span ?? '2.5', 'span')
+      : Decimal.from(4).over(positive(zoom, 'zoom')),
+    settings,
+  };
+}
+
+/**
+ * @param {string} text
+ * @param {string} name
+ */
+function positive(text, name) {
+  const value = Decimal.from(text, name);
+  if (value.digits <= 0n) throw new Error(`${name} must be greater than 0.`);
+  return value;
+}
+
+/** @param {string} bbox */
+function placeOfBox(bbox) {
+  const edges = bbox.split(',').map((edge) => Decimal.from(edge, 'Each edge of bbox'));
+  if (edges.length !== 4) throw new Error('bbox must be left,bottom,right,top.');
+  const [left, bottom, right, top] = edges;
+  return {
+    re: left.plus(right).times(0.5),
+    im: bottom.plus(top).times(0.5),
+    span: positive(String(top.minus(bottom)), 'The height of bbox'),
+  };
+}
+
+/**
+ * @param {View} view
+ * @returns {Params}
+ */
+export function paramsOf({ re, im, span, settings }) {
+  return { re: String(re), im: String(im), span: String(span), ...settings };
+}
+
+/** @param {Size} size */
+export const sizeParams = ({ width, height }) => ({ width: String(width), height: String(height) });
+
+/** @param {Point} point */
+export const pointParam = ({ re, im }) => `${re},${im}`;
+
+/** @param {Params} params */
+export const toQuery = (params) => String(new URLSearchParams(params)).replaceAll('%2C', ',');
+
+/** @param {string} query */
+export const fromQuery = (query) => Object.fromEntries(new URLSearchParams(query));

@@ -1,0 +1,43 @@
+// The view that the user wants. Everything on the page follows it.
+
+import { viewFromParams } from './params.js';
+
+/** @import { Params, Point, View } from './view.js' */
+
+/**
+ * @typedef {'move' | 'glide' | 'jump' | 'amend'} Change
+ *   A move shows at once and a glide eases there. A jump leaves for somewhere unrelated. An
+ *   amendment only writes down what the screen already shows.
+ * @typedef {(change: Change, focus?: Point) => void} Listener
+ *   The focus is the point that a gesture holds.
+ */
+
+export let view = viewFromParams({});
+
+/** @type {Listener[]} */
+const listeners = [];
+
+/** @param {Listener} listener */
+export function subscribe(listener) {
+  listeners.push(listener);
+}
+
+/**
+ * @param {View} next
+ * @param {Change} change
+ * @param {Point} [focus]
+ */
+export function set(next, change, focus) {
+  view = next;
+  for (const listener of listeners) listener(change, focus);
+}
+
+/**
+ * Changes some settings. An empty one returns to its default.
+ * @param {Params} changes
+ * @param {Change} change
+ */
+export function adjust(changes, change = 'move') {
+  const settings = Object.entries({ ...view.settings, ...changes }).filter(([, value]) => value);
+  set({ ...view, settings: Object.fromEntries(settings) }, change);
+}

@@ -1,0 +1,133 @@
+// A view of the plane, and where its points lie on a picture. Views never change.
+
+import { Decimal } from './decimal.js';
+
+/**
+ * @typedef {{re: Decimal, im: Decimal}} Point
+ * @typedef {{x: number, y: number}} Pixel From the top left corner.
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {Record<string, string>} Params
+ * @typedef {Point & {span: Decimal, settings: Params}} View
+ *   The centre and the height. The settings are render's other parameters, as text.
+ */
+
+/** Rounding there is far below a pixel, and keeps links short. */
+const FIGURES = 9;
+const MAX_SPAN = Decimal.from(40);
+
+/** @param {View} view */
+export const rotationOf = (view) => Number(view.settings.rotate) || 0;
+
+/** @param {View} view */
+const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
+
+/**
+ * Takes a pixel to its offset from the centre, in spans.
+ * @param {View} view
+ * @param {Size} size
+ */
+function pixelsToSpans(view, { width, height }) {
+  return new DOMMatrix()
+    .rotate(rotationOf(view))
+    .scale(1 / height, (isFlipped(view) ? 1 : -1) / height)
+    .translate(-width / 2, -height / 2);
+}
+
+/**
+ * @param {View} view
+ * @param {Pixel} pixel
+ * @param {Size} size
+ * @returns {Point}
+ */
+export function pointAt(view, pixel, size) {
+  const { x, y } = pixelsToSpans(view, size).transformPoint(pixel);
+  return { re: view.re.plus(view.span.times(x)), im: view.im.plus(view.span.times(y)) };
+}
+
+/**
+ * Where a point lies from the centre, in spans.
+ * @param {View} view
+ * @param {Point} point
+ */
+export function offsetOf(view, { re, im }) {
+  return { x: re.minus(view.re).ratio(view.span), y: im.minus(view.im).ratio(view.span) };
+}
+
+/**
+ * How far a point lies from the centre, in spans.
+ * @param {View} view
+ * @param {Point} point
+ */
+export function distanceTo(view, point) {
+  const { x, y } = offsetOf(view, point);
+  return Math.hypot(x, y);
+}
+
+/**
+ * Takes the pixels of a picture to where they belong on a picture of another view.
+ * @param {View} from
+ * @param {Size} fromSize
+ * @param {View} to
+ * @param {Size} toSize
+ */
+export function projection(from, fromSize, to, toSize) {
+  const { x, y } = offsetOf(to, from);
+  return pixelsToSpans(to, toSize).inverse()
+    .translate(x, y)
+    .scale(from.span.ratio(to.span))
+    .multiply(pixelsToSpans(from, fromSize));
+}
+
+/**
+ * The view magnified about its centre.
+ * @param {View} view
+ * @param {number} factor
+ * @returns {View}
+ */
+export function zoomed(view, factor) {
+  if (factor === 1) return view;
+  const span = view.span.times(1 / factor).withFigures(FIGURES);
+  return { ...view, span: factor < 1 && span.ratio(MAX_SPAN) > 1 ? MAX_SPAN : span };
+}
+
+/**
+ * The view moved so that the point lies at the pixel.
+ * @param {View} view
+ * @param {Point} point
+ * @param {Pixel} pixel
+ * @param {Size} size
+ * @returns {View}
+ */
+export function placed(view, point, pixel, size) {
+  const opposite = { x: size.width - pixel.x, y: size.height - pixel.y };
+  return { ...view, ...rounded(pointAt({ ...view, ...point }, opposite, size), view.span) };
+}
+
+/**
+ * A point with only the digits that matter at this span.
+ * @param {Point} point
+ * @param {Decimal} span
+ * @returns {Point}
+ */
+export function rounded({ re, im }, span) {
+  const place = span.magnitude - FIGURES;
+  return { re: re.roundedAt(place), im: im.roundedAt(place) };
+}
+
+/**
+ * The view part of the way from one to another. A point that both show at one pixel stays there.
+ * @param {View} from
+ * @param {View} to
+ * @param {number} fraction
+ * @returns {View}
+ */
+export function between(from, to, fraction) {
+  const ratio = from.span.ratio(to.span);
+  const scale = ratio ** (1 - fraction);
+  const left = Math.abs(ratio - 1) < 1e-6 ? 1 - fraction : (scale - 1) / (ratio - 1);
+  const centre = {
+    re: to.re.plus(from.re.minus(to.re).times(left)),
+    im: to.im.plus(from.im.minus(to.im).times(left)),
+  };
+  return { ...to, ...rounded(centre, to.span), span: to.span.times(scale) };
+}

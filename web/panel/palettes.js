@@ -1,0 +1,85 @@
+// The daemon's palettes as swatches, and a gradient of the user's own.
+
+import * as store from '../model/store.js';
+import { create, element } from '../page/dom.js';
+import * as notice from '../page/notice.js';
+import * as api from '../server/api.js';
+
+const CUSTOM = /^#?[\da-f]{6}(,#?[\da-f]{6})*$/i;
+const MIN_STOPS = 2;
+const STARTING_STOPS = 6;
+
+/** A .kfr may bring a thousand colours, which no one would edit by hand. */
+const MAX_EDITABLE_STOPS = 32;
+
+const swatches = element('swatches', HTMLElement);
+const editor = element('gradient', HTMLElement);
+const stopList = element('stops', HTMLElement);
+const fewer = element('fewer-stops', HTMLButtonElement);
+const more = element('more-stops', HTMLButtonElement);
+const customSwatch = element('custom-palette', HTMLButtonElement);
+
+/** @type {Map<string, string[]>} */
+const named = new Map();
+
+const chosen = () => store.view.settings.palette ?? 'default';
+const customStops = () => (CUSTOM.test(chosen()) ? chosen().replaceAll('#', '').split(',') : []);
+
+/** @param {string[]} stops */
+const choose = (stops) => store.adjust({ palette: stops.join(',') });
+
+/** @param {string[]} stops */
+const gradient = (stops) => `linear-gradient(90deg, #${[...stops, stops[0]].join(', #')})`;
+
+/** Starts from the present palette. */
+function customise() {
+  if (customStops().length) return;
+  const colors = named.get(chosen()) ?? ['000000', 'ffffff'];
+  const count = Math.min(STARTING_STOPS, colors.length);
+  choose(Array.from({ length: count }, (_, i) => colors[Math.floor(i * colors.length / count)]));
+}
+
+/** @param {number} index */
+function createStop(index) {
+  const field = create('input', { type: 'color', ariaLabel: `Colour ${index + 1}` });
+  field.addEventListener('input', () => choose(customStops().with(index, field.value.slice(1))));
+  return field;
+}
+
+function refresh() {
+  const stops = customStops();
+  for (const swatch of swatches.querySelectorAll('button')) {
+    const isChosen = swatch === customSwatch ? stops.length > 0 : swatch.title === chosen();
+    swatch.ariaPressed = String(isChosen);
+  }
+  customSwatch.style.backgroundImage = stops.length ? gradient(stops) : '';
+  element('palette-name', HTMLElement).textContent = stops.length ? 'custom' : chosen();
+
+  editor.hidden = stops.length === 0 || stops.length > MAX_EDITABLE_STOPS;
+  if (editor.hidden) return;
+  if (stopList.children.length !== stops.length) {
+    stopList.replaceChildren(...stops.map((_, index) => createStop(index)));
+  }
+  stopList.querySelectorAll('input').forEach((field, i) => { field.value = `#${stops[i]}`; });
+  fewer.disabled = stops.length <= MIN_STOPS;
+  more.disabled = stops.length >= MAX_EDITABLE_STOPS;
+}
+
+async function load() {
+  for (const { name, colors } of (await api.json('palettes')).palettes) {
+    const swatch = create('button', { title: name, ariaLabel: `Palette ${name}` });
+    swatch.style.backgroundImage = gradient(colors);
+    swatch.addEventListener('click', () => store.adjust({ palette: name }));
+    customSwatch.before(swatch);
+    named.set(name, colors);
+  }
+  refresh();
+}
+
+export function start() {
+  store.subscribe(refresh);
+  customSwatch.addEventListener('click', customise);
+  fewer.addEventListener('click', () => choose(customStops().slice(0, -1)));
+  more.addEventListener('click', () => choose([...customStops(), 'ffffff']));
+  api.persist(load).catch(notice.fail);
+}

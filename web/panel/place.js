@@ -1,0 +1,64 @@
+// The section that says where the view is.
+
+import { fragment } from '../input/address.js';
+import { Decimal } from '../model/decimal.js';
+import { paramsOf, viewFromParams } from '../model/params.js';
+import * as store from '../model/store.js';
+import { rotationOf } from '../model/view.js';
+import { copy } from '../page/clipboard.js';
+import { element, fill } from '../page/dom.js';
+import * as notice from '../page/notice.js';
+
+const coordinates = ['re', 'im', 'span'].map((id) => element(id, HTMLInputElement));
+const iterations = element('iterations', HTMLInputElement);
+const rotate = element('rotate', HTMLInputElement);
+
+/**
+ * As in 1,600× or 4.2×10⁵⁰⁰.
+ * @param {Decimal} span
+ */
+export function zoomOf(span) {
+  const zoom = Decimal.from(4).over(span).withFigures(2);
+  if (zoom.magnitude < 7) return `${Number(zoom).toLocaleString('en')}×`;
+  return String(zoom).replace(/e(\d+)/, (_, /** @type {string} */ power) =>
+    `×10${[...power].map((figure) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(figure)]).join('')}`);
+}
+
+function refresh() {
+  const { view } = store;
+  const params = paramsOf(view);
+  for (const field of coordinates) fill(field, params[field.id]);
+  fill(iterations, params.iterations ?? '');
+  rotate.valueAsNumber = rotationOf(view) - 360 * Math.round(rotationOf(view) / 360.001);
+  element('rotate-value', HTMLElement).textContent = `${Math.round(rotate.valueAsNumber)}°`;
+  element('depth', HTMLElement).textContent = zoomOf(view.span);
+}
+
+/** @param {HTMLInputElement} field */
+function applyCoordinate(field) {
+  try {
+    store.set(viewFromParams({ ...paramsOf(store.view), [field.id]: field.value }), 'jump');
+  } catch (error) {
+    notice.fail(error);
+  }
+}
+
+function applyIterations() {
+  const limit = iterations.value.trim().replace(/^auto$/i, '').replace(/[\s,](?=\d{3}\b)/g, '');
+  store.adjust({ iterations: limit });
+}
+
+export function start() {
+  store.subscribe(refresh);
+  for (const field of coordinates) field.addEventListener('change', () => applyCoordinate(field));
+  iterations.addEventListener('change', applyIterations);
+  rotate.addEventListener('input', () => {
+    store.adjust({ rotate: rotate.valueAsNumber ? rotate.value : '' });
+  });
+  element('copy-link', HTMLElement).addEventListener('click', () => {
+    copy(new URL(fragment(), location.href).href);
+  });
+  element('copy-point', HTMLElement).addEventListener('click', () => {
+    copy(`${store.view.re}, ${store.view.im}`);
+  });
+}

@@ -1,0 +1,54 @@
+// The status line: what the last frame took, and whether a slow one is on its way.
+
+import { element } from '../page/dom.js';
+import * as api from '../server/api.js';
+import * as devices from './devices.js';
+
+/** Quicker work needs no sign. */
+const PATIENCE_MS = 300;
+
+const indicator = element('working', HTMLElement);
+let slowCount = 0;
+
+/**
+ * @template T
+ * @param {Promise<T>} work
+ */
+export async function whileWorking(work) {
+  let isSlow = false;
+  const timer = setTimeout(() => {
+    isSlow = true;
+    slowCount++;
+    indicator.hidden = false;
+  }, PATIENCE_MS);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+    if (isSlow) indicator.hidden = --slowCount === 0;
+  }
+}
+
+/** @param {number} ms */
+const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+/**
+ * @param {object} frame
+ * @param {import('../model/view.js').Size} frame.size
+ * @param {number} frame.samples
+ * @param {number} frame.elapsedMs
+ * @param {Headers} frame.headers
+ */
+export function describeFrame({ size, samples, elapsedMs, headers }) {
+  const limit = Number(api.member(headers, 'Mandeld-Render', 'iterations')).toLocaleString('en');
+  const texts = {
+    'frame-time': duration(elapsedMs),
+    'frame-size': `${size.width}×${size.height}${samples > 1 ? `, ${samples ** 2} samples` : ''}`,
+    'frame-precision': api.member(headers, 'Mandeld-Render', 'precision') ?? '',
+  };
+  for (const [id, text] of Object.entries(texts)) element(id, HTMLElement).textContent = text;
+  const iterations = element('iterations', HTMLInputElement);
+  iterations.placeholder = iterations.value ? 'auto' : `auto: ${limit}`;
+  element('status', HTMLElement).hidden = false;
+  devices.refreshSoon();
+}

@@ -1,0 +1,113 @@
+// Requests to the daemon. URLs are relative, so the viewer works under any base path.
+
+import { toQuery } from '../model/params.js';
+import * as token from './token.js';
+
+/** @import { Params } from '../model/view.js' */
+
+/** Proxies commonly refuse request lines from 4 or 8 KiB up. */
+const MAX_QUERY_LENGTH = 2000;
+
+export const RETRY_MS = 1000;
+
+/** The daemon is away or full, so the same request may succeed later. */
+export class Unavailable extends Error {}
+
+/** The quickest reply so far, which is about what the network alone costs. */
+export let latencyMs = Infinity;
+
+/**
+ * Resolves to a successful reply, after asking for the token if need be.
+ * @param {string} path
+ * @param {RequestInit} options
+ * @returns {Promise<Response>}
+ */
+export async function request(path, options = {}) {
+  const headers = token.headers();
+  const start = performance.now();
+  const response = await reachable(fetch(`v1/${path}`, { ...options, headers }));
+  latencyMs = Math.min(latencyMs, performance.now() - start);
+  if (response.ok) return response;
+  if (response.status !== 401) throw await failureOf(response);
+  await token.replace(headers);
+  return request(path, options);
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+export async function json(path, options) {
+  return reachable((await request(path, options)).json());
+}
+
+/**
+ * Runs an operation: by GET, or by POST if the coordinates are long.
+ * @param {string} operation
+ * @param {Params} params
+ * @param {AbortSignal} [signal]
+ */
+export function operate(operation, params, signal) {
+  const query = toQuery(params);
+  return query.length <= MAX_QUERY_LENGTH
+    ? request(`${operation}?${query}`, { signal })
+    : request(operation, { method: 'POST', body: new URLSearchParams(params), signal });
+}
+
+/**
+ * @param {Params} params
+ * @param {AbortSignal} [signal]
+ */
+export async function render(params, signal) {
+  const response = await operate('render', params, signal);
+  const bitmap = await createImageBitmap(await reachable(response.blob()));
+  if (signal?.aborted) {
+    bitmap.close();
+    throw signal.reason;
+  }
+  return { bitmap, headers: response.headers };
+}
+
+/**
+ * Repeats an action until the daemon is there for it.
+ * @template T
+ * @param {() => Promise<T>} action
+ */
+export async function persist(action) {
+  for (;;) {
+    try {
+      return await action();
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      await new Promise((resolve) => { setTimeout(resolve, RETRY_MS); });
+    }
+  }
+}
+
+/**
+ * A member of a header such as `iterations=1000, precision=f64, cycle="1e+20"`.
+ * @param {Headers} headers
+ * @param {string} header
+ * @param {string} key
+ */
+export function member(headers, header, key) {
+  return new RegExp(`\\b${key}="?([^",;]+)`).exec(headers.get(header) ?? '')?.[1];
+}
+
+/**
+ * Fetch reports every failure of the network as a TypeError.
+ * @template T
+ * @param {Promise<T>} transfer
+ */
+function reachable(transfer) {
+  return transfer.catch((error) => {
+    throw error instanceof TypeError ? new Unavailable('The daemon does not answer.') : error;
+  });
+}
+
+/** @param {Response} response */
+async function failureOf(response) {
+  const { status } = response;
+  const { detail = `The server answered ${status}.` } = await response.json().catch(() => ({}));
+  return [502, 503, 504].includes(status) ? new Unavailable(detail) : new Error(detail);
+}
