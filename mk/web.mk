@@ -11,3 +11,36 @@ $(BUILD)/obj/assets.c: mk/embed-assets $(WEB_FILES) $(sort $(dir $(WEB_FILES)))
 
 $(BUILD)/obj/assets.c.o: $(BUILD)/obj/assets.c $(BUILD)/options | build-packages
 	$(compile)
+
+# The tools that check it. NODE_TEST_FLAGS picks some tests, as in --test-name-pattern=pinch.
+NODE_MODULES := tests/browser/node_modules
+NODE_TOOLS := $(NODE_MODULES)/.package-lock.json
+
+# The browser's path. Ubuntu has Chromium only as a snap, so there it is empty: Playwright's own.
+CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium)
+
+.PHONY: test-browser lint-web browser-packages
+test: test-browser
+lint: lint-web
+
+test-browser: $(BUILD)/mandeld | browser-packages
+	TEST_BUILD=$(abspath $(BUILD)) CHROMIUM=$(CHROMIUM) \
+		node --test --test-reporter=spec $(NODE_TEST_FLAGS) tests/browser/*.test.js
+
+lint-web: $(NODE_TOOLS)
+	@$(NODE_MODULES)/.bin/eslint --config tests/browser/eslint.config.js web tests/browser
+	@$(NODE_MODULES)/.bin/tsc --project web/jsconfig.json
+
+# Node.js often comes from outside the distribution, and that will do.
+$(NODE_TOOLS): tests/browser/package-lock.json
+	@command -v npm >/dev/null || mk/install-packages nodejs npm
+	@echo "Installing with npm, in $(NODE_MODULES): Playwright, ESLint and TypeScript"
+	@cd tests/browser && npm ci --engine-strict --ignore-scripts --no-audit --no-fund --loglevel=error
+
+browser-packages: $(NODE_TOOLS) | test-packages
+ifeq ($(CHROMIUM),)
+	flock mk/install-packages $(NODE_MODULES)/.bin/playwright-core install --with-deps --only-shell \
+		chromium
+else
+	@test -x $(CHROMIUM) || mk/install-packages chromium fonts-dejavu-core
+endif

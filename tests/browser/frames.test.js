@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import { DEVICES, until } from './harness.js';
+import { scenario } from './suite.js';
+
+const ENDLESS = 're=0&im=0&span=0.01&iterations=1000000000000&cycle=1&shortcuts=off';
+
+scenario('at rest the canvas is the supersampled picture of the link', async (viewer, page) => {
+  assert.deepEqual(await viewer.open(), { re: '-0.75', im: '0', span: '2.5' });
+  assert.equal(viewer.frames.at(-1).params.samples, '2');
+  await viewer.matchesLink();
+
+  await viewer.after(() => page.setViewportSize({ width: 333, height: 201 }));
+  assert.equal(viewer.frames.at(-1).params.width, '333');
+  await viewer.matchesLink();
+});
+
+scenario('leaving a long render stops it', async (viewer, page) => {
+  await viewer.go(ENDLESS);
+  await page.getByRole('progressbar', { name: 'Working' }).waitFor();
+  const [{ request }] = viewer.frames;
+
+  await viewer.after(() => viewer.go('re=-1&im=0&span=1'));
+  assert.equal(request.failure().errorText, 'net::ERR_ABORTED');
+  await viewer.matchesLink();
+  await page.getByRole('progressbar', { name: 'Working' }).waitFor({ state: 'hidden' });
+
+  const busySeconds = async () => (await (await viewer.daemon.get('devices')).json()).devices
+    .map((device) => device.busy_seconds).join();
+  await until(async () => {
+    const before = await busySeconds();
+    await page.waitForTimeout(200);
+    return before === await busySeconds();
+  });
+});
+
+scenario('a late frame never replaces a newer one', async (viewer, page) => {
+  await viewer.open('iterations=50&cycle=20');
+
+  // Holds up one frame after it has arrived, when it is too late to abort its request.
+  await page.evaluate(() => {
+    const decode = window.createImageBitmap;
+    window.createImageBitmap = async (blob) => {
+      window.createImageBitmap = decode;
+      const bitmap = await decode(blob);
+      await new Promise((resolve) => { window.releaseFrame = resolve; });
+      window.lateBitmap = bitmap;
+      return bitmap;
+    };
+  });
+  await page.keyboard.press('+');
+  await until(() => page.evaluate(() => 'releaseFrame' in window));
+  await viewer.go('re=-1&im=0.3&span=0.2');
+  await until(() => page.$('#picture.left-behind'));
+  const wasDiscarded = await page.evaluate(async () => {
+    window.releaseFrame();
+    await new Promise((resolve) => { setTimeout(resolve); });
+    return window.lateBitmap.width === 0;
+  });
+  assert.ok(wasDiscarded);
+  await viewer.matchesLink();
+});
+
+scenario('a draft that hangs gives way to the next view', async (viewer, page) => {
+  await viewer.open('iterations=50&cycle=20');
+  await page.route(/span=1\.25&/, () => {});
+  await page.keyboard.press('+');
+  const { request } = await until(() => viewer.frames.find(({ params }) => params.span === '1.25'));
+  await page.keyboard.press('+');
+  await viewer.matchesLink();
+  assert.equal(request.failure().errorText, 'net::ERR_ABORTED');
+});
+
+scenario('the median count keeps its colour while the auto cycle changes', async (viewer) => {
+  await viewer.open('re=-0.7463&im=0.1102&span=0.3');
+  const first = viewer.frames.length - 1;
+  const link = await viewer.after(() => viewer.wheel({ x: 160, y: 120 }, -2000));
+  const { headers } = await viewer.daemon.get('render', { ...link, width: 320, height: 240 });
+  const median = /median=([\d.]+)/.exec(headers.get('Mandeld-Probe'))[1];
+
+  const frames = viewer.frames.slice(first).map(({ params }) => params);
+  assert.notEqual(frames[0].cycle, frames.at(-1).cycle);
+  const positions = frames.map(({ cycle, offset = 0 }) => Math.sqrt(median / cycle) + +offset);
+  for (const position of positions) {
+    const turns = position - positions[0];
+    assert.ok(Math.abs(turns - Math.round(turns)) < 0.002, positions.join());
+  }
+  assert.equal(link.cycle, undefined);
+  await viewer.matchesLink();
+});
+
+scenario('a deep pan keeps its anchor until that is far away', async (viewer, page) => {
+  await viewer.open('re=0&im=1&span=1e-40');
+  await page.keyboard.press('ArrowLeft');
+  await page.keyboard.press('+');
+  await viewer.rest();
+  assert.deepEqual(new Set(viewer.renders.map(({ params }) => params.anchor)), new Set(['0,1']));
+
+  await viewer.after(() => viewer.wheel({ x: 220, y: 120 }, -2000));
+  assert.equal(viewer.frames.at(-1).params.anchor, '0,1');
+  await viewer.after(() => viewer.wheel({ x: 100, y: 120 }, -2000));
+  assert.notEqual(viewer.frames.at(-1).params.anchor, '0,1');
+});
+
+scenario('the status line tells time, precision and shares', async (viewer, page) => {
+  await viewer.open('re=0&im=1&span=1e-9');
+  assert.match(await page.innerText('#frame-time'), /^[\d.]+ m?s$/);
+  assert.equal(await page.innerText('#frame-precision'), 'f64');
+  await until(async () => await page.locator('#shares span').count() === DEVICES.split(',').length);
+  const shares = (await page.innerText('#status')).match(/\d+(?=%)/g);
+  assert.ok(Math.abs(shares.reduce((sum, share) => sum + Number(share), 0) - 100) < shares.length);
+  assert.equal(await page.getByText('No GPU').isVisible(), !DEVICES.includes('cuda'));
+});

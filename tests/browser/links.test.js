@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { until } from './harness.js';
+import { scenario } from './suite.js';
+
+const REFUSED = /status of 4\d\d/;
+
+scenario('a link keeps every digit through a change of palette and a reload', async (viewer) => {
+  const im = '1.000000000000000000003';
+  await viewer.open(`re=0&im=${im}&span=1e-20`);
+  await viewer.unfold();
+  const link = await viewer.after(() => viewer.button('Palette hue').click());
+  assert.deepEqual(link, { re: '0', im, span: '1e-20', palette: 'hue' });
+  assert.deepEqual(await viewer.after(() => viewer.page.reload()), link);
+  assert.equal(viewer.frames.at(-1).params.im, im);
+  await viewer.matchesLink();
+});
+
+scenario('at 1e-5000 a drag is exact, goes by POST, and back undoes it', async (viewer, page) => {
+  const start = await viewer.open('re=0&im=1&span=1e-5000&iterations=20000&cycle=50');
+  const moved = await viewer.after(() => viewer.drag({ x: 90, y: 50 }, { x: 60, y: 80 }));
+  assert.deepEqual(moved, { ...start, re: '2.5e-5001', im: `1.${'0'.repeat(5000)}25` });
+  assert.equal(viewer.frames.at(-1).request.method(), 'POST');
+  await viewer.matchesLink();
+
+  assert.deepEqual(await viewer.after(() => page.goBack()), start);
+  assert.equal(viewer.frames.at(-1).params.im, '1');
+  assert.deepEqual(await viewer.after(() => page.goForward()), moved);
+  assert.deepEqual(await viewer.after(() => page.reload()), moved);
+  assert.equal(viewer.frames.at(-1).params.im, moved.im);
+}, { viewport: { width: 160, height: 120 } });
+
+scenario('a link may give zoom or bbox, but no size or format', async (viewer) => {
+  await viewer.open('re=0&im=1&zoom=1e+3&width=99999&crop=0,0,1,1&format=npy');
+  assert.equal(viewer.frames.at(-1).params.span, '0.004');
+  assert.equal(viewer.frames.at(-1).params.width, '320');
+  await viewer.after(() => viewer.go('bbox=-2,-1,1,2'));
+  const { re, im, span } = viewer.frames.at(-1).params;
+  assert.deepEqual([re, im, span], ['-0.5', '0.5', '3']);
+});
+
+scenario('a bad link is explained, as text', async (viewer) => {
+  for (const [fragment, words] of [
+    ['re=abc', /re must be a number/],
+    ['span=0', /span must be greater than 0/],
+    ['span=1e-999999999', /span must have an exponent within/],
+    ['span=1&zoom=1', /only one of/],
+    ['iteratons=5', /iterations/],
+    ['palette=<b>x</b>', /palette/],
+  ]) {
+    await viewer.go(fragment);
+    await until(async () => words.test(await viewer.notices.innerText()));
+    assert.equal(await viewer.notices.locator('b').count(), 0);
+  }
+  await viewer.after(() => viewer.go('span=2'));
+  assert.equal(await viewer.notices.innerText(), '');
+}, { errors: REFUSED });
+
+scenario('links and coordinates can be copied and pasted', async (viewer, page) => {
+  const paste = (text) => viewer.after(async () => {
+    await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+    await page.locator('#picture').press('ControlOrMeta+v');
+  });
+  const start = await viewer.open('re=-1.25&im=0.02&span=0.5&palette=hue');
+  await viewer.unfold();
+  await viewer.button('Copy coordinates').click();
+  assert.equal(await viewer.clipboard(), '-1.25, 0.02');
+  await viewer.button('Copy link').click();
+  const link = await viewer.clipboard();
+
+  for (const text of ['-0.1, -0.65', '−0.1 − 0.65i', '(-1e-1 -6.5e-1)']) {
+    assert.deepEqual(await paste(text), { ...start, re: '-0.1', im: '-0.65' });
+  }
+  assert.deepEqual(await paste(link), start);
+});
+
+function drop(page, name, bytes) {
+  return page.evaluate(([fileName, contents]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(contents)], fileName));
+    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+  }, [name, [...Buffer.from(bytes)]]);
+}
+
+scenario('a dropped file leads to its place', async (viewer, page) => {
+  await viewer.open();
+  const im = '1.000000000000000000003';
+  const files = {
+    'a.kfr': `Re: 0\r\nIm: ${im}\r\nZoom: 4E20\r\nIterations: 700\r\n`,
+    'a.f3.toml': `location.real = "0"\nlocation.imag = "${im}"\nlocation.zoom = "4e20"\n` +
+      'bailout.iterations = 700\n',
+    'a.png': await viewer.daemon.render(
+      { re: 0, im, span: '1e-20', iterations: 700, width: 16, height: 16 }),
+  };
+  for (const [name, bytes] of Object.entries(files)) {
+    const link = await viewer.after(() => drop(page, name, bytes));
+    assert.deepEqual([link.re, link.im, link.span, link.iterations], ['0', im, '1e-20', '700']);
+    await viewer.matchesLink();
+  }
+
+  await drop(page, 'cubic.kfr', 'Re: 0\r\nIm: 0\r\nZoom: 1\r\nPower: 3\r\n');
+  await viewer.notices.getByText('Power').waitFor();
+}, { errors: REFUSED });
+
+scenario('decimals agree with ordinary arithmetic', async (viewer, page) => {
+  await viewer.go();
+  const failures = await page.evaluate(async () => {
+    const { Decimal } = await import('./model/decimal.js');
+    let seed = 1;
+    const random = () => (seed = seed * 48271 % 2147483647) / 2147483647;
+    const number = () => (random() - 0.5) * 10 ** Math.round(40 * random() - 20);
+    return Array.from({ length: 2000 }, () => [number(), number()]).filter(([x, y]) => {
+      const [a, b] = [Decimal.from(x), Decimal.from(y)];
+      const near = (value, expected) => Math.abs(Number(value) / expected - 1) < 1e-9;
+      return !(Number(a) === x && Number(a.plus(b).minus(b)) === x && near(a.plus(b), x + y) &&
+        near(a.times(y), x * y) && near(a.ratio(b), x / y) &&
+        Number(a.withFigures(3)) === Number(x.toPrecision(3)));
+    });
+  });
+  assert.deepEqual(failures, []);
+});

@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { until } from './harness.js';
+import { scenario } from './suite.js';
+
+const TOKEN = 'a-token-for-the-browser-test';
+
+async function sizeExport(page, kind, width, height) {
+  const form = page.getByRole('form', { name: kind });
+  await form.getByLabel('Width').fill(String(width));
+  await form.getByLabel('Height').fill(String(height));
+}
+
+async function download(viewer) {
+  const [file] = await Promise.all([
+    viewer.page.waitForEvent('download'), viewer.button('Download').click(),
+  ]);
+  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
+}
+
+async function runCopiedCommand(viewer) {
+  await viewer.button('Copy as curl').click();
+  const command = await viewer.clipboard();
+  assert.ok(!command.includes(TOKEN));
+  const cwd = viewer.daemon.folder;
+  await promisify(execFile)('sh', ['-c', command], { cwd, env: { ...process.env, TOKEN } });
+  return readFileSync(join(cwd, 'mandeld.png'));
+}
+
+scenario('an export and its curl command give the picture on the screen', async (viewer, page) => {
+  const link = await viewer.open('re=-0.1&im=0.9&span=0.3&palette=%23000000,%23ff8800');
+  const { iterations, cycle } = viewer.frames.at(-1).params;
+  const expected = await viewer.daemon.render(
+    { ...link, iterations, cycle, width: 301, height: 77, samples: 3 });
+  await viewer.unfold('Export');
+  await sizeExport(page, 'Picture', 301, 77);
+  await viewer.button('Export picture').click();
+  const { name, bytes } = await download(viewer);
+  assert.match(name, /\.png$/);
+  assert.ok(bytes.equals(expected));
+  assert.ok((await runCopiedCommand(viewer)).equals(expected));
+
+  await viewer.button('Delete').click();
+  await until(async () => await page.locator('#jobs li').count() === 0);
+  assert.deepEqual((await (await viewer.daemon.get('jobs')).json()).jobs, []);
+});
+
+scenario('a long export shows progress and can be cancelled', async (viewer, page) => {
+  await viewer.open('re=-0.7463&im=0.1102&span=0.005&iterations=500');
+  await viewer.unfold('Export');
+  await sizeExport(page, 'Picture', 20000, 1000000);
+  await viewer.button('Export picture').click();
+  await until(() => page.locator('#jobs progress').evaluate((bar) => bar.value > 0));
+  await viewer.button('Cancel').click();
+  await page.getByText('cancelled').waitFor();
+  await viewer.button('Delete').click();
+  await until(async () => await page.locator('#jobs li').count() === 0);
+
+  await sizeExport(page, 'Picture', 2000000, 1);
+  await viewer.button('Export picture').click();
+  await viewer.notices.getByText('width').waitFor();
+}, { errors: /status of 4\d\d/ });
+
+scenario('it exports a movie', async (viewer, page) => {
+  await viewer.open('re=-0.1&im=0.9&span=0.3');
+  await viewer.unfold('Export');
+  await sizeExport(page, 'Movie', 64, 36);
+  await viewer.field('Seconds').fill('0.2');
+  await viewer.field('Format').selectOption('y4m');
+  await viewer.button('Export movie').click();
+  const { name, bytes } = await download(viewer);
+  assert.match(name, /\.y4m$/);
+  assert.match(bytes.toString('latin1'), /^YUV4MPEG2 W64 H36 /);
+  assert.equal(bytes.toString('latin1').match(/FRAME\n/g).length, 6);
+}, { daemon: {} });
+
+scenario('it asks for the token once, and works under a base path', async (viewer, page) => {
+  assert.match(viewer.daemon.url, /\/fractals\/$/);
+  await viewer.go('span=2');
+  await viewer.type('Token', 'wrong');
+  await page.getByText('That token was refused').waitFor();
+  await viewer.after(() => viewer.type('Token', TOKEN));
+  await viewer.after(() => page.reload());
+  assert.equal(await page.getByRole('dialog').count(), 0);
+
+  await viewer.unfold('Export');
+  await sizeExport(page, 'Picture', 40, 30);
+  await viewer.button('Export picture').click();
+  const { name, bytes } = await download(viewer);
+  assert.match(name, /\.png$/);
+  assert.ok(bytes.equals(await runCopiedCommand(viewer)));
+  assert.ok(viewer.renders.every(({ request }) => !request.url().includes(TOKEN)));
+}, { daemon: { 'token': TOKEN, 'base-path': '/fractals/' }, errors: /status of 401/ });
+
+scenario('it says when the daemon is away, and recovers when it is back', async (viewer, page) => {
+  await viewer.open();
+  await viewer.daemon.kill();
+  await page.keyboard.press('+');
+  await viewer.notices.getByText('The daemon does not answer').waitFor();
+  await viewer.daemon.start();
+  assert.equal((await viewer.rest()).span, '1.25');
+  await viewer.matchesLink();
+  assert.equal(await viewer.notices.innerText(), '');
+}, { daemon: {}, errors: /net::ERR_(CONNECTION|EMPTY_RESPONSE)/ });
+
+scenario('the page keeps to its origin, and bars inline code', async (viewer, page) => {
+  const origins = new Set();
+  page.on('request', (request) => origins.add(new URL(request.url()).origin));
+  await viewer.open();
+  assert.deepEqual([...origins], [new URL(viewer.daemon.url).origin]);
+  assert.deepEqual(viewer.errors, []);
+  await assert.rejects(page.addScriptTag({ content: 'document.title = "ran"' }));
+  assert.notEqual(await page.title(), 'ran');
+}, { errors: /Content Security Policy/ });
