@@ -107,8 +107,7 @@ static bool read_form(struct body *body, const char *text, size_t size, struct e
 {
     while (isspace((unsigned char)text[size - 1]))
         size--;
-    return fields_count_text(&body->fields, size, error) &&
-           args_add_query(body->fields.args, text, size, error);
+    return fields_add_form(&body->fields, text, size, error);
 }
 
 /* curl labels everything a form, so the content has the last word. No file starts with a brace. */

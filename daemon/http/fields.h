@@ -19,3 +19,6 @@ bool fields_count_text(struct fields *, uint64_t bytes, struct error *);
  * one short line that did not come as a file stays text, such as `random:3x3`. */
 bool fields_add(struct fields *, const char *name, struct blob *value, bool came_as_file,
                 struct error *);
+
+/* Adds each pair of a percent-encoded form. All of it counts as text. */
+bool fields_add_form(struct fields *, const char *form, size_t size, struct error *);

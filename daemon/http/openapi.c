@@ -1,6 +1,7 @@
 #include "http/openapi.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +32,8 @@ static void put_number_schema(struct json *json, const struct param *param)
         json_object(json, NULL);
     }
     json_string(json, "type", whole ? "integer" : "number");
-    json_real(json, "minimum", param->min);
+    if (isfinite(param->min))
+        json_real(json, "minimum", param->min);
     if (param->max != 0)
         json_real(json, "maximum", param->max);
     if (param->automatic) {

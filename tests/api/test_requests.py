@@ -106,6 +106,11 @@ def test_a_bare_body_is_the_file(daemon, body, headers):
     assert daemon.post("/v1/distance", body, headers=headers).array().tolist() == [[0, 5], [5, 0]]
 
 
+def test_lines_of_text_in_a_field_are_the_file(daemon):
+    for body, headers in [("a=0,0%0A3,4", FORM), (multipart({"a": "0,0\n3,4"}), labelled())]:
+        assert daemon.post("/v1/distance", body, headers=headers).array()[0].tolist() == [0, 5]
+
+
 def test_json_is_answered_in_json(daemon):
     for document in [{"a": [[0, 0], [3, 4]]}, [[0, 0], [3, 4]]]:
         assert daemon.post_json("/v1/distance", document).json() == [[0, 5], [5, 0]]
@@ -157,6 +162,7 @@ def test_a_connection_outlives_errors_and_head(daemon):
 @pytest.mark.parametrize("method, path, allowed", [
     ("DELETE", "/v1/render", "GET, HEAD, POST, OPTIONS"),
     ("GET", "/v1/jobs/render", "POST, OPTIONS"),
+    ("GET", "/v1/location", "POST, OPTIONS"),
     ("POST", "/", "GET, HEAD, OPTIONS"),
 ])
 def test_a_wrong_method(daemon, method, path, allowed):

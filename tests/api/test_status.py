@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from harness import BUILD, DEVICES, ROOT, wait_until
@@ -165,11 +164,12 @@ def test_metrics_are_clean_and_in_the_manual(daemon):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
-def test_each_palette_can_be_drawn_by_name(daemon):
+def test_each_palette_is_its_colours(daemon):
     palettes = daemon.get("/v1/palettes").json()["palettes"]
-    pictures = [daemon.get(f"/v1/render?{SMALL}", palette=each["name"]).pixels()
-                for each in palettes]
-    assert len({picture.tobytes() for picture in pictures}) == len(palettes) >= 8
-    default = next(each for each in palettes if each["name"] == "default")
-    assert np.array_equal(daemon.get(f"/v1/render?{SMALL}").pixels(), daemon.get(
-        f"/v1/render?{SMALL}", palette=",".join(default["colors"])).pixels())
+
+    def draw(palette):
+        return daemon.get("/v1/render", palette=palette, **TINY).pixels().tobytes()
+
+    pictures = [draw(each["name"]) for each in palettes]
+    assert pictures == [draw(",".join(each["colors"])) for each in palettes]
+    assert len(set(pictures)) == len(palettes) >= 8
