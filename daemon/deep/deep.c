@@ -1,14 +1,84 @@
 #include "deep/deep.h"
 
+#include "deep/cache.h"
+
+/* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
+ * that a zoom seldom needs another orbit. */
+#define REACH_LEAST_OCTAVES 2
+#define REACH_STEP_OCTAVES 12
+
+/* A sample of a Julia set can be a small share of the span away from 0, and is then squared. */
+#define SPAN_OVER_SAMPLE_OCTAVES 12
+
+static int32_t reach_of(long span_exponent)
+{
+    double steps = ceil((double)(span_exponent + REACH_LEAST_OCTAVES) / REACH_STEP_OCTAVES);
+    return (int32_t)steps * REACH_STEP_OCTAVES;
+}
+
+static bool is_within_range(const struct point *point)
+{
+    return mpfr_cmpabs_ui(point->re, 1UL << STEPPER_MAX_EXPONENT) < 0 &&
+           mpfr_cmpabs_ui(point->im, 1UL << STEPPER_MAX_EXPONENT) < 0;
+}
+
+bool deep_is_possible(const struct view *view)
+{
+    return is_within_range(&view->anchor) && (!view->is_julia || is_within_range(&view->julia)) &&
+           mpfr_get_prec(view->anchor.re) < WIDE_RANGE / 4;
+}
+
+static bool add_orbit(struct deep *deep, int kind, const struct view *view, struct orbit_spec spec,
+                      struct task *task, struct error *error)
+{
+    spec.varies_start = kind == ORBIT_JULIA_ANCHOR;
+    spec.origin = stepper_new(spec.varies_start ? &view->anchor : NULL,
+                              view->is_julia ? &view->julia : &view->anchor,
+                              mpfr_get_prec(view->anchor.re), error);
+    struct orbit orbit;
+    bool found = spec.origin && orbit_cache_get(&orbit, &spec, task, error);
+    blob_release(spec.origin);
+    if (!found)
+        return false;
+    for (int table = 0; table < ORBIT_TABLES; table++)
+        deep->tables[kind * ORBIT_TABLES + table] = blob_retain(orbit.tables[table]);
+    deep->reference.shapes[kind] = orbit.shape;
+    orbit_free(&orbit);
+    return true;
+}
+
 bool deep_prepare(struct deep *deep, struct task *task, const struct view *view,
                   const struct formula *formula, struct error *error)
 {
-    (void)deep, (void)task, (void)view, (void)formula;
-    return fail(error, STATUS_LIMIT, "span is too small for f64");
+    *deep = (struct deep){ 0 };
+    if (!deep_is_possible(view))
+        return fail(error, STATUS_LIMIT,
+                    "precision=perturb needs coordinates between -1e9 and 1e9, and a span above "
+                    "1e-20000000");
+    long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
+    struct orbit_spec spec = {
+        .bits = (int32_t)mpfr_get_prec(view->anchor.re),
+        .bailout_squared = formula->bailout_squared,
+        .reach = reach_of(span_exponent),
+        .limit = formula->iterations,
+    };
+    if (!view->is_julia)
+        return add_orbit(deep, ORBIT_CRITICAL, view, spec, task, error);
+
+    /* Only what has passed near 0, and so was squared, needs all of a Julia view's precision. */
+    struct orbit_spec critical = spec;
+    critical.reach = reach_of(2 * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES));
+    spec.bits /= 2;
+    if (add_orbit(deep, ORBIT_JULIA_ANCHOR, view, spec, task, error) &&
+        add_orbit(deep, ORBIT_CRITICAL, view, critical, task, error))
+        return true;
+    deep_release(deep);
+    return false;
 }
 
 void deep_release(struct deep *deep)
 {
-    for (int i = 0; i < REFERENCE_TABLES; i++)
-        blob_release(deep->tables[i]);
+    for (int table = 0; table < REFERENCE_TABLES; table++)
+        blob_release(deep->tables[table]);
+    *deep = (struct deep){ 0 };
 }

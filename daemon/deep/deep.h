@@ -9,6 +9,9 @@ struct deep {
     struct blob *tables[REFERENCE_TABLES]; /* NULL where unused */
 };
 
+/* False for coordinates so far out that every sample escapes at once, and for absurd depths. */
+bool deep_is_possible(const struct view *);
+
 /* Computes the anchor's orbit and its tables, or finds them in the cache. They serve any grid over
  * the view, and the pixels depend only on the view and the formula. Reports through task_advance.
  * Needs deep_release only if it succeeds. */

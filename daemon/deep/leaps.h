@@ -1,0 +1,7 @@
+/* Builds the tree of leaps over an orbit. It depends on no view, so it serves every pan and zoom. */
+#pragma once
+
+#include "deep/orbit.h"
+
+/* Adds the leaps and the gate to a traced orbit. The task must have entered the host. */
+bool leaps_build(struct orbit *, double bailout_squared, struct task *, struct error *);

@@ -1,0 +1,104 @@
+/* Complex numbers with the precision of a double and an exponent of their own. */
+#pragma once
+
+#include <string.h>
+
+#include "kernels/compat.h"
+
+/* Anything smaller than 2^-WIDE_RANGE is zero. Three such exponents still add up in 32 bits. */
+#define WIDE_RANGE (1 << 29)
+
+/* (x + iy)·2^exponent. It is normal if the larger of |x| and |y| is in [1, 2), or if it is zero
+ * with the exponent -WIDE_RANGE. Sums and products are left as they come. */
+struct wide {
+    double x, y;
+    int32_t exponent;
+};
+
+KERNEL_FN int32_t clamp_exponent(int32_t value, int32_t least, int32_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+/* 0 below the normal doubles, and the largest power above them. */
+KERNEL_FN double power_of_two(int32_t exponent)
+{
+    uint64_t bits = (uint64_t)clamp_exponent(exponent + 1023, 0, 2046) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* floor(log₂ |value|), and -1023 for zero. */
+KERNEL_FN int32_t exponent_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (int32_t)(bits >> 52 & 0x7ff) - 1023;
+}
+
+KERNEL_FN struct wide wide_of(double x, double y, int32_t exponent)
+{
+    struct wide made = { x, y, exponent };
+    return made;
+}
+
+KERNEL_FN struct wide wide_zero(void)
+{
+    return wide_of(0, 0, -WIDE_RANGE);
+}
+
+KERNEL_FN struct wide wide_normal(struct wide a)
+{
+    int32_t of_x = exponent_of(a.x), of_y = exponent_of(a.y);
+    int32_t shift = of_x > of_y ? of_x : of_y, exponent = a.exponent + shift;
+    bool vanishes = shift == -1023 || exponent <= -WIDE_RANGE;
+    double scale = vanishes ? 0 : power_of_two(-shift);
+    return wide_of(a.x * scale, a.y * scale,
+                   vanishes                ? -WIDE_RANGE
+                   : exponent > WIDE_RANGE ? WIDE_RANGE
+                                           : exponent);
+}
+
+/* The same number, written with another exponent. */
+KERNEL_FN struct wide wide_at(struct wide a, int32_t exponent)
+{
+    double scale = power_of_two(a.exponent - exponent);
+    return wide_of(a.x * scale, a.y * scale, exponent);
+}
+
+KERNEL_FN struct wide wide_twice(struct wide a)
+{
+    return wide_of(a.x, a.y, a.exponent + 1);
+}
+
+KERNEL_FN struct wide wide_add(struct wide a, struct wide b)
+{
+    int32_t exponent = a.exponent > b.exponent ? a.exponent : b.exponent;
+    double scale = power_of_two(a.exponent - exponent);
+    b = wide_at(b, exponent);
+    return wide_of(fma(a.x, scale, b.x), fma(a.y, scale, b.y), exponent);
+}
+
+KERNEL_FN struct wide wide_multiply(struct wide a, struct wide b)
+{
+    return wide_of(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x), a.exponent + b.exponent);
+}
+
+/* a·b + c, normal. */
+KERNEL_FN struct wide wide_multiply_add(struct wide a, struct wide b, struct wide c)
+{
+    return wide_normal(wide_add(wide_multiply(a, b), c));
+}
+
+/* |a|², but for its exponent. */
+KERNEL_FN double wide_norm(struct wide a)
+{
+    return fma(a.x, a.x, a.y * a.y);
+}
+
+/* log₂ |a| of a normal number, to the nearest whole. */
+KERNEL_FN int32_t wide_octave(struct wide a)
+{
+    return a.exponent + (wide_norm(a) >= 2);
+}
