@@ -22,10 +22,9 @@ static bool is_within_range(const struct point *point)
            mpfr_cmpabs_ui(point->im, 1UL << STEPPER_MAX_EXPONENT) < 0;
 }
 
-bool deep_is_possible(const struct view *view)
+bool deep_is_far_out(const struct view *view)
 {
-    return is_within_range(&view->anchor) && (!view->is_julia || is_within_range(&view->julia)) &&
-           mpfr_get_prec(view->anchor.re) < WIDE_RANGE / 4;
+    return !is_within_range(&view->anchor) || !is_within_range(&view->julia);
 }
 
 static bool add_orbit(struct deep *deep, int kind, const struct view *view, struct orbit_spec spec,
@@ -51,10 +50,11 @@ bool deep_prepare(struct deep *deep, struct task *task, const struct view *view,
                   const struct formula *formula, struct error *error)
 {
     *deep = (struct deep){ 0 };
-    if (!deep_is_possible(view))
-        return fail(error, STATUS_LIMIT,
-                    "precision=perturb needs coordinates between -1e9 and 1e9, and a span above "
-                    "1e-20000000");
+    if (deep_is_far_out(view))
+        return fail(error, STATUS_INVALID, "precision=perturb needs coordinates within 1e9 of 0");
+    if (mpfr_get_prec(view->anchor.re) > WIDE_RANGE / 4)
+        return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
+    task_phase(task, "orbit");
     long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
     struct orbit_spec spec = {
         .bits = (int32_t)mpfr_get_prec(view->anchor.re),

@@ -9,8 +9,8 @@ struct deep {
     struct blob *tables[REFERENCE_TABLES]; /* NULL where unused */
 };
 
-/* False for coordinates so far out that every sample escapes at once, and for absurd depths. */
-bool deep_is_possible(const struct view *);
+/* Whether the view is too far from 0 for perturbation. There, everything escapes at once. */
+bool deep_is_far_out(const struct view *);
 
 /* Computes the anchor's orbit and its tables, or finds them in the cache. They serve any grid over
  * the view, and the pixels depend only on the view and the formula. Reports through task_advance.

@@ -51,8 +51,9 @@ static struct leap item_of(const struct builder *builder, struct level level, ui
     if (!level.of_points)
         return *leap_at(builder, index);
     struct wide one = wide_of(1, 0, 0);
-    return (struct leap){ ALWAYS, ALWAYS, index < level.end,
-                          .start = start_of(builder, level, index), one, one };
+    return (struct leap){
+        ALWAYS, ALWAYS, index < level.end, .start = start_of(builder, level, index), one, one
+    };
 }
 
 /* The exponent that z must stay below for a leap to pass over this point. */
@@ -78,8 +79,8 @@ static void join(const struct builder *builder, struct leap *leap, const struct 
                  uint32_t index)
 {
     struct wide twice = wide_twice(next->start);
-    int64_t z_below = MIN(tolerance(builder, next->start, index),
-                          (int64_t)next->w_below - wide_octave(twice));
+    int64_t z_below =
+        MIN(tolerance(builder, next->start, index), (int64_t)next->w_below - wide_octave(twice));
     leap->w_below = lower(leap->w_below, z_below - wide_octave(leap->a));
     leap->c_below = lower(MIN(leap->c_below, next->c_below), z_below - wide_octave(leap->b));
     struct wide gain = wide_multiply(next->a, twice);

@@ -1,4 +1,5 @@
-/* Builds the tree of leaps over an orbit. It depends on no view, so it serves every pan and zoom. */
+/* Builds the tree of leaps over an orbit. It depends on no view, so it serves every pan and zoom.
+ */
 #pragma once
 
 #include "deep/orbit.h"

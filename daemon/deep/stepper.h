@@ -1,5 +1,5 @@
-/* Z ← Z² + C in fixed point, on GMP's limbs. A stepper is one flat blob: copying it saves an orbit's
- * state, and equal bytes mean equal orbits. */
+/* Z ← Z² + C in fixed point, on GMP's limbs. A stepper is one flat blob: copying it saves an
+ * orbit's state, and equal bytes mean equal orbits. */
 #pragma once
 
 #include "base/blob.h"

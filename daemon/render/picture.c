@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "deep/deep.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 
@@ -114,9 +115,10 @@ enum precision picture_precision(const struct picture *picture)
 {
     const struct view *view = &picture->view;
     uint32_t samples = picture->style.samples;
-    return picture->style.precision != PRECISION_AUTO
-               ? picture->style.precision
-               : view_precision(view, view->width * samples, view->height * samples);
+    if (picture->style.precision != PRECISION_AUTO)
+        return picture->style.precision;
+    enum precision needed = view_precision(view, view->width * samples, view->height * samples);
+    return needed == PRECISION_PERTURB && deep_is_far_out(view) ? PRECISION_F64 : needed;
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)

@@ -41,13 +41,14 @@ const struct param view_params[] = {
     (view)->centre.re, (view)->centre.im, (view)->anchor.re, (view)->anchor.im, (view)->julia.re, \
         (view)->julia.im
 
-/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. */
-static mpfr_prec_t precision_for(mpfr_srcptr span)
+/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. A Julia set needs
+ * twice as many, because its detail near 0 is the square root of detail near c. */
+static mpfr_prec_t precision_for(const struct view *view, mpfr_srcptr span)
 {
     uint64_t bits = MAX(-mpfr_get_exp(span), 0) + SPARE_BITS, step = 64;
     while (step * 16 <= bits)
         step *= 2;
-    return (mpfr_prec_t)(divide_up(bits, step) * step);
+    return (mpfr_prec_t)(divide_up(bits, step) * step) * (view->is_julia ? 2 : 1);
 }
 
 static void set_precision(struct view *view, mpfr_prec_t bits)
@@ -102,7 +103,7 @@ static bool parse_centre_and_span(struct view *view, const struct wording *wordi
     if (wording->zoom)
         mpfr_ui_div(view->span_y, 4, view->span_y, MPFR_RNDN);
     mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
-    set_precision(view, precision_for(view->span_y));
+    set_precision(view, precision_for(view, view->span_y));
     return parse_number(view->centre.re, "re", wording->re, limits, error) &&
            parse_number(view->centre.im, "im", wording->im, limits, error);
 }
@@ -127,7 +128,8 @@ static bool parse_bbox(struct view *view, const char *text, const struct limits 
     if (parsed) {
         mpfr_sub(view->span_x, right, left, MPFR_RNDN);
         mpfr_sub(view->span_y, top, bottom, MPFR_RNDN);
-        set_precision(view, MAX(precision_for(view->span_x), precision_for(view->span_y)));
+        set_precision(view,
+                      MAX(precision_for(view, view->span_x), precision_for(view, view->span_y)));
         set_midpoint(view->centre.re, left, right);
         set_midpoint(view->centre.im, bottom, top);
     }

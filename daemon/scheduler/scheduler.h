@@ -5,7 +5,7 @@
 #include "device/piece.h"
 #include "scheduler/task.h"
 
-#define PLAN_MAX_INPUTS 6
+#define PLAN_MAX_INPUTS 8
 
 /* Work as a count of units (rows, bands, frames), cut into pieces to suit each device. A unit's
  * output must not depend on the cut. */

@@ -142,7 +142,8 @@ KERNEL_FN enum fate perturb_arrive(const struct scene *scene, const struct track
                : FATE_OPEN;
 }
 
-KERNEL_FN bool leap_holds(const struct leap *leap, struct wide w, struct wide c, uint64_t steps_left)
+KERNEL_FN bool leap_holds(const struct leap *leap, struct wide w, struct wide c,
+                          uint64_t steps_left)
 {
     return (w.exponent < leap->w_below) & (c.exponent < leap->c_below) &
            (leap->length <= steps_left);
