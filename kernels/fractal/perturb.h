@@ -224,7 +224,7 @@ KERNEL_FN void perturb_stride(const struct scene *scene, const struct track *tra
     double x = base.x + z.x, y = base.y + z.y;
     for (;;) {
         if (wants_slope)
-            slope = wide_of(fma(2, fma(x, slope.x, -y * slope.y), unit.x),
+            slope = wide_of(fma(2.0, fma(x, slope.x, -y * slope.y), unit.x),
                             2 * fma(x, slope.y, y * slope.x), slope.exponent);
         double sum_x = base.x + x, sum_y = base.y + y;
         z = wide_of(fma(sum_x, z.x, fma(-sum_y, z.y, c.x)), fma(sum_x, z.y, fma(sum_y, z.x, c.y)),
