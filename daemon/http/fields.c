@@ -60,7 +60,8 @@ bool fields_add(struct fields *fields, const char *name, struct blob *value, boo
 bool fields_add_form(struct fields *fields, const char *form, size_t size, struct error *error)
 {
     struct args pairs = { 0 };
-    bool added = fields_count_text(fields, size, error) && args_add_query(&pairs, form, size, error);
+    bool added =
+        fields_count_text(fields, size, error) && args_add_query(&pairs, form, size, error);
     fields->text_bytes -= size; /* each is counted again */
     for (size_t i = 0; added && i < pairs.count; i++) {
         const char *text = pairs.items[i].text;
