@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+
+def tile(daemon, z, x, y, **params):
+    return daemon.get(f"/v1/tiles/{z}/{x}/{y}.png", **params)
+
+
+def test_the_first_tile_covers_the_set(daemon):
+    style = dict(iterations=200, cycle=20, palette="ember")
+    whole = daemon.get("/v1/render", bbox="-2.5,-2,1.5,2", width=256, height=256, **style)
+    assert np.array_equal(tile(daemon, 0, 0, 0, **style).pixels(), whole.pixels())
+
+
+@pytest.mark.parametrize("style", [{}, dict(iterations="auto", cycle="auto", julia="-0.8,0.156")])
+def test_tiles_join_with_their_defaults(daemon, style):
+    replies = [[tile(daemon, 3, x, y, **style) for x in (2, 3)] for y in (2, 3)]
+    header, = {reply.headers["Mandeld-Render"] for row in replies for reply in row}
+    chosen = dict(member.split("=") for member in header.split(", "))
+    whole = daemon.get("/v1/render", bbox="-1.5,0,-0.5,1", width=512, height=512, **style | chosen)
+    joined = np.vstack([np.hstack([reply.pixels() for reply in row]) for row in replies])
+    assert np.array_equal(joined, whole.pixels())
+
+
+@pytest.mark.parametrize("z, x, y", [(0, 1, 0), (2, 0, 4), (2, -1, 0), ("a", 0, 0), (1, "0x1", 0),
+                                     (100, 2**100, 0)])
+def test_off_the_map(daemon, z, x, y):
+    assert "tile" in tile(daemon, z, x, y).problem(404)
+
+
+def test_a_level_past_max_digits(daemon):
+    assert "max-digits" in tile(daemon, 10**30, 0, 0).problem(422)
+
+
+def test_the_view_cannot_be_overridden(daemon):
+    assert "span" in tile(daemon, 0, 0, 0, span=1).problem(400)

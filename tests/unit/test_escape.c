@@ -1,0 +1,197 @@
+/* Every direct kernel against a plain scalar loop, on seeded views, whole and in tiny slices. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "kernels/fractal/colour.h"
+#include "render/drawing.h"
+#include "render/palette.h"
+
+#define TRIALS 120
+#define MAX_SIDE 40
+#define GUARD_BYTES 256
+#define GUARD 0xa5
+
+#define SCALAR_ORBIT(name, real, fused)                                                     \
+    static struct escape name(const struct formula *formula, real x, real y)                \
+    {                                                                                       \
+        real cx = formula->is_julia ? (real)formula->julia_x : x, dx = formula->is_julia;   \
+        real cy = formula->is_julia ? (real)formula->julia_y : y, dy = 0;                   \
+        if (!formula->is_julia)                                                             \
+            x = y = 0;                                                                      \
+        for (uint64_t n = 1; n <= formula->iterations; n++) {                               \
+            real next_dx = fused(2 * x, dx, fused(-2 * y, dy, !formula->is_julia));         \
+            real next_x = fused(-y, y, fused(x, x, cx));                                    \
+            dy = fused(2 * x, dy, 2 * y * dx), dx = next_dx;                                \
+            y = fused(2 * x, y, cy), x = next_x;                                            \
+            if (fused(x, x, y * y) > (real)formula->bailout_squared)                        \
+                return (struct escape){ n, x, y, dx, dy };                                  \
+        }                                                                                   \
+        return (struct escape){ 0 };                                                        \
+    }
+
+SCALAR_ORBIT(scalar_f32, float, fmaf)
+SCALAR_ORBIT(scalar_f64, double, fma)
+
+struct trial {
+    struct scene scene;
+    struct region region;
+    double slice_seconds;
+};
+
+static size_t bytes_of(const struct trial *trial)
+{
+    return drawing_pixel_bytes(&trial->scene) * trial->region.width * trial->region.height;
+}
+
+static void draw_plainly(const struct trial *trial, const struct colour_tables *tables, void *pixels)
+{
+    static uint64_t light[MAX_SIDE * MAX_SIDE];
+    struct scene scene = trial->scene;
+    const struct region *region = &trial->region;
+    uint32_t samples = scene.samples;
+    scene.colouring.tables = tables;
+    memset(light, 0, sizeof light);
+    for (uint32_t row = 0; row < region->height * samples; row++) {
+        for (uint32_t column = 0; column < region->width * samples; column++) {
+            double x, y;
+            grid_locate(&scene.grid, (int32_t)(region->left * samples + column),
+                        (int32_t)(region->top * samples + row), &x, &y);
+            struct escape escape = scene.formula.precision == PRECISION_F32
+                                       ? scalar_f32(&scene.formula, (float)x, (float)y)
+                                       : scalar_f64(&scene.formula, x, y);
+            deposit(&scene, scene.product == PRODUCT_LIGHT ? (void *)light : pixels,
+                    region_element(region, column / samples, row / samples), &escape,
+                    smooth_fraction(escape.x, escape.y));
+        }
+    }
+    for (size_t i = 0; scene.product == PRODUCT_LIGHT && i < bytes_of(trial) / 4; i++)
+        ((uint32_t *)pixels)[i] = pixel_of(tables, light[i], samples * samples);
+}
+
+static enum step draw_guarded(struct piece *piece)
+{
+    const struct trial *trial = piece->recipe;
+    struct drawing *drawing = piece->state;
+    size_t bytes = bytes_of(trial) + GUARD_BYTES;
+    if (!drawing->pixels) {
+        drawing_begin(drawing, piece, &trial->scene, trial->region);
+        void *pattern = memset(piece_mailbox(piece, bytes), GUARD, bytes);
+        drawing->pixels = piece_scratch(piece, bytes);
+        piece_copy(piece, drawing->pixels, pattern, bytes);
+        if (trial->scene.product != PRODUCT_LIGHT)
+            drawing->args.pixels = drawing->pixels;
+        drawing->args.seconds = trial->slice_seconds;
+    }
+    if (!drawing_advance(drawing, piece))
+        return STEP_AGAIN;
+    piece_deliver(piece, drawing->pixels, bytes);
+    return STEP_DONE;
+}
+
+static uint32_t below(uint32_t bound)
+{
+    return (uint32_t)lrand48() % bound;
+}
+
+#define ONE_OF(...) \
+    ((const double[]){ __VA_ARGS__ })[below(COUNT_OF(((const double[]){ __VA_ARGS__ })))]
+
+static struct trial make_trial(long seed)
+{
+    static const double places[][3] = {
+        { -0.75, 0, 3 }, { -0.7436, 0.1318, 1e-3 }, { -0.12, 0.75, 0.3 }, { -1.76, 0, 0.05 },
+        { 0, 0, 600 },
+    };
+    srand48(seed);
+    const double *place = places[below(COUNT_OF(places))];
+    uint32_t samples = below(4) ? 1 : 2 + below(2), side = (MAX_SIDE + 8) * samples;
+    double pitch = place[2] / side;
+    struct trial trial = { .slice_seconds = ONE_OF(0, 2e-5, 1) };
+    struct scene *scene = &trial.scene;
+    scene->grid = (struct grid){ place[0], place[1], pitch, 0, 0, pitch, pitch, 0, side, side };
+    scene->formula.precision = below(2) ? PRECISION_F32 : PRECISION_F64;
+    scene->formula.iterations = (uint64_t)ONE_OF(1, 15, 16, 17, 255, 300, 1100, 2500);
+    scene->formula.bailout_squared = ONE_OF(4, 65536, 1e12);
+    scene->formula.shortcuts = below(2);
+    scene->formula.is_julia = below(3) == 0;
+    scene->formula.julia_x = ONE_OF(-0.8, -0.123, -6);
+    scene->formula.julia_y = ONE_OF(0.156, 0.745, 0);
+    scene->colouring = (struct colouring){ .per_cycle = 0.1, .offset = 0.3, .shading = below(3) };
+    scene->product = samples > 1 ? PRODUCT_LIGHT
+                                 : (enum product)ONE_OF(PRODUCT_RGBX, PRODUCT_COUNT, PRODUCT_SMOOTH,
+                                                        PRODUCT_DISTANCE);
+    scene->formula.wants_slope = scene->colouring.shading || scene->product == PRODUCT_DISTANCE;
+    scene->samples = samples;
+    trial.region.left = below(8), trial.region.top = below(8);
+    trial.region.width = below(8) ? 1 + below(MAX_SIDE) : 1;
+    trial.region.height = below(8) ? 1 + below(MAX_SIDE) : 1;
+    trial.region.by_columns = below(2);
+    return trial;
+}
+
+static void check_trial(struct task *task, struct blob *tables, long seed)
+{
+    static _Alignas(double) uint8_t expected[sizeof(double) * MAX_SIDE * MAX_SIDE + GUARD_BYTES];
+    struct trial trial = make_trial(seed);
+    memset(expected, GUARD, sizeof expected);
+    draw_plainly(&trial, tables->data, expected);
+
+    struct plan plan = { .units = 1,
+                         .step = draw_guarded,
+                         .state_size = sizeof(struct drawing),
+                         .recipe = &trial,
+                         .recipe_size = sizeof trial,
+                         .inputs[INPUT_COLOURS] = tables };
+    struct output output;
+    struct error error;
+    if (!run_on_device(task, 0, &plan, &output, &error))
+        fail_msg("seed %ld: %s", seed, error.message);
+    for (size_t i = 0; i < output.bytes->size; i++)
+        if (((uint8_t *)output.bytes->data)[i] != expected[i])
+            fail_msg("seed %ld: element %zu differs", seed, i / drawing_pixel_bytes(&trial.scene));
+    blob_release(output.bytes);
+}
+
+static void matches_the_scalar_loop(void **device)
+{
+    struct error error;
+    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ *device }, &error);
+    if (!scheduler) {
+        print_message("%s\n", error.message);
+        skip();
+    }
+    struct blob *tables = palette_tables("default", &error);
+    struct task task;
+    task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+    for (long seed = 0; seed < TRIALS; seed++)
+        check_trial(&task, tables, seed);
+    blob_release(tables);
+    scheduler_stop(scheduler);
+}
+
+static void logarithm_matches_libm(void **unused)
+{
+    (void)unused;
+    srand48(1);
+    for (int i = 0; i < 10000; i++) {
+        double x = ldexp(1 + drand48(), (int)below(1000) - 500);
+        assert_true(fabs(portable_log2(x) - log2(x)) < 2e-13);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        { "cpu:avx512", matches_the_scalar_loop, .initial_state = "cpu:avx512" },
+        { "cpu:avx2", matches_the_scalar_loop, .initial_state = "cpu:avx2" },
+        { "cpu:portable", matches_the_scalar_loop, .initial_state = "cpu:portable" },
+        { "cuda:0", matches_the_scalar_loop, .initial_state = "cuda:0" },
+        cmocka_unit_test(logarithm_matches_libm),
+    };
+    return cmocka_run_group_tests_name("escape", tests, NULL, NULL);
+}
