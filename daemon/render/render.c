@@ -162,9 +162,10 @@ static bool prepare(struct render *render, struct error *error)
     struct picture *picture = &render->picture;
     const struct encoding *encoding = &render->encoding;
     struct task *task = render->call->task;
-    double median;
+    double median = NAN;
+    bool needs_probe = encoding->format != FORMAT_NPY || !picture->style.iterations;
     task_stage(task, PROBE_SHARE);
-    if (!auto_resolve(picture, render->call->limits, task, &median, error))
+    if (needs_probe && !auto_resolve(picture, render->call->limits, task, &median, error))
         return false;
     report_headers(&render->info, picture, median);
 

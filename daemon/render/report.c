@@ -75,9 +75,12 @@ void report_headers(struct result_info *info, const struct picture *picture, dou
     double cycle = picture->style.cycle;
     const char *quote = cycle < 1e12 && round(cycle * 1000) / 1000 == cycle ? "" : "\"";
     info->headers[0].name = "Mandeld-Render";
-    snprintf(info->headers[0].value, sizeof info->headers[0].value,
-             "iterations=%" PRIu64 ", precision=%s, cycle=%s%s%s", picture->style.iterations,
-             precision_name(picture), quote, spell(cycle).text, quote);
+    char *value = info->headers[0].value;
+    size_t size = sizeof info->headers[0].value;
+    int length = snprintf(value, size, "iterations=%" PRIu64 ", precision=%s",
+                          picture->style.iterations, precision_name(picture));
+    if (cycle) /* an array has no colours, so it is not probed for one alone */
+        snprintf(value + length, size - length, ", cycle=%s%s%s", quote, spell(cycle).text, quote);
     if (!isnan(median)) {
         info->headers[1].name = "Mandeld-Probe";
         snprintf(info->headers[1].value, sizeof info->headers[1].value, "median=%.3f", median);

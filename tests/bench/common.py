@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -68,6 +69,13 @@ def median_ms(work, seconds=0.5, least=3):
     while len(times) < least or sum(times) < seconds * 1e3:
         times.append(time_ms(work))
     return statistics.median(times)
+
+
+def figures(program, *words, **options):
+    """The numbers that a program of this folder prints."""
+    done = subprocess.run([harness.BUILD / "bench" / program, *map(str, words)], check=True,
+                          stdout=subprocess.PIPE, **options)
+    return [float(word) for word in done.stdout.split()]
 
 
 def status_mib(daemon, field):

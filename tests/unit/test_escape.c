@@ -1,37 +1,33 @@
 /* Every direct kernel against a plain scalar loop, on seeded views, whole and in tiny slices. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "kernels/fractal/colour.h"
 #include "render/drawing.h"
 #include "render/palette.h"
+#include "unit.h"
 
 #define TRIALS 120
 #define MAX_SIDE 40
 #define GUARD_BYTES 256
 #define GUARD 0xa5
 
-#define SCALAR_ORBIT(name, real, fused)                                                     \
-    static struct escape name(const struct formula *formula, real x, real y)                \
-    {                                                                                       \
-        real cx = formula->is_julia ? (real)formula->julia_x : x, dx = formula->is_julia;   \
-        real cy = formula->is_julia ? (real)formula->julia_y : y, dy = 0;                   \
-        if (!formula->is_julia)                                                             \
-            x = y = 0;                                                                      \
-        for (uint64_t n = 1; n <= formula->iterations; n++) {                               \
-            real next_dx = fused(2 * x, dx, fused(-2 * y, dy, !formula->is_julia));         \
-            real next_x = fused(-y, y, fused(x, x, cx));                                    \
-            dy = fused(2 * x, dy, 2 * y * dx), dx = next_dx;                                \
-            y = fused(2 * x, y, cy), x = next_x;                                            \
-            if (fused(x, x, y * y) > (real)formula->bailout_squared)                        \
-                return (struct escape){ n, x, y, dx, dy };                                  \
-        }                                                                                   \
-        return (struct escape){ 0 };                                                        \
+#define SCALAR_ORBIT(name, real, fused)                                                   \
+    static struct escape name(const struct formula *formula, real x, real y)              \
+    {                                                                                     \
+        real cx = formula->is_julia ? (real)formula->julia_x : x, dx = formula->is_julia; \
+        real cy = formula->is_julia ? (real)formula->julia_y : y, dy = 0;                 \
+        if (!formula->is_julia)                                                           \
+            x = y = 0;                                                                    \
+        for (uint64_t n = 1; n <= formula->iterations; n++) {                             \
+            real next_dx = fused(2 * x, dx, fused(-2 * y, dy, !formula->is_julia));       \
+            real next_x = fused(-y, y, fused(x, x, cx));                                  \
+            dy = fused(2 * x, dy, 2 * y * dx), dx = next_dx;                              \
+            y = fused(2 * x, y, cy), x = next_x;                                          \
+            if (fused(x, x, y * y) > (real)formula->bailout_squared)                      \
+                return (struct escape){ n, x, y, dx, dy };                                \
+        }                                                                                 \
+        return (struct escape){ 0 };                                                      \
     }
 
 SCALAR_ORBIT(scalar_f32, float, fmaf)
@@ -48,7 +44,8 @@ static size_t bytes_of(const struct trial *trial)
     return drawing_pixel_bytes(&trial->scene) * trial->region.width * trial->region.height;
 }
 
-static void draw_plainly(const struct trial *trial, const struct colour_tables *tables, void *pixels)
+static void draw_plainly(const struct trial *trial, const struct colour_tables *tables,
+                         void *pixels)
 {
     static uint64_t light[MAX_SIDE * MAX_SIDE];
     struct scene scene = trial->scene;

@@ -1,0 +1,10 @@
+/* cmocka, to be included after the program's headers: both have a macro named `fail`. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#undef fail
+#include <cmocka.h>
