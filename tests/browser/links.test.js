@@ -94,6 +94,7 @@ scenario('a dropped file leads to its place', async (viewer, page) => {
   for (const [name, bytes] of Object.entries(files)) {
     const link = await viewer.after(() => drop(page, name, bytes));
     assert.deepEqual([link.re, link.im, link.span, link.iterations], ['0', im, '1e-20', '700']);
+    assert.equal(link.precision, undefined);
     await viewer.matchesLink();
   }
 

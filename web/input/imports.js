@@ -17,8 +17,9 @@ const PAIR = new RegExp(
 async function openFile(file) {
   const body = new FormData();
   body.append('location', file);
-  const params = Object.entries(await api.json('location', { method: 'POST', body }));
-  travel.open(Object.fromEntries(params.map(([name, value]) => [name, String(value)])));
+  const params = await api.json('location', { method: 'POST', body });
+  delete params.precision; // A PNG records what sufficed for it, which a zoom would soon outgrow.
+  travel.open(Object.fromEntries(Object.entries(params).map(([key, value]) => [key, `${value}`])));
 }
 
 /** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */

@@ -22,6 +22,13 @@ export const rotationOf = (view) => Number(view.settings.rotate) || 0;
 const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
 
 /**
+ * Chromium's DOMMatrix.scale rounds to single precision.
+ * @param {number} x
+ * @param {number} y
+ */
+const scaling = (x, y = x) => new DOMMatrix([x, 0, 0, y, 0, 0]);
+
+/**
  * Takes a pixel to its offset from the centre, in spans.
  * @param {View} view
  * @param {Size} size
@@ -29,7 +36,7 @@ const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
 function pixelsToSpans(view, { width, height }) {
   return new DOMMatrix()
     .rotate(rotationOf(view))
-    .scale(1 / height, (isFlipped(view) ? 1 : -1) / height)
+    .multiply(scaling(1 / height, (isFlipped(view) ? 1 : -1) / height))
     .translate(-width / 2, -height / 2);
 }
 
@@ -74,7 +81,7 @@ export function projection(from, fromSize, to, toSize) {
   const { x, y } = offsetOf(to, from);
   return pixelsToSpans(to, toSize).inverse()
     .translate(x, y)
-    .scale(from.span.ratio(to.span))
+    .multiply(scaling(from.span.ratio(to.span)))
     .multiply(pixelsToSpans(from, fromSize));
 }
 
