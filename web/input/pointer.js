@@ -31,7 +31,7 @@ let holdTimer = 0;
 export let hovered;
 
 /** @param {MouseEvent} event */
-const pixelOf = (event) => ({ x: event.clientX, y: event.clientY });
+const pixelOf = (event) => ({ x: event.clientX, y: event.clientY - screen.size().top });
 
 /** The middle of the pressed pointers, and how far apart they are. */
 function grasp() {

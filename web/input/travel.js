@@ -64,7 +64,7 @@ export function turn(degrees) {
 export function open(params) {
   const { width, height } = screen.size();
   const hasExtent = ['span', 'zoom', 'bbox'].some((name) => name in params);
-  const span = Math.max(2.5, 3 * height / Math.max(1, width)).toFixed(1);
+  const span = String(Math.max(2.5, Math.round(32 * height / Math.max(1, width)) / 10));
   store.set(viewFromParams(hasExtent ? params : { ...params, span }), 'jump');
 }
 

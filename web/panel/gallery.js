@@ -11,16 +11,21 @@ import * as panel from './panel.js';
 import { zoomOf } from './place.js';
 
 const SECTION = 'places-section';
-const THUMBNAIL = { width: 256, height: 144 };
+const THUMBNAIL = { width: 224, height: 126 };
 
 const cards = PLACES.map((place) => ({ place, canvas: create('canvas', THUMBNAIL) }));
 const waiting = [...cards];
+let rendering = new AbortController();
 
+/** One at a time, and only while they can be seen, since deep ones are real work. */
 async function renderThumbnails() {
-  if (!panel.isShowing(SECTION)) return;
-  for (const { place, canvas } of waiting.splice(0)) {
-    const params = { ...place.params, ...sizeParams(THUMBNAIL) };
-    display(canvas, (await api.persist(() => api.render(params))).bitmap);
+  rendering.abort();
+  const { signal } = rendering = new AbortController();
+  while (waiting.length && panel.isShowing(SECTION)) {
+    const [{ place, canvas }] = waiting;
+    const params = { ...place.params, ...sizeParams(THUMBNAIL), samples: '2' };
+    display(canvas, (await api.persist(() => api.render(params, signal))).bitmap);
+    waiting.shift();
   }
 }
 

@@ -15,7 +15,7 @@ import * as panel from './panel.js';
 const SECTION = 'julia-section';
 
 /** Fixed, so that the preview is quick and its colours hold still. */
-const PREVIEW = { re: '0', im: '0', span: '2.6', iterations: '500', cycle: '120', samples: '2' };
+const PREVIEW = { re: '0', im: '0', span: '2.4', iterations: '500', cycle: '120', samples: '2' };
 
 const preview = element('julia-preview', HTMLCanvasElement);
 const crosshair = element('crosshair', HTMLElement);

@@ -26,7 +26,7 @@ let camera = store.view;
 let glide = { from: camera, start: -Infinity };
 let isPaintDue = false;
 
-/** @returns {Size} In CSS pixels, as the pointer is. */
+/** In CSS pixels, as the pointer is. */
 export const size = () => canvas.getBoundingClientRect();
 
 /** @returns {Size} */
