@@ -93,14 +93,14 @@ static bool read_text(const struct blob *file, struct args *into, struct error *
 static bool read_png(const struct blob *file, struct args *into, struct error *error)
 {
     bool done = false;
-    struct blob *text = png_find_text(file, "mandeld", MAX_TEXT_BYTES, error);
+    struct blob *text = png_find_text(file, "mandeld", error);
     if (text) {
         done = args_add_query(into, text->data, text->size, error);
         args_remove(into, "crop");
         args_remove(into, "location");
     } else if (error->status == STATUS_NOT_FOUND) {
         /* Both of the other programs keep their file there. */
-        text = png_find_text(file, "Comment", MAX_TEXT_BYTES, error);
+        text = png_find_text(file, "Comment", error);
         if (text)
             done = read_text(text, into, error);
         else if (error->status == STATUS_NOT_FOUND)

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #define SIGNATURE_BYTES 8
+#define MAX_TEXT_BYTES (16 * MIB)
 #define WORD 4 /* a chunk is its size, its type, its data and a CRC */
 
 bool png_is_file(const struct blob *file)
@@ -31,15 +32,15 @@ bool png_check_chunk(const struct png_chunk *chunk, struct error *error)
            fail(error, STATUS_INVALID, "the PNG is damaged: a checksum is wrong");
 }
 
-static struct blob *inflated(const uint8_t *bytes, size_t size, size_t max_bytes,
-                             struct error *error)
+static struct blob *inflated(const uint8_t *bytes, size_t size, struct error *error)
 {
-    struct blob *text = blob_new(max_bytes, "a PNG's text", error);
+    struct blob *text = blob_new(MAX_TEXT_BYTES, "a PNG's text", error);
     if (!text)
         return NULL;
-    uLongf length = max_bytes;
+    uLongf length = MAX_TEXT_BYTES;
     if (uncompress(text->data, &length, bytes, size) != Z_OK)
-        error_set(error, STATUS_INVALID, "the PNG's text is damaged, or over %zu bytes", max_bytes);
+        error_set(error, STATUS_INVALID, "the PNG's text is damaged, or over %d MiB",
+                  (int)(MAX_TEXT_BYTES / MIB));
     else if (blob_resize(text, length, "a PNG's text", error))
         return text;
     blob_release(text);
@@ -53,7 +54,7 @@ static const uint8_t *after_string(const uint8_t *at, const uint8_t *end)
 }
 
 /* Editors and optimisers rewrite tEXt as zTXt or iTXt. */
-static struct blob *text_of(const struct png_chunk *chunk, size_t max_bytes, struct error *error)
+static struct blob *text_of(const struct png_chunk *chunk, struct error *error)
 {
     const uint8_t *end = chunk->data + chunk->size, *at = after_string(chunk->data, end);
     bool is_compressed = chunk->type[0] == 'z';
@@ -63,12 +64,10 @@ static struct blob *text_of(const struct png_chunk *chunk, size_t max_bytes, str
         is_compressed = *at;
         at = after_string(after_string(at + 2, end), end); /* the language and a translation */
     }
-    return is_compressed ? inflated(at, end - at, max_bytes, error)
-                         : blob_copy(at, end - at, error);
+    return is_compressed ? inflated(at, end - at, error) : blob_copy(at, end - at, error);
 }
 
-struct blob *png_find_text(const struct blob *file, const char *keyword, size_t max_bytes,
-                           struct error *error)
+struct blob *png_find_text(const struct blob *file, const char *keyword, struct error *error)
 {
     size_t keyword_bytes = strlen(keyword) + 1;
     for (struct png_chunk chunk = { 0 }; png_next_chunk(file, &chunk, error);) {
@@ -78,9 +77,9 @@ struct blob *png_find_text(const struct blob *file, const char *keyword, size_t 
         }
         bool is_text = !strcmp(chunk.type, "tEXt") || !strcmp(chunk.type, "zTXt") ||
                        !strcmp(chunk.type, "iTXt");
-        if (is_text && chunk.size >= keyword_bytes && chunk.size <= max_bytes &&
+        if (is_text && chunk.size >= keyword_bytes && chunk.size <= MAX_TEXT_BYTES &&
             memcmp(chunk.data, keyword, keyword_bytes) == 0)
-            return png_check_chunk(&chunk, error) ? text_of(&chunk, max_bytes, error) : NULL;
+            return png_check_chunk(&chunk, error) ? text_of(&chunk, error) : NULL;
     }
     return NULL;
 }

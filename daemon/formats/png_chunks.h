@@ -3,6 +3,9 @@
 
 #include "base/blob.h"
 
+#define PNG_CHUNK_HEAD_BYTES 8 /* its size and type */
+#define PNG_CHUNK_TAIL_BYTES 4 /* its CRC */
+
 struct png_chunk {
     char type[5];
     const uint8_t *data; /* in the file */
@@ -17,5 +20,4 @@ bool png_next_chunk(const struct blob *file, struct png_chunk *, struct error *)
 bool png_check_chunk(const struct png_chunk *, struct error *); /* its CRC */
 
 /* The text under a keyword, however it is stored. STATUS_NOT_FOUND if there is none. */
-struct blob *png_find_text(const struct blob *file, const char *keyword, size_t max_bytes,
-                           struct error *);
+struct blob *png_find_text(const struct blob *file, const char *keyword, struct error *);
