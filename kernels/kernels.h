@@ -8,6 +8,7 @@
 struct escape_args;
 struct resolve_args;
 struct png_args;
+struct yuv_args;
 
 struct kernels {
     /* fractal/scene.h */
@@ -17,4 +18,7 @@ struct kernels {
 
     /* png/png.h */
     int (*png_encode)(void *queue, const struct png_args *);
+
+    /* video/yuv.h */
+    int (*yuv)(void *queue, const struct yuv_args *);
 };

@@ -9,13 +9,14 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
                      struct task *task, struct error *error)
 {
     if (scene->formula.precision == PRECISION_PERTURB) {
-        struct deep deep;
-        if (!deep_prepare(&deep, task, &picture->view, &scene->formula, error))
+        struct deep own = { 0 };
+        if (!picture->deep && !deep_prepare(&own, task, &picture->view, &scene->formula, error))
             return false;
-        scene->reference = deep.reference;
+        const struct deep *deep = picture->deep ? picture->deep : &own;
+        scene->reference = deep->reference;
         for (int i = 0; i < REFERENCE_TABLES; i++)
-            plan->inputs[INPUT_REFERENCE + i] = blob_retain(deep.tables[i]);
-        deep_release(&deep);
+            plan->inputs[INPUT_REFERENCE + i] = blob_retain(deep->tables[i]);
+        deep_release(&own);
     }
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
     return true;

@@ -25,6 +25,7 @@ struct picture {
     struct style style;
     struct blob *colour_tables;
     struct region crop;
+    const struct deep *deep; /* an orbit of the same anchor to borrow, or NULL to get its own */
 };
 
 /* `location` and `crop`. */

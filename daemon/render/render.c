@@ -1,13 +1,10 @@
 /* One image, in each of its formats. */
 #include "render/render.h"
 
-#include <stdlib.h>
-
 #include "formats/npy.h"
-#include "formats/png_writer.h"
 #include "render/auto.h"
+#include "render/png_file.h"
 #include "render/report.h"
-#include "render/strips.h"
 
 #define PROBE_SHARE 0.1 /* of the progress bar */
 #define ORBIT_SHARE 0.2
@@ -15,8 +12,7 @@
 struct encoding {
     enum { FORMAT_PNG, FORMAT_NPY, FORMAT_DAT } format;
     enum { FIELD_COUNT, FIELD_SMOOTH, FIELD_DISTANCE } field;
-    enum { COMPRESSION_FAST, COMPRESSION_SMALL } compression;
-    double dpi;
+    struct png_options png;
 };
 
 #define ENCODING(name) offsetof(struct encoding, name)
@@ -28,9 +24,6 @@ static const struct param encoding_params[] = {
     { "field", PARAM_CHOICE, ENCODING(field), "count",
       .choices = PARAM_CHOICES("count", "smooth", "distance"),
       .help = "What an npy array holds for each pixel's centre" },
-    { "dpi", PARAM_REAL, ENCODING(dpi), NULL, 1, 1e6, .help = "Written into the PNG, for print" },
-    { "compression", PARAM_CHOICE, ENCODING(compression), "fast",
-      .choices = PARAM_CHOICES("fast", "small"), .help = "Small spends time on a smaller PNG" },
     { 0 },
 };
 
@@ -41,32 +34,18 @@ struct render {
     struct result_info info;
     struct strips strips;
     struct plan plan;
-    struct png_writer *png;
 };
-
-static bool take_png_strip(void *context, struct output strip, struct error *error)
-{
-    struct render *render = context;
-    if (!render->strips.as_png)
-        return png_writer_put_pixels(render->png, strip.bytes, render->call->task, error);
-    uint32_t rows = strips_part(&render->strips, strip.first, strip.count).height;
-    return png_writer_put_encoded(render->png, strip.bytes, rows, strip.tag, error);
-}
 
 static bool write_png(struct render *render, struct error *error)
 {
     const struct call *call = render->call;
-    const struct region *crop = &render->picture.crop;
-    char *query = report_query(&render->picture);
-    struct png_description description = { crop->width, crop->height, render->encoding.dpi, query };
     render->info.size = RESULT_SIZE_UNKNOWN;
-    bool done = (query || fail_no_memory(error)) &&
-                call->sink->begin(call->sink, &render->info, error) &&
-                (render->png = png_writer_open(&description, call->sink, error)) &&
-                run_each(call->task, &render->plan, take_png_strip, render, error) &&
-                png_writer_finish(render->png, error);
-    png_writer_free(render->png);
-    free(query);
+    struct run *run = NULL;
+    bool done =
+        call->sink->begin(call->sink, &render->info, error) &&
+        (run = run_open(call->task, &render->plan, error)) &&
+        png_file_put(call, &render->picture, &render->encoding.png, &render->strips, run, error);
+    run_close(run);
     return done;
 }
 
@@ -129,7 +108,8 @@ static bool parse(struct render *render, const struct call *call, struct error *
 {
     *render = (struct render){ call };
     struct encoding *encoding = &render->encoding;
-    if (!params_parse(encoding_params, call->args, encoding, error))
+    if (!params_parse(encoding_params, call->args, encoding, error) ||
+        !params_parse(png_params, call->args, &encoding->png, error))
         return false;
     if (encoding->field != FIELD_COUNT && encoding->format != FORMAT_NPY)
         return fail(error, STATUS_INVALID, "field is for arrays; add format=npy");
@@ -174,7 +154,7 @@ static bool prepare(struct render *render, struct error *error)
     render->strips = (struct strips){
         picture_scene(picture, product),
         picture->crop,
-        .as_png = encoding->format == FORMAT_PNG && encoding->compression == COMPRESSION_FAST,
+        .packing = encoding->format == FORMAT_PNG ? png_packing(&encoding->png) : PACKING_NONE,
     };
     render->strips.region.by_columns = encoding->format == FORMAT_DAT;
     task_stage(task, ORBIT_SHARE);
@@ -200,7 +180,7 @@ static bool render_run(const struct call *call, struct error *error)
 const struct operation render_operation = {
     .name = "render",
     .summary = "Draw a place in the Mandelbrot set, or in a Julia set, at any depth",
-    .params = PARAM_TABLES(view_params, style_params, picture_params, encoding_params),
+    .params = PARAM_TABLES(view_params, style_params, picture_params, encoding_params, png_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("image/png", "application/octet-stream"),
     .check = render_check,

@@ -1,6 +1,7 @@
 #include "render/strips.h"
 
 #include "kernels/png/png.h"
+#include "kernels/video/yuv.h"
 
 #define FIRST_SAMPLES 2200000 /* a 1080p frame is one piece */
 #define FEWEST_SAMPLES 500000 /* two for each thread of a large GPU */
@@ -14,7 +15,9 @@ struct strip {
 
 static uint32_t lines_a_unit(const struct strips *strips)
 {
-    return strips->as_png ? png_band_rows(strips->region.width) : 1;
+    if (strips->packing == PACKING_PNG)
+        return png_band_rows(strips->region.width);
+    return strips->packing == PACKING_YUV ? 2 : 1;
 }
 
 struct region strips_part(const struct strips *strips, uint64_t first, uint64_t count)
@@ -38,6 +41,15 @@ static void encode(struct strip *strip, struct piece *piece)
     piece_launch(piece, png_encode, &strip->png);
 }
 
+static void deliver_yuv(const struct strip *strip, struct piece *piece)
+{
+    uint32_t width = strip->drawing.args.region.width, rows = strip->drawing.args.region.height;
+    size_t bytes = yuv_bytes(width, rows);
+    struct yuv_args args = { strip->drawing.pixels, width, rows, piece_scratch(piece, bytes) };
+    piece_launch(piece, yuv, &args);
+    piece_deliver(piece, args.planes, bytes);
+}
+
 static enum step strip_step(struct piece *piece)
 {
     const struct strips *strips = piece->recipe;
@@ -53,13 +65,16 @@ static enum step strip_step(struct piece *piece)
     strip->stage = STRIP_DRAWING;
     if (!drawing_advance(&strip->drawing, piece))
         return STEP_AGAIN;
-    if (strips->as_png) {
+    if (strips->packing == PACKING_PNG) {
         encode(strip, piece);
         strip->stage = STRIP_ENCODING;
         return STEP_AGAIN;
     }
-    piece_deliver(piece, strip->drawing.pixels,
-                  drawing_pixel_bytes(&strips->scene) * part.width * part.height);
+    if (strips->packing == PACKING_YUV)
+        deliver_yuv(strip, piece);
+    else
+        piece_deliver(piece, strip->drawing.pixels,
+                      drawing_pixel_bytes(&strips->scene) * part.width * part.height);
     return STEP_DONE;
 }
 

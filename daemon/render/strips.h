@@ -3,10 +3,17 @@
 
 #include "render/drawing.h"
 
+/* What a strip's output is. */
+enum packing {
+    PACKING_NONE, /* the scene's product */
+    PACKING_PNG,  /* IDAT chunks, tagged with their Adler-32 */
+    PACKING_YUV,  /* its own three planes of 4:2:0 video */
+};
+
 struct strips {
     struct scene scene;
     struct region region;
-    bool as_png; /* outputs are IDAT chunks tagged with their Adler-32, and not raw pixels */
+    enum packing packing;
 };
 
 /* The plan reads `strips` until its run has opened, and needs drawing_release if this succeeds. */

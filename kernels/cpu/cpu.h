@@ -14,4 +14,5 @@ size_t PER_ISA(cpu_escape_scratch_bytes)(void *team, const struct escape_args *)
 int PER_ISA(cpu_escape)(void *team, const struct escape_args *);
 int PER_ISA(cpu_resolve)(void *team, const struct resolve_args *);
 int PER_ISA(cpu_png_encode)(void *team, const struct png_args *);
+int PER_ISA(cpu_yuv)(void *team, const struct yuv_args *);
 #endif

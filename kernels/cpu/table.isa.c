@@ -5,4 +5,5 @@ const struct kernels PER_ISA(cpu_kernels) = {
     .escape = PER_ISA(cpu_escape),
     .resolve = PER_ISA(cpu_resolve),
     .png_encode = PER_ISA(cpu_png_encode),
+    .yuv = PER_ISA(cpu_yuv),
 };

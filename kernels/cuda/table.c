@@ -5,4 +5,5 @@ const struct kernels cuda_kernels = {
     .escape = cuda_escape,
     .resolve = cuda_resolve,
     .png_encode = cuda_png_encode,
+    .yuv = cuda_yuv,
 };
