@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "formats/location.h"
+#include "movie/movie.h"
 #include "render/render.h"
 
 const struct operation *const catalog[] = {
     &render_operation,
+    &movie_operation,
     &location_operation,
     NULL,
 };

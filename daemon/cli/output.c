@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +40,42 @@ static bool put(struct sink *sink, struct blob *bytes, struct error *error)
     return written;
 }
 
+static int lend_file(struct sink *sink)
+{
+    struct output_file *file = (struct output_file *)sink;
+    return *file->draft ? file->fd : -1;
+}
+
+/* Where the path has %d or the like of %05d, or NULL. */
+static const char *find_number(const char *path)
+{
+    for (const char *at = strchr(path, '%'); at; at = strchr(at + 1, '%')) {
+        size_t digits = strspn(at + 1, "0123456789");
+        if (digits <= 2 && at[1 + digits] == 'd')
+            return at;
+    }
+    return NULL;
+}
+
+static bool next_file(struct sink *sink, uint64_t number, struct error *error)
+{
+    struct output_file *file = (struct output_file *)sink;
+    if (!output_file_close(file, true, error))
+        return false;
+    const char *at = find_number(file->pattern);
+    char *letter;
+    int digits = (int)strtol(at + 1, &letter, 10);
+    int length = snprintf(file->numbered, sizeof file->numbered, "%.*s%0*" PRIu64 "%s",
+                          (int)(at - file->pattern), file->pattern, digits, number, letter + 1);
+    file->path = file->numbered;
+    *file->draft = '\0';
+    return length < PATH_MAX || fail(error, STATUS_INVALID, "the path after -o is too long");
+}
+
 struct output_file output_file(const char *path)
 {
-    return (struct output_file){ .sink = { .begin = begin, .write = put }, .path = path, .fd = -1 };
+    struct sink sink = { begin, put, lend_file, find_number(path) ? next_file : NULL };
+    return (struct output_file){ .sink = sink, .path = path, .fd = -1, .pattern = path };
 }
 
 bool output_file_close(struct output_file *file, bool whole, struct error *error)

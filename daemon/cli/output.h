@@ -10,6 +10,10 @@ struct output_file {
     const char *path; /* "-" for standard output */
     int fd;
     char target[PATH_MAX], draft[PATH_MAX + 32]; /* both "" if the path is written in place */
+
+    /* For a series: the path as it was given, with its %d or %05d, and with the present number. */
+    const char *pattern;
+    char numbered[PATH_MAX];
 };
 
 struct output_file output_file(const char *path);

@@ -22,6 +22,14 @@ struct sink {
 
     /* Takes over the reference, even on failure. Blocks while the reader is behind. */
     bool (*write)(struct sink *, struct blob *, struct error *);
+
+    /* Optional. After `begin`: the empty file behind the sink, for a writer that must seek in it
+     * and uses it instead of `write`; or -1. */
+    int (*lend_file)(struct sink *);
+
+    /* Only a sink that is a series of numbered files has this. It keeps the file in hand as whole,
+     * and makes the next `begin` start the one with this number. */
+    bool (*next_file)(struct sink *, uint64_t number, struct error *);
 };
 
 /* `write`, for a blob whose making may have failed with `error` set. */
