@@ -1,5 +1,7 @@
 #include "render/drawing.h"
 
+#include "kernels/fractal/colour.h"
+
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
 
@@ -30,8 +32,7 @@ void drawing_release(struct plan *plan)
 
 size_t drawing_pixel_bytes(const struct scene *scene)
 {
-    return scene->product == PRODUCT_RGBX || scene->product == PRODUCT_LIGHT ? sizeof(uint32_t)
-                                                                             : sizeof(double);
+    return is_coloured(scene) ? sizeof(uint32_t) : sizeof(double);
 }
 
 void drawing_begin(struct drawing *drawing, struct piece *piece, const struct scene *scene,

@@ -127,7 +127,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
     const struct style *style = &picture->style;
     enum precision precision = picture_precision(picture);
     uint32_t samples = style->samples;
-    bool is_coloured = product == PRODUCT_RGBX;
+    bool has_colour = product == PRODUCT_RGBX;
     return (struct scene){
         .grid = view_grid(view, view->width * samples, view->height * samples,
                           precision == PRECISION_PERTURB),
@@ -136,7 +136,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
                      .bailout_squared = style->bailout * style->bailout,
                      .shortcuts = style->shortcuts,
                      .wants_slope =
-                         is_coloured ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
+                         has_colour ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
                      .is_julia = view->is_julia,
                      .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
                      .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) },
@@ -145,7 +145,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
                        .curve = style->curve,
                        .shading = style->shading,
                        .bands = style->coloring == COLORING_BANDS },
-        .product = is_coloured && samples > 1 ? PRODUCT_LIGHT : product,
+        .product = has_colour && samples > 1 ? PRODUCT_LIGHT : product,
         .samples = samples,
     };
 }

@@ -1,34 +1,44 @@
-/* Direct iteration of a flock in one number type. The includer defines REAL and TYPED(name).
+/* Direct iteration of a flock in one number type. The includer defines REAL, an integer FLAG of the
+ * same width, and TYPED(name).
  *
  * All live samples have taken the same number of steps, and the last one fills the place of one
  * that ends, so vectors stay full however uneven the view. The loops over a group's lanes are
  * written for the compiler to turn into vector code. */
 
 /* Four vectors at once hide the latency of a step's two dependent multiplications. */
-#define GROUP (4 * VECTOR_BYTES / (uint32_t)sizeof(REAL))
+#define LANES (4 * VECTOR_BYTES / (uint32_t)sizeof(REAL))
 
-struct TYPED(orbits) {
+#define ORBITS struct TYPED(orbits)
+#define COLUMNS struct TYPED(columns)
+#define ESCAPEES struct TYPED(escapees)
+#define GROUP struct TYPED(group)
+
+ORBITS
+{
     REAL x[FLOCK_SIZE], y[FLOCK_SIZE], cx[FLOCK_SIZE], cy[FLOCK_SIZE];
     REAL dx[FLOCK_SIZE], dy[FLOCK_SIZE];
 };
 
-struct TYPED(columns) {
-    struct TYPED(orbits) now;
+COLUMNS
+{
+    ORBITS now;
     REAL landmark_x[FLOCK_SIZE], landmark_y[FLOCK_SIZE];
 };
 
 /* The samples that escaped in a batch, as they were before it. */
-struct TYPED(escapees) {
-    alignas(64) struct TYPED(orbits) orbits;
+ESCAPEES
+{
+    alignas(64) ORBITS orbits;
     uint32_t element[FLOCK_SIZE], count;
 };
 
-struct TYPED(group) {
-    REAL x[GROUP], y[GROUP], dx[GROUP], dy[GROUP];
+GROUP
+{
+    REAL x[LANES], y[LANES], cx[LANES], cy[LANES], dx[LANES], dy[LANES];
 };
 
-KERNEL_FN void TYPED(copy_orbit)(struct TYPED(orbits) * to, uint32_t at,
-                                 const struct TYPED(orbits) * from, uint32_t i, bool wants_slope)
+KERNEL_FN void TYPED(copy_orbit)(ORBITS *to, uint32_t at, const ORBITS *from, uint32_t i,
+                                 bool wants_slope)
 {
     to->x[at] = from->x[i], to->y[at] = from->y[i];
     to->cx[at] = from->cx[i], to->cy[at] = from->cy[i];
@@ -37,9 +47,9 @@ KERNEL_FN void TYPED(copy_orbit)(struct TYPED(orbits) * to, uint32_t at,
 }
 
 /* Lanes past the end rest at 0, where arithmetic is never slow. */
-KERNEL_FN void TYPED(pad_group)(struct TYPED(orbits) * orbits, uint32_t count)
+KERNEL_FN void TYPED(pad_group)(ORBITS *orbits, uint32_t count)
 {
-    for (uint32_t i = count; i % GROUP; i++)
+    for (uint32_t i = count; i % LANES; i++)
         orbits->x[i] = orbits->y[i] = orbits->cx[i] = orbits->cy[i] = orbits->dx[i] =
             orbits->dy[i] = 0;
 }
@@ -47,8 +57,8 @@ KERNEL_FN void TYPED(pad_group)(struct TYPED(orbits) * orbits, uint32_t count)
 static void TYPED(start)(const struct escape_args *args, struct flock *flock)
 {
     const struct formula formula = args->scene.formula;
-    struct TYPED(columns) *columns = (void *)flock->state;
-    struct TYPED(orbits) *now = &columns->now;
+    COLUMNS *columns = (void *)flock->state;
+    ORBITS *now = &columns->now;
     uint32_t live = 0;
     for (uint32_t i = 0; i < flock->live; i++) {
         REAL x = (REAL)flock->x[i], y = (REAL)flock->y[i];
@@ -68,62 +78,80 @@ static void TYPED(start)(const struct escape_args *args, struct flock *flock)
     TYPED(pad_group)(now, live);
 }
 
-/* Takes each escapee to the very step at which it escaped, and deposits it. */
-KERNEL_FN void TYPED(replay)(const struct escape_args *args, struct TYPED(escapees) * escapees,
-                             uint64_t done, uint32_t steps, bool wants_slope)
-{
-    const REAL bailout_squared = (REAL)args->scene.formula.bailout_squared;
-    const REAL dc = !args->scene.formula.is_julia;
-    struct TYPED(orbits) *orbits = &escapees->orbits;
-    TYPED(pad_group)(orbits, escapees->count);
-    for (uint32_t first = 0; first < escapees->count; first += GROUP) {
-        REAL *x = orbits->x + first, *y = orbits->y + first;
-        REAL *dx = orbits->dx + first, *dy = orbits->dy + first;
-        REAL taken[GROUP] = { 0 };
-        for (uint32_t step = 0; step < steps; step++) {
-            for (uint32_t lane = 0; lane < GROUP; lane++) {
-                REAL next_x = x[lane], next_y = y[lane], next_dx = dx[lane], next_dy = dy[lane];
-                bool moves = (step == 0) | !TYPED(is_outside)(next_x, next_y, bailout_squared);
-                if (wants_slope) {
-                    TYPED(differentiate)(&next_dx, &next_dy, next_x, next_y, dc);
-                    dx[lane] = moves ? next_dx : dx[lane], dy[lane] = moves ? next_dy : dy[lane];
-                }
-                TYPED(iterate)
-                (&next_x, &next_y, orbits->cx[first + lane], orbits->cy[first + lane]);
-                x[lane] = moves ? next_x : x[lane], y[lane] = moves ? next_y : y[lane];
-                taken[lane] += moves ? 1 : 0;
-            }
-        }
-        double fractions[GROUP];
-        for (uint32_t lane = 0; lane < GROUP; lane++)
-            fractions[lane] = smooth_fraction(x[lane], y[lane]);
-        for (uint32_t lane = 0; lane < MIN(GROUP, escapees->count - first); lane++) {
-            struct escape escape = { done + (uint32_t)taken[lane], x[lane], y[lane] };
-            if (wants_slope)
-                escape.slope_x = dx[lane], escape.slope_y = dy[lane];
-            deposit(&args->scene, args->pixels, escapees->element[first + lane], &escape,
-                    fractions[lane]);
-        }
-    }
-}
-
-KERNEL_FN void TYPED(run_group)(struct TYPED(group) * group, const struct TYPED(orbits) * orbits,
-                                uint32_t first, uint32_t steps, REAL dc, bool wants_slope)
+KERNEL_FN void TYPED(load)(GROUP *group, const ORBITS *orbits, uint32_t first, bool wants_slope)
 {
     memcpy(group->x, orbits->x + first, sizeof group->x);
     memcpy(group->y, orbits->y + first, sizeof group->y);
+    memcpy(group->cx, orbits->cx + first, sizeof group->cx);
+    memcpy(group->cy, orbits->cy + first, sizeof group->cy);
     if (wants_slope) {
         memcpy(group->dx, orbits->dx + first, sizeof group->dx);
         memcpy(group->dy, orbits->dy + first, sizeof group->dy);
     }
-    const REAL *cx = orbits->cx + first, *cy = orbits->cy + first;
-    for (uint32_t step = 0; step < steps; step++) {
-        for (uint32_t lane = 0; lane < GROUP; lane++) {
-            REAL *x = &group->x[lane], *y = &group->y[lane];
-            if (wants_slope)
-                TYPED(differentiate)(&group->dx[lane], &group->dy[lane], *x, *y, dc);
-            TYPED(iterate)(x, y, cx[lane], cy[lane]);
+}
+
+KERNEL_FN void TYPED(store)(const GROUP *group, ORBITS *orbits, uint32_t first, bool wants_slope)
+{
+    memcpy(orbits->x + first, group->x, sizeof group->x);
+    memcpy(orbits->y + first, group->y, sizeof group->y);
+    if (wants_slope) {
+        memcpy(orbits->dx + first, group->dx, sizeof group->dx);
+        memcpy(orbits->dy + first, group->dy, sizeof group->dy);
+    }
+}
+
+KERNEL_FN void TYPED(step)(GROUP *group, REAL dc, bool wants_slope)
+{
+    for (size_t lane = 0; lane < LANES; lane++) {
+        REAL *x = &group->x[lane], *y = &group->y[lane];
+        if (wants_slope)
+            TYPED(differentiate)(&group->dx[lane], &group->dy[lane], *x, *y, dc);
+        TYPED(iterate)(x, y, group->cx[lane], group->cy[lane]);
+    }
+}
+
+/* Steps only the lanes that are inside, and counts their steps. */
+KERNEL_FN void TYPED(step_inside)(GROUP *group, REAL *taken, REAL bailout_squared, REAL dc,
+                                  bool wants_slope)
+{
+    for (size_t lane = 0; lane < LANES; lane++) {
+        REAL x = group->x[lane], y = group->y[lane], next_x = x, next_y = y;
+        bool stays = TYPED(is_outside)(x, y, bailout_squared);
+        if (wants_slope) {
+            REAL dx = group->dx[lane], dy = group->dy[lane], next_dx = dx, next_dy = dy;
+            TYPED(differentiate)(&next_dx, &next_dy, x, y, dc);
+            group->dx[lane] = stays ? dx : next_dx, group->dy[lane] = stays ? dy : next_dy;
         }
+        TYPED(iterate)(&next_x, &next_y, group->cx[lane], group->cy[lane]);
+        group->x[lane] = stays ? x : next_x, group->y[lane] = stays ? y : next_y;
+        taken[lane] += stays ? (REAL)0 : (REAL)1;
+    }
+}
+
+/* Takes each escapee to the very step at which it escaped, and deposits it. */
+KERNEL_FN void TYPED(replay)(const struct escape_args *args, ESCAPEES *escapees, uint64_t done,
+                             uint32_t steps, bool wants_slope)
+{
+    const REAL bailout_squared = (REAL)args->scene.formula.bailout_squared;
+    const REAL dc = !args->scene.formula.is_julia;
+    TYPED(pad_group)(&escapees->orbits, escapees->count);
+    for (uint32_t first = 0; first < escapees->count; first += LANES) {
+        GROUP group;
+        REAL taken[LANES] = { 0 };
+        TYPED(load)(&group, &escapees->orbits, first, wants_slope);
+        TYPED(step)(&group, dc, wants_slope); /* a Julia set's z₀ is not tested */
+        for (uint32_t step = 1; step < steps; step++)
+            TYPED(step_inside)(&group, taken, bailout_squared, dc, wants_slope);
+
+        struct harvest harvest;
+        for (size_t lane = 0; lane < LANES; lane++) {
+            harvest.count[lane] = (double)(int64_t)(done + 1) + taken[lane];
+            harvest.x[lane] = group.x[lane], harvest.y[lane] = group.y[lane];
+            if (wants_slope)
+                harvest.slope_x[lane] = group.dx[lane], harvest.slope_y[lane] = group.dy[lane];
+        }
+        deposit_harvest(args, &harvest, escapees->element + first,
+                        MIN(LANES, escapees->count - first));
     }
 }
 
@@ -131,43 +159,41 @@ KERNEL_FN void TYPED(run_batch)(const struct escape_args *args, struct flock *fl
                                 bool wants_slope)
 {
     const struct formula *formula = &args->scene.formula;
-    const REAL bailout_squared = (REAL)formula->bailout_squared;
-    struct TYPED(columns) *columns = (void *)flock->state;
-    struct TYPED(orbits) *now = &columns->now;
-    struct TYPED(escapees) escapees;
+    const REAL bailout_squared = (REAL)formula->bailout_squared, dc = !formula->is_julia;
+    const FLAG on_return = formula->shortcuts ? RETURNED : GOES_ON;
+    COLUMNS *columns = (void *)flock->state;
+    ORBITS *now = &columns->now;
+    ESCAPEES escapees;
     escapees.count = 0;
 
     /* From the back, so that the sample that fills a gap has had its batch. */
-    for (uint32_t first = roundup(flock->live, GROUP); first > 0;) {
-        first -= GROUP;
-        struct TYPED(group) group;
-        TYPED(run_group)(&group, now, first, steps, !formula->is_julia, wants_slope);
+    for (uint32_t first = roundup(flock->live, LANES); first > 0;) {
+        first -= LANES;
+        GROUP group;
+        TYPED(load)(&group, now, first, wants_slope);
+        for (uint32_t step = 0; step < steps; step++)
+            TYPED(step)(&group, dc, wants_slope);
 
-        int escaped[GROUP], ended[GROUP], any_ended = 0;
-        for (uint32_t lane = 0, i = first; lane < GROUP; lane++, i++) {
+        const REAL *landmark_x = columns->landmark_x + first;
+        const REAL *landmark_y = columns->landmark_y + first;
+        FLAG fates[LANES], any_ended = 0, live = MIN(LANES, flock->live - first);
+        for (FLAG lane = 0; lane < (FLAG)LANES; lane++) {
             REAL x = group.x[lane], y = group.y[lane];
-            int returned =
-                (x == columns->landmark_x[first + lane]) & (y == columns->landmark_y[first + lane]);
-            escaped[lane] = TYPED(is_outside)(x, y, bailout_squared);
-            ended[lane] = (i < flock->live) & (escaped[lane] | (returned & formula->shortcuts));
-            any_ended |= ended[lane];
+            FLAG fate = (x == landmark_x[lane]) & (y == landmark_y[lane]) ? on_return : GOES_ON;
+            fate = TYPED(is_outside)(x, y, bailout_squared) ? ESCAPED : fate;
+            any_ended |= fates[lane] = lane < live ? fate : GOES_ON;
         }
-        for (uint32_t lane = 0; any_ended && lane < GROUP; lane++) {
-            if (ended[lane] && escaped[lane]) {
+        for (uint32_t lane = 0; any_ended && lane < LANES; lane++) {
+            if (fates[lane] == ESCAPED) {
                 TYPED(copy_orbit)(&escapees.orbits, escapees.count, now, first + lane, wants_slope);
                 escapees.element[escapees.count++] = flock->element[first + lane];
-            } else if (ended[lane]) {
+            } else if (fates[lane] == RETURNED) {
                 deposit_inside(args, flock->element[first + lane], false);
             }
         }
-        memcpy(now->x + first, group.x, sizeof group.x);
-        memcpy(now->y + first, group.y, sizeof group.y);
-        if (wants_slope) {
-            memcpy(now->dx + first, group.dx, sizeof group.dx);
-            memcpy(now->dy + first, group.dy, sizeof group.dy);
-        }
-        for (uint32_t lane = GROUP; any_ended && lane-- > 0;) {
-            if (!ended[lane])
+        TYPED(store)(&group, now, first, wants_slope);
+        for (uint32_t lane = LANES; any_ended && lane-- > 0;) {
+            if (fates[lane] == GOES_ON)
                 continue;
             uint32_t gap = first + lane, last = --flock->live;
             TYPED(copy_orbit)(now, gap, now, last, wants_slope);
@@ -183,7 +209,7 @@ KERNEL_FN void TYPED(run_batch)(const struct escape_args *args, struct flock *fl
 static void TYPED(advance)(const struct escape_args *args, struct flock *flock)
 {
     const struct formula *formula = &args->scene.formula;
-    struct TYPED(columns) *columns = (void *)flock->state;
+    COLUMNS *columns = (void *)flock->state;
     for (int batch = 0; batch < BATCHES_A_TURN && flock->live; batch++) {
         uint32_t steps = batch_steps(flock->done, formula->iterations, escape_is_final(formula));
         if (formula->wants_slope)
@@ -200,6 +226,6 @@ static void TYPED(advance)(const struct escape_args *args, struct flock *flock)
     }
 }
 
-#undef GROUP
+#undef FLAG
 #undef REAL
 #undef TYPED

@@ -20,8 +20,7 @@ static void advance(const struct escape_args *args, struct flock *flock)
         struct escape escape = { 0 };
         if (scene->formula.wants_slope ? perturb_advance(scene, state, &escape, true)
                                        : perturb_advance(scene, state, &escape, false)) {
-            deposit(scene, args->pixels, flock->element[--flock->live], &escape,
-                    smooth_fraction(escape.x, escape.y));
+            deposit(scene, args->pixels, flock->element[--flock->live], &escape);
             start_last(args, flock);
         }
     }

@@ -32,12 +32,12 @@ template <typename real, bool wants_slope> struct direct_orbit {
         uint32_t batch = batch_steps(done, formula.iterations, escape_is_final(&formula));
         uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), (uint64_t)LONGEST_ROUND);
         uint32_t steps = (uint32_t)min((uint64_t)round, formula.iterations - done);
-        outcome outcome = batch == LONG_BATCH    ? run<LONG_BATCH>(formula, steps)
-                          : batch == SHORT_BATCH ? run<SHORT_BATCH>(formula, steps)
-                                                 : run<1>(formula, steps);
-        if (outcome == ESCAPED)
+        enum fate fate = batch == LONG_BATCH    ? run<LONG_BATCH>(formula, steps)
+                         : batch == SHORT_BATCH ? run<SHORT_BATCH>(formula, steps)
+                                                : run<1>(formula, steps);
+        if (fate == ESCAPED)
             replay(formula, escape);
-        if (outcome != GOES_ON)
+        if (fate != GOES_ON)
             return true;
         if (is_landmark(done))
             landmark_x = z.x, landmark_y = z.y;
@@ -45,8 +45,6 @@ template <typename real, bool wants_slope> struct direct_orbit {
     }
 
   private:
-    enum outcome { GOES_ON, ESCAPED, RETURNED };
-
     __device__ void step(point *at, real dc) const
     {
         if (wants_slope)
@@ -55,11 +53,12 @@ template <typename real, bool wants_slope> struct direct_orbit {
     }
 
     /* Runs the whole batches that fit in `steps`, and stops before one that escapes. */
-    template <uint32_t batch> __device__ outcome run(const struct formula &formula, uint32_t steps)
+    template <uint32_t batch>
+    __device__ enum fate run(const struct formula &formula, uint32_t steps)
     {
         const real bailout_squared = (real)formula.bailout_squared, dc = !formula.is_julia;
         const real sought_x = formula.shortcuts ? landmark_x : (real)NAN;
-        outcome outcome = GOES_ON;
+        enum fate fate = GOES_ON;
         uint32_t taken = 0;
 #pragma unroll 1
         for (; taken + batch <= steps; taken += batch) {
@@ -69,13 +68,13 @@ template <typename real, bool wants_slope> struct direct_orbit {
                 step(&next, dc);
             bool escaped = is_outside(next.x, next.y, bailout_squared);
             if (escaped | ((next.x == sought_x) & (next.y == landmark_y))) {
-                outcome = escaped ? ESCAPED : RETURNED;
+                fate = escaped ? ESCAPED : RETURNED;
                 break;
             }
             z = next;
         }
         done += taken;
-        return outcome;
+        return fate;
     }
 
     __device__ void replay(const struct formula &formula, struct escape *escape)

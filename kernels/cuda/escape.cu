@@ -110,8 +110,7 @@ __global__ static void __launch_bounds__(BLOCK)
             break;
 
     if (ended)
-        deposit(&scene, pixels, sample.element, &escape,
-                escape.count ? smooth_fraction(escape.x, escape.y) : 0);
+        deposit(&scene, pixels, sample.element, &escape);
     else
         parked[atomicAdd(&slice.tally->parked, 1)] = sample;
 }

@@ -79,26 +79,30 @@ KERNEL_FN struct shade shade_of(const struct scene *scene, const struct escape *
     return shade;
 }
 
-/* The linear light of a sample that escaped, as three fields. */
-KERNEL_FN uint64_t light_of(const struct scene *scene, const struct escape *escape, double smooth)
+/* From 0 up to PALETTE_SIZE, for a sample that escaped. */
+KERNEL_FN double palette_place(const struct colouring *colouring, double count, double fraction)
 {
-    const struct colouring *colouring = &scene->colouring;
-    double value = colouring->bands ? (double)(int64_t)escape->count : smooth > 0 ? smooth : 0;
-    double turns = value * colouring->per_cycle;
-    turns = (colouring->curve == CURVE_ROOT ? sqrt(turns) : turns) + colouring->offset;
-    double place = (turns - floor(turns)) * PALETTE_SIZE;
+    double value = count + fraction * !colouring->bands;
+    double rounds = (value > 0 ? value : 0) * colouring->per_cycle;
+    double root = sqrt(rounds); /* outside the condition, for the sake of vector code */
+    rounds = (colouring->curve == CURVE_ROOT ? root : rounds) + colouring->offset;
+    return (rounds - floor(rounds)) * PALETTE_SIZE;
+}
+
+/* Linear light, as three fields. */
+KERNEL_FN uint64_t light_of(const struct colour_tables *tables, double place, struct shade shade)
+{
     int entry = (int)place;
     float blend = (float)(place - entry);
-    const float *from = colouring->tables->palette[entry], *to = from + 4;
-
-    struct shade shade = shade_of(scene, escape);
-    uint64_t light = 0;
-    for (int channel = 0; channel < 3; channel++) {
-        float level = (from[channel] + (to[channel] - from[channel]) * blend) * shade.gain;
-        int steps = (int)((level + shade.gloss) * LIGHT_MAX + 0.5f);
-        light |= (uint64_t)(steps < LIGHT_MAX ? steps : LIGHT_MAX) << LIGHT_FIELD_BITS * channel;
+    const float *from = tables->palette[entry], *to = tables->palette[entry + 1];
+    int steps[4];
+    for (int channel = 0; channel < 4; channel++) {
+        float level = fmaf(to[channel] - from[channel], blend, from[channel]);
+        level = fmaf(level, shade.gain, shade.gloss);
+        steps[channel] = (int)fmaf(level < 1 ? level : 1, LIGHT_MAX, 0.5f);
     }
-    return light;
+    return (uint64_t)steps[0] | (uint64_t)steps[1] << LIGHT_FIELD_BITS |
+           (uint64_t)steps[2] << 2 * LIGHT_FIELD_BITS;
 }
 
 /* RGBX from the summed light of `count` samples. */
@@ -122,32 +126,40 @@ KERNEL_FN void add_light(uint64_t *sum, uint64_t light)
 #endif
 }
 
-/* Stores a sample's product in element `at`. `fraction` is its smooth_fraction. */
-KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
-                       const struct escape *escape, double fraction)
+KERNEL_FN bool is_coloured(const struct scene *scene)
 {
-    bool escaped = escape->count != 0;
-    double smooth = escaped ? (double)(int64_t)escape->count + fraction : NAN;
-    switch (scene->product) {
-    case PRODUCT_RGBX:
-        ((uint32_t *)pixels)[at] =
-            escaped ? pixel_of(scene->colouring.tables, light_of(scene, escape, smooth), 1) : 0;
-        break;
-    case PRODUCT_LIGHT:
-        if (escaped)
-            add_light((uint64_t *)pixels + at, light_of(scene, escape, smooth));
-        break;
-    case PRODUCT_COUNT:
+    return scene->product == PRODUCT_RGBX || scene->product == PRODUCT_LIGHT;
+}
+
+KERNEL_FN void deposit_light(const struct scene *scene, void *pixels, int64_t at, uint64_t light)
+{
+    if (scene->product == PRODUCT_RGBX)
+        ((uint32_t *)pixels)[at] = pixel_of(scene->colouring.tables, light, 1);
+    else
+        add_light((uint64_t *)pixels + at, light);
+}
+
+/* Stores a sample's product in element `at`. */
+KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
+                       const struct escape *escape)
+{
+    const struct colouring *colouring = &scene->colouring;
+    double count = (double)(int64_t)escape->count;
+    if (scene->product == PRODUCT_COUNT) {
         ((uint64_t *)pixels)[at] = escape->count;
-        break;
-    case PRODUCT_SMOOTH:
-        ((double *)pixels)[at] = smooth;
-        break;
-    case PRODUCT_DISTANCE:
-        ((double *)pixels)[at] = escaped ? distance_estimate(scene, escape) : NAN;
-        break;
-    case PRODUCT_PROBE:
-        ((double *)pixels)[at] = !escaped && escape->undecided ? INFINITY : smooth;
-        break;
+    } else if (!escape->count) {
+        if (scene->product == PRODUCT_RGBX)
+            ((uint32_t *)pixels)[at] = 0;
+        else if (scene->product != PRODUCT_LIGHT)
+            ((double *)pixels)[at] =
+                scene->product == PRODUCT_PROBE && escape->undecided ? INFINITY : NAN;
+    } else if (scene->product == PRODUCT_DISTANCE) {
+        ((double *)pixels)[at] = distance_estimate(scene, escape);
+    } else if (is_coloured(scene)) {
+        double place = palette_place(colouring, count, smooth_fraction(escape->x, escape->y));
+        deposit_light(scene, pixels, at,
+                      light_of(colouring->tables, place, shade_of(scene, escape)));
+    } else {
+        ((double *)pixels)[at] = count + smooth_fraction(escape->x, escape->y);
     }
 }

@@ -62,8 +62,7 @@ static void draw_plainly(const struct trial *trial, const struct colour_tables *
                                        ? scalar_f32(&scene.formula, (float)x, (float)y)
                                        : scalar_f64(&scene.formula, x, y);
             deposit(&scene, scene.product == PRODUCT_LIGHT ? (void *)light : pixels,
-                    region_element(region, column / samples, row / samples), &escape,
-                    smooth_fraction(escape.x, escape.y));
+                    region_element(region, column / samples, row / samples), &escape);
         }
     }
     for (size_t i = 0; scene.product == PRODUCT_LIGHT && i < bytes_of(trial) / 4; i++)
