@@ -51,9 +51,11 @@ function keyDown(event) {
   const target = /** @type {Element} */ (event.target);
   const isBrowsers = (event.ctrlKey || event.metaKey || event.altKey) &&
     !event.getModifierState('AltGraph');
-  if (isBrowsers || target.closest('input, select, textarea, dialog')) return;
-
   const key = event.key.toLowerCase();
+  const isTyping = target.matches('input, select') &&
+    !(target.matches('[type=range], [type=radio], [type=checkbox]') && /^\S$/.test(key));
+  if (isBrowsers || isTyping || target.closest('dialog')) return;
+
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(key));
   if (command) {
     event.preventDefault();

@@ -70,6 +70,24 @@ scenario('a draft that hangs gives way to the next view', async (viewer, page) =
   assert.equal(request.failure().errorText, 'net::ERR_ABORTED');
 });
 
+scenario('a pan keeps the sharp frame over its drafts, and shows no edge', async (viewer, page) => {
+  await viewer.open('re=1&im=1&span=0.2&iterations=50&cycle=0.01&palette=ffffff,ff0000');
+  const { params: last } = viewer.frames.at(-1);
+  const sharp = await viewer.daemon.render({ ...last, crop: '0,0,280,240' });
+
+  // Lets drafts of the new view through, which are wider, but nothing after them.
+  await page.route(/span=0\.2&(?!.*crop)/, () => {});
+  await viewer.drag({ x: 100, y: 100 }, { x: 140, y: 100 });
+  await until(() => viewer.frames.find(({ params }) => params.re < 1 && params.span === '0.2'));
+  await page.waitForTimeout(300);
+  assert.ok(await viewer.shows(sharp, 40));
+  await viewer.drag({ x: 10, y: 10 }, { x: 200, y: 150 });
+  await until(async () => !await viewer.shows(sharp, 40));
+  const reds = await page.$eval('#picture', (canvas) => [...new Set(canvas.getContext('2d')
+    .getImageData(0, 0, 320, 240).data.filter((_, i) => i % 4 === 0))]);
+  assert.ok(Math.min(...reds) > 200);
+});
+
 scenario('the median count keeps its colour while the auto cycle changes', async (viewer) => {
   await viewer.open('re=-0.7463&im=0.1102&span=0.3');
   const first = viewer.frames.length - 1;

@@ -56,9 +56,9 @@ scenario('a bad link is explained, as text', async (viewer) => {
 }, { errors: REFUSED });
 
 scenario('links and coordinates can be copied and pasted', async (viewer, page) => {
-  const paste = (text) => viewer.after(async () => {
+  const paste = (text, target = '#picture') => viewer.after(async () => {
     await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
-    await page.locator('#picture').press('ControlOrMeta+v');
+    await page.locator(target).press('ControlOrMeta+v');
   });
   const start = await viewer.open('re=-1.25&im=0.02&span=0.5&palette=hue');
   await viewer.unfold();
@@ -71,6 +71,7 @@ scenario('links and coordinates can be copied and pasted', async (viewer, page) 
     assert.deepEqual(await paste(text), { ...start, re: '-0.1', im: '-0.65' });
   }
   assert.deepEqual(await paste(link), start);
+  assert.equal((await paste('0.25, 0.5', '#re')).im, '0.5');
 });
 
 function drop(page, name, bytes) {

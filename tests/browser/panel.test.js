@@ -84,6 +84,11 @@ scenario('on a phone the whole set fits, and every control is labelled', async (
   await viewer.open('palette=000000,ff8800');
   assert.ok(viewer.frames[0].params.span * 320 / 568 > 2.9);
   await page.tap('#panel-toggle');
+
+  // The picture has moved up, so that its centre is midway between the top and the panel.
+  const { re, im } = await viewer.after(() => viewer.wheel({ x: 160, y: 142 }, -200));
+  assert.deepEqual([re, im], ['-0.75', '0']);
+
   await page.$$eval('details', (all) => all.forEach((section) => { section.open = true; }));
   await until(() => viewer.button('Palette hue').isVisible());
 

@@ -8,7 +8,7 @@ import * as travel from './travel.js';
 const DOUBLINGS_PER_SECOND = 2;
 const TAKE_OFF_MS = 400;
 
-/** Flight slows when it is this many times deeper than the newest frame. */
+/** Flight slows when it outruns the frames: inwards by this factor, outwards at their edge. */
 const TOLERABLE_LAG = 3;
 
 let request = 0;
@@ -23,7 +23,8 @@ export function start(direction, target) {
   let steppedAt = startedAt;
   const step = () => {
     const now = performance.now();
-    const throttle = Math.min(1, (now - startedAt) / TAKE_OFF_MS, TOLERABLE_LAG / screen.lag());
+    const headroom = direction > 0 ? TOLERABLE_LAG / screen.lag() : screen.lag() ** 6;
+    const throttle = Math.min(1, (now - startedAt) / TAKE_OFF_MS, headroom);
     const seconds = Math.min(0.1, (now - steppedAt) / 1000);
     travel.zoom(2 ** (direction * DOUBLINGS_PER_SECOND * throttle * seconds), target(), 'move');
     steppedAt = now;

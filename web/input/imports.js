@@ -7,6 +7,7 @@ import * as notice from '../page/notice.js';
 import * as api from '../server/api.js';
 import * as travel from './travel.js';
 
+const LINK = /^(?:[^\s#?]*[#?])?(\w+=\S+)$/;
 const NUMBER = String.raw`(?:[\d.]+(?:e[+-]?\d+)?)`;
 
 /** As in `-0.75, 0.1` or `-0.75 + 0.1i`. */
@@ -24,7 +25,7 @@ async function openFile(file) {
 
 /** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */
 async function openText(text) {
-  const query = /(?:^|[#?])(\w+=\S+)$/.exec(text.includes('\n') ? '' : text);
+  const query = LINK.exec(text);
   const pair = PAIR.exec(text.replaceAll('−', '-'));
   if (query) {
     travel.open(fromQuery(query[1]));
@@ -45,6 +46,19 @@ function receive(transfer) {
   else if (text) openText(text).catch(notice.fail);
 }
 
+/**
+ * Fields take what is pasted into them, but a coordinate's takes only a lone number.
+ * @param {ClipboardEvent} event
+ */
+function paste(event) {
+  const target = /** @type {Element} */ (event.target);
+  const text = event.clipboardData?.getData('text/plain').trim() ?? '';
+  const isPlace = target.matches('#re, #im') && (LINK.test(text) || PAIR.test(text));
+  if (target.matches('input, textarea') && !isPlace) return;
+  event.preventDefault();
+  receive(event.clipboardData);
+}
+
 function acceptDrops() {
   const { classList } = document.body;
   addEventListener('dragover', (event) => {
@@ -61,11 +75,7 @@ function acceptDrops() {
 
 export function start() {
   acceptDrops();
-  addEventListener('paste', (event) => {
-    if (!/** @type {Element} */ (event.target).closest('input, textarea')) {
-      receive(event.clipboardData);
-    }
-  });
+  addEventListener('paste', paste);
 
   const chooser = element('file', HTMLInputElement);
   element('open-file', HTMLElement).addEventListener('click', () => chooser.click());

@@ -1,6 +1,6 @@
 // The ways to get from one view to another.
 
-import { viewFromParams } from '../model/params.js';
+import { only, viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { placed, pointAt, rotationOf, zoomed } from '../model/view.js';
 import * as screen from '../picture/screen.js';
@@ -73,9 +73,7 @@ export function open(params) {
  * @param {Params} place
  */
 export function visit(place) {
-  const kept = Object.entries(store.view.settings)
-    .filter(([name]) => ['palette', 'shading', 'coloring'].includes(name));
-  open({ ...Object.fromEntries(kept), ...place });
+  open({ ...only(store.view.settings, ['palette', 'shading', 'coloring']), ...place });
 }
 
 export function goHome() {

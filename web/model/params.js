@@ -63,6 +63,14 @@ export function paramsOf({ re, im, span, settings }) {
   return { re: String(re), im: String(im), span: String(span), ...settings };
 }
 
+/**
+ * @param {Params} params
+ * @param {string[]} names
+ */
+export function only(params, names) {
+  return Object.fromEntries(Object.entries(params).filter(([name]) => names.includes(name)));
+}
+
 /** @param {Size} size */
 export const sizeParams = ({ width, height }) => ({ width: String(width), height: String(height) });
 

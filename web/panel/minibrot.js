@@ -1,7 +1,7 @@
 // Finds the minibrot in the view and goes there.
 
 import * as travel from '../input/travel.js';
-import { paramsOf, sizeParams } from '../model/params.js';
+import { only, paramsOf, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
@@ -17,10 +17,11 @@ let search;
 
 /** @param {AbortSignal} signal */
 async function find(signal) {
-  const { re, im, span, rotate = '0', flip = 'off' } = paramsOf(store.view);
-  const view = { re, im, span, rotate, flip, ...sizeParams(screen.deviceSize()) };
+  const { re, im, span, ...settings } = paramsOf(store.view);
+  const orientation = only(settings, ['rotate', 'flip']);
+  const view = { re, im, span, ...orientation, ...sizeParams(screen.deviceSize()) };
   const found = await (await api.operate('minibrot', view, signal)).json();
-  travel.visit({ re: `${found.re}`, im: `${found.im}`, span: `${found.span}` });
+  travel.visit({ re: `${found.re}`, im: `${found.im}`, span: `${found.span}`, ...orientation });
   notice.flash(`A minibrot of period ${Number(found.period).toLocaleString('en')}`);
 }
 

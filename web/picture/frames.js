@@ -23,9 +23,7 @@ const DRAFT_MARGIN = 1.4;
 const SURROUNDINGS = 3;
 
 let attempt = new Attempt();
-
-/** @type {View | undefined} */
-let previousView;
+let previousView = store.view;
 let previousRequest = '';
 
 /**
@@ -62,27 +60,18 @@ async function draw(view, size, { samples = 1, isDraft = false } = {}) {
 }
 
 /** @param {View} view */
-function draft(view) {
-  tuning.ease(view);
-  return draw(view, pace.draftSize(screen.deviceSize()), { isDraft: true });
-}
-
-/**
- * Whether the view is moving out or sideways.
- * @param {View} view
- */
-function isUncovering(view) {
-  if (!previousView) return false;
-  const growth = view.span.ratio(previousView.span);
-  return growth > 1 || (growth === 1 && distanceTo(view, previousView) > 0);
-}
+const draft = (view) => draw(view, pace.draftSize(screen.deviceSize()), { isDraft: true });
 
 async function followMovement() {
   const { view } = store;
-  const margin = isUncovering(view) ? DRAFT_MARGIN : 1;
+  const growth = view.span.ratio(previousView.span);
+  const isPan = growth === 1 && distanceTo(view, previousView) > 0;
   previousView = view;
   await status.whileWorking(tuning.approximate(view, attempt.signal));
-  await draft(zoomed(view, 1 / margin));
+
+  // A pan keeps its colours until it ends, and with them the sharp frame that it carries along.
+  if (!isPan) tuning.ease(view);
+  await draft(isPan || growth > 1 ? zoomed(view, 1 / DRAFT_MARGIN) : view);
   attempt.endDraft();
   await attempt.pause(REST_MS);
   attempt.signal.throwIfAborted();
@@ -90,7 +79,10 @@ async function followMovement() {
 
 async function refine() {
   await status.whileWorking(tuning.settle(store.view, attempt.signal));
-  while (tuning.isEasing(store.view)) await draft(store.view);
+  while (tuning.isEasing(store.view)) {
+    tuning.ease(store.view);
+    await draft(store.view);
+  }
   attempt.signal.throwIfAborted();
   tuning.commit();
 
@@ -128,9 +120,10 @@ async function run() {
 }
 
 export function start() {
+  previousView = store.view;
   store.subscribe((change) => {
     if (change === 'jump') {
-      previousView = undefined;
+      previousView = store.view;
       tuning.reset();
       pace.beCautious();
       attempt.abort();

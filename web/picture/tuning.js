@@ -138,7 +138,7 @@ function driftedOffset({ settings }) {
 export function params(view) {
   return {
     iterations: view.settings.iterations ?? probed?.iterations ?? 'auto',
-    cycle: view.settings.cycle ?? cycle ?? 'auto',
+    cycle: view.settings.cycle ?? cycle ?? probed?.cycle ?? 'auto',
     offset: driftedOffset(view),
   };
 }
