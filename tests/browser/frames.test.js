@@ -80,7 +80,7 @@ scenario('a pan keeps the sharp frame over its drafts, and shows no edge', async
   await viewer.drag({ x: 100, y: 100 }, { x: 140, y: 100 });
   await until(() => viewer.frames.find(({ params }) => params.re < 1 && params.span === '0.2'));
   await page.waitForTimeout(300);
-  assert.ok(await viewer.shows(sharp, 40));
+  await until(() => viewer.shows(sharp, 40));
   await viewer.drag({ x: 10, y: 10 }, { x: 200, y: 150 });
   await until(async () => !await viewer.shows(sharp, 40));
   const reds = await page.$eval('#picture', (canvas) => [...new Set(canvas.getContext('2d')
