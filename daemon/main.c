@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
     &serve_command,
     &check_config_command,
     &devices_command,
+    &probe_command,
     NULL,
 };
 

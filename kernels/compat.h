@@ -14,3 +14,12 @@
 #define KERNEL_FN static inline __attribute__((always_inline, unused))
 #define KERNEL_API extern
 #endif
+
+/* Goes before a loop whose count is a constant. */
+#if defined __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined __CUDACC__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif

@@ -9,6 +9,12 @@ struct escape_args;
 struct resolve_args;
 struct png_args;
 struct yuv_args;
+struct distance_args;
+struct nearest_args;
+struct matmul_args;
+struct saxpy_args;
+struct fma_chains_args;
+struct five_steps_args;
 
 struct kernels {
     /* fractal/scene.h */
@@ -21,4 +27,13 @@ struct kernels {
 
     /* video/yuv.h */
     int (*yuv)(void *queue, const struct yuv_args *);
+
+    /* matrix/distance.h, nearest.h, linear.h and probe.h */
+    int (*distance)(void *queue, const struct distance_args *);
+    int (*nearest)(void *queue, const struct nearest_args *);
+    const char *(*load_blas)(void); /* before matmul; returns NULL, or what to install */
+    int (*matmul)(void *queue, const struct matmul_args *);
+    int (*saxpy)(void *queue, const struct saxpy_args *);
+    int (*fma_chains)(void *queue, const struct fma_chains_args *);
+    int (*five_steps)(void *queue, const struct five_steps_args *);
 };

@@ -3,12 +3,16 @@
 #include <string.h>
 
 #include "formats/location.h"
+#include "matrix/matrix.h"
 #include "movie/movie.h"
 #include "render/render.h"
 
 const struct operation *const catalog[] = {
     &render_operation,
     &movie_operation,
+    &distance_operation,
+    &matmul_operation,
+    &saxpy_operation,
     &location_operation,
     NULL,
 };
@@ -23,5 +27,5 @@ const struct operation *catalog_find(const char *name)
 
 const struct plan *catalog_self_test(void)
 {
-    return NULL;
+    return &saxpy_self_test;
 }

@@ -17,4 +17,4 @@ extern const struct param devices_params[];
 /* Starts the devices that the args name, for a command that runs with no server. */
 struct scheduler *command_start_devices(const struct args *, struct error *);
 
-extern const struct command devices_command;
+extern const struct command devices_command, probe_command;

@@ -73,6 +73,7 @@ static cudaError_t create_queues(struct gpu *gpu)
 static void cuda_close(struct device *device)
 {
     struct gpu *gpu = device->context;
+    cuda_close_blas(&gpu->card);
     if (gpu->context) {
         int (*destroy)(void *) = dlsym(gpu->driver, "cuCtxDestroy_v2");
         destroy(gpu->context); /* and its streams with it */

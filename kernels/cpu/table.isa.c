@@ -6,4 +6,11 @@ const struct kernels PER_ISA(cpu_kernels) = {
     .resolve = PER_ISA(cpu_resolve),
     .png_encode = PER_ISA(cpu_png_encode),
     .yuv = PER_ISA(cpu_yuv),
+    .distance = PER_ISA(cpu_distance),
+    .nearest = PER_ISA(cpu_nearest),
+    .fma_chains = PER_ISA(cpu_fma_chains),
+    .five_steps = PER_ISA(cpu_five_steps),
+    .load_blas = cpu_load_blas,
+    .matmul = cpu_matmul,
+    .saxpy = cpu_saxpy,
 };

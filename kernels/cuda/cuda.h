@@ -10,11 +10,13 @@
 struct cuda_card {
     int multiprocessors;
     int threads_per_multiprocessor;
+    struct cublasContext *blas; /* made when first needed */
 };
 
 struct cuda_queue {
     cudaStream_t stream;
     struct cuda_card *card;
+    void *blas_workspace; /* goes with the context */
 };
 
 KERNEL_API const struct kernels cuda_kernels;
@@ -24,3 +26,11 @@ KERNEL_API int cuda_escape(void *queue, const struct escape_args *);
 KERNEL_API int cuda_resolve(void *queue, const struct resolve_args *);
 KERNEL_API int cuda_png_encode(void *queue, const struct png_args *);
 KERNEL_API int cuda_yuv(void *queue, const struct yuv_args *);
+KERNEL_API int cuda_distance(void *queue, const struct distance_args *);
+KERNEL_API int cuda_nearest(void *queue, const struct nearest_args *);
+KERNEL_API int cuda_matmul(void *queue, const struct matmul_args *);
+KERNEL_API int cuda_saxpy(void *queue, const struct saxpy_args *);
+KERNEL_API int cuda_fma_chains(void *queue, const struct fma_chains_args *);
+KERNEL_API int cuda_five_steps(void *queue, const struct five_steps_args *);
+KERNEL_API const char *cuda_load_blas(void);
+KERNEL_API void cuda_close_blas(struct cuda_card *);

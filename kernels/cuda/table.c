@@ -6,4 +6,11 @@ const struct kernels cuda_kernels = {
     .resolve = cuda_resolve,
     .png_encode = cuda_png_encode,
     .yuv = cuda_yuv,
+    .distance = cuda_distance,
+    .nearest = cuda_nearest,
+    .saxpy = cuda_saxpy,
+    .fma_chains = cuda_fma_chains,
+    .five_steps = cuda_five_steps,
+    .load_blas = cuda_load_blas,
+    .matmul = cuda_matmul,
 };

@@ -1,0 +1,120 @@
+/* Distances between rows: all of them, each pair once, or each row's k nearest. */
+#include <inttypes.h>
+
+#include "matrix/matrix.h"
+#include "matrix/metric.h"
+#include "matrix/neighbours.h"
+#include "matrix/pairs.h"
+
+struct question {
+    struct problem problem;
+    const struct arg *b;
+    const struct metric *metric;
+    double p;
+    bool condensed;
+    uint64_t k; /* or 0 */
+};
+
+static const struct param distance_params[] = {
+    { "b", PARAM_FILE, offsetof(struct question, b),
+      .help = "The points to measure to, in any form that a can have; a itself unless given" },
+    { "condensed", PARAM_SWITCH, offsetof(struct question, condensed), "off",
+      .help = "Each pair of a's rows once, as a vector in the order of SciPy's pdist" },
+    { "k", PARAM_COUNT, offsetof(struct question, k), .min = 1,
+      .help = "Only each row's k nearest, with their indices; without b, itself is left out" },
+    { 0 },
+};
+
+static bool check_choices(const struct question *question, struct error *error)
+{
+    if (question->condensed && question->k)
+        return fail(error, STATUS_INVALID, "give either k or condensed, not both");
+    return !question->condensed || !question->b ||
+           fail(error, STATUS_INVALID, "condensed is for the pairs within a, so it takes no b");
+}
+
+static bool check_points(const struct question *question, const struct operand *points,
+                         struct task *task, struct error *error)
+{
+    if (points->dimensions == 0 || points->columns == 0)
+        return fail(error, STATUS_INVALID, "%s must have a row for each point, but it %s",
+                    points->name, points->dimensions ? "has no columns" : "is a single number");
+    return metric_check(question->metric, points, task, error);
+}
+
+static bool settle_shapes(struct question *question, struct error *error)
+{
+    struct problem *problem = &question->problem;
+    const struct operand *a = &problem->a, *b = question->b ? &problem->b : a;
+    if (a->columns != b->columns)
+        return problem_refuse_shapes(problem, "they must have the same number of columns", error);
+    uint64_t candidates = b->rows - (b == a && b->rows > 0), twice_the_pairs;
+    if (question->k > candidates)
+        return fail(error, STATUS_INVALID,
+                    "k must be at most %" PRIu64 ", the number of %s, not %" PRIu64, candidates,
+                    b == a ? "other rows in a" : "rows in b", question->k);
+
+    struct result *result = &problem->result;
+    result->dimensions = question->condensed ? 1 : 2;
+    result->rows = a->rows;
+    result->columns = question->k ? question->k : b->rows;
+    result->with_indices = question->k > 0;
+    if (question->condensed) {
+        bool overflows = __builtin_mul_overflow(a->rows, candidates, &twice_the_pairs);
+        result->rows = overflows ? UINT64_MAX / 2 : twice_the_pairs / 2;
+        result->columns = 1;
+    }
+    return true;
+}
+
+static bool pose(struct question *question, const struct call *call, uint64_t *bytes,
+                 struct error *error)
+{
+    struct problem *problem = &question->problem;
+    return params_parse(distance_params, call->args, question, error) &&
+           check_choices(question, error) &&
+           metric_parse(&question->metric, &question->p, call->args, error) &&
+           problem_open(problem, call, false, error) && settle_shapes(question, error) &&
+           result_check(&problem->result, bytes, error) &&
+           check_points(question, &problem->a, call->task, error) &&
+           (!question->b || check_points(question, &problem->b, call->task, error));
+}
+
+static bool compute(struct question *question, struct error *error)
+{
+    struct problem *problem = &question->problem;
+    struct pairs pairs = { .is_self = !question->b, question->condensed, question->k };
+    if (!metric_prepare(question->metric, question->p, problem, &pairs.formula, error))
+        return false;
+    pairs.a = problem->a;
+    pairs.b = pairs.is_self ? problem->a : problem->b;
+    struct plan plan = pairs.k ? pairs_plan_nearest(&pairs) : pairs_plan_all(&pairs);
+    return (pairs.k ? neighbours_compute : result_compute)(&problem->result, &plan, error);
+}
+
+static bool check(const struct call *call, uint64_t *bytes, struct error *error)
+{
+    struct question question = { 0 };
+    bool valid = pose(&question, call, bytes, error);
+    problem_close(&question.problem);
+    return valid;
+}
+
+static bool run(const struct call *call, struct error *error)
+{
+    struct question question = { 0 };
+    bool done = pose(&question, call, &(uint64_t){ 0 }, error) &&
+                problem_draw(&question.problem, error) && compute(&question, error);
+    problem_close(&question.problem);
+    return done;
+}
+
+const struct operation distance_operation = {
+    .name = "distance",
+    .summary = "Distances between the rows of a and b, or each row's k nearest",
+    .params = PROBLEM_TABLES(distance_params, metric_params),
+    .body_param = "a",
+    .content_types = result_content_types,
+    .check = check,
+    .run = run,
+};

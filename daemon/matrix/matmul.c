@@ -1,0 +1,229 @@
+/* a times b, by the device's BLAS. */
+#include <limits.h>
+#include <math.h>
+
+#include "kernels/matrix/linear.h"
+#include "matrix/matrix.h"
+#include "matrix/panel.h"
+#include "matrix/problem.h"
+#include "matrix/rows.h"
+
+/* A BLAS is efficient from BAND_ROWS up. Narrow matrices take several times that, so that a call
+ * has about BAND_VALUES to read or write. */
+#define BAND_ROWS 256
+#define BAND_VALUES (1 << 18)
+
+/* One band, one stretch and one block of columns are a few milliseconds on a large GPU. */
+#define STRETCH_VALUES (1 << 20)
+#define LONGEST_STRETCH 65536
+#define BLOCK_COLUMNS 131072
+
+#define SECONDS_PER_PRODUCT 5e-14
+#define SECONDS_PER_BYTE 3e-11
+
+struct product {
+    struct operand a, b;
+    struct grid grid;
+    bool tf32;
+};
+
+static const struct param matmul_params[] = {
+    { "tf32", PARAM_SWITCH, offsetof(struct product, tf32), "off",
+      .help = "Lets a GPU round f32 inputs to 11 bits, for speed" },
+    { 0 },
+};
+
+struct multiplying {
+    struct sweep sweep;
+    struct panel a, b;
+    char *result;
+};
+
+static void start_piece(struct multiplying *state, struct piece *piece)
+{
+    const struct product *product = piece->recipe;
+    const char *missing = piece->device->kernels->load_blas();
+    if (missing)
+        error_set(&piece->error, STATUS_SYSTEM, "matmul on %s needs %s", piece->device->info.id,
+                  missing);
+    struct window area = grid_window(&product->grid, piece);
+    state->result = piece_scratch(piece, area.rows * area.columns * product->grid.cell_bytes);
+    state->a = panel_open(piece, &product->a, area.rows);
+    state->b = panel_open(piece, &product->b, product->b.rows);
+
+    /* The cut decides the last bits, so it does not depend on the piece's size. */
+    uint64_t tiles = (uint64_t)ceil(BLOCK_COLUMNS * piece->device->speed / MATMUL_TILE_COLUMNS);
+    uint64_t block = MIN(tiles * MATMUL_TILE_COLUMNS, area.columns);
+    uint64_t stretch = MIN(STRETCH_VALUES / product->grid.band_rows, LONGEST_STRETCH);
+    stretch = MIN(stretch, panel_most_lines(&state->b, block));
+    state->sweep = (struct sweep){ area, product->b.rows, block, stretch };
+}
+
+static enum step multiply(struct piece *piece)
+{
+    const struct product *product = piece->recipe;
+    struct multiplying *state = piece->state;
+    if (!state->result)
+        start_piece(state, piece);
+    if (piece_failed(piece))
+        return STEP_DONE;
+
+    struct sweep *sweep = &state->sweep;
+    struct window area = sweep->area;
+    struct window of_a = { area.top, area.rows, sweep->term, sweep_terms(sweep) };
+    struct window of_b = { of_a.left, of_a.columns, area.left + sweep->column,
+                           sweep_columns(sweep) };
+    const void *a = panel_view(&state->a, piece, of_a), *b = panel_view(&state->b, piece, of_b);
+    size_t size = product->grid.cell_bytes;
+    struct matmul_args args = {
+        .a = a,
+        .b = b,
+        .result = state->result + sweep->column * size,
+        .a_pitch = (int)panel_pitch(&state->a),
+        .b_pitch = (int)panel_pitch(&state->b),
+        .result_pitch = (int)area.columns,
+        .rows = (int)area.rows,
+        .columns = (int)of_b.columns,
+        .depth = (int)of_b.rows,
+        .band_rows = (int)product->grid.band_rows,
+        .f64 = product->a.f64,
+        .tf32 = product->tf32,
+        .accumulate = sweep->term > 0,
+    };
+    piece_launch(piece, matmul, &args);
+    return sweep_advance(sweep, piece, state->result, area.rows * area.columns * size);
+}
+
+/* No BLAS takes a depth of 0. */
+static enum step deliver_zeros(struct piece *piece)
+{
+    static char zeros[GRID_PIECE_BYTES];
+    const struct product *product = piece->recipe;
+    struct window area = grid_window(&product->grid, piece);
+    size_t bytes = area.rows * area.columns * product->grid.cell_bytes;
+    piece_deliver(piece, piece_stage(piece, zeros, bytes), bytes);
+    return STEP_DONE;
+}
+
+static bool compute(struct problem *problem, struct product *product, struct error *error)
+{
+    const struct operand *a = &problem->a, *b = &problem->b;
+    uint64_t size = real_size(a->f64), widest = MAX(MAX(a->columns, b->columns), 1);
+    uint64_t bands = MAX(BAND_VALUES / BAND_ROWS / widest, 1);
+    *product = (struct product){ *a, *b, grid_cut(a->rows, b->columns, size, bands * BAND_ROWS),
+                                 product->tf32 };
+    double row_seconds = (double)a->columns * (double)b->columns * SECONDS_PER_PRODUCT +
+                         (double)(widest * size) * SECONDS_PER_BYTE;
+    struct plan plan = grid_plan(&product->grid, operand_row_bytes(a), row_seconds);
+    plan.step = a->columns ? multiply : deliver_zeros;
+    plan.state_size = sizeof(struct multiplying);
+    plan.recipe = product;
+    plan.recipe_size = sizeof *product;
+    plan.inputs[0] = a->values;
+    plan.inputs[1] = b->values;
+    return result_compute(&problem->result, &plan, error);
+}
+
+/* As in NumPy, a vector is a row on the left and a column on the right, and leaves no axis. */
+static bool settle_shapes(struct problem *problem, struct error *error)
+{
+    struct operand *a = &problem->a, *b = &problem->b;
+    if (a->dimensions == 0 || b->dimensions == 0)
+        return problem_refuse_shapes(problem, "matmul takes matrices and vectors", error);
+    if ((a->dimensions == 1 ? a->rows : a->columns) != b->rows)
+        return problem_refuse_shapes(problem, "a must have as many columns as b has rows", error);
+    if (MAX(b->rows, b->columns) > INT_MAX)
+        return fail(error, STATUS_LIMIT, "b may have at most %d rows and columns", INT_MAX);
+    if (a->dimensions == 1) {
+        a->columns = a->rows;
+        a->rows = 1;
+    }
+    struct result *result = &problem->result;
+    result->dimensions = a->dimensions + b->dimensions - 2;
+    result->rows = result->dimensions == 2 ? a->rows : a->rows * b->columns;
+    result->columns = result->dimensions == 2 ? b->columns : 1;
+    return true;
+}
+
+/* No partial sum in a row of the result is larger than that row of |a| times the peaks. */
+struct bound {
+    const struct problem *problem;
+    double *peaks; /* the largest magnitude in each row of b */
+};
+
+static bool find_peaks(void *context, uint64_t first, uint64_t end, struct error *error)
+{
+    (void)error;
+    const struct bound *bound = context;
+    const struct operand *b = &bound->problem->b;
+    for (uint64_t row = first; row < end; row++) {
+        double peak = 0;
+        for (uint64_t i = row * b->columns; i < (row + 1) * b->columns; i++)
+            peak = MAX(peak, fabs(operand_get(b, i)));
+        bound->peaks[row] = peak;
+    }
+    return true;
+}
+
+static bool check_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+{
+    const struct bound *bound = context;
+    const struct operand *a = &bound->problem->a;
+    for (uint64_t row = first; row < end; row++) {
+        double reach = 0;
+        for (uint64_t i = 0; i < a->columns; i++)
+            reach += fabs(operand_get(a, row * a->columns + i)) * bound->peaks[i];
+        if (!problem_check_reach(reach, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_exactness(const struct problem *problem, struct error *error)
+{
+    if (!problem_is_integral(problem) || problem->b.columns == 0)
+        return true;
+    struct task *task = problem->result.call->task;
+    struct blob *peaks = blob_new(problem->b.rows * sizeof(double), "b", error);
+    struct bound bound = { problem, peaks ? peaks->data : NULL };
+    bool exact = peaks && rows_visit(&problem->b, find_peaks, &bound, task, error) &&
+                 rows_visit(&problem->a, check_rows, &bound, task, error);
+    blob_release(peaks);
+    return exact;
+}
+
+static bool pose(struct problem *problem, struct product *product, const struct call *call,
+                 uint64_t *bytes, struct error *error)
+{
+    return params_parse(matmul_params, call->args, product, error) &&
+           problem_open(problem, call, true, error) && settle_shapes(problem, error) &&
+           result_check(&problem->result, bytes, error) && check_exactness(problem, error);
+}
+
+static bool check(const struct call *call, uint64_t *bytes, struct error *error)
+{
+    struct problem problem = { 0 };
+    bool valid = pose(&problem, &(struct product){ 0 }, call, bytes, error);
+    problem_close(&problem);
+    return valid;
+}
+
+static bool run(const struct call *call, struct error *error)
+{
+    struct problem problem = { 0 };
+    struct product product;
+    bool done = pose(&problem, &product, call, &(uint64_t){ 0 }, error) &&
+                problem_draw(&problem, error) && compute(&problem, &product, error);
+    problem_close(&problem);
+    return done;
+}
+
+const struct operation matmul_operation = {
+    .name = "matmul",
+    .summary = "The matrix product of a and b",
+    .params = PROBLEM_TABLES(matmul_params),
+    .body_param = "a",
+    .content_types = result_content_types,
+    .check = check,
+    .run = run,
+};

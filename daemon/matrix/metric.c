@@ -1,0 +1,116 @@
+#include "matrix/metric.h"
+
+#include <string.h>
+
+#include "matrix/points.h"
+#include "matrix/rows.h"
+
+/* Beyond these magnitudes, sums of squares leave the range of f32. */
+#define F32_SAFE_FROM 0x1p-40
+#define F32_SAFE_UP_TO 0x1p50
+
+struct metric {
+    enum fold fold;
+    enum finish finish;
+    point_mapping *mapping;
+    uint64_t mapped_columns; /* if the mapping changes their number */
+    row_visitor *check;      /* its context is the operand */
+    bool needs_f64;          /* whatever the result's type */
+};
+
+#define EACH_METRIC(X)                                                                \
+    X(euclidean, FOLD_SQUARES, FINISH_SQUARE_ROOT)                                    \
+    X(sqeuclidean, FOLD_SQUARES, FINISH_AS_IS)                                        \
+    X(cityblock, FOLD_ABSOLUTES, FINISH_AS_IS)                                        \
+    X(chebyshev, FOLD_LARGEST, FINISH_AS_IS)                                          \
+    X(minkowski, FOLD_POWERS, FINISH_ROOT, .needs_f64 = true)                         \
+    X(cosine, FOLD_SQUARES, FINISH_COSINE, point_to_direction)                        \
+    X(correlation, FOLD_SQUARES, FINISH_COSINE, point_to_centred_direction)           \
+    X(hamming, FOLD_UNEQUAL, FINISH_FRACTION)                                         \
+    X(haversine, FOLD_SQUARES, FINISH_ARC, point_to_sphere, 3, points_check_on_earth, \
+      .needs_f64 = true)
+
+#define METRIC_INDEX(name, ...) METRIC_##name,
+#define METRIC_NAME(name, ...) #name,
+#define METRIC_ROW(name, ...) { __VA_ARGS__ },
+
+enum metric_index { EACH_METRIC(METRIC_INDEX) };
+static const char *const names[] = { EACH_METRIC(METRIC_NAME) NULL };
+static const struct metric metrics[] = { EACH_METRIC(METRIC_ROW) };
+
+struct choice {
+    enum metric_index metric;
+    double p;
+};
+
+const struct param metric_params[] = {
+    { "metric", PARAM_CHOICE, offsetof(struct choice, metric), "euclidean", .choices = names,
+      .help = "As in SciPy; haversine takes latitude and longitude in degrees, and gives km" },
+    { "p", PARAM_REAL, offsetof(struct choice, p), .min = 1e-3,
+      .help = "The order of minkowski: 2 unless given; inf is chebyshev" },
+    { 0 },
+};
+
+bool metric_parse(const struct metric **metric, double *p, const struct args *args,
+                  struct error *error)
+{
+    const struct arg *name = args_find(args, "metric"), *order = args_find(args, "p");
+    bool is_minkowski = name && name->text && strcasecmp(name->text, "minkowski") == 0;
+    struct choice choice = { .p = 2 };
+    if (is_minkowski && order && order->text && strcasecmp(order->text, "inf") == 0)
+        choice.metric = METRIC_chebyshev;
+    else if (!params_parse(metric_params, args, &choice, error))
+        return false;
+    if (order && !is_minkowski)
+        return fail(error, STATUS_INVALID, "p goes with metric=minkowski, not with %s",
+                    names[choice.metric]);
+    if (choice.metric == METRIC_minkowski && (choice.p == 1 || choice.p == 2))
+        choice.metric = choice.p == 1 ? METRIC_cityblock : METRIC_euclidean;
+    *metric = &metrics[choice.metric];
+    *p = choice.p;
+    return true;
+}
+
+bool metric_check(const struct metric *metric, const struct operand *operand, struct task *task,
+                  struct error *error)
+{
+    return !metric->check || rows_visit(operand, metric->check, (void *)operand, task, error);
+}
+
+/* Leaves *f64 false only if f32 can hold the squares of the differences. */
+static bool widen_if_extreme(const struct problem *problem, bool *f64, struct error *error)
+{
+    struct task *task = problem->result.call->task;
+    double a, b;
+    if (!rows_find_largest(&problem->a, &a, task, error) ||
+        !rows_find_largest(&problem->b, &b, task, error))
+        return false;
+    *f64 = MAX(a, b) < F32_SAFE_FROM || MAX(a, b) > F32_SAFE_UP_TO;
+    return true;
+}
+
+static bool map_operand(const struct metric *metric, struct operand *operand, bool f64,
+                        struct task *task, struct error *error)
+{
+    if (!operand->values || (!metric->mapping && operand->f64 == f64))
+        return true;
+    uint64_t columns = metric->mapped_columns ? metric->mapped_columns : operand->columns;
+    return points_map(operand, metric->mapping, columns, f64, task, error);
+}
+
+bool metric_prepare(const struct metric *metric, double p, struct problem *problem,
+                    struct formula *formula, struct error *error)
+{
+    struct task *task = problem->result.call->task;
+    bool f64 = problem->result.f64 || metric->needs_f64;
+    bool may_overflow = !f64 && metric->finish == FINISH_SQUARE_ROOT;
+    if ((may_overflow && !widen_if_extreme(problem, &f64, error)) ||
+        !map_operand(metric, &problem->a, f64, task, error) ||
+        !map_operand(metric, &problem->b, f64, task, error))
+        return false;
+    *formula = (struct formula){ metric->fold, metric->finish,     p, problem->a.columns,
+                                 f64,          problem->result.f64 };
+    if (formula->fold == FOLD_POWERS && p == floor(p) && p <= LARGEST_WHOLE_POWER)
+        formula->fold = FOLD_WHOLE_POWERS;
+    return true;
+}

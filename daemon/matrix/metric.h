@@ -1,0 +1,20 @@
+/* The metrics. Each is a way to fold two rows into a sum, a way to finish that sum, and perhaps
+ * a mapping of the rows beforehand. kernels/matrix/distance.h has the folds and the finishes. */
+#pragma once
+
+#include "kernels/matrix/distance.h"
+#include "matrix/problem.h"
+
+struct metric;
+
+extern const struct param metric_params[];
+
+/* Reads `metric` and `p`. */
+bool metric_parse(const struct metric **, double *p, const struct args *, struct error *);
+
+/* Refuses points that the metric cannot measure. */
+bool metric_check(const struct metric *, const struct operand *, struct task *, struct error *);
+
+/* Turns the problem's operands into what the formula is to be applied to. */
+bool metric_prepare(const struct metric *, double p, struct problem *, struct formula *,
+                    struct error *);

@@ -1,0 +1,138 @@
+#include "matrix/neighbours.h"
+
+#include <string.h>
+
+#include "kernels/matrix/nearest.h"
+#include "matrix/operand.h"
+
+#define NEIGHBOURS_PER_PORTION 16384
+#define CSV_LINE_MAX (4 * (MATRIX_TEXT_NUMBER_MAX + 1))
+
+struct writer {
+    struct result *result;
+    size_t distance_size;
+    uint64_t written;       /* neighbours */
+    struct blob *distances; /* in JSON they follow all the indices */
+};
+
+static void sort_heap(struct neighbour *heap, uint64_t size)
+{
+    while (size > 1) {
+        struct neighbour farthest = heap[0];
+        size--;
+        replace_farthest(heap, size, heap[size]);
+        heap[size] = farthest;
+    }
+}
+
+static bool put_literal(struct result *result, const char *text, struct error *error)
+{
+    return result_put(result, blob_copy(text, strlen(text), error), error);
+}
+
+static bool put_npy(struct writer *writer, const struct neighbour *list, size_t count,
+                    struct error *error)
+{
+    size_t size = sizeof list->index + writer->distance_size;
+    struct blob *records = blob_new(count * size, "part of the result", error);
+    for (size_t i = 0; records && i < count; i++) {
+        char *end = mempcpy((char *)records->data + i * size, &list[i].index, sizeof list->index);
+        memcpy(end, &list[i].key, writer->distance_size);
+    }
+    return result_put(writer->result, records, error);
+}
+
+static bool put_csv(struct writer *writer, const struct neighbour *list, size_t count,
+                    struct error *error)
+{
+    struct blob *lines = blob_new(count * CSV_LINE_MAX, "the result's text", error);
+    if (!lines)
+        return false;
+    struct result *result = writer->result;
+    char *text = lines->data;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = writer->written + i;
+        uint64_t fields[] = { place / result->columns, place % result->columns, list[i].index };
+        for (size_t field = 0; field < COUNT_OF(fields); field++) {
+            text = matrix_text_number(text, TEXT_CSV, TEXT_I64, &fields[field]);
+            *text++ = ',';
+        }
+        text = matrix_text_number(text, TEXT_CSV, result->f64 ? TEXT_F64 : TEXT_F32, &list[i].key);
+        *text++ = '\n';
+    }
+    struct blob *used = blob_slice(lines, 0, text - (char *)lines->data, error);
+    blob_release(lines);
+    return result_put(result, used, error);
+}
+
+static bool put_json(struct writer *writer, const struct neighbour *list, size_t count,
+                     struct error *error)
+{
+    struct blob *indices = blob_new(count * sizeof list->index, "part of the result", error);
+    if (!indices)
+        return false;
+    size_t size = writer->distance_size;
+    for (size_t i = 0; i < count; i++) {
+        ((uint64_t *)indices->data)[i] = list[i].index;
+        memcpy((char *)writer->distances->data + (writer->written + i) * size, &list[i].key, size);
+    }
+    bool done =
+        result_put_text(writer->result, TEXT_I64, indices->data, writer->written, count, error);
+    blob_release(indices);
+    return done;
+}
+
+static const struct {
+    const char *opening;
+    bool (*put)(struct writer *, const struct neighbour *, size_t count, struct error *);
+} formats[] = {
+    [RESULT_NPY] = { "", put_npy },
+    [RESULT_CSV] = { "row,rank,index,distance\n", put_csv },
+    [RESULT_JSON] = { "{\"index\": ", put_json },
+};
+
+static bool put_heaps(void *context, struct output output, struct error *error)
+{
+    struct writer *writer = context;
+    struct result *result = writer->result;
+    struct neighbour *heaps = output.bytes->data;
+    uint64_t k = result->columns, total = output.bytes->size / sizeof *heaps, sorted = 0;
+    bool going = result->begun || put_literal(result, formats[result->format].opening, error);
+    for (uint64_t done = 0; going && done < total; done += NEIGHBOURS_PER_PORTION) {
+        size_t count = MIN(total - done, NEIGHBOURS_PER_PORTION);
+        for (; sorted < done + count; sorted += k)
+            sort_heap(heaps + sorted, k);
+        going = task_check(result->call->task, error) &&
+                formats[result->format].put(writer, heaps + done, count, error);
+        writer->written += count;
+    }
+    blob_release(output.bytes);
+    return going;
+}
+
+static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct error *error)
+{
+    struct result *result = writer->result;
+    if (result->rows > 0)
+        return run_each(result->call->task, plan, put_heaps, writer, error);
+    return put_literal(result, formats[result->format].opening, error) &&
+           formats[result->format].put(writer, NULL, 0, error);
+}
+
+bool neighbours_compute(struct result *result, const struct plan *plan, struct error *error)
+{
+    struct writer writer = { result, real_size(result->f64) };
+    task_phase(result->call->task, "compute");
+    if (result->format != RESULT_JSON)
+        return put_all_heaps(&writer, plan, error);
+
+    uint64_t count = result->rows * result->columns;
+    writer.distances = blob_new(count * writer.distance_size, "a k-nearest result as JSON", error);
+    bool done = writer.distances && put_all_heaps(&writer, plan, error) &&
+                put_literal(result, ", \"distance\": ", error) &&
+                result_put_text(result, result->f64 ? TEXT_F64 : TEXT_F32, writer.distances->data,
+                                0, count, error) &&
+                put_literal(result, "}\n", error);
+    blob_release(writer.distances);
+    return done;
+}

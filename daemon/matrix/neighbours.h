@@ -1,0 +1,7 @@
+/* The result of a search for the k nearest. */
+#pragma once
+
+#include "matrix/result.h"
+
+/* Writes the whole result from a plan whose outputs are heaps of result->columns neighbours. */
+bool neighbours_compute(struct result *, const struct plan *, struct error *);

@@ -1,0 +1,72 @@
+#include "matrix/panel.h"
+
+#include <assert.h>
+
+/* NULL if the card is too small, or other programs have its memory. */
+static char *try_mirror(struct piece *piece, struct blob *values)
+{
+    const struct device *device = piece->device;
+    if (piece_failed(piece) ||
+        (!device->host_memory && values->size > device->info.memory_bytes / 2))
+        return NULL;
+    const void *mirror = piece_mirror(piece, values);
+    if (piece->error.status == STATUS_BUSY)
+        piece->error.status = STATUS_OK;
+    return (char *)mirror;
+}
+
+struct panel panel_open(struct piece *piece, const struct operand *operand, uint64_t rows)
+{
+    struct panel panel = { operand };
+    if (piece->device->host_memory || rows == operand->rows)
+        panel.data = try_mirror(piece, operand->values);
+    if (panel.data) {
+        panel.held = (struct window){ .rows = operand->rows, .columns = operand->columns };
+    } else {
+        panel.capacity = MIN(rows * operand_row_bytes(operand), GRID_PIECE_BYTES);
+        panel.data = piece_scratch(piece, panel.capacity);
+    }
+    return panel;
+}
+
+uint64_t panel_most_lines(const struct panel *panel, uint64_t length)
+{
+    return panel->capacity ? panel->capacity / (length * real_size(panel->operand->f64))
+                           : UINT64_MAX;
+}
+
+static bool contains(struct window outer, struct window inner)
+{
+    return inner.top >= outer.top && inner.top + inner.rows <= outer.top + outer.rows &&
+           inner.left >= outer.left && inner.left + inner.columns <= outer.left + outer.columns;
+}
+
+/* Whole rows, if they fit, take one copy and may serve the next views too. */
+static void load(struct panel *panel, struct piece *piece, struct window window)
+{
+    const struct operand *operand = panel->operand;
+    size_t size = real_size(operand->f64), row_bytes = operand_row_bytes(operand);
+    const char *from = (const char *)operand->values->data + window.top * row_bytes;
+    if (window.rows * row_bytes <= panel->capacity) {
+        panel->held = (struct window){ window.top, window.rows, 0, operand->columns };
+        piece_copy(piece, panel->data, from, window.rows * row_bytes);
+        return;
+    }
+    size_t width = window.columns * size;
+    assert(window.rows * width <= panel->capacity);
+    panel->held = window;
+    for (uint64_t row = 0; row < window.rows; row++)
+        piece_copy(piece, panel->data + row * width, from + row * row_bytes + window.left * size,
+                   width);
+}
+
+const void *panel_view(struct panel *panel, struct piece *piece, struct window window)
+{
+    if (piece_failed(piece))
+        return NULL;
+    if (!contains(panel->held, window))
+        load(panel, piece, window);
+    struct window held = panel->held;
+    uint64_t offset = (window.top - held.top) * held.columns + window.left - held.left;
+    return panel->data + offset * real_size(panel->operand->f64);
+}

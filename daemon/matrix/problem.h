@@ -1,0 +1,38 @@
+/* What the matrix operations share: two inputs, a type, and a result in some format. */
+#pragma once
+
+#include "formats/matrix_file.h"
+#include "matrix/operand.h"
+#include "matrix/result.h"
+
+/* From here on, f64 skips whole numbers. */
+#define EXACT_INTEGER_LIMIT 0x1p53
+
+struct problem {
+    struct operand a, b; /* `b` has no name if it was not given */
+    struct result result;
+};
+
+/* `a`; `b` as it is for most operations; `dtype` and `format`. */
+extern const struct param problem_a_params[], problem_b_params[], problem_params[];
+
+/* An operation's tables. Its own may declare `b` otherwise. */
+#define PROBLEM_TABLES(...)                                                       \
+    PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_params, \
+                 matrix_reading_params)
+
+/* Reads the inputs, and sets all of the result but its shape. Close it even after a failure. */
+bool problem_open(struct problem *, const struct call *, bool needs_b, struct error *);
+void problem_close(struct problem *);
+
+/* Makes the random inputs, which can wait until everything else has been checked. */
+bool problem_draw(struct problem *, struct error *);
+
+/* An error that gives both shapes, then the rule that they break. */
+bool problem_refuse_shapes(const struct problem *, const char *rule, struct error *);
+
+/* Whether the user can expect whole numbers to the last digit; to ask for f32 is to waive that. */
+bool problem_is_integral(const struct problem *);
+
+/* Refuses an integral problem if a value on the way to its result may be as large as `reach`. */
+bool problem_check_reach(double reach, struct error *);

@@ -1,0 +1,77 @@
+#include "matrix/random.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "matrix/rows.h"
+
+#define PREFIX "random:"
+
+bool random_is_named(const char *text)
+{
+    return text && strncmp(text, PREFIX, strlen(PREFIX)) == 0;
+}
+
+static bool take_number(const char **text, const char *introduction, uint64_t *number)
+{
+    size_t length = strlen(introduction);
+    if (strncasecmp(*text, introduction, length) != 0 || !isdigit((unsigned char)(*text)[length]))
+        return false;
+    errno = 0;
+    *number = strtoull(*text + length, (char **)text, 10);
+    return errno == 0;
+}
+
+bool random_parse(struct operand *operand, const char *text, const struct limits *limits,
+                  struct error *error)
+{
+    const char *rest = text;
+    if (!take_number(&rest, PREFIX, &operand->rows) ||
+        !take_number(&rest, "x", &operand->columns) ||
+        (*rest && !take_number(&rest, ":", &operand->seed)) || *rest || !operand->rows ||
+        !operand->columns)
+        return fail(error, STATUS_INVALID,
+                    "%s must be random:ROWSxCOLS or random:ROWSxCOLS:SEED, such as random:100x3, "
+                    "with at least one row and column, not '%.64s'",
+                    operand->name, text);
+    operand->dimensions = 2;
+
+    double bytes = (double)operand->rows * (double)operand->columns * real_size(operand->f64);
+    bool is_upload_tighter = limits->max_upload <= memory_limit();
+    uint64_t allowed = is_upload_tighter ? limits->max_upload : memory_limit();
+    return bytes <= (double)allowed ||
+           fail(error, STATUS_LIMIT, "%s: %.64s takes %.0f bytes, and %s is %" PRIu64,
+                operand->name, text, bytes, is_upload_tighter ? "max-upload" : "max-memory",
+                allowed);
+}
+
+/* Output number `index` of SplitMix64. */
+static uint64_t split_mix(uint64_t seed, uint64_t index)
+{
+    uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+/* With 24 bits each, the values are the same in both types. */
+static bool draw_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+{
+    (void)error;
+    const struct operand operand = *(const struct operand *)context;
+    for (uint64_t i = first * operand.columns; i < end * operand.columns; i++)
+        operand_set(&operand, i, (int32_t)(split_mix(operand.seed, i) >> 40) * 0x1p-24);
+    return true;
+}
+
+bool random_draw(struct operand *operand, struct task *task, struct error *error)
+{
+    if (operand->values)
+        return true;
+    operand->values = blob_new(operand->rows * operand_row_bytes(operand), operand->name, error);
+    return operand->values && rows_visit(operand, draw_rows, operand, task, error);
+}

@@ -1,0 +1,136 @@
+#include "matrix/result.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "formats/npy.h"
+#include "matrix/operand.h"
+
+#define LARGEST_RESULT (UINT64_C(1) << 62) /* so that no offset overflows */
+#define LEAST_TEXT_BYTES 2                 /* a digit and a separator */
+#define VALUES_PER_PORTION 32768
+
+const char *const result_content_types[] = {
+    [RESULT_NPY] = "application/octet-stream",
+    [RESULT_CSV] = "text/csv",
+    [RESULT_JSON] = "application/json",
+    NULL,
+};
+
+static const char *const extensions[] = {
+    [RESULT_NPY] = "npy",
+    [RESULT_CSV] = "csv",
+    [RESULT_JSON] = "json",
+};
+
+static struct blob *header_of(const struct result *result, struct error *error)
+{
+    char descr[64];
+    snprintf(descr, sizeof descr,
+             result->with_indices ? "[('index', '<i8'), ('distance', '<f%zu')]" : "'<f%zu'",
+             real_size(result->f64));
+    return npy_header(descr, result->dimensions, (uint64_t[]){ result->rows, result->columns },
+                      error);
+}
+
+static bool check_size(const struct result *result, long double bytes, struct error *error)
+{
+    uint64_t allowed = MIN(result->call->limits->max_result, LARGEST_RESULT);
+    return bytes <= allowed ||
+           fail(error, STATUS_LIMIT, "the result takes %s%.0Lf bytes, and max-result is %" PRIu64,
+                result->format == RESULT_NPY ? "" : "at least ", bytes, allowed);
+}
+
+bool result_check(const struct result *result, uint64_t *bytes, struct error *error)
+{
+    long double size = (long double)result->rows * result->columns;
+    if (result->format == RESULT_NPY) {
+        struct blob *header = header_of(result, error);
+        if (!header)
+            return false;
+        size *= real_size(result->f64) + (result->with_indices ? sizeof(int64_t) : 0);
+        size += header->size;
+        blob_release(header);
+    } else {
+        size *= LEAST_TEXT_BYTES;
+    }
+    if (!check_size(result, size, error))
+        return false;
+    *bytes = (uint64_t)size;
+    return true;
+}
+
+static bool begin(struct result *result, struct error *error)
+{
+    struct sink *sink = result->call->sink;
+    struct result_info info = { result_content_types[result->format], extensions[result->format],
+                                RESULT_SIZE_UNKNOWN };
+    result->begun = true;
+    if (result->format != RESULT_NPY)
+        return sink->begin(sink, &info, error);
+    return result_check(result, &info.size, error) && sink->begin(sink, &info, error) &&
+           sink_put(sink, header_of(result, error), error);
+}
+
+bool result_put(struct result *result, struct blob *bytes, struct error *error)
+{
+    if (!bytes)
+        return false;
+    result->bytes_written += bytes->size;
+    bool going =
+        check_size(result, result->bytes_written, error) && (result->begun || begin(result, error));
+    if (going && bytes->size > 0)
+        return sink_put(result->call->sink, bytes, error);
+    blob_release(bytes);
+    return going;
+}
+
+bool result_put_text(struct result *result, enum text_type type, const void *values, uint64_t first,
+                     uint64_t count, struct error *error)
+{
+    struct task *task = result->call->task;
+    struct matrix_text array = { result->format == RESULT_JSON ? TEXT_JSON : TEXT_CSV, type,
+                                 result->dimensions, result->rows, result->columns };
+    uint64_t done = 0;
+    do {
+        if (!task_check(task, error) || !task_host_enter(task, error))
+            return false;
+        uint64_t portion = MIN(count - done, VALUES_PER_PORTION);
+        const char *from = (const char *)values + done * real_size(type != TEXT_F32);
+        struct blob *text = matrix_text_write(&array, from, first + done, portion, error);
+        task_host_leave(task);
+        if (!result_put(result, text, error))
+            return false;
+        done += portion;
+    } while (done < count);
+    return true;
+}
+
+struct writer {
+    struct result *result;
+    uint64_t values_written;
+};
+
+static bool put_values(void *context, struct output output, struct error *error)
+{
+    struct writer *writer = context;
+    struct result *result = writer->result;
+    if (result->format == RESULT_NPY)
+        return result_put(result, output.bytes, error);
+    uint64_t count = output.bytes->size / real_size(result->f64);
+    bool done = result_put_text(result, result->f64 ? TEXT_F64 : TEXT_F32, output.bytes->data,
+                                writer->values_written, count, error);
+    writer->values_written += count;
+    blob_release(output.bytes);
+    return done;
+}
+
+bool result_compute(struct result *result, const struct plan *plan, struct error *error)
+{
+    struct writer writer = { result };
+    task_phase(result->call->task, "compute");
+    if (result->rows > 0 && result->columns > 0)
+        return run_each(result->call->task, plan, put_values, &writer, error);
+    struct output nothing = { .bytes = blob_new(0, "the result", error) };
+    return nothing.bytes && put_values(&writer, nothing, error);
+}

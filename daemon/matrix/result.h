@@ -1,0 +1,38 @@
+/* An array on its way to a sink, as NPY, CSV or JSON. */
+#pragma once
+
+#include "formats/matrix_text.h"
+#include "ops/operation.h"
+
+enum result_format { RESULT_NPY, RESULT_CSV, RESULT_JSON };
+
+struct result {
+    const struct call *call;
+    enum result_format format;
+    bool f64;
+
+    int dimensions;
+    uint64_t rows, columns; /* with fewer than two dimensions there is one column */
+    bool with_indices;      /* each value has an int64 before it */
+
+    /* Private. */
+    bool begun;
+    uint64_t bytes_written;
+};
+
+/* By format. Ends with NULL. */
+extern const char *const result_content_types[];
+
+/* Refuses a result past max-result. Gives its size, or for text the least that it can be. */
+bool result_check(const struct result *, uint64_t *bytes, struct error *);
+
+/* Writes the whole result from a plan whose outputs are its values. */
+bool result_compute(struct result *, const struct plan *, struct error *);
+
+/* Writes bytes, after an NPY's header if they are the first. Takes them over; accepts the NULL of
+ * a failure. Nothing is sent until then, so a device's early failure is still a proper error. */
+bool result_put(struct result *, struct blob *, struct error *);
+
+/* Writes values as in matrix_text_write, in portions, so that their text is never large. */
+bool result_put_text(struct result *, enum text_type, const void *values, uint64_t first,
+                     uint64_t count, struct error *);

@@ -1,0 +1,152 @@
+/* alpha * a + b. */
+#include <math.h>
+
+#include "kernels/matrix/linear.h"
+#include "matrix/grid.h"
+#include "matrix/matrix.h"
+#include "matrix/problem.h"
+#include "matrix/rows.h"
+
+#define BAND_VALUES 4096
+#define SECONDS_PER_BYTE 2e-10 /* nearly all of it for copying in */
+
+struct sum {
+    double alpha;
+    bool f64;
+    struct grid grid; /* one value to a row */
+};
+
+static const struct param saxpy_params[] = {
+    { "alpha", PARAM_REAL, offsetof(struct sum, alpha), "1", .min = -INFINITY,
+      .help = "What a is multiplied by" },
+    { 0 },
+};
+
+static enum step add(struct piece *piece)
+{
+    const struct sum *sum = piece->recipe;
+    struct window area = grid_window(&sum->grid, piece);
+    size_t offset = area.top * real_size(sum->f64), bytes = area.rows * real_size(sum->f64);
+    struct saxpy_args args = { sum->alpha, .count = area.rows, .f64 = sum->f64 };
+    args.a = piece_stage(piece, (const char *)piece->inputs[0]->data + offset, bytes);
+    args.b = piece_stage(piece, (const char *)piece->inputs[1]->data + offset, bytes);
+    args.result = piece_scratch(piece, bytes);
+    piece_launch(piece, saxpy, &args);
+    piece_deliver(piece, args.result, bytes);
+    return STEP_DONE;
+}
+
+static bool compute(struct problem *problem, struct sum *sum, struct error *error)
+{
+    struct result *result = &problem->result;
+    size_t size = real_size(result->f64);
+    sum->f64 = result->f64;
+    sum->grid = grid_cut(result->rows * result->columns, 1, size, BAND_VALUES);
+    struct plan plan = grid_plan(&sum->grid, size, (double)size * SECONDS_PER_BYTE);
+    plan.step = add;
+    plan.recipe = sum;
+    plan.recipe_size = sizeof *sum;
+    plan.inputs[0] = problem->a.values;
+    plan.inputs[1] = problem->b.values;
+    return result_compute(result, &plan, error);
+}
+
+/* As in NumPy, a vector goes with every row of a matrix, and a number with every value. */
+static bool fits_into(const struct operand *part, const struct operand *whole)
+{
+    if (part->dimensions == whole->dimensions)
+        return part->rows == whole->rows && part->columns == whole->columns;
+    return part->dimensions == 0 || part->rows == whole->columns;
+}
+
+static bool settle_shapes(struct problem *problem, struct error *error)
+{
+    bool a_is_whole = problem->a.dimensions >= problem->b.dimensions;
+    const struct operand *whole = a_is_whole ? &problem->a : &problem->b;
+    problem->result.dimensions = whole->dimensions;
+    problem->result.rows = whole->rows;
+    problem->result.columns = whole->columns;
+    return fits_into(a_is_whole ? &problem->b : &problem->a, whole) ||
+           problem_refuse_shapes(
+               problem, "they must have the same shape, or one be a vector as long as a row",
+               error);
+}
+
+struct repeating {
+    const struct operand *part;
+    struct operand whole;
+};
+
+static bool repeat_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+{
+    (void)error;
+    const struct repeating *repeating = context;
+    const struct operand *part = repeating->part, *whole = &repeating->whole;
+    for (uint64_t i = first * whole->columns; i < end * whole->columns; i++)
+        operand_set(whole, i, operand_get(part, i % part->rows));
+    return true;
+}
+
+static bool repeat_to_fill(struct operand *part, const struct result *result, struct error *error)
+{
+    if (part->dimensions == result->dimensions)
+        return true;
+    struct operand whole = { part->name, result->rows, result->columns, result->dimensions,
+                             part->f64 };
+    whole.values = blob_new(whole.rows * operand_row_bytes(&whole), whole.name, error);
+    bool done = whole.values && rows_visit(&whole, repeat_rows, &(struct repeating){ part, whole },
+                                           result->call->task, error);
+    blob_release(part->values);
+    *part = whole;
+    return done;
+}
+
+static bool check_exactness(const struct problem *problem, double alpha, struct error *error)
+{
+    if (!problem_is_integral(problem) || alpha != floor(alpha) || fabs(alpha) > EXACT_INTEGER_LIMIT)
+        return true;
+    struct task *task = problem->result.call->task;
+    double a, b;
+    return rows_find_largest(&problem->a, &a, task, error) &&
+           rows_find_largest(&problem->b, &b, task, error) &&
+           problem_check_reach(fabs(alpha) * a + b, error);
+}
+
+static bool pose(struct problem *problem, struct sum *sum, const struct call *call, uint64_t *bytes,
+                 struct error *error)
+{
+    return params_parse(saxpy_params, call->args, sum, error) &&
+           problem_open(problem, call, true, error) && settle_shapes(problem, error) &&
+           result_check(&problem->result, bytes, error) &&
+           check_exactness(problem, sum->alpha, error);
+}
+
+static bool check(const struct call *call, uint64_t *bytes, struct error *error)
+{
+    struct problem problem = { 0 };
+    bool valid = pose(&problem, &(struct sum){ 0 }, call, bytes, error);
+    problem_close(&problem);
+    return valid;
+}
+
+static bool run(const struct call *call, struct error *error)
+{
+    struct problem problem = { 0 };
+    struct sum sum;
+    bool done =
+        pose(&problem, &sum, call, &(uint64_t){ 0 }, error) && problem_draw(&problem, error) &&
+        repeat_to_fill(&problem.a, &problem.result, error) &&
+        repeat_to_fill(&problem.b, &problem.result, error) && compute(&problem, &sum, error);
+    problem_close(&problem);
+    return done;
+}
+
+const struct operation saxpy_operation = {
+    .name = "saxpy",
+    .summary = "alpha times a, plus b",
+    .params = PROBLEM_TABLES(saxpy_params),
+    .body_param = "a",
+    .content_types = result_content_types,
+    .check = check,
+    .run = run,
+};

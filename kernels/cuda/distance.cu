@@ -1,0 +1,202 @@
+/* A block measures a tile of pairs, with the sums in registers, while the next slab of features is
+ * on its way into shared memory. A warp has some rows of the tile and its threads take the columns
+ * in turn, so reads of a are broadcasts, and stores coalesce wherever a row starts. */
+#include <cuda_pipeline.h>
+#include <sys/param.h>
+
+#include "kernels/cuda/cuda.h"
+
+#define TYPED(name) name
+#define MATH(name) name
+#define REAL float
+#include "kernels/matrix/metric_template.h"
+#undef REAL
+#define REAL double
+#include "kernels/matrix/metric_template.h"
+
+#ifndef ROW_BYTES
+#define ROW_BYTES 64
+#endif
+#ifndef MIN_BLOCKS
+#define MIN_BLOCKS 2
+#endif
+
+constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
+constexpr int THREAD_COLUMNS = 4, TILE_COLUMNS = WARP * THREAD_COLUMNS;
+
+template <class real> struct tile {
+    static constexpr int THREAD_ROWS = ROW_BYTES / sizeof(real), ROWS = WARPS * THREAD_ROWS;
+    static constexpr int SUMS = THREAD_ROWS * THREAD_COLUMNS;
+    static constexpr int PACKET = 16 / sizeof(real); /* features in one read of shared memory */
+    static constexpr int SLAB = 4 * PACKET;
+
+    struct alignas(16) packet {
+        real features[PACKET];
+    };
+
+    /* The spare packet puts neighbouring rows in different banks. */
+    typedef packet row[SLAB / PACKET + 1];
+
+    struct slab {
+        row a[ROWS], b[TILE_COLUMNS];
+    };
+
+    /* Registers cannot be indexed, so finished sums wait here for a loop to store them. */
+    static constexpr int PARKED_ROWS = 32 / sizeof(real);
+    struct alignas(16) parked_row {
+        real sums[THREAD_COLUMNS];
+    };
+
+    union memory {
+        slab slabs[2];
+        parked_row parked[PARKED_ROWS][THREADS];
+    };
+};
+
+/* Starts copying a slab of `count` rows, of which `valid` exist. Missing features are zeros. */
+template <class real, int count>
+static __device__ void fetch_rows(typename tile<real>::row *rows, const real *from, size_t pitch,
+                                  int valid, int features)
+{
+    constexpr int SLAB = tile<real>::SLAB, STRIDE = THREADS / SLAB;
+    int feature = threadIdx.x % SLAB, first = threadIdx.x / SLAB;
+    from += first * pitch + feature;
+    if (feature < features) {
+        UNROLLED
+        for (int i = 0; i < count; i += STRIDE, from += STRIDE * pitch)
+            if (i < valid - first)
+                __pipeline_memcpy_async((real *)rows[first + i] + feature, from, sizeof(real));
+    } else {
+        UNROLLED
+        for (int i = 0; i < count; i += STRIDE)
+            ((real *)rows[first + i])[feature] = 0;
+    }
+}
+
+template <class real>
+static __device__ void fetch_slab(typename tile<real>::slab *slab, const distance_args &args,
+                                  int top, int left, int start)
+{
+    const real *a = (const real *)args.a + top * args.a_pitch + start;
+    const real *b = (const real *)args.b + left * args.b_pitch + start;
+    int features = args.features - start;
+    fetch_rows<real, tile<real>::ROWS>(slab->a, a, args.a_pitch, args.rows - top, features);
+    fetch_rows<real, TILE_COLUMNS>(slab->b, b, args.b_pitch, args.columns - left, features);
+    __pipeline_commit();
+}
+
+template <class real, fold how>
+static __device__ void fold_slab(const typename tile<real>::slab &slab, int features, double p,
+                                 real *sums)
+{
+    using shape = tile<real>;
+    int lane = threadIdx.x % WARP, first_row = threadIdx.x / WARP * shape::THREAD_ROWS;
+#pragma unroll 1
+    for (int packet = 0; packet * shape::PACKET < features; packet++) {
+        typename shape::packet b[THREAD_COLUMNS];
+        UNROLLED
+        for (int j = 0; j < THREAD_COLUMNS; j++)
+            b[j] = slab.b[lane + j * WARP][packet];
+        UNROLLED
+        for (int i = 0; i < shape::THREAD_ROWS; i++) {
+            typename shape::packet a = slab.a[first_row + i][packet];
+            real *row = sums + i * THREAD_COLUMNS;
+            UNROLLED
+            for (int f = 0; f < shape::PACKET; f++) {
+                UNROLLED
+                for (int j = 0; j < THREAD_COLUMNS; j++)
+                    row[j] = fold_feature(how, row[j], a.features[f], b[j].features[f], p);
+            }
+        }
+    }
+}
+
+/* The thread's columns are `column` and every 32nd after it. */
+template <class real>
+static __device__ void store_row(const distance_args &args, int row, int column, real *sums)
+{
+    int from = (int)max(distance_first_column(&args, row), (int64_t)0) - column;
+    int to = (int)args.columns - column;
+    auto each_column = [&](auto visit) {
+        UNROLLED
+        for (int j = 0; j < THREAD_COLUMNS; j++)
+            if (j * WARP >= from && j * WARP < to)
+                visit(sums[j], j * WARP);
+    };
+    if (args.carry) {
+        each_column([&](real &sum, int step) { sum = carry_sum(&args, row, column + step, sum); });
+        if (!args.last_stretch)
+            return;
+    }
+    finish_sums(&args.formula, sums, THREAD_COLUMNS);
+    int64_t start = distance_row_start(&args, row) + column;
+    if (sizeof(real) == sizeof(double) && args.formula.f64_result)
+        each_column([&](real sum, int step) { ((double *)args.result + start)[step] = sum; });
+    else
+        each_column([&](real sum, int step) { ((float *)args.result + start)[step] = (float)sum; });
+}
+
+template <class real>
+static __device__ void store_sums(const distance_args &args, int row, int column, real *sums,
+                                  typename tile<real>::memory &memory)
+{
+    using shape = tile<real>;
+    constexpr int PARKED_SUMS = shape::PARKED_ROWS * THREAD_COLUMNS;
+    int end = min(row + shape::THREAD_ROWS, (int)args.rows);
+#pragma unroll 1
+    while (row < end) {
+        UNROLLED
+        for (int i = 0; i < PARKED_SUMS; i++)
+            memory.parked[i / THREAD_COLUMNS][threadIdx.x].sums[i % THREAD_COLUMNS] = sums[i];
+        UNROLLED
+        for (int i = PARKED_SUMS; i < shape::SUMS; i++)
+            sums[i - PARKED_SUMS] = sums[i];
+#pragma unroll 1
+        for (int i = 0; i < shape::PARKED_ROWS && row < end; i++, row++) {
+            typename shape::parked_row parked = memory.parked[i][threadIdx.x];
+            store_row(args, row, column, parked.sums);
+        }
+    }
+}
+
+template <class real, fold how>
+static __global__ __launch_bounds__(THREADS, MIN_BLOCKS) void measure_tiles(distance_args args)
+{
+    using shape = tile<real>;
+    __shared__ typename shape::memory memory;
+    int across = howmany(args.columns, TILE_COLUMNS), features = args.features;
+    int top = blockIdx.x / across * shape::ROWS, left = blockIdx.x % across * TILE_COLUMNS;
+    int first_row = top + threadIdx.x / WARP * shape::THREAD_ROWS;
+
+    real sums[shape::SUMS] = {};
+    fetch_slab<real>(&memory.slabs[0], args, top, left, 0);
+    for (int start = 0, turn = 0; start < features; start += shape::SLAB, turn ^= 1) {
+        __pipeline_wait_prior(0);
+        __syncthreads();
+        if (start + shape::SLAB < features)
+            fetch_slab<real>(&memory.slabs[turn ^ 1], args, top, left, start + shape::SLAB);
+        if (first_row < (int)args.rows)
+            fold_slab<real, how>(memory.slabs[turn], min(features - start, shape::SLAB),
+                                 args.formula.p, sums);
+    }
+    __syncthreads();
+    store_sums(args, first_row, left + threadIdx.x % WARP, sums, memory);
+}
+
+template <class real> static void launch(cudaStream_t stream, const distance_args &args)
+{
+    unsigned tiles = howmany(args.rows, tile<real>::ROWS) * howmany(args.columns, TILE_COLUMNS);
+    switch (args.formula.fold) {
+#define LAUNCH(how)                                                    \
+    case how:                                                          \
+        measure_tiles<real, how><<<tiles, THREADS, 0, stream>>>(args); \
+        break;
+        EACH_FOLD(LAUNCH)
+    }
+}
+
+int cuda_distance(void *queue, const distance_args *args)
+{
+    (args->formula.f64 ? launch<double> : launch<float>)(((cuda_queue *)queue)->stream, *args);
+    return cudaGetLastError();
+}
