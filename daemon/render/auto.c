@@ -17,10 +17,14 @@
 #define SCOUT_SIDE 8
 #define SCOUT_FROM 65536
 
-#define PLAIN_CYCLE 64      /* for a view with nothing to fit */
-#define ROUNDS_IN_VIEW 1.25 /* of the palette, between the percentiles below */
+#define PLAIN_CYCLE 96 /* for a view with nothing to fit */
+
+/* One round of the palette lies between these percentiles. The wide plains outside the set get only
+ * its dark beginning, because it does not end below LOWEST_HIGH. */
 #define LOW_PERCENTILE 2
 #define HIGH_PERCENTILE 96
+#define LOWEST_HIGH 128
+
 #define CYCLE_STEPS_AN_OCTAVE 4 /* coarse, so that views which are nearly the same agree */
 
 struct census {
@@ -125,9 +129,8 @@ static double fit_cycle(struct census *census, enum curve curve)
     if (census->escaped == 0)
         return PLAIN_CYCLE;
     double low = percentile(census, LOW_PERCENTILE), high = percentile(census, HIGH_PERCENTILE);
-    high = fmax(high, low + 1); /* a palette within one iteration would show only rounding */
-    double cycle = curve == CURVE_ROOT ? pow((sqrt(high) - sqrt(low)) / ROUNDS_IN_VIEW, 2)
-                                       : (high - low) / ROUNDS_IN_VIEW;
+    high = fmax(high, fmax(low + 1, LOWEST_HIGH));
+    double cycle = curve == CURVE_ROOT ? pow(sqrt(high) - sqrt(low), 2) : high - low;
     char digits[32];
     snprintf(digits, sizeof digits, "%.2e",
              exp2(round(log2(cycle) * CYCLE_STEPS_AN_OCTAVE) / CYCLE_STEPS_AN_OCTAVE));

@@ -127,7 +127,7 @@ static bool add_style(struct args *args, const struct call *call, uint64_t level
     }
     uint64_t iterations = MIN(1024 + 64 * level * MIN(level, 64), call->limits->max_iterations);
     return add_unless_given(args, "iterations", iterations, error) &&
-           add_unless_given(args, "cycle", 20 + 2 * MIN(level, 64), error);
+           add_unless_given(args, "cycle", 96 + 8 * MIN(level, 64), error);
 }
 
 static bool tile_run(const struct call *call, struct error *error)

@@ -74,8 +74,8 @@ KERNEL_FN struct shade shade_of(const struct scene *scene, const struct escape *
     double heights = pixels * scene->samples / scene->grid.rows;
     double steepness = (1 - 1 / (1 + 4 * pixels)) / (1 + 12 * heights);
     float lit = (float)(steepness * facing_lamp(&scene->grid, escape));
-    shade.gain = 0.7f + lit * (lit < 0 ? 0.62f : 0.3f);
-    shade.gloss = lit > 0 ? 0.16f * lit * lit * lit : 0;
+    shade.gain = 0.85f + lit * (lit < 0 ? 0.78f : 0.55f);
+    shade.gloss = lit > 0 ? 0.03f * lit * lit * lit : 0;
     return shade;
 }
 
