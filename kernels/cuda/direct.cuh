@@ -32,9 +32,9 @@ template <typename real, bool wants_slope> struct direct_orbit {
         uint32_t batch = batch_steps(done, formula.iterations, escape_is_final(&formula));
         uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), (uint64_t)LONGEST_ROUND);
         uint32_t steps = (uint32_t)min((uint64_t)round, formula.iterations - done);
-        enum fate fate = batch == LONG_BATCH    ? run<LONG_BATCH>(formula, steps)
-                         : batch == SHORT_BATCH ? run<SHORT_BATCH>(formula, steps)
-                                                : run<1>(formula, steps);
+        enum batch_end fate = batch == LONG_BATCH    ? run<LONG_BATCH>(formula, steps)
+                              : batch == SHORT_BATCH ? run<SHORT_BATCH>(formula, steps)
+                                                     : run<1>(formula, steps);
         if (fate == ESCAPED)
             replay(formula, escape);
         if (fate != GOES_ON)
@@ -54,11 +54,11 @@ template <typename real, bool wants_slope> struct direct_orbit {
 
     /* Runs the whole batches that fit in `steps`, and stops before one that escapes. */
     template <uint32_t batch>
-    __device__ enum fate run(const struct formula &formula, uint32_t steps)
+    __device__ enum batch_end run(const struct formula &formula, uint32_t steps)
     {
         const real bailout_squared = (real)formula.bailout_squared, dc = !formula.is_julia;
         const real sought_x = formula.shortcuts ? landmark_x : (real)NAN;
-        enum fate fate = GOES_ON;
+        enum batch_end fate = GOES_ON;
         uint32_t taken = 0;
 #pragma unroll 1
         for (; taken + batch <= steps; taken += batch) {

@@ -28,7 +28,7 @@
 #define LONG_BATCHES_FROM 256 /* a replay is then a small part of the orbit's cost */
 
 /* What a batch shows. */
-enum fate { GOES_ON, ESCAPED, RETURNED };
+enum batch_end { GOES_ON, ESCAPED, RETURNED };
 
 /* A Julia set's c can be so large that it pulls an orbit back inside the bailout. */
 KERNEL_FN bool escape_is_final(const struct formula *formula)
