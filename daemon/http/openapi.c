@@ -194,7 +194,7 @@ static void put_responses(struct json *json, const struct route *route)
         put_answer(json, status, route->answers[i]);
         has_success |= *status == '2';
     }
-    if (!has_success)
+    if (route->operation && !has_success)
         put_result(json, route->operation);
     put_answer(json, "4XX",
                (struct answer){ .status = 400,
