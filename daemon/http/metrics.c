@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/version.h"
+#include "deep/cache.h"
 #include "http/clients.h"
 #include "http/exchange.h"
 #include "jobs/jobs.h"
@@ -138,6 +139,17 @@ static void write_devices(struct page *page, struct scheduler *scheduler)
            "1 if devices=auto found no GPU.");
 }
 
+static void write_orbits(struct page *page)
+{
+    struct orbit_cache_report cache = orbit_cache_report();
+    single(page, "orbit_cache_hits_total", "counter", (double)cache.hits,
+           "Orbits that were found.");
+    single(page, "orbit_cache_misses_total", "counter", (double)cache.misses,
+           "Orbits that had to be computed.");
+    single(page, "orbit_cache_orbits", "gauge", (double)cache.orbits, "Orbits that are kept.");
+    single(page, "orbit_cache_bytes", "gauge", (double)cache.bytes, "What they use of max-memory.");
+}
+
 static void write_jobs(struct page *page, struct jobs *jobs)
 {
     struct job_counts counts = jobs_counts(jobs);
@@ -175,6 +187,7 @@ struct blob *metrics_text(struct server *server, struct error *error)
         write_server(&page, server);
         write_traffic(&page, &server->traffic);
         write_devices(&page, server->site->scheduler);
+        write_orbits(&page);
         write_jobs(&page, server->site->jobs);
         if (fclose(page.out) == 0 && text)
             return blob_wrap(text, size, dispose_text, NULL, error);

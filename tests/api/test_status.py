@@ -149,6 +149,15 @@ def test_metrics_count_what_happened(start_daemon):
     assert tiles == [device["tiles"] for device in devices] and sum(tiles) >= 3
 
 
+def test_metrics_show_the_orbit_cache(start_daemon):
+    server = start_daemon()
+    for _ in range(2):
+        server.get("/v1/render", re=0, im=1, span="1e-30", cycle=10, **TINY).ok()
+    found = metrics(server)
+    assert found["orbit_cache_misses_total"] == found["orbit_cache_orbits"] == 1
+    assert found["orbit_cache_hits_total"] > 0 and found["orbit_cache_bytes"] > 0
+
+
 def test_metrics_are_clean_and_in_the_manual(daemon):
     daemon.get("/nowhere")
     text = daemon.get("/metrics").body.decode()
