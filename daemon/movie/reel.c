@@ -2,38 +2,15 @@
 
 #include <stdlib.h>
 
-#include "render/auto.h"
-
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
 
 /* One is being written and one is about to end, so that a frame for each device keeps all busy. */
 #define SPARE_FRAMES 2
 
-/* One limit serves every frame, so that none can jump. The deeper end needs the most. */
-static bool resolve_iterations_of_first(struct zoom *zoom, const struct call *call,
-                                        struct error *error)
-{
-    struct picture first;
-    if (!zoom_picture(zoom, 0, &first, error))
-        return false;
-    double median;
-    bool done = auto_resolve(&first, call->limits, call->task, &median, error);
-    zoom->last.style.iterations = first.style.iterations;
-    picture_free(&first);
-    return done;
-}
-
 bool reel_prepare(struct reel *reel, const struct call *call, struct error *error)
 {
-    struct zoom *zoom = &reel->zoom;
-    bool fits_cycle = zoom->last.style.cycle == 0;
-    double median;
     task_stage(call->task, PREPARATION_SHARE);
-    return (!zoom_goes_out(zoom) || resolve_iterations_of_first(zoom, call, error)) &&
-           auto_resolve(&zoom->last, call->limits, call->task, &median, error) &&
-           zoom_trace_orbit(zoom, call->task, error) &&
-           (!fits_cycle ||
-            glide_plan(&reel->glide, zoom, median, reel->frames, call->limits, call->task, error));
+    return glide_plan(&reel->glide, &reel->zoom, reel->frames, call, error);
 }
 
 static bool start_drawing(struct frame *frame, enum packing packing, struct task *task,

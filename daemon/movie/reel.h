@@ -18,8 +18,7 @@ struct frame {
     struct run *run;
 };
 
-/* Settles all that the frames share: the iteration limit, the orbit and the colours. It does not
- * matter which of them are wanted. */
+/* Does the same whichever frames are wanted. */
 bool reel_prepare(struct reel *, const struct call *, struct error *);
 
 /* Hands each wanted frame in order to `put`, which takes the outputs of its run. */
