@@ -19,9 +19,9 @@
 #define READ_BYTES (64 * KIB)
 #define LOG_TAIL_BYTES 300
 
-/* About what ffmpeg takes, mostly for the frames that x264 looks ahead to. */
+/* About what ffmpeg takes on 16 cores, mostly for the frames that x264 looks ahead to. */
 #define BASE_MEMORY (64 * MIB)
-#define MEMORY_PER_PIXEL 250
+#define MEMORY_PER_PIXEL 400
 
 /* ---- The process ---- */
 

@@ -120,7 +120,7 @@ static size_t deflate_chunk(uint8_t *chunk, size_t room, uint8_t *data, size_t s
         return 0;
 
     put_u32(chunk, stream.total_out);
-    memcpy(chunk + 4, "IDAT", 4);
+    memcpy(chunk + 4, (char[]){ 'I', 'D', 'A', 'T' }, 4);
     put_u32(stream.next_out, crc32_gzip_refl(0, chunk + 4, 4 + stream.total_out));
     return stream.total_out + CHUNK_FRAME_BYTES;
 }

@@ -260,7 +260,7 @@ def children_of(process):
 
 
 def assert_is_mp4_of(path, params):
-    probed = subprocess.check_output(["ffprobe", "-v", "error", "-show_streams", "-of", "json", path])
+    probed = subprocess.check_output(["ffprobe", "-show_streams", "-of", "json", path])
     stream, = json.loads(probed)["streams"]
     expected = dict(codec_name="h264", pix_fmt="yuv420p", color_space="bt709", color_range="tv",
                     r_frame_rate="6/1", start_time="0.000000", duration="1.000000")
