@@ -3,7 +3,7 @@
 
 #include "kernels/fractal/direct.h"
 
-#define LONGEST_ROUND 1024
+#define LONGEST_ROUND 2048
 
 template <typename real, bool wants_slope> struct direct_orbit {
     struct point {
@@ -11,6 +11,7 @@ template <typename real, bool wants_slope> struct direct_orbit {
     };
     point z;
     real cx, cy, landmark_x, landmark_y;
+    real bailout_squared; /* kept here, or the compiler converts it anew in every batch */
     uint64_t done;
 
     /* Both return true once the orbit has ended, and then fill in `escape`. */
@@ -21,30 +22,38 @@ template <typename real, bool wants_slope> struct direct_orbit {
         z = { is_julia ? (real)x : 0, is_julia ? (real)y : 0, (real)is_julia, 0 };
         cx = (real)(is_julia ? formula.julia_x : x);
         cy = (real)(is_julia ? formula.julia_y : y);
-        landmark_x = z.x, landmark_y = z.y;
+        bailout_squared = (real)formula.bailout_squared;
         done = 0;
+        set_landmark(formula);
         return formula.shortcuts && !is_julia && is_in_main_bulbs(cx, cy);
     }
 
     __device__ bool advance(const struct scene &scene, struct escape *escape)
     {
         const struct formula &formula = scene.formula;
+        const real dc = !formula.is_julia;
         uint32_t batch = batch_steps(done, formula.iterations, escape_is_final(&formula));
         uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), (uint64_t)LONGEST_ROUND);
         uint32_t steps = (uint32_t)min((uint64_t)round, formula.iterations - done);
-        enum batch_end fate = batch == LONG_BATCH    ? run<LONG_BATCH>(formula, steps)
-                              : batch == SHORT_BATCH ? run<SHORT_BATCH>(formula, steps)
-                                                     : run<1>(formula, steps);
-        if (fate == ESCAPED)
-            replay(formula, escape);
-        if (fate != GOES_ON)
+        enum batch_end end = batch == LONG_BATCH    ? run<LONG_BATCH>(steps, dc)
+                             : batch == SHORT_BATCH ? run<SHORT_BATCH>(steps, dc)
+                                                    : run<1>(steps, dc);
+        if (end == ESCAPED)
+            replay(dc, escape);
+        if (end != GOES_ON)
             return true;
         if (is_landmark(done))
-            landmark_x = z.x, landmark_y = z.y;
+            set_landmark(formula);
         return escape->undecided = done == formula.iterations;
     }
 
   private:
+    __device__ void set_landmark(const struct formula &formula)
+    {
+        landmark_x = formula.shortcuts ? z.x : (real)NAN; /* which nothing equals */
+        landmark_y = z.y;
+    }
+
     __device__ void step(point *at, real dc) const
     {
         if (wants_slope)
@@ -52,34 +61,30 @@ template <typename real, bool wants_slope> struct direct_orbit {
         iterate(&at->x, &at->y, cx, cy);
     }
 
-    /* Runs the whole batches that fit in `steps`, and stops before one that escapes. */
-    template <uint32_t batch>
-    __device__ enum batch_end run(const struct formula &formula, uint32_t steps)
+    /* Runs the whole batches, one or more, that fit in `steps`, and stops before one that escapes.
+     */
+    template <uint32_t batch> __device__ enum batch_end run(uint32_t steps, real dc)
     {
-        const real bailout_squared = (real)formula.bailout_squared, dc = !formula.is_julia;
-        const real sought_x = formula.shortcuts ? landmark_x : (real)NAN;
-        enum batch_end fate = GOES_ON;
-        uint32_t taken = 0;
+        point before;
+        bool escaped, returned;
+        uint32_t left = steps / batch;
 #pragma unroll 1
-        for (; taken + batch <= steps; taken += batch) {
-            point next = z;
+        do {
+            before = z;
 #pragma unroll
             for (uint32_t i = 0; i < batch; i++)
-                step(&next, dc);
-            bool escaped = is_outside(next.x, next.y, bailout_squared);
-            if (escaped | ((next.x == sought_x) & (next.y == landmark_y))) {
-                fate = escaped ? ESCAPED : RETURNED;
-                break;
-            }
-            z = next;
-        }
-        done += taken;
-        return fate;
+                step(&z, dc);
+            escaped = is_outside(z.x, z.y, bailout_squared);
+            returned = (z.x == landmark_x) & (z.y == landmark_y);
+        } while ((--left != 0) & !escaped & !returned);
+        done += (steps / batch - left - escaped) * batch;
+        if (escaped)
+            z = before;
+        return escaped ? ESCAPED : returned ? RETURNED : GOES_ON;
     }
 
-    __device__ void replay(const struct formula &formula, struct escape *escape)
+    __device__ void replay(real dc, struct escape *escape)
     {
-        const real bailout_squared = (real)formula.bailout_squared, dc = !formula.is_julia;
         uint32_t taken = 0;
         do {
             step(&z, dc);
