@@ -31,6 +31,15 @@ def array_of(npy):
     return np.load(io.BytesIO(npy))
 
 
+def multipart(files):
+    """A request body, and its content type."""
+    boundary = "5f1c0e7d9b3a48c2"
+    parts = [f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"; filename="f"'
+             '\r\n\r\n'.encode() + content + b"\r\n" for name, content in files.items()]
+    return (b"".join(parts) + f"--{boundary}--\r\n".encode(),
+            f"multipart/form-data; boundary={boundary}")
+
+
 def run(*words, program=PROGRAM, **options):
     """Runs a command to its end, whatever its exit status."""
     return subprocess.run([program, *map(str, words)], capture_output=True, timeout=300, **options)
@@ -123,12 +132,8 @@ class Daemon:
         return self.post(path, json.dumps(document), headers={"Content-Type": "application/json"})
 
     def post_files(self, path, files, **params):
-        boundary = "5f1c0e7d9b3a48c2"
-        parts = [f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"; filename="f"'
-                 '\r\n\r\n'.encode() + content + b"\r\n" for name, content in files.items()]
-        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
-        return self.post(path, b"".join(parts) + f"--{boundary}--\r\n".encode(), headers=headers,
-                         **params)
+        body, content_type = multipart(files)
+        return self.post(path, body, headers={"Content-Type": content_type}, **params)
 
     def kill(self):
         self.process.kill()

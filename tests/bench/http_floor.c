@@ -13,9 +13,10 @@ static enum MHD_Result answer(void *bytes, struct MHD_Connection *connection, co
                               const char *method, const char *version, const char *data,
                               size_t *size, void **seen)
 {
-    (void)method, (void)version, (void)data, (void)size;
-    if (!*seen) { /* replying at once would end keep-alive */
+    (void)method, (void)version, (void)data;
+    if (!*seen || *size) { /* replying at once would end keep-alive; uploads are dropped */
         *seen = bytes;
+        *size = 0;
         return MHD_YES;
     }
     struct MHD_Response *response = MHD_create_response_from_buffer(

@@ -1,0 +1,133 @@
+"""Distances, products and the probe, beside PyTorch, SciPy, NumPy and the transfers alone."""
+
+import re
+import subprocess
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from common import Client, figures, harness, median_ms, status_mib, time_ms
+from matrices import npy
+
+try:
+    import torch
+except ImportError:
+    torch = None
+
+EXACT = "donot_use_mm_for_euclid_dist"
+
+
+def uniform(rows, columns, seed=0):
+    return np.random.default_rng(seed).random((rows, columns), np.float32)
+
+
+def on_card(array):
+    return torch.from_numpy(array).cuda()
+
+
+def torch_ms(bench, prepare, least=3):
+    """Times the function that `prepare` returns, if PyTorch can run on a GPU that we use."""
+    if not (bench.on_gpu and torch and torch.cuda.is_available()):
+        return None
+    work = prepare()
+    return median_ms(lambda: (work(), torch.cuda.synchronize()), 0.1, least)
+
+
+def upload_ms(client, floor, operation, files, **params):
+    """Of the request, and of the same bytes each way with nothing behind the server."""
+    body = harness.multipart({name: npy(array) for name, array in files.items()})
+    size = client.fetch(f"/v1/{operation}", *body, **params)
+    return (median_ms(lambda: client.fetch(f"/v1/{operation}", *body, **params)),
+            median_ms(lambda: floor.fetch(f"/{size}", *body)))
+
+
+def measure_distance_request(bench, client, floor):
+    points = uniform(10000, 2)
+
+    def host_to_host():
+        return torch.cdist(on_card(points), on_card(points), compute_mode=EXACT).cpu()
+
+    ms, http_ms = upload_ms(client, floor, "distance", {"a": points})
+    bench.report("distance 10,000 × 2, upload to last byte", ms, at_most=160, HTTP=http_ms,
+                 PyTorch_host_to_host=torch_ms(bench, lambda: host_to_host),
+                 SciPy=time_ms(lambda: cdist(points, points)))
+
+
+def measure_distance_kernel(bench, features, target_ms, probed):
+    def distances(mode):
+        points = on_card(uniform(10000, features))
+        return lambda: torch.cdist(points, points, compute_mode=mode)
+
+    ms, = figures("matrix_kernels", bench.devices.split(",")[0], 10000, features)
+    arithmetic_ms = 1e8 * features * 2 / (probed["fma"] * 1e6)
+    bench.report(f"distance 10,000 × {features}, kernel alone", ms, at_most=target_ms,
+                 floor=max(arithmetic_ms, 4e8 / (probed["copy"] * 1e6)),
+                 PyTorch_exact=torch_ms(bench, lambda: distances(EXACT)),
+                 PyTorch_inexact=torch_ms(bench, lambda: distances("use_mm_for_euclid_dist")))
+
+
+def measure_search(bench, client, floor, probed):
+    points = uniform(100000, 128)
+
+    def search():
+        whole = on_card(points)
+        return [torch.cdist(part, whole).topk(11, largest=False).indices.cpu()
+                for part in whole.split(5000)]
+
+    ms, http_ms = upload_ms(client, floor, "distance", {"a": points}, k=10)
+    bench.report("k=10 of 100,000 × 128, upload to last byte", ms, at_most=200, HTTP=http_ms,
+                 arithmetic=1e10 * 128 * 2 / (probed["fma"] * 1e6),
+                 PyTorch_inexact=torch_ms(bench, lambda: search))
+    bench.report("the same, of a random: input", median_ms(
+        lambda: client.fetch("/v1/distance", a="random:100000x128", k=10)), at_most=200)
+
+
+def measure_product(bench, client, floor, side, target_ms):
+    a, b = uniform(side, side), uniform(side, side, 1)
+
+    def kernel():
+        left, right = on_card(a), on_card(b)
+        return lambda: left @ right
+
+    ms, http_ms = upload_ms(client, floor, "matmul", {"a": a, "b": b})
+    bench.report(f"matmul {side}, upload to last byte", ms,
+                 at_most=round(max(target_ms, 1.3 * http_ms), 1), HTTP=http_ms,
+                 PyTorch_host_to_host=torch_ms(bench, lambda: lambda: kernel()().cpu()),
+                 cuBLAS=torch_ms(bench, kernel), NumPy=median_ms(lambda: a @ b, 0.1))
+
+
+def measure_probe(bench):
+    """Gives the first device's G FMA/s and GB/s."""
+    text = harness.run("probe", "--devices", bench.devices.split(",")[0], check=True).stdout.decode()
+    fma, copy, loop = (float(re.search(pattern, text)[1]) for pattern in (
+        r"f32 FMA +(\S+)", r"copy bandwidth +(\S+)", r"100 million.* (\S+) GB/s"))
+    bench.report(f"100 million elements, compute alone: {loop:,.0f} GB/s", 100 * loop / copy,
+                 "% of copy bandwidth", at_least=80)
+    return {"fma": fma, "copy": copy}
+
+
+def measure_stream(bench):
+    with bench.daemon() as daemon:
+        client = Client(daemon.port)
+        bench.report("distance 100,000 × 100,000, 40 GB",
+                     time_ms(lambda: client.fetch("/v1/distance", a="random:100000x2")))
+        bench.report("the daemon's host memory at most", status_mib(daemon, "VmHWM"), "MiB",
+                     at_most=1024)
+
+
+def run(bench):
+    probed = measure_probe(bench)
+    measure_distance_kernel(bench, 2, 0.25, probed)
+    measure_distance_kernel(bench, 128, 1.25, probed)
+    pipe = subprocess.PIPE
+    with bench.daemon() as daemon, subprocess.Popen([harness.BUILD / "bench/http_floor"],
+                                                    stdin=pipe, stdout=pipe) as bare_server:
+        client, floor = Client(daemon.port), Client(int(bare_server.stdout.readline()))
+        measure_distance_request(bench, client, floor)
+        for side, target_ms in (1000, 6), (1500, 12), (2000, 20):
+            measure_product(bench, client, floor, side, target_ms)
+        if bench.on_gpu:
+            measure_search(bench, client, floor, probed)
+        else:
+            bench.skip("k=10 of 100,000 × 128", "needs a GPU")
+    measure_stream(bench)
