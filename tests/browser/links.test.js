@@ -17,7 +17,7 @@ scenario('a link keeps every digit through a change of palette and a reload', as
 
 scenario('at 1e-5000 a drag is exact, goes by POST, and back undoes it', async (viewer, page) => {
   const start = await viewer.open('re=0&im=1&span=1e-5000&iterations=20000&cycle=50');
-  const moved = await viewer.after(() => viewer.drag({ x: 90, y: 50 }, { x: 60, y: 80 }));
+  const moved = await viewer.after(() => viewer.drag({ x: 120, y: 90 }, { x: 60, y: 150 }));
   assert.deepEqual(moved, { ...start, re: '2.5e-5001', im: `1.${'0'.repeat(5000)}25` });
   assert.equal(viewer.frames.at(-1).request.method(), 'POST');
   await viewer.matchesLink();
@@ -27,7 +27,7 @@ scenario('at 1e-5000 a drag is exact, goes by POST, and back undoes it', async (
   assert.deepEqual(await viewer.after(() => page.goForward()), moved);
   assert.deepEqual(await viewer.after(() => page.reload()), moved);
   assert.equal(viewer.frames.at(-1).params.im, moved.im);
-}, { viewport: { width: 160, height: 120 } });
+});
 
 scenario('a link may give zoom or bbox, but no size or format', async (viewer) => {
   await viewer.open('re=0&im=1&zoom=1e+3&width=99999&crop=0,0,1,1&format=npy');

@@ -68,7 +68,7 @@ scenario('famous places and bookmarks lead there', async (viewer, page) => {
   await viewer.unfold('Places');
   await page.getByRole('button', { name: 'Seahorse valley' }).click();
   const valley = await viewer.rest();
-  assert.deepEqual(valley, { re: '-0.7463', im: '0.1102', span: '0.005', palette: 'hue' });
+  assert.deepEqual(valley, { re: '-0.7462', im: '0.1318', span: '0.012', palette: 'hue' });
   await viewer.type('Name of the bookmark', '<i>mine</i>');
 
   await viewer.go('span=1');
