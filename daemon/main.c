@@ -8,15 +8,14 @@
 #include "cli/command.h"
 #include "cli/operate.h"
 #include "cli/words.h"
+#include "parts/parts.h"
 #include "service/serve.h"
 
 #define EXIT_BAD_INPUT 2
 
 static const struct command *const commands[] = {
-    &serve_command,
-    &check_config_command,
-    &devices_command,
-    &probe_command,
+    &serve_command, &check_config_command, &devices_command,
+    &probe_command, &split_command,        &join_command,
     NULL,
 };
 

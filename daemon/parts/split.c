@@ -1,0 +1,107 @@
+#include <inttypes.h>
+
+#include "kernels/png/png.h"
+#include "movie/movie.h"
+#include "parts/parts.h"
+#include "parts/request.h"
+#include "render/png_file.h"
+#include "render/render.h"
+
+struct split {
+    uint64_t parts;
+    enum { FORMAT_PNG, FORMAT_Y4M, FORMAT_MP4 } format;
+};
+
+static const struct param split_params[] = {
+    { "parts", PARAM_COUNT, offsetof(struct split, parts), NULL, 1, 1e5, .required = true,
+      .help = "How many; there are fewer if the work cannot be cut so fine" },
+    { "format", PARAM_CHOICE, offsetof(struct split, format), "png",
+      .choices = PARAM_CHOICES("png", "y4m", "mp4"),
+      .help = "Of the joined file: a render or a movie" },
+    { 0 },
+};
+
+/* `movie` reads these itself. */
+static const struct param movie_only_params[] = {
+    { "from-span", PARAM_TEXT, .help = "As in movie" },
+    { "seconds", PARAM_TEXT, .help = "As in movie" },
+    { "fps", PARAM_TEXT, .help = "As in movie" },
+    { "crf", PARAM_TEXT, .help = "As in movie" },
+    { 0 },
+};
+
+/* Cuts only between bands, so that the joined file has the very bytes of an uncut one. */
+static bool print_strips(uint64_t parts, const struct args *args, struct error *error)
+{
+    struct png_options png = { 0 };
+    struct picture picture;
+    if (!params_parse(png_params, args, &png, error))
+        return false;
+    if (png.compression != COMPRESSION_FAST)
+        return fail(error, STATUS_INVALID, "strips with compression=small cannot be joined");
+    if (args_find(args, "crop"))
+        return fail(error, STATUS_INVALID, "a crop cannot be split; give its view as bbox");
+    if (!picture_parse(&picture, args, &parts_limits, error))
+        return false;
+    uint32_t width = picture.view.width, height = picture.view.height;
+    picture_free(&picture);
+
+    uint64_t band_rows = png_band_rows(width), bands = divide_up(height, band_rows);
+    parts = MIN(parts, bands);
+    for (uint64_t part = 0, top = 0, end; part < parts; part++, top = end) {
+        end = MIN((part + 1) * bands / parts * band_rows, height);
+        printf("crop=0,%" PRIu64 ",%" PRIu32 ",%" PRIu64 "\n", top, width, end - top);
+    }
+    return true;
+}
+
+static bool print_ranges(uint64_t parts, const struct args *args, struct error *error)
+{
+    double seconds, fps;
+    if (!parts_movie_number("seconds", args, &seconds, error) ||
+        !parts_movie_number("fps", args, &fps, error))
+        return false;
+    uint64_t frames = (uint64_t)round(seconds * fps);
+    parts = MIN(parts, frames);
+    for (uint64_t part = 0; part < parts; part++)
+        printf("frames=%" PRIu64 "-%" PRIu64 "\n", part * frames / parts,
+               (part + 1) * frames / parts - 1);
+    return true;
+}
+
+/* A mistake shows now, and not on every node after a wait in the queue. */
+static bool check(const struct operation *operation, const struct args *args, struct error *error)
+{
+    struct args request = { 0 };
+    bool good = true;
+    for (size_t i = 0; good && i < args->count; i++)
+        good = args_add_copy(&request, &args->items[i], error);
+    args_remove(&request, "parts");
+    args_remove(&request, "devices");
+
+    struct task task;
+    uint64_t bytes;
+    task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
+    good = good && operation_check(operation, &(struct call){ &request, &parts_limits, &task },
+                                   &bytes, error);
+    args_free(&request);
+    return good;
+}
+
+static bool run(const struct args *args, struct error *error)
+{
+    struct split split;
+    if (!params_parse(split_params, args, &split, error))
+        return false;
+    if (split.format == FORMAT_PNG)
+        return check(&render_operation, args, error) && print_strips(split.parts, args, error);
+    return check(&movie_operation, args, error) && print_ranges(split.parts, args, error);
+}
+
+const struct command split_command = {
+    .name = "split",
+    .summary = "Print the crop or frames of each part of a poster or a movie",
+    .params = PARAM_TABLES(split_params, movie_only_params, view_params, style_params,
+                           picture_params, png_params, devices_params),
+    .run = run,
+};
