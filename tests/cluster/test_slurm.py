@@ -1,0 +1,132 @@
+"""config/mandeld-sbatch on a cluster of two nodes."""
+
+import re
+import shlex
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ONE_DEVICE, PROGRAM, ROOT, operate, wait_until
+from servers import Slurm
+
+POSTER = dict(width=1500, height=200, dpi=300)
+MOVIE = dict(width=64, height=36, seconds=1, fps=10)
+KFR = "Re: -0.743643887037158704752191506\nIm: 0.131825904205311970493132056\nZoom: 1e18\n"
+
+# Stands between Slurm and the program: notes each part that starts, and holds or fails the one that
+# the test names, halfway through its file.
+WRAPPER = """#!/bin/bash
+folder=$(dirname "$0") part=${{SLURM_ARRAY_TASK_ID-}}
+if [[ $part ]]; then
+    echo "$part $SLURMD_NODENAME" >>"$folder/started"
+    echo half a file >"${{@: -1}}"
+    [[ ! -e $folder/fail$part ]] || kill -9 $$
+    while [[ -e $folder/hold$part ]]; do sleep 0.1; done
+fi
+exec {program} "$@"
+"""
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    with tempfile.TemporaryDirectory(prefix="slurm-") as name:
+        Path(name).chmod(0o755)  # munged wants its socket where every user can reach it
+        cluster = Slurm(Path(name))
+        try:
+            cluster.start()
+            yield cluster
+        finally:
+            cluster.stop()
+
+
+class User:
+    def __init__(self, slurm, folder):
+        self.slurm, self.folder = slurm, folder
+        folder.mkdir()
+        (folder / "spot.kfr").write_text(KFR)
+        (folder / "mandeld").write_text(WRAPPER.format(program=shlex.quote(str(PROGRAM))))
+        (folder / "mandeld").chmod(0o755)
+        (folder / "started").touch()
+
+    def try_to_submit(self, operation, request, output, parts, *options):
+        words = [f"{name}={value}" for name, value in request.items()]
+        return self.slurm.run(ROOT / "config/mandeld-sbatch", operation, f"parts={parts}", *words,
+                              f"devices={ONE_DEVICE}", "-o", output, "--", *options,
+                              cwd=self.folder, env={"MANDELD": "./mandeld"})
+
+    def submit(self, *arguments):
+        done = self.try_to_submit(*arguments)
+        assert done.returncode == 0, done.stderr
+        return re.findall(r"Job (\d+)", done.stdout)
+
+    def result(self, output):
+        self.slurm.wait_for_jobs()
+        assert (self.folder / output).exists(), [
+            log.read_text() for log in self.folder.glob("*.parts/*.log")]
+        return (self.folder / output).read_bytes()
+
+    def started(self, column=0):
+        return sorted((self.folder / "started").read_text().split()[column::2])
+
+
+@pytest.fixture
+def user(slurm, tmp_path):
+    return User(slurm, tmp_path / "a folder, with $odd 'marks' 100%")
+
+
+def test_a_deep_movie_equals_a_single_machines(user):
+    user.submit("movie", MOVIE | {"location": "spot.kfr"}, "zoom.y4m", 3)
+    whole = operate("movie", ONE_DEVICE, location=user.folder / "spot.kfr", **MOVIE)
+    assert user.result("zoom.y4m") == whole
+    assert user.started() == ["0", "1", "2"]
+    assert not list(user.folder.glob("*.parts/*.y4m"))
+
+
+def test_a_movie_can_end_as_mp4(user):
+    user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2")
+    mp4 = user.result("zoom.mp4")
+    assert mp4[4:8] == b"ftyp" and b"crf=31.0" in mp4
+    assert user.started(column=1) == ["box2", "box2"]
+
+
+def test_a_requeued_task_does_no_harm(user, slurm):
+    (user.folder / "hold1").touch()
+    array, _ = user.submit("render", POSTER, "poster.png", 3)
+    wait_until(lambda: user.started() == ["0", "1", "2"], 120)
+    assert set(user.started(column=1)) == {"box1", "box2"}
+
+    slurm.run("scontrol", "requeue", f"{array}_1", check=True)
+    wait_until(lambda: user.started().count("1") == 2, 180)
+    (user.folder / "hold1").unlink()
+    assert user.result("poster.png") == operate("render", ONE_DEVICE, **POSTER)
+
+
+def test_after_a_failure_only_the_missing_part_is_made(user, slurm):
+    (user.folder / "fail1").touch()
+    user.submit("render", POSTER, "poster.png", 3)
+    slurm.wait_for_jobs()
+    assert not (user.folder / "poster.png").exists()
+    (user.folder / "fail1").unlink()
+
+    other = POSTER | {"palette": "hue"}
+    user.submit("render", other, "poster.png", 3)
+    assert user.result("poster.png") == operate("render", ONE_DEVICE, **other)
+
+    (user.folder / "started").write_text("")
+    user.submit("render", POSTER, "poster.png", 3)
+    assert user.result("poster.png") == operate("render", ONE_DEVICE, **POSTER)
+    assert user.started() == ["1"]
+
+
+@pytest.mark.parametrize("operation, request_, output, message", [
+    ("render", {"widht": 5}, "poster.png", "width"),
+    ("render", {"location": "absent.kfr"}, "poster.png", "absent.kfr"),
+    ("render", {}, "poster.mp4", ".png"),
+    ("movie", {"crf": 99}, "zoom.mp4", "crf"),
+    ("movie", {"width": 65}, "zoom.mp4", "even"),
+])
+def test_a_mistake_is_refused_before_anything_is_queued(user, operation, request_, output, message):
+    done = user.try_to_submit(operation, request_, output, 2)
+    assert done.returncode == 2 and message in done.stderr, done.stderr
+    assert not list(user.folder.glob("*.parts"))
