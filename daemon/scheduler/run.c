@@ -29,7 +29,8 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
     STAILQ_INIT(&run->slots);
 
     pthread_mutex_lock(&scheduler->lock);
-    run->virtual_time = scheduler->virtual_time;
+    run->seconds = task->device_seconds;
+    run->virtual_time = MAX(scheduler->virtual_time, task->virtual_time);
     TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
     scheduler->run_count++;
     scheduler_wake_workers(scheduler);
@@ -76,6 +77,8 @@ void run_close(struct run *run)
     pthread_mutex_lock(&scheduler->lock);
     TAILQ_REMOVE(&scheduler->runs, run, link);
     scheduler->run_count--;
+    run->task->device_seconds = run->seconds;
+    run->task->virtual_time = run->virtual_time;
     if (run->slot_count)
         scheduler_wake_workers(scheduler);
     while (run->slot_count)

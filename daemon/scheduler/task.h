@@ -30,7 +30,8 @@ struct task {
     struct phase phases[TASK_MAX_PHASES], *current;
     int phase_count;
     double phase_started;
-    double host_since; /* when it got its core, or 0 */
+    double device_seconds, virtual_time; /* where its last run ended, and its next begins */
+    double host_since;                   /* when it got its core, or 0 */
 };
 
 void task_init(struct task *, struct scheduler *, enum priority, double max_seconds);

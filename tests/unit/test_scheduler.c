@@ -115,6 +115,32 @@ static void equals_share_and_a_job_yields_but_does_not_starve(void **unused)
     assert_in_range(steps_beside_a_request(PRIORITY_JOB), 1, 15);
 }
 
+static enum step slice_step(struct piece *piece)
+{
+    clock_sleep(PIECE_SLICE_SECONDS);
+    piece_deliver(piece, &piece->first, sizeof piece->first);
+    return STEP_DONE;
+}
+
+/* As a movie is, with a run for each frame. */
+static void a_job_of_many_short_runs_yields_too(void **unused)
+{
+    (void)unused;
+    struct task request, job;
+    struct scheduler *scheduler = start("cpu", &request);
+    task_init(&job, scheduler, PRIORITY_JOB, 0);
+    struct run *endless = open_run(&request, 1, (struct counting){ 0, true });
+    int runs = 0;
+    for (struct error error; steps_taken[0] < 48; runs++) {
+        struct run *run = run_open(&job, &(struct plan){ 1, .step = slice_step }, &error);
+        assert_true(run && drain_in_order(run, &error));
+        run_close(run);
+    }
+    assert_in_range(runs, 1, 15);
+    run_close(endless);
+    scheduler_stop(scheduler);
+}
+
 static void a_failed_piece_goes_to_another_device(void **unused)
 {
     (void)unused;
@@ -151,6 +177,7 @@ int main(void)
         cmocka_unit_test(uneven_devices_all_work_and_outputs_come_in_order),
         cmocka_unit_test(a_reader_that_stalls_holds_up_only_its_own_run),
         cmocka_unit_test(equals_share_and_a_job_yields_but_does_not_starve),
+        cmocka_unit_test(a_job_of_many_short_runs_yields_too),
         cmocka_unit_test(a_failed_piece_goes_to_another_device),
         cmocka_unit_test(a_piece_that_breaks_devices_breaks_only_two),
     };
