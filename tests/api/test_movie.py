@@ -131,6 +131,13 @@ def test_deep_frames_are_those_of_render(tmp_path, goes_out):
         assert np.mean(np.abs(alone - pixels_of(frame)) > 1) < 0.03  # unstable pixels
 
 
+def test_one_orbit_serves_all_frames(start_daemon):
+    daemon = start_daemon()
+    place = PLACES["kf-5e113"] | dict(width=32, height=18)
+    daemon.get("/v1/movie", seconds=1, fps=12, **place).ok()
+    assert "\nmandeld_orbit_cache_misses_total 1\n" in daemon.get("/metrics").body.decode()
+
+
 def test_a_location_file_names_the_last_frame(tmp_path):
     kfr = tmp_path / "spot.kfr"
     kfr.write_bytes(b"Re: 0\r\nIm: 1\r\nZoom: 1E30\r\nIterations: 2000\r\n")
