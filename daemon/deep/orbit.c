@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "deep/pile.h"
-#include "kernels/fractal/perturb.h"
 
 /* A point and its share of the leaps. */
 #define BYTES_A_POINT 26
@@ -31,6 +30,13 @@ struct tracer {
     struct crew crew;
 };
 
+/* Without an attracting cycle, the stretch falls no faster than index⁻², as it does while the orbit
+ * squeezes past a parabolic point. 2^24 is the margin. */
+static bool is_attracted(struct wide stretch, uint64_t index)
+{
+    return stretch.exponent < -24 && stretch.exponent < -24 - 2 * ilogb((double)index);
+}
+
 static bool closes_cycle(struct cycle_watch *watch, struct wide z, uint64_t index)
 {
     if (watch->attracted_at && index > 2 * watch->attracted_at)
@@ -42,7 +48,7 @@ static bool closes_cycle(struct cycle_watch *watch, struct wide z, uint64_t inde
         watch->stretch = wide_of(1, 0, 0);
     } else {
         watch->stretch = wide_normal(wide_multiply(watch->stretch, wide_twice(z)));
-        watch->attracted_at = is_attracted(2 * watch->stretch.exponent, index) ? index : 0;
+        watch->attracted_at = is_attracted(watch->stretch, index) ? index : 0;
     }
     return false;
 }
@@ -79,12 +85,13 @@ static bool add_point(struct tracer *tracer, struct error *error)
         return false;
     struct wide plain = wide_at(tracer->z, 0);
     *point = (struct orbit_point){ plain.x, plain.y };
+    double norm = wide_norm(plain), bailout_squared = tracer->spec->bailout_squared;
+    uint32_t *calm = &tracer->orbit->shape.calm;
+    *calm += *calm == index && 4 * norm < bailout_squared;
     if (tracer->z.exponent < TINY_EXPONENT)
         return add_landmark(tracer, tracer->z, error);
     tracer->z = wide_normal(plain);
-
-    double bailout_squared = tracer->spec->bailout_squared;
-    if (fabs(wide_norm(plain) - bailout_squared) > ORBIT_BRINK * bailout_squared)
+    if (fabs(norm - bailout_squared) > ORBIT_BRINK * bailout_squared)
         return true;
     return add_landmark(tracer,
                         is_replaying(tracer, index)
@@ -167,6 +174,7 @@ bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struc
     orbit->tables[ORBIT_POINTS] = tracer.points.blob;
     orbit->tables[ORBIT_LANDMARKS] = tracer.landmarks.blob;
     orbit->shape.length = (uint32_t)tracer.points.count - 1;
+    orbit->shape.calm = MIN(orbit->shape.calm, orbit->shape.length);
     orbit->shape.landmarks = (uint32_t)tracer.landmarks.count;
     bool in_step = done || (started && error->status == STATUS_CANCELLED);
     if (!in_step || is_replaying(&tracer, tracer.points.count)) {

@@ -37,6 +37,7 @@ enum { ORBIT_POINTS, ORBIT_LANDMARKS, ORBIT_LEAPS, ORBIT_TABLES };
 
 struct orbit_shape {
     uint32_t length; /* the index of the last point */
+    uint32_t calm;   /* the points before this one are all within half the bailout */
     uint32_t landmarks;
     uint32_t gate; /* the shortest leap from index 0 that is worth leaving plain doubles for */
 };

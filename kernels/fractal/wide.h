@@ -29,12 +29,21 @@ KERNEL_FN double power_of_two(int32_t exponent)
     return power;
 }
 
-/* floor(log₂ |value|), and -1023 for zero. */
-KERNEL_FN int32_t exponent_of(double value)
+#define RANK_OCTAVE (1 << 20)
+
+/* The upper 32 bits of max(|x|, |y|). They order sizes, and leave a GPU's double units free. */
+KERNEL_FN int32_t rank_of(double x, double y)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (int32_t)(bits >> 52 & 0x7ff) - 1023;
+#ifdef __CUDA_ARCH__
+    /* Read as floats they keep their order, and take one instruction. */
+    return __float_as_int(fmaxf(fabsf(__int_as_float(__double2hiint(x))),
+                                fabsf(__int_as_float(__double2hiint(y)))));
+#else
+    uint64_t of_x, of_y;
+    memcpy(&of_x, &x, sizeof of_x);
+    memcpy(&of_y, &y, sizeof of_y);
+    return (int32_t)((of_x << 1 > of_y << 1 ? of_x << 1 : of_y << 1) >> 33);
+#endif
 }
 
 KERNEL_FN struct wide wide_of(double x, double y, int32_t exponent)
@@ -50,8 +59,7 @@ KERNEL_FN struct wide wide_zero(void)
 
 KERNEL_FN struct wide wide_normal(struct wide a)
 {
-    int32_t of_x = exponent_of(a.x), of_y = exponent_of(a.y);
-    int32_t shift = of_x > of_y ? of_x : of_y, exponent = a.exponent + shift;
+    int32_t shift = (rank_of(a.x, a.y) >> 20) - 1023, exponent = a.exponent + shift;
     bool vanishes = shift == -1023 || exponent <= -WIDE_RANGE;
     double scale = vanishes ? 0 : power_of_two(-shift);
     return wide_of(a.x * scale, a.y * scale,
