@@ -3,7 +3,8 @@
 
 #include "kernels/fractal/follower.h"
 
-KERNEL_FN bool leap_holds(const struct leap *leap, struct wide w, struct wide c, uint64_t steps_left)
+KERNEL_FN bool leap_holds(const struct leap *leap, struct wide w, struct wide c,
+                          uint64_t steps_left)
 {
     return w.exponent < leap->w_below && c.exponent < leap->c_below && leap->length <= steps_left;
 }

@@ -37,6 +37,13 @@ KERNEL_FN bool perturb_needs_range(const struct perturb_state *state)
     return state->leaping || state->z.exponent < TINY_EXPONENT;
 }
 
+/* Brent's method: the waits between renewals double, so a cycle of any length is found. */
+KERNEL_FN void perturb_end_round(const struct scene *scene, struct perturb_state *state)
+{
+    uint32_t before = state->rounds++;
+    state->renews_seen |= scene->formula.shortcuts && before && !(before & state->rounds);
+}
+
 /* A bounded round of work. True when the sample has ended, and `escape` says how. */
 KERNEL_FN bool perturb_advance(const struct scene *scene, struct perturb_state *state,
                                struct escape *escape, bool wants_slope)
@@ -52,9 +59,7 @@ KERNEL_FN bool perturb_advance(const struct scene *scene, struct perturb_state *
         fate = stride(scene, state, c, wants_slope);
 
     if (fate == FATE_OPEN && state->count < limit) {
-        /* Brent's method: the waits double, so any cycle is found. */
-        uint32_t before = state->rounds++;
-        state->renews_seen |= scene->formula.shortcuts && before && !(before & state->rounds);
+        perturb_end_round(scene, state);
         return false;
     }
     struct wide position = wide_at(perturb_position(scene, state), 0);

@@ -57,8 +57,8 @@ KERNEL_FN int32_t stride_gate(const struct scene *scene, struct wide c)
 {
     struct track critical = reference_track(&scene->reference, ORBIT_CRITICAL);
     const struct leap *leap = &critical.leaps[critical.shape.gate];
-    bool may_leap = scene->formula.shortcuts && c.exponent < leap->c_below &&
-                    leap->w_below > 2 * TINY_EXPONENT;
+    bool may_leap =
+        scene->formula.shortcuts && c.exponent < leap->c_below && leap->w_below > 2 * TINY_EXPONENT;
     return rank_of(power_of_two(may_leap ? leap->w_below / 2 : TINY_EXPONENT), 0);
 }
 

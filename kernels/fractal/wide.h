@@ -36,8 +36,8 @@ KERNEL_FN int32_t rank_of(double x, double y)
 {
 #ifdef __CUDA_ARCH__
     /* Read as floats they keep their order, and take one instruction. */
-    return __float_as_int(fmaxf(fabsf(__int_as_float(__double2hiint(x))),
-                                fabsf(__int_as_float(__double2hiint(y)))));
+    return __float_as_int(
+        fmaxf(fabsf(__int_as_float(__double2hiint(x))), fabsf(__int_as_float(__double2hiint(y)))));
 #else
     uint64_t of_x, of_y;
     memcpy(&of_x, &x, sizeof of_x);

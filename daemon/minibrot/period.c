@@ -1,0 +1,194 @@
+/* A scout from each cell of a coarse grid follows its orbit by perturbation. Where zₙ / (dzₙ/dc)
+ * is no longer than the cell, zₙ may have a root there, and Newton's method looks for it. Each find
+ * lowers the iteration limit for the scouts that come after. A cell whose scout is misled
+ * holds finer detail, and is split in four. */
+#include "minibrot/period.h"
+
+#include <complex.h>
+#include <inttypes.h>
+
+#include "deep/deep.h"
+#include "kernels/fractal/perturb.h"
+
+#define CELLS 24 /* a side; even, so that no scout is on the anchor and leaps over its neighbour \
+                  */
+#define MOST_CELLS 4096
+#define TRIES_A_SCOUT 3
+#define NEWTON_STEPS 24
+#define NEWTON_TOLERANCE 1e-7 /* cells */
+
+#define BAILOUT 256.0
+#define FIRST_LIMIT 4096
+#define GROWTH 8
+
+struct cell {
+    double complex place; /* like every place here, in the grid's units from the anchor */
+    double size;
+};
+
+struct search {
+    struct scene scene; /* its limit stays below the best period so far */
+    struct task *task;
+    struct cell cells[MOST_CELLS];
+    int cell_count;
+    double complex root;
+    uint64_t period; /* or 0 */
+    bool undecided;  /* some scout met the limit */
+};
+
+/* Not finite where the slope is zero. */
+static double complex newton_step(const struct scene *scene, const struct perturb_state *state)
+{
+    struct wide z = wide_normal(perturb_position(scene, state)), slope = state->slope;
+    struct wide step = wide_multiply(z, wide_of(slope.x, -slope.y, -slope.exponent));
+    step = wide_at(step, 0);
+    return CMPLX(step.x, step.y) / wide_norm(slope);
+}
+
+/* Whether the place is in the view, or in one that is `times` as large. */
+static bool is_within(const struct grid *grid, double complex place, double times)
+{
+    place -= CMPLX(grid->origin_x, grid->origin_y);
+    return fabs(creal(place / CMPLX(grid->right_x, grid->right_y))) <= times * CELLS / 2 &&
+           fabs(creal(place / CMPLX(grid->up_x, grid->up_y))) <= times * CELLS / 2;
+}
+
+/* Keeps the root that Newton's method reaches from here, if that is in the view. */
+static bool pursue(struct search *search, double complex place, uint64_t period,
+                   struct error *error)
+{
+    struct scene scene = search->scene;
+    scene.formula.iterations = period;
+    for (int steps = 0; steps < NEWTON_STEPS && is_within(&scene.grid, place, 2); steps++) {
+        struct perturb_state state;
+        struct escape escape;
+        perturb_start(&scene, &state, creal(place), cimag(place));
+        while (!perturb_advance(&scene, &state, &escape, true))
+            if (!task_host_turn(search->task, error))
+                return false;
+        if (state.count < period)
+            break;
+        double complex step = newton_step(&scene, &state);
+        place -= step;
+        if (cabs(step) < NEWTON_TOLERANCE) {
+            if (is_within(&scene.grid, place, 1)) {
+                search->root = place;
+                search->period = period;
+                search->scene.formula.iterations = period - 1;
+            }
+            break;
+        }
+    }
+    return true;
+}
+
+static void split(struct search *search, struct cell cell)
+{
+    const struct grid *grid = &search->scene.grid;
+    for (int corner = 0; corner < 4 && search->cell_count < MOST_CELLS; corner++) {
+        double complex outward = (corner & 1 ? 1 : -1) * CMPLX(grid->right_x, grid->right_y) +
+                                 (corner & 2 ? 1 : -1) * CMPLX(grid->up_x, grid->up_y);
+        search->cells[search->cell_count++] =
+            (struct cell){ cell.place + outward * cell.size / 4, cell.size / 2 };
+    }
+}
+
+static bool scout(struct search *search, struct cell cell, struct error *error)
+{
+    double complex place = cell.place;
+    const struct scene *scene = &search->scene;
+    struct wide c = follower_addend(scene, creal(place), cimag(place));
+    struct perturb_state state;
+    perturb_start(scene, &state, creal(place), cimag(place));
+    for (unsigned moves = 1, tries = 0; state.count < scene->formula.iterations; moves++) {
+        enum fate fate = leap_once(scene, &state, c, true);
+        if (fate == FATE_ESCAPED)
+            return true;
+        double complex step = newton_step(scene, &state);
+        if (creal(step * conj(step)) < cell.size * cell.size) {
+            if (is_within(&scene->grid, place - step, 1.1) &&
+                !pursue(search, place - step, state.count, error))
+                return false;
+            if (++tries == 1 && state.count <= scene->formula.iterations)
+                split(search, cell);
+        }
+        if (fate == FATE_CYCLES || tries == TRIES_A_SCOUT)
+            return true;
+        if (moves % STRIDE_STEPS == 0) {
+            perturb_end_round(scene, &state);
+            if (!task_host_turn(search->task, error))
+                return false;
+        }
+    }
+    search->undecided = true;
+    return true;
+}
+
+static bool scout_grid(struct search *search, struct error *error)
+{
+    search->undecided = false;
+    const struct grid *grid = &search->scene.grid;
+    search->cell_count = CELLS * CELLS;
+    for (int i = 0; i < CELLS * CELLS; i++) {
+        double x, y;
+        grid_locate(grid, i % CELLS, i / CELLS, &x, &y);
+        /* Each row slants, so that a thin wedge along the real axis cannot lie between two. */
+        double lift = (i % CELLS + 0.5) / CELLS - 0.5;
+        search->cells[i] = (struct cell){ CMPLX(x, y) + lift * CMPLX(grid->up_x, grid->up_y), 1 };
+    }
+    for (int i = 0; i < search->cell_count; i++)
+        if (!scout(search, search->cells[i], error))
+            return false;
+    /* A root of one period is also a root of its multiples. */
+    for (uint64_t period = 0; period != search->period;) {
+        period = search->period;
+        if (!scout(search, (struct cell){ search->root, NEWTON_TOLERANCE * 100 }, error))
+            return false;
+    }
+    return true;
+}
+
+static bool search_up_to(struct search *search, const struct view *view, uint64_t limit,
+                         struct error *error)
+{
+    struct scene *scene = &search->scene;
+    struct deep deep;
+    scene->formula.iterations = limit;
+    if (!deep_prepare(&deep, search->task, view, &scene->formula, error))
+        return false;
+    scene->reference = deep.reference;
+    for (int i = 0; i < REFERENCE_TABLES; i++)
+        scene->reference.tables[i] = deep.tables[i] ? deep.tables[i]->data : NULL;
+    task_phase(search->task, "period");
+    bool done = task_host_enter(search->task, error) && scout_grid(search, error);
+    task_host_leave(search->task);
+    deep_release(&deep);
+    return done;
+}
+
+bool period_find(struct sighting *sighting, const struct view *view, uint64_t most,
+                 struct task *task, struct error *error)
+{
+    struct search search = {
+        { view_grid(view, CELLS, CELLS, true),
+          { PRECISION_PERTURB, .bailout_squared = BAILOUT * BAILOUT, .shortcuts = true } },
+        task,
+    };
+    for (uint64_t limit = MIN(FIRST_LIMIT, most);; limit = MIN(limit * GROWTH, most)) {
+        if (!search_up_to(&search, view, limit, error))
+            return false;
+        if (search.period)
+            break;
+        if (!search.undecided)
+            return fail(error, STATUS_NOT_FOUND,
+                        "no minibrot has its centre in this view; try one with more of the edge");
+        if (limit == most)
+            return fail(error, STATUS_NOT_FOUND,
+                        "no minibrot in this view has a period up to iterations, %" PRIu64, most);
+    }
+    *sighting = (struct sighting){
+        search.period,
+        wide_of(creal(search.root), cimag(search.root), search.scene.grid.exponent),
+    };
+    return true;
+}

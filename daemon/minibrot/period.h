@@ -1,0 +1,14 @@
+/* Finds the nucleus of lowest period in a view, to a small share of the view's size. */
+#pragma once
+
+#include "render/view.h"
+#include "scheduler/task.h"
+
+struct sighting {
+    uint64_t period;
+    struct wide offset; /* from the anchor */
+};
+
+/* STATUS_NOT_FOUND if there is none with a period up to `most`. */
+bool period_find(struct sighting *, const struct view *, uint64_t most, struct task *,
+                 struct error *);
