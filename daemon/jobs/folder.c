@@ -68,7 +68,7 @@ void folder_close(struct folder *folder)
 static bool cannot_save(const char *what, struct error *error)
 {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return fail(error, STATUS_SYSTEM, "cannot save the %s%s: %m", what,
+    return fail(error, full ? STATUS_BUSY : STATUS_SYSTEM, "cannot save the %s%s: %m", what,
                 full ? ", as the state folder's disk is full" : " in the state folder");
 }
 

@@ -1,6 +1,6 @@
 /* The state folder's files. Each job has at most one on each shelf, named by its id. A file counts
  * only while the database says so, so it is flushed before its record and removed after it. Any
- * thread may call these functions. */
+ * thread may call these functions. A full disk is STATUS_BUSY. */
 #pragma once
 
 #include "params/args.h"

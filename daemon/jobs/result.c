@@ -43,6 +43,14 @@ static bool claim(struct result_sink *file, uint64_t bytes, uint64_t whole_bytes
     return granted;
 }
 
+/* A full disk is the fault of the job that has taken most of it. Any other tries again. */
+static bool blame(const struct result_sink *file, struct error *error)
+{
+    if (file->claimed >= file->jobs->claimed / 2)
+        error->status = STATUS_SYSTEM;
+    return false;
+}
+
 static bool begin_file(struct sink *sink, const struct result_info *info, struct error *error)
 {
     struct result_sink *file = (struct result_sink *)sink;
@@ -61,7 +69,7 @@ static bool begin_file(struct sink *sink, const struct result_info *info, struct
     if (!claim(file, bytes, bytes, error))
         return false;
     file->fd = folder_create_result(&file->jobs->folder, file->id, bytes, error);
-    return file->fd >= 0;
+    return file->fd >= 0 || blame(file, error);
 }
 
 static bool write_file(struct sink *sink, struct blob *bytes, struct error *error)
@@ -69,7 +77,7 @@ static bool write_file(struct sink *sink, struct blob *bytes, struct error *erro
     struct result_sink *file = (struct result_sink *)sink;
     uint64_t start = file->result->bytes, end = start + bytes->size;
     bool written = claim(file, end, bytes_to_check(file, end), error) &&
-                   folder_write_result(file->fd, bytes, start, error);
+                   (folder_write_result(file->fd, bytes, start, error) || blame(file, error));
     file->result->bytes = end;
     blob_release(bytes);
     return written;
@@ -112,7 +120,7 @@ bool result_make(struct jobs *jobs, const struct job *job, struct task *task,
     bool made = run_into(&file, job, error);
     if (made) {
         task_phase(task, "save");
-        made = folder_publish_result(&jobs->folder, job->id, file.fd, error);
+        made = folder_publish_result(&jobs->folder, job->id, file.fd, error) || blame(&file, error);
         task_phase(task, NULL);
     }
     if (file.fd >= 0)

@@ -7,8 +7,9 @@
 
 #define MAX_STRIKES 3
 
-/* A job that finds memory or disk taken by others tries again alone, this many times in all. */
-#define MAX_TRIES 4
+/* A job that finds memory or disk taken by others tries again: once beside them, then alone. */
+#define MAX_TRIES 5
+#define TRIES_IN_COMPANY 2
 #define RETRY_SECONDS 0.5
 
 struct runner *runner_holding(struct jobs *jobs, int64_t number)
@@ -127,7 +128,8 @@ static void end_in_failure(struct runner *runner, const struct error *cause)
     }
 }
 
-static void end_with_result(struct runner *runner, const struct job_result *result)
+static bool end_with_result(struct runner *runner, const struct job_result *result,
+                            struct error *error)
 {
     struct jobs *jobs = runner->jobs;
     struct job done = runner->job;
@@ -135,14 +137,11 @@ static void end_with_result(struct runner *runner, const struct job_result *resu
     done.progress = 1;
     done.ended = job_clock();
     done.result = *result;
-    struct error error;
-    bool kept = runner->holds_job && runner_record(jobs, &done, &error);
+    bool kept = runner->holds_job && runner_record(jobs, &done, error);
     jobs->claimed -= result->bytes;
-    if (kept)
-        return;
-    folder_remove(&jobs->folder, SHELF_RESULTS, done.id);
-    if (runner->holds_job)
-        end_in_failure(runner, &error);
+    if (!kept)
+        folder_remove(&jobs->folder, SHELF_RESULTS, done.id);
+    return kept;
 }
 
 /* The process is about to exit because of a device, and this job may be the reason. */
@@ -163,11 +162,8 @@ static bool try_job(struct runner *runner, bool last_try)
 {
     struct job_result result;
     struct error error;
-    if (run_once(runner, &result, &error)) {
-        end_with_result(runner, &result);
-        return false;
-    }
-    if (!runner->holds_job)
+    bool done = run_once(runner, &result, &error) && end_with_result(runner, &result, &error);
+    if (done || !runner->holds_job)
         return false;
     struct scheduler_report report = scheduler_report(runner->jobs->options.scheduler);
     bool interrupted = error.status == STATUS_CANCELLED, crowded = error.status == STATUS_BUSY;
@@ -186,7 +182,7 @@ static void see_through(struct runner *runner)
     struct jobs *jobs = runner->jobs;
     bool again = true;
     for (int try = 0; again; try++) {
-        bool alone = try > 0 || runner->job.strikes > 0;
+        bool alone = try >= TRIES_IN_COMPANY || runner->job.strikes > 0;
         jobs->soloists += alone;
         again = wait_for_turn(runner, alone, clock_now() + try * RETRY_SECONDS) &&
                 try_job(runner, try + 1 == MAX_TRIES);
