@@ -17,14 +17,18 @@ install_relocated = sed -e 's|/usr/bin/mandeld|$(BINDIR)/mandeld|g' \
 	-e 's|/etc/mandeld|$(SYSCONFDIR)/mandeld|g' -e 's|/usr/share/doc/mandeld|$(DOCDIR)|g' $1 | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$2"
 
-.PHONY: install uninstall deb test-install deb-packages
-install: $(BUILD)/mandeld $(BUILD)/mandeld.1
-	install -D $< "$(DESTDIR)$(BINDIR)/mandeld"
+define install_files
+	install -D $(BUILD)/mandeld "$(DESTDIR)$(BINDIR)/mandeld"
 	test -e "$(INSTALLED_CONFIG)" || install -D -m 644 config/mandeld.conf "$(INSTALLED_CONFIG)"
 	@set -e; for unit in $(UNITS); do $(call install_relocated,systemd/$$unit,$(UNITDIR)/$$unit); done
 	@$(call install_relocated,$(BUILD)/mandeld.1,$(MANDIR)/man1/mandeld.1)
 	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard docs/*.md)
 	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(shell find config -type f)
+endef
+
+.PHONY: install uninstall deb test-install deb-packages
+install: $(BUILD)/mandeld $(BUILD)/mandeld.1
+	$(install_files)
 
 $(BUILD)/mandeld.1: $(BUILD)/mandeld docs/mandeld.1.in mk/make-manpage
 	@mk/make-manpage $< docs/mandeld.1.in >$@
@@ -40,9 +44,11 @@ uninstall:
 VERSION := $(shell cut -s -d '"' -f 2 daemon/base/version.h)
 DEB_ROOT = $(BUILD)/deb/debian/mandeld
 
+deb: override DESTDIR = $(DEB_ROOT)
+deb: override PREFIX = /usr
 deb: $(BUILD)/mandeld $(BUILD)/mandeld.1 | deb-packages
 	@rm -rf $(BUILD)/deb
-	@umask 022; $(MAKE) -s install DESTDIR=$(abspath $(DEB_ROOT)) PREFIX=/usr
+	@$(install_files)
 	@strip $(DEB_ROOT)/usr/bin/mandeld
 	@gzip -9n $(DEB_ROOT)/usr/share/man/man1/mandeld.1
 	@install -D -t $(DEB_ROOT)/DEBIAN mk/debian/postinst mk/debian/prerm mk/debian/postrm

@@ -83,9 +83,10 @@ def test_the_man_page_is_clean_and_complete_and_its_examples_run(built, tmp_path
     page = shell("man", "--warnings", "--local-file", built.prefix / "share/man/man1/mandeld.1",
                  env=os.environ | {"LC_ALL": "C", "MANWIDTH": "200"})
     assert "warning:" not in page and f"{built.prefix}/etc/mandeld/token" in page
+    entries = set(re.findall(r"^ {7}(\S+)", page, re.M))
     for command in "serve", "render", "distance":
         names = re.findall(r"^  (\S+)", run(command, "--help").stdout.decode(), re.M)
-        assert names and set(names) <= set(page.split())
+        assert names and set(names) <= entries
 
     examples = re.search(r"EXAMPLES\n(.*?)\n\n", page, re.S)[1].splitlines()
     for example in examples:
