@@ -8,9 +8,10 @@
 #define MAX_STRIKES 3
 
 /* A job that finds memory or disk taken by others tries again: once beside them, then alone. */
-#define MAX_TRIES 5
 #define TRIES_IN_COMPANY 2
-#define RETRY_SECONDS 0.5
+static const double pause_seconds[] = { 0, 0.05, 0.5, 2, 8 }; /* before each try */
+
+#define POLL_SECONDS 1.0 /* for what nobody announces: room on the disk, the state of devices */
 
 struct runner *runner_holding(struct jobs *jobs, int64_t number)
 {
@@ -84,9 +85,10 @@ static bool wait_for_turn(struct runner *runner, bool alone, double not_before)
 {
     struct jobs *jobs = runner->jobs;
     while (runner->holds_job && can_run_jobs(jobs)) {
-        if (clock_now() >= not_before && (alone ? jobs->running : jobs->soloists) == 0)
+        double early = not_before - clock_now();
+        if (early <= 0 && (alone ? jobs->running : jobs->soloists) == 0)
             return true;
-        clock_wait(&jobs->changed, &jobs->lock, RETRY_SECONDS);
+        clock_wait(&jobs->changed, &jobs->lock, early > 0 ? early : POLL_SECONDS);
     }
     return false;
 }
@@ -124,7 +126,7 @@ static void end_in_failure(struct runner *runner, const struct error *cause)
     struct error error;
     while (runner->holds_job && !runner_record(jobs, job, &error) && !jobs->stopping) {
         jobs->endings++;
-        clock_wait(&jobs->stopped, &jobs->lock, RETRY_SECONDS);
+        clock_wait(&jobs->stopped, &jobs->lock, POLL_SECONDS);
     }
 }
 
@@ -181,11 +183,11 @@ static void see_through(struct runner *runner)
 {
     struct jobs *jobs = runner->jobs;
     bool again = true;
-    for (int try = 0; again; try++) {
+    for (size_t try = 0; again; try++) {
         bool alone = try >= TRIES_IN_COMPANY || runner->job.strikes > 0;
         jobs->soloists += alone;
-        again = wait_for_turn(runner, alone, clock_now() + try * RETRY_SECONDS) &&
-                try_job(runner, try + 1 == MAX_TRIES);
+        again = wait_for_turn(runner, alone, clock_now() + pause_seconds[try]) &&
+                try_job(runner, try + 1 == COUNT_OF(pause_seconds));
         jobs->soloists -= alone;
     }
     runner->holds_job = false;
@@ -201,7 +203,7 @@ void *runner_main(void *context)
         if (take_job(runner))
             see_through(runner);
         else
-            clock_wait(&jobs->changed, &jobs->lock, 1);
+            clock_wait(&jobs->changed, &jobs->lock, POLL_SECONDS);
     }
     pthread_mutex_unlock(&jobs->lock);
     return NULL;
