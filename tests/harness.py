@@ -103,8 +103,9 @@ class Daemon:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def _announced_port(self):
-        assert self.process.poll() is None, self.log()
+        alive = self.process.poll() is None
         found = re.search(r"http://\S+:(\d+)/", self.log())
+        assert alive or found, self.log()
         return found and found[1]
 
     def log(self):

@@ -61,7 +61,8 @@ def test_it_renders_and_serves_the_viewer(built, source, start_daemon):
 def test_the_package_depends_on_every_library_that_it_loads(built):
     field = shell("dpkg-deb", "--field", built.deb, "Depends")
     depends = set(re.findall(r"(?:^|[,|] )([^ ,\n]+)", field))
-    needed = re.findall(r"NEEDED +(\S+)", shell("objdump", "-p", built.unpacked / "usr/bin/mandeld"))
+    headers = shell("objdump", "-p", built.unpacked / "usr/bin/mandeld")
+    needed = re.findall(r"NEEDED +(\S+)", headers)
     assert len(needed) > 5 and "libopenblas0" in depends
     for library in needed:
         owners = re.findall(r"^[^:]+", shell("dpkg-query", "--search", f"*/{library}"), re.M)
