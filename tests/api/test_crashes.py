@@ -1,0 +1,84 @@
+"""kill -9 at random moments. TEST_KILL_ROUNDS says how many."""
+
+import http.client
+import itertools
+import os
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from jobs import ENDLESS, all_jobs, id_of, npy_of, result_of, start_of, stored_files, submit
+
+ROUNDS = int(os.environ.get("TEST_KILL_ROUNDS", 4))
+CLIENTS = 3
+
+
+def samples(daemon):
+    """Work of several kinds, each with its result from a direct request."""
+    points = np.random.default_rng(1).random((300, 40))
+    for operation, body, params in [
+        ("render", None, {"width": 90, "height": 60, "iterations": 100, "format": "dat"}),
+        ("render", None, {"width": 400, "height": 300, "iterations": 2000, "format": "npy"}),
+        ("distance", npy_of(points), {}),
+        ("distance", npy_of(points[:50]), {"format": "csv", "k": 3}),
+    ]:
+        yield operation, body, params, daemon.post(f"/v1/{operation}", body, **params).ok().body
+
+
+def keep_busy(daemon, work, accepted, chance, first_accepted):
+    """Submits and downloads until the daemon dies."""
+    try:
+        while True:
+            operation, body, params, expected = chance.choice(work)
+            job = submit(daemon, operation, body, **params)
+            accepted.append((job, expected))
+            first_accepted.set()
+            job, expected = chance.choice(accepted[-8:])
+            reply = daemon.get(f"{job}/result", wait=chance.choice([0, 0.2]))
+            assert reply.status == 409 or reply.ok().body == expected
+    except (OSError, http.client.HTTPException):
+        pass
+
+
+def test_no_accepted_job_is_lost_or_wrong(start_daemon):
+    daemon = start_daemon(max_queue=10 ** 4)
+    work, accepted, resumed = list(samples(daemon)), [], 0
+    seeds = map(random.Random, itertools.count())
+    for _ in range(ROUNDS):
+        with ThreadPoolExecutor() as pool:
+            first_accepted = threading.Event()
+            clients = [pool.submit(keep_busy, daemon, work, accepted, next(seeds), first_accepted)
+                       for _ in range(CLIENTS)]
+            first_accepted.wait(60)
+            time.sleep(next(seeds).uniform(0, 0.3))
+            daemon.kill()
+        for client in clients:
+            client.result()
+        daemon = start_daemon(daemon.folder, max_queue=10 ** 4)
+        resumed += "carrying on" in daemon.log()
+
+    for job, expected in accepted:
+        assert result_of(daemon, job).body == expected
+    # A job can also be stored just before a kill that cuts off its 202.
+    stored = [each["id"] for each in all_jobs(daemon)]
+    assert ROUNDS <= len(accepted) <= len(stored) <= len(accepted) + CLIENTS * ROUNDS
+    for name in set(stored) - {id_of(job) for job, _ in accepted}:
+        assert result_of(daemon, f"/v1/jobs/{name}").body in [each[-1] for each in work]
+    assert stored_files(daemon) == {f"results/{name}" for name in stored}
+    print(f"\n{ROUNDS} kills, {resumed} with jobs live; all {len(accepted)} accepted jobs right")
+
+
+def test_kills_are_not_held_against_a_job_and_leave_no_litter(start_daemon):
+    daemon = start_daemon()
+    job = submit(daemon, **ENDLESS)
+    orphan = "gone-" + "1" * 28
+    for shelf in "inputs", "partial", "results", "results":
+        start_of(daemon, job)
+        daemon.kill()
+        (daemon.folder / "state" / shelf / orphan).write_bytes(b"left by a crash")
+        daemon = start_daemon(daemon.folder)
+        assert stored_files(daemon) <= {f"partial/{id_of(job)}"}
+    start_of(daemon, job)
