@@ -10,6 +10,9 @@ const tenTo = (exponent) => 10n ** BigInt(exponent);
 
 /** The value is `digits` × 10^`exponent`. Instances never change. */
 export class Decimal {
+  /** @type {string | undefined} Kept, since spelling out a long number is slow. */
+  #spelt;
+
   /**
    * @param {bigint} digits
    * @param {number} exponent
@@ -41,7 +44,7 @@ export class Decimal {
   }
 
   get #figures() {
-    return String(this.digits < 0n ? -this.digits : this.digits);
+    return this.#spelt ??= String(this.digits < 0n ? -this.digits : this.digits);
   }
 
   /** @param {Decimal} other */
@@ -93,6 +96,7 @@ export class Decimal {
       exponent = place;
     }
     if (digits === 0n) return new Decimal(0n, 0);
+    if (digits % 10n !== 0n) return new Decimal(digits, exponent);
     const zeros = [...String(digits)].reverse().findIndex((figure) => figure !== '0');
     return new Decimal(digits / tenTo(zeros), exponent + zeros);
   }
