@@ -99,7 +99,7 @@ static struct blob *read_to_end(int fd, const char *name, struct error *error)
         filled += (size_t)got;
     }
     blob_release(blob);
-    return NULL;
+    return NULL; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow atomic counts
 }
 
 struct blob *blob_from_fd(int fd, const char *name, struct error *error)

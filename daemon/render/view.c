@@ -5,6 +5,7 @@
 
 #define SPAN_BITS 64
 #define SPARE_BITS 84   /* below the span: 20 to reach a pixel, and 64 more */
+#define GUARD_BITS 42   /* of those, which text need not hold */
 #define ANCHOR_REACH 64 /* spans; from further off, a double no longer resolves a pixel well */
 #define FARTHEST 1e150  /* its square is still a double */
 #define BITS_A_DIGIT 3.33
@@ -218,5 +219,5 @@ void view_free(struct view *view)
 
 int view_digits(const struct view *view)
 {
-    return (int)((double)(mpfr_get_prec(view->centre.re) - SPARE_BITS / 2) / BITS_A_DIGIT);
+    return (int)((double)(mpfr_get_prec(view->centre.re) - GUARD_BITS) / BITS_A_DIGIT);
 }

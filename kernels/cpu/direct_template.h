@@ -179,7 +179,7 @@ KERNEL_FN void TYPED(run_batch)(const struct escape_args *args, struct flock *fl
         FLAG fates[LANES], any_ended = 0, live = MIN(LANES, flock->live - first);
         for (FLAG lane = 0; lane < (FLAG)LANES; lane++) {
             REAL x = group.x[lane], y = group.y[lane];
-            FLAG fate = (x == landmark_x[lane]) & (y == landmark_y[lane]) ? on_return : GOES_ON;
+            FLAG fate = ((x == landmark_x[lane]) & (y == landmark_y[lane])) ? on_return : GOES_ON;
             fate = TYPED(is_outside)(x, y, bailout_squared) ? ESCAPED : fate;
             any_ended |= fates[lane] = lane < live ? fate : GOES_ON;
         }

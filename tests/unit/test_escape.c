@@ -65,7 +65,7 @@ static void draw_plainly(const struct trial *trial, const struct colour_tables *
                     region_element(region, column / samples, row / samples), &escape);
         }
     }
-    for (size_t i = 0; scene.product == PRODUCT_LIGHT && i < bytes_of(trial) / 4; i++)
+    for (size_t i = 0; samples > 1 && i < bytes_of(trial) / 4; i++)
         ((uint32_t *)pixels)[i] = pixel_of(tables, light[i], samples * samples);
 }
 

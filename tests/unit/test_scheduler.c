@@ -159,7 +159,7 @@ static void a_piece_that_breaks_devices_breaks_only_two(void **unused)
 {
     (void)unused;
     struct task task;
-    struct error error;
+    struct error error = { 0 };
     struct scheduler *scheduler = start("sticky:1,sticky:1,sticky:1,sticky:1", &task);
     struct run *run = open_run(&task, 1, (struct counting){ 0 });
     assert_false(drain_in_order(run, &error));
