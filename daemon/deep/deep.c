@@ -1,5 +1,7 @@
 #include "deep/deep.h"
 
+#include <float.h>
+
 #include "deep/cache.h"
 
 /* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
@@ -25,6 +27,18 @@ static bool is_within_range(const struct point *point)
 bool deep_is_far_out(const struct view *view)
 {
     return !is_within_range(&view->anchor) || !is_within_range(&view->julia);
+}
+
+/* Real orbits there never escape, but most are chaotic, so no test for cycles could show it. */
+static bool is_axis_inside(const struct view *view)
+{
+    MPFR_DECL_INIT(room, DBL_MANT_DIG);
+    mpfr_add_ui(room, view->centre.re, 2, MPFR_RNDD);
+    mpfr_sub(room, room, view->span_x, MPFR_RNDD);
+    return !view->is_julia && mpfr_zero_p(view->anchor.im) && mpfr_greater_p(room, view->span_y) &&
+           mpfr_get_d(view->centre.re, MPFR_RNDU) + mpfr_get_d(view->span_x, MPFR_RNDU) +
+                   mpfr_get_d(view->span_y, MPFR_RNDU) <
+               0;
 }
 
 static bool add_orbit(struct deep *deep, int kind, const struct view *view, struct orbit_spec spec,
@@ -55,6 +69,7 @@ bool deep_prepare(struct deep *deep, struct task *task, const struct view *view,
     if (mpfr_get_prec(view->anchor.re) > WIDE_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
+    deep->reference.axis_is_inside = formula->shortcuts && is_axis_inside(view);
     long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
     struct orbit_spec spec = {
         .bits = (int32_t)mpfr_get_prec(view->anchor.re),

@@ -10,8 +10,9 @@
 #include "deep/deep.h"
 #include "kernels/fractal/perturb.h"
 
-#define CELLS 24 /* a side; even, so that no scout is on the anchor and leaps over its neighbour \
-                  */
+#define CELLS                                                                          \
+    24 /* a side; even, so that no scout is on the anchor and leaps over its neighbour \
+        */
 #define MOST_CELLS 4096
 #define TRIES_A_SCOUT 3
 #define NEWTON_STEPS 24
@@ -112,7 +113,7 @@ static bool scout(struct search *search, struct cell cell, struct error *error)
             if (++tries == 1 && state.count <= scene->formula.iterations)
                 split(search, cell);
         }
-        if (fate == FATE_CYCLES || tries == TRIES_A_SCOUT)
+        if (fate == FATE_INSIDE || tries == TRIES_A_SCOUT)
             return true;
         if (moves % STRIDE_STEPS == 0) {
             perturb_end_round(scene, &state);
@@ -157,6 +158,7 @@ static bool search_up_to(struct search *search, const struct view *view, uint64_
     if (!deep_prepare(&deep, search->task, view, &scene->formula, error))
         return false;
     scene->reference = deep.reference;
+    scene->reference.axis_is_inside = false; /* Newton's method needs those orbits too */
     for (int i = 0; i < REFERENCE_TABLES; i++)
         scene->reference.tables[i] = deep.tables[i] ? deep.tables[i]->data : NULL;
     task_phase(search->task, "period");

@@ -22,7 +22,7 @@ struct perturb_state {
     bool renews_seen;
 };
 
-enum fate { FATE_OPEN, FATE_ESCAPED, FATE_CYCLES };
+enum fate { FATE_OPEN, FATE_ESCAPED, FATE_INSIDE };
 
 KERNEL_FN struct track follower_track(const struct scene *scene, const struct perturb_state *state)
 {
@@ -75,7 +75,7 @@ KERNEL_FN enum fate follower_rebase(const struct scene *scene, const struct trac
     if (state->renews_seen)
         state->seen = z;
     state->renews_seen = false;
-    return z.x == seen.x && z.y == seen.y && z.exponent == seen.exponent ? FATE_CYCLES : FATE_OPEN;
+    return z.x == seen.x && z.y == seen.y && z.exponent == seen.exponent ? FATE_INSIDE : FATE_OPEN;
 }
 
 /* Judges the point that a move has reached. */

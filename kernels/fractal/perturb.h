@@ -50,7 +50,7 @@ KERNEL_FN bool perturb_advance(const struct scene *scene, struct perturb_state *
 {
     uint64_t limit = scene->formula.iterations;
     struct wide c = follower_addend(scene, state->x, state->y);
-    enum fate fate = FATE_OPEN;
+    enum fate fate = scene->reference.axis_is_inside && state->y == 0 ? FATE_INSIDE : FATE_OPEN;
     for (int leaps = 0; leaps < LEAPS_A_ROUND && fate == FATE_OPEN && state->count < limit &&
                         perturb_needs_range(state);
          leaps++)

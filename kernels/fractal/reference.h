@@ -50,6 +50,7 @@ enum { ORBIT_CRITICAL, ORBIT_JULIA_ANCHOR, ORBIT_KINDS };
 struct reference {
     const void *tables[REFERENCE_TABLES]; /* orbit by orbit */
     struct orbit_shape shapes[ORBIT_KINDS];
+    bool axis_is_inside; /* samples level with the anchor are real, and between -2 and 0 */
 };
 
 struct track {

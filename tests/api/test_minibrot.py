@@ -1,0 +1,98 @@
+import json
+import random
+
+import numpy as np
+import pytest
+
+import exact
+from exact import CASES
+from harness import run
+
+
+def find(daemon, **view):
+    return daemon.get("/v1/minibrot", **view).ok().json()
+
+
+def place_of(name):
+    return {key: CASES[name]["view"][key] for key in ["re", "im", "span"]}
+
+
+@pytest.mark.parametrize("view, period, re, im", [
+    ({}, 1, "0", "0"),
+    (dict(re=-1.1, span=0.3), 2, "-1", "0"),
+    (dict(re=-1.75, span=0.1), 3, "-1.7548776662466927", "0"),
+    (dict(re=-0.16, im=1.035, span=0.05), 4, "-0.1565201668337550", "1.0322471089228318"),
+    (place_of("needle-minibrot"), 20, "-1.9999999999865354706323", "0")])
+def test_known_nuclei(daemon, view, period, re, im):
+    found = find(daemon, **view)
+    assert (found["period"], found["re"][:len(re)], found["im"][:18]) == (period, re, im)
+
+
+@pytest.mark.parametrize("view", [
+    place_of("seahorse"), place_of("i-1e400"), place_of("needle-tip"), place_of("flake"),
+    dict(re=0.25, im=0, span="1e-4"), dict(re=0, im=1, span="1e-40", width=9, height=900)])
+def test_the_answer_is_a_nucleus_in_the_view_and_frames_its_minibrot(daemon, view):
+    found = find(daemon, **view)
+    g = exact.gmpy(found["span"])
+    c = g.mpc(g.mpfr(found["re"]), g.mpfr(found["im"]))
+    z, slope = exact.critical_orbit(c, found["period"])
+    assert abs(z / slope) < g.mpfr(found["span"]) * 1e-15
+    aspect = view.get("width", 16) / view.get("height", 9)
+    offset = (c - g.mpc(g.mpfr(str(view["re"])), g.mpfr(str(view["im"])))) / g.mpfr(view["span"])
+    assert abs(offset.real) <= aspect / 2 and abs(offset.imag) <= 0.5
+
+    period = found.pop("period")
+    counts = daemon.get("/v1/render", **found, width=32, height=32, format="npy",
+                        iterations=200 * period).array()
+    assert counts[16, 16] == 0 and counts.any()
+    assert find(daemon, **found, width=1, height=1)["period"] <= period
+
+
+def lowest_period(centre, span):
+    """By Newton's method from every point of a fine grid that may be near a root."""
+    steps = np.linspace(-0.5, 0.5, 100)
+    c = (centre + span * (steps[None, :] + 1j * steps[:, None])).ravel()
+    z = slope = np.zeros_like(c)
+    for period in range(1, 1000):
+        z, slope = z * z + c, 2 * z * slope + 1
+        c, z, slope = (each[abs(z) < 100] for each in (c, z, slope))
+        roots = c[abs(z) < abs(slope) * span / 40]
+        for _ in range(12 if len(roots) else 0):
+            step = np.divide(*exact.critical_orbit(roots, period))
+            roots = roots - step
+            offset = (roots - centre) / span
+            if ((abs(step) < span * 1e-8) & (abs(offset.real) < 0.5) & (abs(offset.imag) < 0.5)).any():
+                return period
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_lower_period_is_in_the_view(daemon, seed):
+    rng = random.Random(seed)
+    inside, outside = rng.choice([0, -1, -0.12 + 0.74j]), complex(rng.uniform(-4, 2), 2)
+    with np.errstate(all="ignore"):
+        for _ in range(50):
+            middle = np.complex128(inside + outside) / 2
+            stays = abs(exact.critical_orbit(middle, 30 + 5 * seed)[0]) < 2
+            inside, outside = (middle, outside) if stays else (inside, middle)
+        span = 10 ** rng.uniform(-2, -1)
+        period = lowest_period(inside, span)
+    assert find(daemon, re=inside.real, im=inside.imag, span=span, width=1080)["period"] == period
+
+
+@pytest.mark.parametrize("view, status, words", [
+    (dict(re=1, im=1, span=0.1), 404, "no minibrot"),
+    (dict(re=-0.2, im=0.1, span="1e-40"), 404, "no minibrot"),
+    (place_of("seahorse") | dict(iterations=900), 404, "up to iterations, 900"),
+    (dict(julia="0,1"), 400, "Julia")])
+def test_refusals(daemon, view, status, words):
+    assert words in daemon.get("/v1/minibrot", **view).problem(status)
+
+
+def test_a_centre_past_max_digits(start_daemon):
+    limited = start_daemon(max_digits=150)
+    assert "max-digits" in limited.get("/v1/minibrot", re=0, im=1, span="1e-100").problem(422)
+
+
+def test_the_command_line_and_a_location_file(daemon):
+    printed = json.loads(run("minibrot", "re=-1.75", "span=0.1").stdout)
+    assert printed == daemon.post("/v1/minibrot", "Re: -1.75\nIm: 0\nZoom: 40\n").ok().json()
