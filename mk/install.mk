@@ -10,6 +10,7 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/mandeld
 
 UNITS := $(notdir $(wildcard systemd/*))
+EXAMPLES := $(wildcard config/*.conf config/*.cfg)
 INSTALLED_CONFIG = $(DESTDIR)$(SYSCONFDIR)/mandeld/mandeld.conf
 
 # The sources hold the package's paths.
@@ -18,12 +19,13 @@ install_relocated = sed -e 's|/usr/bin/mandeld|$(BINDIR)/mandeld|g' \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$2"
 
 define install_files
-	install -D $(BUILD)/mandeld "$(DESTDIR)$(BINDIR)/mandeld"
+	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/mandeld config/mandeld-sbatch
 	test -e "$(INSTALLED_CONFIG)" || install -D -m 644 config/mandeld.conf "$(INSTALLED_CONFIG)"
 	@set -e; for unit in $(UNITS); do $(call install_relocated,systemd/$$unit,$(UNITDIR)/$$unit); done
 	@$(call install_relocated,$(BUILD)/mandeld.1,$(MANDIR)/man1/mandeld.1)
 	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard docs/*.md)
-	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(shell find config -type f)
+	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(EXAMPLES)
+	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/images" $(wildcard docs/images/*)
 endef
 
 .PHONY: install uninstall deb test-install deb-packages
@@ -36,8 +38,8 @@ $(BUILD)/mandeld.1: $(BUILD)/mandeld docs/mandeld.1.in mk/make-manpage
 # An edited configuration, the token and stored jobs stay.
 uninstall:
 	! cmp -s config/mandeld.conf "$(INSTALLED_CONFIG)" || rm "$(INSTALLED_CONFIG)"
-	rm -f "$(DESTDIR)$(BINDIR)/mandeld" "$(DESTDIR)$(MANDIR)/man1/mandeld.1" \
-		$(UNITS:%="$(DESTDIR)$(UNITDIR)/%")
+	rm -f "$(DESTDIR)$(BINDIR)/mandeld" "$(DESTDIR)$(BINDIR)/mandeld-sbatch" \
+		"$(DESTDIR)$(MANDIR)/man1/mandeld.1" $(UNITS:%="$(DESTDIR)$(UNITDIR)/%")
 	rm -rf "$(DESTDIR)$(DOCDIR)"
 	@rmdir "$(DESTDIR)$(SYSCONFDIR)/mandeld" 2>/dev/null || true
 

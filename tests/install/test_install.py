@@ -75,9 +75,11 @@ def test_the_package_keeps_the_configuration_and_belongs_to_root(built):
         assert re.match(r"(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root", entry)
 
 
-def test_every_example_is_installed(built):
-    examples = built.prefix / "share/doc/mandeld/examples"
-    assert files_under(examples) == files_under(ROOT / "config")
+def test_every_example_is_installed_and_the_slurm_command_runs(built):
+    for root in built.prefix, built.unpacked / "usr":
+        examples = files_under(root / "share/doc/mandeld/examples")
+        assert examples | {"mandeld-sbatch"} == files_under(ROOT / "config")
+        assert "Usage" in shell(root / "bin/mandeld-sbatch", "--help")
 
 
 def test_the_man_page_is_clean_and_complete_and_its_examples_run(built, tmp_path):
