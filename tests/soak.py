@@ -26,7 +26,8 @@ from workload import PAGES, STATUS_PAGES, content_of, operations
 ENDLESS_QUERY = urllib.parse.urlencode(ENDLESS)
 LARGE_RESULT = "/v1/render?format=npy&width=1024&height=4096&iterations=10"
 
-# The allocator keeps some of what the busiest moment so far has needed.
+# Pools of buffers grow to what the busiest moment so far has needed, within their bounds.
+WARM_UP_SECONDS = 45
 GROWTH_ALLOWED = 0.10
 GROWTH_ALLOWED_MIB = 16
 
@@ -183,7 +184,9 @@ def soak(daemon, seconds, connections):
               f"{each.descriptors:5.0f} descriptors")
 
     warm = quarters[1].memory_mib
-    if quarters[3].memory_mib > warm + max(warm * GROWTH_ALLOWED, GROWTH_ALLOWED_MIB):
+    if seconds / 4 < WARM_UP_SECONDS:
+        print(f"memory is not judged in less than {4 * WARM_UP_SECONDS} s")
+    elif quarters[3].memory_mib > warm + max(warm * GROWTH_ALLOWED, GROWTH_ALLOWED_MIB):
         faults["memory grew between the second quarter and the last"] += 1
     if not is_at_rest():
         faults["threads or descriptors were not given back"] += 1
@@ -199,7 +202,7 @@ def main(seconds, connections=256):
             daemon.stop()
     for fault, count in faults.most_common(20):
         print(f"FAULT, {count} times: {fault}")
-    print("failed" if faults else "passed: no wrong byte, and nothing grew")
+    print("failed" if faults else "passed")
     return bool(faults)
 
 

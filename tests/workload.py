@@ -4,7 +4,8 @@ import numpy as np
 
 from jobs import npy_of
 
-PAGES = ["/", "/healthz", "/v1/openapi.json", "/v1/tiles/3/2/3.png"]
+PAGES = ["/", "/healthz", "/v1/openapi.json", "/v1/tiles/3/2/3.png",
+         "/v1/minibrot?re=-1.76&span=0.1"]
 STATUS_PAGES = ["/metrics", "/readyz", "/v1/devices", "/v1/jobs"]
 
 
