@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_BYTES 400000000
+#define MAX_BYTES (400 << 20)
 
 static enum MHD_Result answer(void *bytes, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *data,
