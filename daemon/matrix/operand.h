@@ -12,6 +12,9 @@ struct operand {
     uint64_t seed;
 };
 
+/* Gives it uninitialised values. */
+bool operand_allocate(struct operand *, struct error *);
+
 static inline size_t real_size(bool f64)
 {
     return f64 ? sizeof(double) : sizeof(float);

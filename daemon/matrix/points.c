@@ -83,9 +83,9 @@ bool points_map(struct operand *operand, point_mapping *map, uint64_t columns, b
 {
     struct operand from = *operand;
     *operand = (struct operand){ from.name, from.rows, columns, 2, f64 };
-    operand->values = blob_new(from.rows * operand_row_bytes(operand), from.name, error);
     size_t point_bytes = MAX(columns, from.columns) * sizeof(double);
-    struct blob *point = operand->values ? blob_new(point_bytes, from.name, error) : NULL;
+    struct blob *point =
+        operand_allocate(operand, error) ? blob_new(point_bytes, from.name, error) : NULL;
     bool done =
         point && rows_visit(&from, map_rows, &(struct mapping){ from, *operand, map, point->data },
                             task, error);

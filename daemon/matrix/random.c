@@ -70,8 +70,6 @@ static bool draw_rows(void *context, uint64_t first, uint64_t end, struct error 
 
 bool random_draw(struct operand *operand, struct task *task, struct error *error)
 {
-    if (operand->values)
-        return true;
-    operand->values = blob_new(operand->rows * operand_row_bytes(operand), operand->name, error);
-    return operand->values && rows_visit(operand, draw_rows, operand, task, error);
+    return operand->values || (operand_allocate(operand, error) &&
+                               rows_visit(operand, draw_rows, operand, task, error));
 }

@@ -93,9 +93,9 @@ static bool repeat_to_fill(struct operand *part, const struct result *result, st
         return true;
     struct operand whole = { part->name, result->rows, result->columns, result->dimensions,
                              part->f64 };
-    whole.values = blob_new(whole.rows * operand_row_bytes(&whole), whole.name, error);
-    bool done = whole.values && rows_visit(&whole, repeat_rows, &(struct repeating){ part, whole },
-                                           result->call->task, error);
+    bool done = operand_allocate(&whole, error) &&
+                rows_visit(&whole, repeat_rows, &(struct repeating){ part, whole },
+                           result->call->task, error);
     blob_release(part->values);
     *part = whole;
     return done;

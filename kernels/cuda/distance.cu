@@ -14,23 +14,18 @@
 #define REAL double
 #include "kernels/matrix/metric_template.h"
 
-#ifndef ROW_BYTES
-#define ROW_BYTES 64
-#endif
-#ifndef MIN_BLOCKS
-#define MIN_BLOCKS 2
-#endif
-
 constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
 constexpr int THREAD_COLUMNS = 4, TILE_COLUMNS = WARP * THREAD_COLUMNS;
+constexpr int PACKET_BYTES = 16; /* the most that a thread reads at once */
 
 template <class real> struct tile {
-    static constexpr int THREAD_ROWS = ROW_BYTES / sizeof(real), ROWS = WARPS * THREAD_ROWS;
+    /* The sums take 64 registers, which lets two blocks share a multiprocessor. */
+    static constexpr int THREAD_ROWS = 64 / sizeof(real), ROWS = WARPS * THREAD_ROWS;
     static constexpr int SUMS = THREAD_ROWS * THREAD_COLUMNS;
-    static constexpr int PACKET = 16 / sizeof(real); /* features in one read of shared memory */
+    static constexpr int PACKET = PACKET_BYTES / sizeof(real);
     static constexpr int SLAB = 4 * PACKET;
 
-    struct alignas(16) packet {
+    struct alignas(PACKET_BYTES) packet {
         real features[PACKET];
     };
 
@@ -43,7 +38,7 @@ template <class real> struct tile {
 
     /* Registers cannot be indexed, so finished sums wait here for a loop to store them. */
     static constexpr int PARKED_ROWS = 32 / sizeof(real);
-    struct alignas(16) parked_row {
+    struct alignas(PACKET_BYTES) parked_row {
         real sums[THREAD_COLUMNS];
     };
 
@@ -53,35 +48,37 @@ template <class real> struct tile {
     };
 };
 
-/* Starts copying a slab of `count` rows, of which `valid` exist. Missing features are zeros. */
-template <class real, int count>
+/* Starts copying a slab of `count` rows, of which `valid` exist, a `unit` to a thread at a time.
+ * Missing features are zeros. */
+template <class real, class unit, int count>
 static __device__ void fetch_rows(typename tile<real>::row *rows, const real *from, size_t pitch,
                                   int valid, int features)
 {
-    constexpr int SLAB = tile<real>::SLAB, STRIDE = THREADS / SLAB;
-    int feature = threadIdx.x % SLAB, first = threadIdx.x / SLAB;
-    from += first * pitch + feature;
-    if (feature < features) {
+    constexpr int WIDTH = sizeof(unit) / sizeof(real), UNITS = tile<real>::SLAB / WIDTH;
+    constexpr int STRIDE = THREADS / UNITS;
+    int place = threadIdx.x % UNITS, first = threadIdx.x / UNITS;
+    from += first * pitch + place * WIDTH;
+    if (place * WIDTH < features) {
         UNROLLED
         for (int i = 0; i < count; i += STRIDE, from += STRIDE * pitch)
             if (i < valid - first)
-                __pipeline_memcpy_async((real *)rows[first + i] + feature, from, sizeof(real));
+                __pipeline_memcpy_async((unit *)rows[first + i] + place, from, sizeof(unit));
     } else {
         UNROLLED
         for (int i = 0; i < count; i += STRIDE)
-            ((real *)rows[first + i])[feature] = 0;
+            ((unit *)rows[first + i])[place] = {};
     }
 }
 
-template <class real>
+template <class real, class unit>
 static __device__ void fetch_slab(typename tile<real>::slab *slab, const distance_args &args,
                                   int top, int left, int start)
 {
     const real *a = (const real *)args.a + top * args.a_pitch + start;
     const real *b = (const real *)args.b + left * args.b_pitch + start;
     int features = args.features - start;
-    fetch_rows<real, tile<real>::ROWS>(slab->a, a, args.a_pitch, args.rows - top, features);
-    fetch_rows<real, TILE_COLUMNS>(slab->b, b, args.b_pitch, args.columns - left, features);
+    fetch_rows<real, unit, tile<real>::ROWS>(slab->a, a, args.a_pitch, args.rows - top, features);
+    fetch_rows<real, unit, TILE_COLUMNS>(slab->b, b, args.b_pitch, args.columns - left, features);
     __pipeline_commit();
 }
 
@@ -111,25 +108,26 @@ static __device__ void fold_slab(const typename tile<real>::slab &slab, int feat
     }
 }
 
-/* The thread's columns are `column` and every 32nd after it. */
-template <class real>
-static __device__ void store_row(const distance_args &args, int row, int column, real *sums)
+/* The thread's columns are `column` and every 32nd after it. They are `plain` if all are in the
+ * result and there is nothing to carry. */
+template <class real, bool plain>
+static __device__ void store_row(const distance_args &args, int row, int column, int64_t start,
+                                 real *sums)
 {
     int from = (int)max(distance_first_column(&args, row), (int64_t)0) - column;
     int to = (int)args.columns - column;
     auto each_column = [&](auto visit) {
         UNROLLED
         for (int j = 0; j < THREAD_COLUMNS; j++)
-            if (j * WARP >= from && j * WARP < to)
+            if (plain || (j * WARP >= from && j * WARP < to))
                 visit(sums[j], j * WARP);
     };
-    if (args.carry) {
+    if (!plain && args.carry) {
         each_column([&](real &sum, int step) { sum = carry_sum(&args, row, column + step, sum); });
         if (!args.last_stretch)
             return;
     }
     finish_sums(&args.formula, sums, THREAD_COLUMNS);
-    int64_t start = distance_row_start(&args, row) + column;
     if (sizeof(real) == sizeof(double) && args.formula.f64_result)
         each_column([&](real sum, int step) { ((double *)args.result + start)[step] = sum; });
     else
@@ -143,6 +141,9 @@ static __device__ void store_sums(const distance_args &args, int row, int column
     using shape = tile<real>;
     constexpr int PARKED_SUMS = shape::PARKED_ROWS * THREAD_COLUMNS;
     int end = min(row + shape::THREAD_ROWS, (int)args.rows);
+    bool plain = !args.carry && column >= distance_first_column(&args, end) &&
+                 column + TILE_COLUMNS - WARP < (int)args.columns;
+    int64_t start = distance_row_start(&args, row) + column;
 #pragma unroll 1
     while (row < end) {
         UNROLLED
@@ -154,13 +155,18 @@ static __device__ void store_sums(const distance_args &args, int row, int column
 #pragma unroll 1
         for (int i = 0; i < shape::PARKED_ROWS && row < end; i++, row++) {
             typename shape::parked_row parked = memory.parked[i][threadIdx.x];
-            store_row(args, row, column, parked.sums);
+            if (plain)
+                store_row<real, true>(args, row, column, start, parked.sums);
+            else
+                store_row<real, false>(args, row, column, start, parked.sums);
+            start += args.pitch - (args.condensed ? row + 1 : 0);
         }
     }
 }
 
 template <class real, fold how>
-static __global__ __launch_bounds__(THREADS, MIN_BLOCKS) void measure_tiles(distance_args args)
+static __global__ __launch_bounds__(THREADS, 2) void measure_tiles(distance_args args,
+                                                                   bool in_packets)
 {
     using shape = tile<real>;
     __shared__ typename shape::memory memory;
@@ -168,13 +174,20 @@ static __global__ __launch_bounds__(THREADS, MIN_BLOCKS) void measure_tiles(dist
     int top = blockIdx.x / across * shape::ROWS, left = blockIdx.x % across * TILE_COLUMNS;
     int first_row = top + threadIdx.x / WARP * shape::THREAD_ROWS;
 
+    auto fetch = [&](int turn, int start) {
+        if (in_packets)
+            fetch_slab<real, typename shape::packet>(&memory.slabs[turn], args, top, left, start);
+        else
+            fetch_slab<real, real>(&memory.slabs[turn], args, top, left, start);
+    };
+
     real sums[shape::SUMS] = {};
-    fetch_slab<real>(&memory.slabs[0], args, top, left, 0);
+    fetch(0, 0);
     for (int start = 0, turn = 0; start < features; start += shape::SLAB, turn ^= 1) {
         __pipeline_wait_prior(0);
         __syncthreads();
         if (start + shape::SLAB < features)
-            fetch_slab<real>(&memory.slabs[turn ^ 1], args, top, left, start + shape::SLAB);
+            fetch(turn ^ 1, start + shape::SLAB);
         if (first_row < (int)args.rows)
             fold_slab<real, how>(memory.slabs[turn], min(features - start, shape::SLAB),
                                  args.formula.p, sums);
@@ -186,10 +199,12 @@ static __global__ __launch_bounds__(THREADS, MIN_BLOCKS) void measure_tiles(dist
 template <class real> static void launch(cudaStream_t stream, const distance_args &args)
 {
     unsigned tiles = howmany(args.rows, tile<real>::ROWS) * howmany(args.columns, TILE_COLUMNS);
+    size_t lengths = (args.a_pitch | args.b_pitch | args.features) * sizeof(real);
+    bool in_packets = ((uintptr_t)args.a | (uintptr_t)args.b | lengths) % PACKET_BYTES == 0;
     switch (args.formula.fold) {
-#define LAUNCH(how)                                                    \
-    case how:                                                          \
-        measure_tiles<real, how><<<tiles, THREADS, 0, stream>>>(args); \
+#define LAUNCH(how)                                                                \
+    case how:                                                                      \
+        measure_tiles<real, how><<<tiles, THREADS, 0, stream>>>(args, in_packets); \
         break;
         EACH_FOLD(LAUNCH)
     }

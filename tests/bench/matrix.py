@@ -33,6 +33,12 @@ def torch_ms(bench, prepare, least=3):
     return median_ms(lambda: (work(), torch.cuda.synchronize()), 0.1, least)
 
 
+def phases_ms(client):
+    """What the last reply said of the time before its headers left."""
+    return {f"its_{name}_phase": float(ms) for name, ms in
+            re.findall(r"(prepare|compute);dur=([\d.]+)", client.headers["server-timing"])}
+
+
 def upload_ms(client, floor, operation, files, **params):
     """Of the request, and of the same bytes each way with nothing behind the server."""
     body = harness.multipart({name: npy(array) for name, array in files.items()})
@@ -77,9 +83,10 @@ def measure_search(bench, client, floor, probed):
     ms, http_ms = upload_ms(client, floor, "distance", {"a": points}, k=10)
     bench.report("k=10 of 100,000 × 128, upload to last byte", ms, at_most=200, HTTP=http_ms,
                  arithmetic=1e10 * 128 * 2 / (probed["fma"] * 1e6),
-                 PyTorch_inexact=torch_ms(bench, lambda: search))
+                 PyTorch_inexact=torch_ms(bench, lambda: search), **phases_ms(client))
     bench.report("the same, of a random: input", median_ms(
-        lambda: client.fetch("/v1/distance", a="random:100000x128", k=10)), at_most=200)
+        lambda: client.fetch("/v1/distance", a="random:100000x128", k=10)), at_most=200,
+        **phases_ms(client))
 
 
 def measure_product(bench, client, floor, side, target_ms):
@@ -93,7 +100,8 @@ def measure_product(bench, client, floor, side, target_ms):
     bench.report(f"matmul {side}, upload to last byte", ms,
                  at_most=round(max(target_ms, 1.3 * http_ms), 1), HTTP=http_ms,
                  PyTorch_host_to_host=torch_ms(bench, lambda: lambda: kernel()().cpu()),
-                 cuBLAS=torch_ms(bench, kernel), NumPy=median_ms(lambda: a @ b, 0.1))
+                 cuBLAS=torch_ms(bench, kernel), NumPy=median_ms(lambda: a @ b, 0.1),
+                 **phases_ms(client))
 
 
 def measure_probe(bench):

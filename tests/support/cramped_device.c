@@ -12,7 +12,8 @@ static _Thread_local const struct device_ops *real;
 static bool cramped_open(struct device *device, const char *option, struct error *error)
 {
     real = device->ops == &cramped_cuda ? &cuda_device : &cpu_device;
-    if (!real->open(device, option, error))
+    /* Counting the GPUs starts the driver. */
+    if ((real == &cuda_device && !cuda_device_count(error)) || !real->open(device, option, error))
         return false;
     device->host_memory = false;
     if (device->ops != &crowded_cpu)
