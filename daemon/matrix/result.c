@@ -7,7 +7,6 @@
 #include "matrix/operand.h"
 
 #define LARGEST_RESULT (UINT64_C(1) << 62) /* so that no offset overflows */
-#define LEAST_TEXT_BYTES 2                 /* a digit and a separator */
 #define VALUES_PER_PORTION 32768
 
 const char *const result_content_types[] = {
@@ -38,22 +37,18 @@ static bool check_size(const struct result *result, long double bytes, struct er
     uint64_t allowed = MIN(result->call->limits->max_result, LARGEST_RESULT);
     return bytes <= allowed ||
            fail(error, STATUS_LIMIT, "the result takes %s%.0Lf bytes, and max-result is %" PRIu64,
-                result->format == RESULT_NPY ? "" : "at least ", bytes, allowed);
+                result->format == RESULT_NPY ? "" : "some ", bytes, allowed);
 }
 
+/* Text is seldom shorter than NPY, so it is reckoned the same until it is written. */
 bool result_check(const struct result *result, uint64_t *bytes, struct error *error)
 {
-    long double size = (long double)result->rows * result->columns;
-    if (result->format == RESULT_NPY) {
-        struct blob *header = header_of(result, error);
-        if (!header)
-            return false;
-        size *= real_size(result->f64) + (result->with_indices ? sizeof(int64_t) : 0);
-        size += header->size;
-        blob_release(header);
-    } else {
-        size *= LEAST_TEXT_BYTES;
-    }
+    struct blob *header = header_of(result, error);
+    if (!header)
+        return false;
+    size_t cell_bytes = real_size(result->f64) + (result->with_indices ? sizeof(int64_t) : 0);
+    long double size = (long double)result->rows * result->columns * cell_bytes + header->size;
+    blob_release(header);
     if (!check_size(result, size, error))
         return false;
     *bytes = (uint64_t)size;

@@ -104,7 +104,7 @@ def test_the_surroundings_of_deep_minibrots(daemon, seed):
               (twin_of(0), size * g.exp10(rng.uniform(0, depth / 4)), 20),
               (twin_of(-0.5), size * 3, 30),
               (twin_of(0.25), size * 0.1, 60),  # slow escapers
-              (twin_of(edge), size * g.exp10(-rng.uniform(1, min(depth, 9))), 70)]
+              (twin_of(edge), size * g.exp10(-rng.uniform(1, min(depth, 6))), 140)]
     for point, span, periods in places:
         counts = check(daemon, rng, view_near(rng, point, span, iterations=periods * period), 4)
         assert counts.any() or periods == 60

@@ -29,19 +29,18 @@ def capped(tmp_path_factory):
 
 
 @pytest.mark.parametrize("prefix", ["/v1/", "/v1/jobs/"])
-@pytest.mark.parametrize("operation, params, statuses, key", [
-    ("render", {"width": 2 ** 20, "height": 2 ** 16 + 1}, [422], "max-pixels"),
-    ("render", {"re": "0." + "1" * 100001}, [422], "max-digits"),
-    ("render", {"span": "1e-100001"}, [422], "max-digits"),
-    ("render", {"zoom": "1e999999999999999999999"}, [422], "max-digits"),
-    ("render", {"iterations": 2 ** 40 + 1}, [422], "max-iterations"),
-    ("render", {"re": "1" * 6 * MIB}, [422], "max-digits"),
-    ("distance", {"a": "random:100000x100000"}, [413, 422], "max-upload"),
-    ("distance", {"a": "random:300000x1"}, [422], "max-result"),
+@pytest.mark.parametrize("operation, params, key", [
+    ("render", {"width": 2 ** 20, "height": 2 ** 16 + 1}, "max-pixels"),
+    ("render", {"re": "0." + "1" * 100001}, "max-digits"),
+    ("render", {"span": "1e-100001"}, "max-digits"),
+    ("render", {"zoom": "1e999999999999999999999"}, "max-digits"),
+    ("render", {"iterations": 2 ** 40 + 1}, "max-iterations"),
+    ("render", {"re": "1" * 6 * MIB}, "max-digits"),
+    ("distance", {"a": "random:100000x100000"}, "max-memory"),
+    ("distance", {"a": "random:300000x1"}, "max-result"),
 ], ids=lambda value: str(value)[:24])
-def test_past_a_limit(capped, prefix, operation, params, statuses, key):
-    reply = capped.post_json(prefix + operation, params)
-    assert reply.status in statuses and key in reply.problem(reply.status)
+def test_past_a_limit(capped, prefix, operation, params, key):
+    assert key in capped.post_json(prefix + operation, params).problem(422)
 
 
 def test_past_max_memory(capped):

@@ -77,7 +77,7 @@ int __wrap_asprintf(char **to, const char *format, ...)
     return length;
 }
 
-__attribute__((constructor)) static void set_traps(void)
+static void set_traps(void)
 {
     const char *path = getenv("TEST_FAULTS");
     if (!path)
@@ -93,4 +93,13 @@ __attribute__((constructor)) static void set_traps(void)
     files->xSetSystemCall(files, "pwrite", (sqlite3_syscall_ptr)__wrap_pwrite);
     files->xSetSystemCall(files, "pwrite64", (sqlite3_syscall_ptr)__wrap_pwrite);
     files->xSetSystemCall(files, "write", (sqlite3_syscall_ptr)__wrap_write);
+}
+
+int __real_main(int count, char **words);
+
+/* Not in a constructor: the CUDA runtime's own come later, and do not check their allocations. */
+int __wrap_main(int count, char **words)
+{
+    set_traps();
+    return __real_main(count, words);
 }
