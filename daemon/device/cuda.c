@@ -6,14 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "device/cuda_upload.h"
 #include "device/kinds.h"
 
 #define CONTEXT_SLEEPS_IN_WAITS 0x04 /* CU_CTX_SCHED_BLOCKING_SYNC */
 #define LARGE_GPU_MULTIPROCESSORS 132.0
 
 struct gpu {
-    struct cuda_card card;
+    struct cuda_card card;                         /* first, so that a queue's card is its gpu */
     struct cuda_queue queues[DEVICE_MAX_LANES][2]; /* ordinary and urgent */
+    struct uploader uploader;
     void *driver, *context;
 };
 
@@ -74,6 +76,7 @@ static void cuda_close(struct device *device)
 {
     struct gpu *gpu = device->context;
     cuda_close_blas(&gpu->card);
+    uploader_close(&gpu->uploader);
     if (gpu->context) {
         int (*destroy)(void *) = dlsym(gpu->driver, "cuCtxDestroy_v2");
         destroy(gpu->context); /* and its streams with it */
@@ -91,7 +94,8 @@ static bool cuda_open(struct device *device, const char *option, struct error *e
     int ordinal = (int)strtol(option, NULL, 10);
     cudaError_t code;
     if ((code = enter_new_context(gpu, ordinal)) || (code = describe(device, gpu, ordinal)) ||
-        (code = create_queues(gpu))) {
+        (code = create_queues(gpu)) ||
+        (code = uploader_open(&gpu->uploader, MAX(team_cores() / device->siblings, 1)))) {
         cuda_close(device);
         return fail(error, STATUS_DEVICE, "%s", cudaGetErrorString(code));
     }
@@ -139,7 +143,10 @@ static cudaStream_t stream_of(void *queue)
 
 static int cuda_copy(void *queue, void *to, const void *from, size_t bytes)
 {
-    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(queue));
+    struct gpu *gpu = (struct gpu *)((struct cuda_queue *)queue)->card;
+    return uploader_suits(from, bytes)
+               ? uploader_copy(&gpu->uploader, stream_of(queue), to, from, bytes)
+               : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(queue));
 }
 
 static int cuda_poll(void *queue)

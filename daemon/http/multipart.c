@@ -97,18 +97,23 @@ static bool continue_match(struct multipart *parser, const char **at, const char
     return parser->matched < parser->delimiter_size || end_part(parser, error);
 }
 
-/* Keeps all up to the next CR that starts a delimiter, or might once more has arrived. */
+/* The first CR that starts a delimiter, or might once more has arrived. memchr is several times as
+ * quick as memmem. */
+static const char *find_delimiter(const struct multipart *parser, const char *at, const char *end)
+{
+    for (; (at = memchr(at, '\r', (size_t)(end - at))); at++)
+        if (memcmp(at, parser->delimiter, MIN(parser->delimiter_size, (size_t)(end - at))) == 0)
+            break;
+    return at;
+}
+
 static bool read_content(struct multipart *parser, const char **at, const char *end,
                          struct error *error)
 {
-    const char *start = *at;
-    size_t size = (size_t)(end - start), tail = MIN(size, parser->delimiter_size - 1);
-    const char *cr = memmem(start, size, parser->delimiter, parser->delimiter_size);
-    if (!cr)
-        cr = memrchr(end - tail, '\r', tail);
+    const char *start = *at, *cr = find_delimiter(parser, start, end);
     parser->matched = cr != NULL;
     *at = cr ? cr + 1 : end;
-    return keep(parser, start, cr ? (size_t)(cr - start) : size, error);
+    return keep(parser, start, (size_t)((cr ? cr : end) - start), error);
 }
 
 bool multipart_feed(struct multipart *parser, const char *data, size_t size, struct error *error)

@@ -7,9 +7,11 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "matrix/rows.h"
+#include "kernels/cpu/team.h"
 
 #define PREFIX "random:"
+#define VALUES_PER_PORTION (UINT64_C(1) << 19) /* a huge page of f32 */
+#define MOST_THREADS 8
 
 bool random_is_named(const char *text)
 {
@@ -58,18 +60,44 @@ static uint64_t split_mix(uint64_t seed, uint64_t index)
     return bits ^ bits >> 31;
 }
 
+struct turn {
+    struct operand operand;
+    uint64_t first, end; /* values */
+};
+
 /* With 24 bits each, the values are the same in both types. */
-static bool draw_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+static void draw_portion(void *context, size_t index)
 {
-    (void)error;
-    const struct operand operand = *(const struct operand *)context;
-    for (uint64_t i = first * operand.columns; i < end * operand.columns; i++)
-        operand_set(&operand, i, (int32_t)(split_mix(operand.seed, i) >> 40) * 0x1p-24);
-    return true;
+    const struct turn turn = *(const struct turn *)context;
+    uint64_t first = turn.first + index * VALUES_PER_PORTION;
+    for (uint64_t i = first; i < MIN(first + VALUES_PER_PORTION, turn.end); i++)
+        operand_set(&turn.operand, i, (int32_t)(split_mix(turn.operand.seed, i) >> 40) * 0x1p-24);
+}
+
+/* A team, because faulting in fresh memory takes one core longer than a GPU takes to use it. */
+static bool draw(const struct operand *operand, struct task *task, struct error *error)
+{
+    uint64_t count = operand->rows * operand->columns;
+    int threads = MIN(MIN(team_cores(), MOST_THREADS), (int)divide_up(count, VALUES_PER_PORTION));
+    struct team *team = team_start(threads);
+    bool going = team || fail_no_memory(error);
+    for (struct turn turn = { *operand }; going && turn.first < count; turn.first = turn.end) {
+        turn.end = MIN(turn.first + 4 * threads * VALUES_PER_PORTION, count);
+        team_for(team, divide_up(turn.end - turn.first, VALUES_PER_PORTION), draw_portion, &turn);
+        going = task_host_turn(task, error);
+    }
+    if (team)
+        team_stop(team);
+    return going;
 }
 
 bool random_draw(struct operand *operand, struct task *task, struct error *error)
 {
-    return operand->values || (operand_allocate(operand, error) &&
-                               rows_visit(operand, draw_rows, operand, task, error));
+    if (operand->values)
+        return true;
+    if (!operand_allocate(operand, error) || !task_host_enter(task, error))
+        return false;
+    bool drawn = draw(operand, task, error);
+    task_host_leave(task);
+    return drawn;
 }

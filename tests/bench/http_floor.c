@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "http/exchange.h"
+
 #define MAX_BYTES (400 << 20)
 
 static enum MHD_Result answer(void *bytes, struct MHD_Connection *connection, const char *path,
@@ -31,9 +33,10 @@ int main(void)
     static char bytes[MAX_BYTES];
     memset(bytes, 'x', sizeof bytes);
     struct sockaddr_in loopback = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-    struct MHD_Daemon *daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD, 0, NULL, NULL,
-                                                 answer, bytes, MHD_OPTION_SOCK_ADDR, &loopback,
-                                                 MHD_OPTION_THREAD_POOL_SIZE, 8U, MHD_OPTION_END);
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD, 0, NULL, NULL, answer, bytes, MHD_OPTION_SOCK_ADDR,
+        &loopback, MHD_OPTION_THREAD_POOL_SIZE, 8U, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)CONNECTION_BYTES, MHD_OPTION_END);
     if (!daemon)
         err(1, "cannot start");
     printf("%u\n", MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
