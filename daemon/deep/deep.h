@@ -1,8 +1,8 @@
 /* Prepares a view for perturbation. */
 #pragma once
 
-#include "render/view.h"
 #include "scheduler/task.h"
+#include "view/view.h"
 
 struct deep {
     struct reference reference; /* but for its table pointers, which each device fills in */

@@ -4,7 +4,7 @@
 
 #include "base/blob.h"
 #include "deep/crew.h"
-#include "render/view.h"
+#include "view/view.h"
 
 /* The coordinates of Z and C must be below 2^this, so that (x + y)² fits in one limb. */
 #define STEPPER_MAX_EXPONENT 30

@@ -10,9 +10,8 @@
 #include "deep/deep.h"
 #include "kernels/fractal/perturb.h"
 
-#define CELLS                                                                          \
-    24 /* a side; even, so that no scout is on the anchor and leaps over its neighbour \
-        */
+/* Along a side. Even, so that no scout is on the anchor and leaps over its neighbour. */
+#define CELLS 24
 #define MOST_CELLS 4096
 #define TRIES_A_SCOUT 3
 #define NEWTON_STEPS 24

@@ -1,8 +1,8 @@
 /* Finds the nucleus of lowest period in a view, to a small share of the view's size. */
 #pragma once
 
-#include "render/view.h"
 #include "scheduler/task.h"
+#include "view/view.h"
 
 struct sighting {
     uint64_t period;

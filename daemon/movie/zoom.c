@@ -2,7 +2,7 @@
  * of the same words. */
 #include "movie/zoom.h"
 
-#include "render/decimal.h"
+#include "view/decimal.h"
 
 #define WORKING_BITS 128
 #define SPAN_DIGITS 17

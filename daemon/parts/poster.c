@@ -8,7 +8,7 @@
 #include "formats/png_chunks.h"
 #include "params/args.h"
 #include "parts/joiners.h"
-#include "render/view.h"
+#include "view/view.h"
 
 #define METRES_PER_INCH 0.0254
 #define IHDR_BYTES 13

@@ -1,7 +1,7 @@
 #include "render/inherit.h"
 
 #include "formats/location.h"
-#include "render/view.h"
+#include "view/view.h"
 
 #define SPAN_DIGITS 17
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/operation.h"
-#include "render/view.h"
+#include "view/view.h"
 
 struct style {
     uint64_t iterations; /* 0 for auto, until auto_resolve */

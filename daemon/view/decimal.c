@@ -1,4 +1,4 @@
-#include "render/decimal.h"
+#include "view/decimal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "kernels/fractal/scene.h"
 #include "params/param.h"
-#include "render/decimal.h"
+#include "view/decimal.h"
 
 #define VIEW_MAX_SIDE (1 << 20)
 

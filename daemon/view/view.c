@@ -1,4 +1,4 @@
-#include "render/view.h"
+#include "view/view.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* From a view to the machine numbers that kernels work in. */
 #include <float.h>
 
-#include "render/view.h"
+#include "view/view.h"
 
 /* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
  * them in the hundredth of a pixel within which a stable pixel keeps its count. */
