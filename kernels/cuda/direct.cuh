@@ -6,6 +6,7 @@
 #define LONGEST_ROUND 2048
 
 template <typename real, bool wants_slope> struct direct_orbit {
+    static constexpr int RESIDENT_BLOCKS = 0; /* the compiler chooses */
     struct point {
         real x, y, dx, dy;
     };

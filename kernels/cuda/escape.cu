@@ -15,6 +15,7 @@ constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16, BLOCK = TILE_WIDTH * TILE_H
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <bool wants_slope> struct perturbed_orbit {
+    static constexpr int RESIDENT_BLOCKS = 6; /* more warps are worth spilling a few registers */
     struct perturb_state state;
 
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
@@ -78,7 +79,7 @@ __device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
 }
 
 template <typename orbit_type>
-__global__ static void __launch_bounds__(BLOCK)
+__global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     escape_kernel(const __grid_constant__ struct scene scene, struct region region, void *pixels,
                   struct slice slice, const sample<orbit_type> *resumed, sample<orbit_type> *parked)
 {

@@ -41,12 +41,13 @@ KERNEL_FN bool walker_try_batch(struct walker *walker, const struct orbit_point 
 {
     struct walker ahead = *walker;
     const struct orbit_point *next = points + walker->index + 1;
-    bool is_quiet = true;
+    int32_t closest = INT32_MIN;
     for (int step = 0; step < BATCH_STEPS; step++) {
         walker_step(&ahead, next[step], c, wants_slope);
-        is_quiet &=
-            rank_of(ahead.x, ahead.y) < rank_of(ahead.base.x, ahead.base.y) - 2 * RANK_OCTAVE;
+        int32_t ratio = rank_of(ahead.x, ahead.y) - rank_of(ahead.base.x, ahead.base.y);
+        closest = ratio > closest ? ratio : closest;
     }
+    bool is_quiet = closest < -2 * RANK_OCTAVE;
     if (is_quiet)
         *walker = ahead;
     return is_quiet;
@@ -78,33 +79,35 @@ KERNEL_FN enum fate stride(const struct scene *scene, struct perturb_state *stat
     struct addends c = { plain_c.x, plain_c.y, wide_at(unit, slope.exponent).x };
     struct walker walker = { track.points[state->index], z.x, z.y, slope.x, slope.y, state->index };
 
-    for (bool has_rebased = false, has_arrived = false; left && !has_arrived;) {
-        if (!has_rebased && left >= BATCH_STEPS && walker.index + BATCH_STEPS < track.shape.calm &&
+    /* Just after a rebase z is as large as Z, so batches start a little way along the orbit. */
+    uint32_t calm = track.shape.calm, starts = calm > 2 * BATCH_STEPS ? calm - 2 * BATCH_STEPS : 0;
+    while (left) {
+        if (left >= BATCH_STEPS && walker.index - BATCH_STEPS < starts &&
             walker_try_batch(&walker, track.points, c, wants_slope)) {
             left -= BATCH_STEPS;
             continue;
         }
-        has_rebased = false;
-        for (int step = 0; step < BATCH_STEPS && !has_arrived; step++) {
+        for (int step = 0; step < BATCH_STEPS && left; step++) {
             walker_step(&walker, track.points[walker.index + 1], c, wants_slope);
             double x = walker.base.x + walker.x, y = walker.base.y + walker.y;
             int32_t rank = rank_of(x, y);
             bool rebases = should_rebase(rank, rank_of(walker.x, walker.y)) ||
                            walker.index == track.shape.length;
-            has_arrived = --left == 0 || !(fma(x, x, y * y) < brink) ||
-                          (rebases && (rank < gate || x == seen_x));
-            if (rebases && !has_arrived) {
+            if (--left == 0 || !(fma(x, x, y * y) < brink) ||
+                (rebases && (rank < gate || x == seen_x))) {
+                steps -= left;
+                left = 0;
+            } else if (rebases) {
                 walker.x = x, walker.y = y;
                 walker.base.x = walker.base.y = 0;
                 walker.index = 0;
-                has_rebased = true;
             }
         }
     }
     state->z = wide_normal(wide_of(walker.x, walker.y, 0));
     if (wants_slope)
         state->slope = wide_normal(wide_of(walker.slope_x, walker.slope_y, slope.exponent));
-    state->count += steps - left;
+    state->count += steps;
     state->index = walker.index;
     enum fate fate = follower_arrive(scene, &track, state);
 
