@@ -3,7 +3,8 @@
 
 #include "kernels/fractal/follower.h"
 
-#define STRIDE_STEPS 256 /* at most: few enough that the slope's mantissa cannot overflow */
+#define STRIDE_STEPS 1024
+#define STRIDE_STEPS_WITH_SLOPE 256 /* few enough that its mantissa cannot overflow */
 #define BATCH_STEPS 8
 
 struct walker {
@@ -69,7 +70,8 @@ KERNEL_FN enum fate stride(const struct scene *scene, struct perturb_state *stat
 {
     struct track track = follower_track(scene, state);
     uint64_t allowed = scene->formula.iterations - state->count;
-    uint32_t steps = allowed < STRIDE_STEPS ? (uint32_t)allowed : STRIDE_STEPS, left = steps;
+    uint32_t most = wants_slope ? STRIDE_STEPS_WITH_SLOPE : STRIDE_STEPS;
+    uint32_t steps = allowed < most ? (uint32_t)allowed : most, left = steps;
     int32_t gate = state->on_anchor || state->renews_seen ? INT32_MAX : stride_gate(scene, wide_c);
     double brink = scene->formula.bailout_squared * (1 - BRINK), seen_x = wide_at(state->seen, 0).x;
 
