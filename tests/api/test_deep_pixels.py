@@ -121,7 +121,8 @@ def test_julia_sets_at_depth(daemon, seed):
         fixed_point = 0.5 + g.sqrt(0.25 - other)
         for c, point in [(dendrite, g.mpc(0)), (dendrite, g.sqrt(-dendrite)),
                          (other, g.sqrt(-fixed_point - other))]:
-            view = view_near(rng, point, span, julia=",".join(spell(c)), iterations=40 * depth + 300)
+            view = view_near(rng, point, span, julia=",".join(spell(c)),
+                             iterations=40 * depth + 300)
             assert check(daemon, rng, view, pixels=4).any()
 
 

@@ -37,7 +37,8 @@ def test_samples_average_the_finer_grid(daemon):
     lit = (fine > 0).reshape(37, 2, 65, 2).sum(axis=(1, 3))
     levels = np.array([0, 137, 188, 225, 255])
     assert len(np.unique(lit)) == 5
-    assert abs(daemon.get("/v1/render", samples=2, **view).pixels()[..., 0] - levels[lit]).max() <= 1
+    red = daemon.get("/v1/render", samples=2, **view).pixels()[..., 0]
+    assert abs(red - levels[lit]).max() <= 1
 
 
 @pytest.mark.parametrize("level", [40, 41, 42, 300, 1203])

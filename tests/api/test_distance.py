@@ -15,7 +15,8 @@ NAN = np.nan
 METRICS = [{"metric": name} for name in ("euclidean", "sqeuclidean", "cityblock", "chebyshev",
                                          "cosine", "correlation", "hamming", "haversine")]
 METRICS += [{"metric": "minkowski", "p": p} for p in (0.5, 1, 2, 3, 2.5, 40)]
-each_metric = pytest.mark.parametrize("how", METRICS, ids=lambda how: "-".join(map(str, how.values())))
+each_metric = pytest.mark.parametrize("how", METRICS,
+                                      ids=lambda how: "-".join(map(str, how.values())))
 each_dtype = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 
@@ -176,7 +177,8 @@ def test_a_constant_row_has_no_correlation(daemon):
 @pytest.mark.parametrize("padding", [0, 1500])
 def test_chebyshev_keeps_nan(daemon, how, padding):
     a = np.pad([[0, 0], [3, NAN], [3, 4]], ((0, 0), (0, padding)))
-    assert_same(ask(daemon, "distance", a=a, condensed="on", **how).array(), np.array([NAN, 4, NAN]))
+    condensed = ask(daemon, "distance", a=a, condensed="on", **how).array()
+    assert_same(condensed, np.array([NAN, 4, NAN]))
 
 
 @pytest.mark.parametrize("how", [how for how in METRICS

@@ -61,7 +61,8 @@ def lowest_period(centre, span):
             step = np.divide(*exact.critical_orbit(roots, period))
             roots = roots - step
             offset = (roots - centre) / span
-            if ((abs(step) < span * 1e-8) & (abs(offset.real) < 0.5) & (abs(offset.imag) < 0.5)).any():
+            in_view = (abs(offset.real) < 0.5) & (abs(offset.imag) < 0.5)
+            if (in_view & (abs(step) < span * 1e-8)).any():
                 return period
 
 

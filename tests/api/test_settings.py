@@ -1,5 +1,6 @@
 """Flags, variables, the file and check-config."""
 
+import os
 import re
 import socket
 
@@ -11,7 +12,8 @@ SHIPPED = ROOT / "config/mandeld.conf"
 
 
 def check(*flags, **variables):
-    return run("check-config", *flags, env={"HOME": "/home/someone"} | variables, text=True)
+    bare = {"HOME": "/home/someone", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    return run("check-config", *flags, env=bare | variables, text=True)
 
 
 def settings(*flags, **variables):

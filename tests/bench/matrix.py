@@ -106,7 +106,8 @@ def measure_product(bench, client, floor, side, target_ms):
 
 def measure_probe(bench):
     """Gives the first device's G FMA/s and GB/s."""
-    text = harness.run("probe", "--devices", bench.devices.split(",")[0], check=True).stdout.decode()
+    text = harness.run("probe", "--devices", bench.devices.split(",")[0], check=True,
+                       text=True).stdout
     fma, copy, loop = (float(re.search(pattern, text)[1]) for pattern in (
         r"f32 FMA +(\S+)", r"copy bandwidth +(\S+)", r"100 million.* (\S+) GB/s"))
     bench.report(f"100 million elements, compute alone: {loop:,.0f} GB/s", 100 * loop / copy,

@@ -63,10 +63,11 @@ def measure_cpu(bench):
     with bench.daemon(devices="cpu") as daemon:
         client = Client(daemon.port)
         name = daemon.get("/v1/devices").json()["devices"][0]["name"]
-        bench.report(f"home, 1080p, on {name}", median_ms(lambda: client.fetch("/v1/render", **HOME)))
+        bench.report(f"home, 1080p, on {name}",
+                     median_ms(lambda: client.fetch("/v1/render", **HOME)))
         ms = median_ms(lambda: client.fetch("/v1/render", **scene))
-    bench.report(f"interior, 1200², f64, on that CPU: {ms:.0f} ms", plain("plain_cpu", scene)[0] / ms,
-                 "× a scalar loop", at_least=10)
+    bench.report(f"interior, 1200², f64, on that CPU: {ms:.0f} ms",
+                 plain("plain_cpu", scene)[0] / ms, "× a scalar loop", at_least=10)
 
 
 def run(bench):
