@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import PROGRAM, ROOT, operate, pixels_of, run
+from harness import ROOT, operate, pixels_of, run
 from jobs import SMALL, result_of, submit
 
 
@@ -40,9 +40,9 @@ def built(tmp_path_factory):
     make(clone, "install", f"PREFIX={prefix}")
     make(clone, "deb")
     deb = shutil.move(next(clone.glob("build/mandeld_*.deb")), top)
-    shutil.rmtree(clone)
+    moved = clone.rename(top / "moved")
     shell("dpkg-deb", "--extract", deb, unpacked)
-    return SimpleNamespace(prefix=prefix, deb=deb, unpacked=unpacked)
+    return SimpleNamespace(prefix=prefix, deb=deb, unpacked=unpacked, moved=moved)
 
 
 @pytest.mark.parametrize("source", ["clone", "package"])
@@ -124,12 +124,11 @@ def test_the_service_makes_one_token_and_asks_for_it(built, start_daemon):
     daemon.request("GET", "/v1/jobs", headers={"Authorization": f"Bearer {token}"}).ok()
 
 
-def test_uninstall_removes_all_but_an_edited_configuration(tmp_path):
+def test_uninstall_removes_all_but_an_edited_configuration(built, tmp_path):
     stage, config = tmp_path / "a stage", "etc/mandeld/mandeld.conf"
 
     def staged(target):
-        # The program under test is installed as it is, whatever options built it.
-        make(ROOT, target, f"DESTDIR={stage}", f"BUILD={PROGRAM.parent}", "-o", PROGRAM)
+        make(built.moved, target, f"DESTDIR={stage}")
         return files_under(stage)
 
     assert {"usr/local/bin/mandeld", config} < staged("install")
