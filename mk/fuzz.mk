@@ -13,7 +13,8 @@ fuzz-packages: build-packages
 
 fuzz: | fuzz-packages
 	@MAKEFLAGS= $(MAKE) --no-print-directory fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
-		CFLAGS='-O1 -g -Wno-unknown-warning-option' SANITIZE=fuzzer-no-link,address,undefined
+		CFLAGS='-O1 -g -Wno-unknown-warning-option -Wno-unknown-pragmas' \
+		SANITIZE=fuzzer-no-link,address,undefined
 
 fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
 	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS); done

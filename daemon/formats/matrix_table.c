@@ -91,7 +91,7 @@ static bool choose_columns(struct table *table, const char *list)
         return false;
     size_t *slots = memset(table->slots->data, 0xff, table->slots->size); /* UNUSED */
     reader->matrix->columns = 0;
-    for (const char *end = NULL; !end || *end; list = end + 1) {
+    for (const char *end = ","; *end; list = end + 1) {
         end = strchrnul(list, ',');
         size_t column = 0;
         if (!find_column(table, text_trimmed((struct text){ list, end }), &column) ||

@@ -110,7 +110,7 @@ bool npy_parse(struct npy_array *array, const struct blob *file, struct error *e
     const char *bytes = file->data;
     if (file->size < PREAMBLE_BYTES + 2)
         return damaged(error);
-    int version = bytes[strlen(MAGIC)];
+    int version = (unsigned char)bytes[strlen(MAGIC)];
     if (version < 1 || version > 3)
         return fail(error, STATUS_INVALID, "the NPY has version %d, not 1, 2 or 3", version);
 

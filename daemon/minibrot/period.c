@@ -10,6 +10,10 @@
 #include "deep/deep.h"
 #include "kernels/fractal/perturb.h"
 
+#ifndef CMPLX /* glibc offers it only to GCC */
+#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
+#endif
+
 /* Along a side. Even, so that no scout is on the anchor and leaps over its neighbour. */
 #define CELLS 24
 #define MOST_CELLS 4096

@@ -23,7 +23,7 @@ KERNEL_FN REAL TYPED(fold_feature)(enum fold fold, REAL sum, REAL x, REAL y, dou
     case FOLD_ABSOLUTES:
         return sum + gap;
     case FOLD_LARGEST:
-        return (gap > sum) | (gap != gap) ? gap : sum;
+        return ((gap > sum) | (gap != gap)) ? gap : sum;
     case FOLD_UNEQUAL:
         return sum + (x != y ? (REAL)1 : 0);
     case FOLD_WHOLE_POWERS:
