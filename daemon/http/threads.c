@@ -1,6 +1,5 @@
 #include "http/threads.h"
 
-#include <mpfr.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +69,6 @@ static void *serve(void *context)
     do
         thread->work(thread->argument);
     while (await_work(thread));
-    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 
     pthread_mutex_lock(&threads->lock);
     free(thread);
