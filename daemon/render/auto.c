@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "render/strips.h"
+#include "view/critical.h"
+#include "view/pinch.h"
 
 #define PROBE_SIDE 64
 #define PROBE_POINTS (PROBE_SIDE * PROBE_SIDE)
@@ -60,9 +62,14 @@ static bool probe(struct census *census, const struct picture *picture, uint32_t
     bool done = run_each(task, &plan, take_values, census, error);
     drawing_release(&plan);
 
+    /* Direct iteration knows the main bulbs by itself. */
+    const struct formula *formula = &strips.scene.formula;
+    bool may_be_pinched = formula->precision == PRECISION_PERTURB && !formula->is_julia;
     for (int i = 0; i < census->points; i++) {
         double value = census->values[i];
-        census->undecided += value == INFINITY;
+        census->undecided +=
+            value == INFINITY && !(may_be_pinched && pinch_holds(&coarse.view, &strips.scene.grid,
+                                                                 i % (int)side, i / (int)side));
         if (isfinite(value)) {
             census->values[census->escaped++] = fmax(value, 0);
             census->late += value * GROWTH > (double)limit;
@@ -72,11 +79,13 @@ static bool probe(struct census *census, const struct picture *picture, uint32_t
 }
 
 /* Some points never get decided, such as those on a neutral cycle. Once the others have all but
- * stopped escaping, a higher limit would only cost time. */
-static bool is_settled(const struct census *census)
+ * stopped escaping, a higher limit would only cost time. But in a Julia set, a whole region may
+ * be about to escape along with 0. */
+static bool is_settled(const struct census *census, const struct view *view, uint64_t limit)
 {
     return census->undecided * PROBE_POINTS <= HARDLY_ANY * census->points ||
-           (census->escaped > 8 * census->late && census->late <= HARDLY_ANY / 2);
+           (census->escaped > 8 * census->late && census->late <= HARDLY_ANY / 2 &&
+            (!view->is_julia || critical_count(view) * GROWTH <= limit));
 }
 
 static bool raise_limit(struct census *census, struct picture *picture, uint64_t last_limit,
@@ -88,7 +97,7 @@ static bool raise_limit(struct census *census, struct picture *picture, uint64_t
             return false;
         if (side == SCOUT_SIDE && census->undecided < census->points) {
             side = PROBE_SIDE;
-        } else if (is_settled(census) || limit == last_limit) {
+        } else if (is_settled(census, &picture->view, limit) || limit == last_limit) {
             picture->style.iterations = limit;
             return true;
         } else {

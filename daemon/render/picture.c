@@ -117,7 +117,8 @@ enum precision picture_precision(const struct picture *picture)
     uint32_t samples = picture->style.samples;
     if (picture->style.precision != PRECISION_AUTO)
         return picture->style.precision;
-    enum precision needed = view_precision(view, view->width * samples, view->height * samples);
+    enum precision needed = view_precision(view, view->width * samples, view->height * samples,
+                                           picture->style.iterations);
     return needed == PRECISION_PERTURB && deep_is_far_out(view) ? PRECISION_F64 : needed;
 }
 

@@ -41,4 +41,5 @@ int view_digits(const struct view *);
 struct grid view_grid(const struct view *, uint32_t columns, uint32_t rows, bool relative);
 
 /* The fastest arithmetic that gets every stable sample of that grid right. */
-enum precision view_precision(const struct view *, uint32_t columns, uint32_t rows);
+enum precision view_precision(const struct view *, uint32_t columns, uint32_t rows,
+                              uint64_t iterations);

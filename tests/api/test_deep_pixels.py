@@ -84,6 +84,13 @@ def test_the_bailout_circle_crosses_the_view(daemon, place, span):
     assert len(np.unique(counts)) > 1
 
 
+@pytest.mark.parametrize("c, iterations", [
+    ("0.2501,0", 2000), ("0.250001,0", 5000), ("0.25000001,0", 40000), ("0.2500000003,0", 200000),
+    ("-0.75,0.001", 20000), ("-1.7499999,0", 20000)])
+def test_julia_sets_of_nearly_parabolic_points(daemon, c, iterations):
+    check(daemon, random.Random(0), dict(julia=c, re=0, im=0, span=1, iterations=iterations), 6)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_spirals_at_each_switch_of_number_type(daemon, seed):
     rng = random.Random(seed)

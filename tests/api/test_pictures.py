@@ -92,6 +92,22 @@ def test_auto_is_not_black_for_want_of_iterations(daemon):
     assert (counts > 0).mean() > 0.95 and abs(np.median(counts) - 31400) < 100
 
 
+@pytest.mark.parametrize("c", ["-0.75,0.0005", "0.2500004,0"])
+def test_auto_waits_for_a_julia_set_with_no_interior(daemon, c):
+    assert (field(daemon, julia=c, re=0) > 0).mean() > 0.98
+
+
+@pytest.mark.parametrize("re", [-0.75, 0.25])
+@pytest.mark.parametrize("span", ["1e-12", "1e-20", "1e-500"])
+def test_auto_knows_that_the_cusp_and_the_neck_are_black(daemon, re, span):
+    assert chosen(daemon, re=re, span=span)["iterations"] == "4096"
+
+
+@pytest.mark.parametrize("re, im, count", [(-0.75, 0.0001, 31400), (0.25000001, 0, 31400)])
+def test_auto_finds_the_ways_out_beside_them(daemon, re, im, count):
+    assert abs(np.median(field(daemon, re=re, im=im, span="1e-20")) - count) < 100
+
+
 def test_auto_gives_up_on_points_that_are_never_decided(daemon):
     assert int(chosen(daemon, julia="0.25,0", re=0)["iterations"]) < 100000
 

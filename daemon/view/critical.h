@@ -1,0 +1,11 @@
+/* What the orbit of 0 tells about a Julia set. */
+#pragma once
+
+#include "view/view.h"
+
+/* How many times further than c a sample would have to move, to change its count as much. Near a
+ * parabolic c, orbits squeeze through a gate in some N steps, and this grows like N³. */
+double critical_sensitivity(const struct view *, uint64_t iterations);
+
+/* The count of 0, if it is soon known to escape; then the set has no interior. Otherwise 0. */
+uint64_t critical_count(const struct view *);
