@@ -1,5 +1,7 @@
 #include "formats/table_layout.h"
 
+#include <string.h>
+
 #include "formats/table_cells.h"
 
 #define SURVEYED_ROWS 32
@@ -24,6 +26,13 @@ static bool is_all_words(const struct row *row)
     return row->words && !row->numbers;
 }
 
+/* "1 2" among rows with tabs is data with the wrong separator, and must not pass for a title. */
+static bool is_run_of_numbers(const char *text)
+{
+    return !text[strspn(text, "0123456789+-.eE \t,;")] && strpbrk(text, "0123456789") &&
+           strpbrk(text, " \t,;");
+}
+
 static bool on_cell(void *context, const struct cell *cell)
 {
     struct survey *survey = context;
@@ -33,8 +42,9 @@ static bool on_cell(void *context, const struct cell *cell)
             row->start = cell->column;
         row->extent = cell->column + 1;
     }
-    row->numbers += cell->kind == CELL_NUMBER;
-    if (cell->kind == CELL_WORD && !row->words++)
+    if (cell->kind == CELL_NUMBER || is_run_of_numbers(cell->text))
+        row->numbers++;
+    else if (cell->kind == CELL_WORD && !row->words++)
         snprintf(row->first_word, sizeof row->first_word, "%s", cell->text);
     row->has_real |= cell->notation == DECIMAL_REAL || (cell->column && *cell->text == '-');
     return true;
@@ -58,7 +68,8 @@ static bool is_title(const struct survey *survey, const struct row *row)
     if (!is_all_words(next))
         return survey->is_wide && row->extent == 1;
     return row->cells != last->cells ||
-           (survey->is_wide && (row->filled == 1 || survey->is_spaced));
+           (survey->is_wide &&
+            (row->filled == 1 || survey->is_spaced || next->words == last->cells));
 }
 
 /* "Weight" above "1,5" and "2,25" may be a title above two columns, or the name of one. */

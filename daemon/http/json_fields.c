@@ -4,6 +4,8 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "formats/text.h"
+
 #define SLICE_BYTES (256 * KIB) /* between looks at the task */
 #define MAX_DEPTH 8
 
@@ -13,6 +15,7 @@ struct reader {
     struct error *error;
     yajl_handle parser;
     size_t slice_start, token_end;
+    bool in_string, escapes; /* at the end of the slice */
 
     int depth; /* 1 among the members */
     char name[128];
@@ -129,19 +132,48 @@ static bool syntax_error(struct reader *reader, size_t offset)
     return false;
 }
 
+/* The length of the word here that Python writes and JSON lacks, if it is in a matrix. */
+static size_t python_word(const struct reader *reader)
+{
+    const char *start = reader->document->data;
+    struct text rest = { start + reader->slice_start, start + reader->document->size };
+    bool in_matrix = reader->depth > 1 && !reader->list && !reader->in_string;
+    if (in_matrix && !text_take(&rest, "NaN"))
+        text_take(&rest, "Infinity");
+    return (size_t)(rest.at - start) - reader->slice_start;
+}
+
+/* A slice ends before what may be such a word. */
+static size_t slice_length(struct reader *reader)
+{
+    const char *text = (const char *)reader->document->data + reader->slice_start;
+    size_t length = 0, most = MIN(SLICE_BYTES, reader->document->size - reader->slice_start);
+    for (; length < most; length++) {
+        char byte = text[length];
+        if (length && !reader->in_string && (byte == 'N' || byte == 'I'))
+            break;
+        reader->in_string ^= byte == '"' && !reader->escapes;
+        reader->escapes = byte == '\\' && !reader->escapes;
+    }
+    return length;
+}
+
 static bool read_slices(struct reader *reader, struct task *task)
 {
     const unsigned char *text = reader->document->data;
     size_t size = reader->document->size;
-    for (; reader->slice_start < size; reader->slice_start += SLICE_BYTES) {
+    for (size_t length; reader->slice_start < size; reader->slice_start += length) {
         /* YAJL copies an unfinished token, and reads it anew with each slice. */
         size_t unfinished = reader->slice_start - reader->token_end;
         if (unfinished > reader->fields->max_text)
             return fields_count_text(reader->fields, unfinished, reader->error);
         if (!task_host_turn(task, reader->error))
             return false;
-        yajl_status status = yajl_parse(reader->parser, text + reader->slice_start,
-                                        MIN(SLICE_BYTES, size - reader->slice_start));
+        /* A matrix is only passed over here, so any number can stand in for the word. */
+        yajl_status status = (length = python_word(reader))
+                                 ? yajl_parse(reader->parser, (const unsigned char *)"0", 1)
+                                 : yajl_parse(reader->parser, text + reader->slice_start,
+                                              length = slice_length(reader));
         if (status != yajl_status_ok)
             return status == yajl_status_error && syntax_error(reader, position(reader));
     }

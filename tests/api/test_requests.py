@@ -111,6 +111,13 @@ def test_lines_of_text_in_a_field_are_the_file(daemon):
         assert daemon.post("/v1/distance", body, headers=headers).array()[0].tolist() == [0, 5]
 
 
+def test_json_may_hold_what_python_writes(daemon):
+    values = [[np.nan, 1], [np.inf, -np.inf]]
+    reply = daemon.post_json("/v1/saxpy", {"b": "[0, 0]", "a": values, "format": "npy"})
+    np.testing.assert_array_equal(reply.array(), values)
+    assert "line 1" in daemon.post_json("/v1/render", {"span": np.nan}).problem(400)
+
+
 def test_json_is_answered_in_json(daemon):
     for document in [{"a": [[0, 0], [3, 4]]}, [[0, 0], [3, 4]]]:
         assert daemon.post_json("/v1/distance", document).json() == [[0, 5], [5, 0]]
