@@ -82,7 +82,8 @@ int main(int count, char **words)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct error error;
-    if (dispatch(words + 1, &error))
+    if (dispatch(words + 1, &error) &&
+        (fflush(stdout) == 0 || fail(&error, STATUS_SYSTEM, "cannot write the output: %m")))
         return EXIT_SUCCESS;
     log_line(LOG_ERR, "%s", error.message);
     bool bad_input = error.status == STATUS_INVALID || error.status == STATUS_TOO_LARGE ||

@@ -14,20 +14,29 @@ static bool unwritable(const struct output_file *file, struct error *error)
     return fail(error, STATUS_SYSTEM, "cannot write %s: %m", file->path);
 }
 
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev &&
+           out.st_ino == file->st_ino;
+}
+
 static bool begin(struct sink *sink, const struct result_info *info, struct error *error)
 {
     (void)info;
     struct output_file *file = (struct output_file *)sink;
     struct stat existing;
-    if (strcmp(file->path, "-") == 0) {
+    bool exists = stat(file->path, &existing) == 0;
+    if (strcmp(file->path, "-") == 0 || (exists && is_standard_output(&existing))) {
         file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (stat(file->path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    } else if (exists && !S_ISREG(existing.st_mode)) {
         file->fd = open(file->path, O_WRONLY | O_CLOEXEC); /* a pipe, or /dev/null */
     } else {
         if (!realpath(file->path, file->target)) /* through a link, not over it */
             snprintf(file->target, sizeof file->target, "%s", file->path);
         snprintf(file->draft, sizeof file->draft, "%s.%d.part", file->target, getpid());
-        file->fd = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        file->fd = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+                        exists ? existing.st_mode & 0777 : 0666);
     }
     return file->fd >= 0 || unwritable(file, error);
 }

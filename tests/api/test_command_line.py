@@ -66,3 +66,18 @@ def test_progress_shows_on_a_terminal_and_an_interrupt_leaves_nothing(tmp_path):
         process.wait()
         os.close(screen)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_output_keeps_its_privacy_and_standard_output_its_place(tmp_path):
+    words = [PROGRAM, "distance", "a=random:1x1", "format=csv", "--devices", DEVICES, "-o"]
+    (path := tmp_path / "d.csv").touch(0o600)
+    subprocess.run([*words, path], check=True)
+    assert path.stat().st_mode & 0o777 == 0o600
+    with path.open("a") as appended:
+        subprocess.run([*words, "/dev/stdout"], stdout=appended, check=True)
+    assert path.read_text() == "0\n0\n"
+
+
+def test_output_that_is_lost_is_a_failure():
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([PROGRAM, "--version"], stdout=full).returncode == 1
