@@ -2,12 +2,17 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 #define FIRST_PIECE_SECONDS 2e-3
 #define SHORTEST_PIECE_SECONDS 1e-4
 
+/* Several pieces are in flight for each device, even under a small max-memory. */
+#define PIECES_IN_MEMORY 64
+
 static uint64_t how_many_fit(uint64_t bytes)
 {
-    return MAX(GRID_PIECE_BYTES / MAX(bytes, 1), 1);
+    return MAX(MIN(GRID_PIECE_BYTES, memory_limit() / PIECES_IN_MEMORY) / MAX(bytes, 1), 1);
 }
 
 struct grid grid_cut(uint64_t rows, uint64_t columns, uint64_t cell_bytes, uint64_t band_rows)

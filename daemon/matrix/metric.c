@@ -81,11 +81,11 @@ bool metric_check(const struct metric *metric, const struct operand *operand, st
 static bool widen_if_extreme(const struct problem *problem, bool *f64, struct error *error)
 {
     struct task *task = problem->result.call->task;
-    double a, b;
-    if (!rows_find_largest(&problem->a, &a, task, error) ||
-        !rows_find_largest(&problem->b, &b, task, error))
+    struct magnitudes a, b;
+    if (!rows_find_magnitudes(&problem->a, &a, task, error) ||
+        !rows_find_magnitudes(&problem->b, &b, task, error))
         return false;
-    *f64 = MAX(a, b) < F32_SAFE_FROM || MAX(a, b) > F32_SAFE_UP_TO;
+    *f64 = MIN(a.least, b.least) < F32_SAFE_FROM || MAX(a.most, b.most) > F32_SAFE_UP_TO;
     return true;
 }
 

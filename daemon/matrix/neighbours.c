@@ -6,6 +6,7 @@
 #include "matrix/operand.h"
 
 #define NEIGHBOURS_PER_PORTION 16384
+#define INDICES_SHARE 0.5 /* of the progress of JSON */
 #define CSV_LINE_MAX (4 * (MATRIX_TEXT_NUMBER_MAX + 1))
 
 struct writer {
@@ -62,6 +63,7 @@ static bool put_csv(struct writer *writer, const struct neighbour *list, size_t 
     }
     struct blob *used = blob_slice(lines, 0, text - (char *)lines->data, error);
     blob_release(lines);
+    result_advance(result, writer->written + count);
     return result_put(result, used, error);
 }
 
@@ -113,8 +115,9 @@ static bool put_heaps(void *context, struct output output, struct error *error)
 static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct error *error)
 {
     struct result *result = writer->result;
+    struct plan paced = result_plan(result, plan);
     if (result->rows > 0)
-        return run_each(result->call->task, plan, put_heaps, writer, error);
+        return run_each(result->call->task, &paced, put_heaps, writer, error);
     return put_literal(result, formats[result->format].opening, error) &&
            formats[result->format].put(writer, NULL, 0, error);
 }
@@ -128,11 +131,13 @@ bool neighbours_compute(struct result *result, const struct plan *plan, struct e
 
     uint64_t count = result->rows * result->columns;
     writer.distances = blob_new(count * writer.distance_size, "a k-nearest result as JSON", error);
-    bool done = writer.distances && put_all_heaps(&writer, plan, error) &&
-                put_literal(result, ", \"distance\": ", error) &&
-                result_put_text(result, result->f64 ? TEXT_F64 : TEXT_F32, writer.distances->data,
-                                0, count, error) &&
-                put_literal(result, "}\n", error);
+    task_stage(result->call->task, INDICES_SHARE);
+    bool done = writer.distances && put_all_heaps(&writer, plan, error);
+    task_stage(result->call->task, 1);
+    done = done && put_literal(result, ", \"distance\": ", error) &&
+           result_put_text(result, result->f64 ? TEXT_F64 : TEXT_F32, writer.distances->data, 0,
+                           count, error) &&
+           put_literal(result, "}\n", error);
     blob_release(writer.distances);
     return done;
 }

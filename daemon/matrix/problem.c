@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "matrix/random.h"
 
 enum dtype { DTYPE_F32, DTYPE_F64 };
@@ -87,6 +88,15 @@ static bool read_operand(struct operand *operand, const struct arg *input,
     return done;
 }
 
+static bool check_room(const struct problem *problem, struct error *error)
+{
+    const struct operand *a = &problem->a, *b = &problem->b;
+    uint64_t bytes = a->rows * operand_row_bytes(a) + b->rows * operand_row_bytes(b);
+    return a->values || b->values || bytes <= memory_limit() ||
+           fail(error, STATUS_LIMIT, "a and b take %" PRIu64 " bytes, and max-memory is %" PRIu64,
+                bytes, memory_limit());
+}
+
 bool problem_open(struct problem *problem, const struct call *call, bool needs_b,
                   struct error *error)
 {
@@ -103,6 +113,7 @@ bool problem_open(struct problem *problem, const struct call *call, bool needs_b
     bool saw_text = false;
     return read_operand(&problem->a, choices.a, reading, &saw_text, call, error) &&
            (!choices.b || read_operand(&problem->b, choices.b, reading, &saw_text, call, error)) &&
+           check_room(problem, error) &&
            (saw_text || !reading.columns ||
             fail(error, STATUS_INVALID, "columns is for delimited text, and no input is that"));
 }

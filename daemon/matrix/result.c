@@ -80,6 +80,19 @@ bool result_put(struct result *result, struct blob *bytes, struct error *error)
     return going;
 }
 
+void result_advance(const struct result *result, uint64_t values)
+{
+    task_advance(result->call->task,
+                 (double)values / (double)MAX(result->rows * result->columns, 1));
+}
+
+struct plan result_plan(const struct result *result, const struct plan *plan)
+{
+    struct plan paced = *plan;
+    paced.silent = result->format != RESULT_NPY;
+    return paced;
+}
+
 bool result_put_text(struct result *result, enum text_type type, const void *values, uint64_t first,
                      uint64_t count, struct error *error)
 {
@@ -94,9 +107,10 @@ bool result_put_text(struct result *result, enum text_type type, const void *val
         const char *from = (const char *)values + done * real_size(type != TEXT_F32);
         struct blob *text = matrix_text_write(&array, from, first + done, portion, error);
         task_host_leave(task);
+        done += portion;
+        result_advance(result, first + done);
         if (!result_put(result, text, error))
             return false;
-        done += portion;
     } while (done < count);
     return true;
 }
@@ -124,8 +138,9 @@ bool result_compute(struct result *result, const struct plan *plan, struct error
 {
     struct writer writer = { result };
     task_phase(result->call->task, "compute");
+    struct plan paced = result_plan(result, plan);
     if (result->rows > 0 && result->columns > 0)
-        return run_each(result->call->task, plan, put_values, &writer, error);
+        return run_each(result->call->task, &paced, put_values, &writer, error);
     struct output nothing = { .bytes = blob_new(0, "the result", error) };
     return nothing.bytes && put_values(&writer, nothing, error);
 }

@@ -36,3 +36,8 @@ bool result_put(struct result *, struct blob *, struct error *);
 /* Writes values as in matrix_text_write, in portions, so that their text is never large. */
 bool result_put_text(struct result *, enum text_type, const void *values, uint64_t first,
                      uint64_t count, struct error *);
+
+/* Text takes longer to write than to compute, so its progress is that of the writing: the plan is
+ * made silent, and the writer says how many values it has reached. */
+struct plan result_plan(const struct result *, const struct plan *);
+void result_advance(const struct result *, uint64_t values);

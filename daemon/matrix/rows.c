@@ -23,33 +23,41 @@ bool rows_visit(const struct operand *operand, row_visitor *visit, void *context
 
 struct search {
     const struct operand *operand;
-    double largest;
+    struct magnitudes found;
 };
 
+static float float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* Magnitudes sort as their bits do, and integers let the loop vectorise. */
-static float largest_f32(const char *values, uint64_t count)
+static struct magnitudes magnitudes_f32(const char *values, uint64_t count)
 {
     const int32_t infinity = 0x7f800000;
-    int32_t largest = 0;
+    int32_t least = infinity, most = 0;
     for (uint64_t i = 0; i < count; i++) {
         int32_t bits;
         memcpy(&bits, values + i * sizeof bits, sizeof bits);
         bits &= INT32_MAX;
-        bits &= -(bits < infinity);
-        largest = MAX(bits, largest);
+        least = MIN(bits | (infinity & -(bits == 0)), least);
+        most = MAX(bits & -(bits < infinity), most);
     }
-    float magnitude;
-    memcpy(&magnitude, &largest, sizeof magnitude);
-    return magnitude;
+    return (struct magnitudes){ float_of(least), float_of(most) };
 }
 
-static double largest_f64(const double *values, uint64_t count)
+static struct magnitudes magnitudes_f64(const double *values, uint64_t count)
 {
-    double largest = 0;
-    for (uint64_t i = 0; i < count; i++)
-        if (isfinite(values[i]))
-            largest = MAX(fabs(values[i]), largest);
-    return largest;
+    struct magnitudes found = { INFINITY, 0 };
+    for (uint64_t i = 0; i < count; i++) {
+        if (!isfinite(values[i]) || values[i] == 0)
+            continue;
+        found.least = MIN(fabs(values[i]), found.least);
+        found.most = MAX(fabs(values[i]), found.most);
+    }
+    return found;
 }
 
 static bool search_rows(void *context, uint64_t first, uint64_t end, struct error *error)
@@ -59,16 +67,18 @@ static bool search_rows(void *context, uint64_t first, uint64_t end, struct erro
     const struct operand *operand = search->operand;
     const void *values = (const char *)operand->values->data + first * operand_row_bytes(operand);
     uint64_t count = (end - first) * operand->columns;
-    double largest = operand->f64 ? largest_f64(values, count) : largest_f32(values, count);
-    search->largest = MAX(largest, search->largest);
+    struct magnitudes these =
+        operand->f64 ? magnitudes_f64(values, count) : magnitudes_f32(values, count);
+    search->found.least = MIN(these.least, search->found.least);
+    search->found.most = MAX(these.most, search->found.most);
     return true;
 }
 
-bool rows_find_largest(const struct operand *operand, double *largest, struct task *task,
-                       struct error *error)
+bool rows_find_magnitudes(const struct operand *operand, struct magnitudes *found,
+                          struct task *task, struct error *error)
 {
-    struct search search = { operand };
+    struct search search = { operand, { INFINITY, 0 } };
     bool done = rows_visit(operand, search_rows, &search, task, error);
-    *largest = search.largest;
+    *found = search.found;
     return done;
 }

@@ -10,5 +10,10 @@ typedef bool row_visitor(void *context, uint64_t first, uint64_t end, struct err
 bool rows_visit(const struct operand *, row_visitor *, void *context, struct task *,
                 struct error *);
 
-/* The largest finite magnitude. */
-bool rows_find_largest(const struct operand *, double *largest, struct task *, struct error *);
+/* Of the finite values other than 0. With none, they are infinity and 0. */
+struct magnitudes {
+    double least, most;
+};
+
+bool rows_find_magnitudes(const struct operand *, struct magnitudes *, struct task *,
+                          struct error *);

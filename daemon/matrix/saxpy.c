@@ -106,10 +106,10 @@ static bool check_exactness(const struct problem *problem, double alpha, struct 
     if (!problem_is_integral(problem) || alpha != floor(alpha) || fabs(alpha) > EXACT_INTEGER_LIMIT)
         return true;
     struct task *task = problem->result.call->task;
-    double a, b;
-    return rows_find_largest(&problem->a, &a, task, error) &&
-           rows_find_largest(&problem->b, &b, task, error) &&
-           problem_check_reach(fabs(alpha) * a + b, error);
+    struct magnitudes a, b;
+    return rows_find_magnitudes(&problem->a, &a, task, error) &&
+           rows_find_magnitudes(&problem->b, &b, task, error) &&
+           problem_check_reach(fabs(alpha) * a.most + b.most, error);
 }
 
 static bool pose(struct problem *problem, struct sum *sum, const struct call *call, uint64_t *bytes,

@@ -1,6 +1,7 @@
 /* The daemon's life: start each part, watch, and stop them in reverse. */
 #include "service/serve.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -35,6 +36,13 @@ static bool await_signal(double seconds)
     return sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)(seconds * 1e9) }) > 0;
 }
 
+static void return_spare_memory(const struct scheduler_report *report)
+{
+    spool_trim();
+    if (report->runs == 0) /* or each thread's arena keeps the most that it ever held */
+        malloc_trim(0);
+}
+
 /* False if the process must be restarted, true if it was asked to stop. */
 static bool watch(struct scheduler *scheduler)
 {
@@ -48,7 +56,7 @@ static bool watch(struct scheduler *scheduler)
         if (has_watchdog && report.ready > 0) /* only a restart brings a device back */
             sd_notify(false, "WATCHDOG=1");
         if (ticks % TRIM_TICKS == 0)
-            spool_trim();
+            return_spare_memory(&report);
         if (await_signal(tick))
             return true;
     }

@@ -270,3 +270,22 @@ def test_neighbours_of_a_matrix_too_big_to_hold(daemon):
     expected[0], expected[-1] = (1, 2), (199998, 199997)
     found = ask(daemon, "distance", a=rows.astype(np.float32), k=2).array()
     assert_same(found["index"], expected)
+
+
+def test_tiny_differences_beside_ordinary_values(daemon):
+    a = np.float32([[0, 0], [3e-30, 4e-30], [1, 1]])
+    assert ask(daemon, "distance", a=a).array()[0, 1] == pytest.approx(5e-30, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("form", [dict(a="random:3000x2"), dict(a="random:4000x2", condensed="on"),
+                                  dict(a="random:3x1", b="random:400000x1"),
+                                  dict(a="random:2000x2", k=900)])
+def test_a_result_streams_through_little_memory(daemon, start_daemon, form):
+    small = start_daemon(max_memory="24M")
+    assert small.get("/v1/distance", **form).ok().body == daemon.get("/v1/distance", **form).body
+
+
+def test_inputs_that_could_never_fit_together(start_daemon):
+    reply = start_daemon(max_memory="32M").get("/v1/distance", a="random:2200x2200",
+                                               b="random:2200x2200")
+    assert "max-memory" in reply.problem(422)

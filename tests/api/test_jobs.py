@@ -200,6 +200,17 @@ def test_a_result_that_outgrows_max_disk_fails_alone(start_daemon):
     assert stored_files(daemon) == {f"results/{id_of(kept)}"}
 
 
+@pytest.mark.parametrize("form", [dict(format="csv"), dict(format="json"),
+                                  dict(format="csv", k=500)])
+def test_text_that_outgrows_max_disk_fails_alone(start_daemon, form):
+    daemon = start_daemon(max_disk="10M")
+    kept = submit(daemon, "distance", a="random:1000x2")
+    whole = result_of(daemon, kept).body
+    large = submit(daemon, "distance", a="random:1500x2", **form)
+    assert "max-disk" in finish(daemon, large)["error"]
+    assert result_of(daemon, kept).body == whole
+
+
 def test_a_stop_keeps_every_job(start_daemon):
     daemon = start_daemon(node="before")
     done = submit(daemon, **SMALL)
