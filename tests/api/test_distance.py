@@ -277,11 +277,11 @@ def test_tiny_differences_beside_ordinary_values(daemon):
     assert ask(daemon, "distance", a=a).array()[0, 1] == pytest.approx(5e-30, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize("form", [dict(a="random:3000x2"), dict(a="random:4000x2", condensed="on"),
+@pytest.mark.parametrize("form", [dict(a="random:5000x1"), dict(a="random:4000x2", condensed="on"),
                                   dict(a="random:3x1", b="random:400000x1"),
                                   dict(a="random:2000x2", k=900)])
 def test_a_result_streams_through_little_memory(daemon, start_daemon, form):
-    small = start_daemon(max_memory="24M")
+    small = start_daemon(max_memory="16M")
     assert small.get("/v1/distance", **form).ok().body == daemon.get("/v1/distance", **form).body
 
 
