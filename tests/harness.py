@@ -27,6 +27,11 @@ def pixels_of(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
 
 
+def picture_of(png):
+    """Its pixels and its query. Its bytes also depend on which device compressed each strip."""
+    return pixels_of(png).tobytes(), Image.open(io.BytesIO(png)).text["mandeld"]
+
+
 def array_of(npy):
     return np.load(io.BytesIO(npy))
 

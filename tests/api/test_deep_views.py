@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from exact import CASES, Plane
-from harness import PROGRAM, array_of, operate, pixels_of
+from harness import PROGRAM, array_of, operate, picture_of, pixels_of
 
 SMALL = dict(width=65, height=37)
 FLAKE = CASES["flake"]["view"] | SMALL
@@ -60,7 +60,7 @@ def test_no_digit_is_lost(daemon):
     png = daemon.get("/v1/render", im=digits, **view).ok().body
     assert f"im={digits}&" in Image.open(io.BytesIO(png)).text["mandeld"]
     assert not np.array_equal(pixels_of(png), daemon.get("/v1/render", im=1, **view).pixels())
-    assert daemon.post("/v1/render", png).ok().body == png
+    assert picture_of(daemon.post("/v1/render", png).ok().body) == picture_of(png)
 
 
 @pytest.mark.parametrize("name", ["kf-1e50", "flake", "kf-4e533", "needle-minibrot"])

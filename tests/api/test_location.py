@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from harness import run
+from harness import picture_of, run
 
 DIGITS = "-1.7598171308048478136108250105617982382439999999999999999998"
 KFR = f"Re: {DIGITS}\nIm: -0.0125\nZoom: 1.00e014\nIterations: 4036\nRotate: 1.5\nRatio: 381.1\n"
@@ -167,5 +167,6 @@ def test_our_png_reproduces_the_whole_view_and_yields_to_parameters(daemon):
     view = dict(re="-0.7436438870371587047521", im="0.1318259", span="1e-4", width=40, height=30,
                 rotate=20, palette="hue")
     strip = daemon.get("/v1/render", crop="0,10,40,5", **view).ok().body
-    assert draw(daemon, strip).ok().body == daemon.get("/v1/render", **view).ok().body
+    whole = daemon.get("/v1/render", **view).ok().body
+    assert picture_of(draw(daemon, strip).ok().body) == picture_of(whole)
     assert draw(daemon, strip, zoom=1, width=8).pixels().shape == (30, 8, 3)

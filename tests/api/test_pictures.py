@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from harness import picture_of
+
 SIZE = dict(width=64, height=36)
 
 
@@ -134,7 +136,7 @@ def test_a_png_holds_the_query_that_reproduces_it(daemon, params):
     saved = dict(urllib.parse.parse_qsl(query))
     assert "auto" not in saved.values()
     assert saved.get("re") == (str(params["re"]) if "re" in params else None)
-    assert daemon.get(f"/v1/render?{query}").ok().body == png
+    assert picture_of(daemon.get(f"/v1/render?{query}").ok().body) == picture_of(png)
 
 
 def test_parameters_override_a_location(daemon):

@@ -128,7 +128,8 @@ def test_bbox_pixels_need_not_be_square(daemon):
 
 def test_a_plus_lost_in_a_url(daemon):
     path = "/v1/render?width=8&height=8&zoom=1e{}2&iterations=1e{}3"
-    assert daemon.get(path.format("+", "+")).ok().body == daemon.get(path.format("", "")).body
+    spaced, plain = (daemon.get(path.format(sign, sign)).pixels() for sign in ["+", ""])
+    assert np.array_equal(spaced, plain)
 
 
 @pytest.mark.parametrize("span", ["1e6", "1e30", "1e150"])
