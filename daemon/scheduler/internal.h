@@ -56,7 +56,7 @@ struct run {
 
 struct lane {
     struct attempt *attempt;
-    bool urgent, last_step;
+    bool urgent, awaited, last_step;
     double turn_started, step_started;
 };
 

@@ -11,6 +11,8 @@
 #define SPIN_SECONDS 1.5e-3
 #define SHORTEST_NAP_SECONDS 50e-6
 #define LONGEST_NAP_SECONDS 1e-3
+#define AWAITED_NAP_SECONDS 150e-6 /* at most, while the request is young enough to feel more */
+#define AWAITED_SECONDS 0.5
 #define TIDY_SECONDS 1.0
 
 static void note_oldest_step(struct worker *worker)
@@ -74,6 +76,8 @@ static void fill_lanes(struct worker *worker)
             if (!run)
                 return;
             *lane = (struct lane){ resume_or_begin(worker, run), policy_is_urgent(run),
+                                   run->priority == PRIORITY_INTERACTIVE &&
+                                       run->seconds < AWAITED_SECONDS,
                                    .turn_started = clock_now() };
             if (!lane->attempt)
                 continue;
@@ -164,6 +168,8 @@ static double nap_seconds(const struct worker *worker)
         if (waited < (lane->urgent ? SPIN_SECONDS : 0) || worker->device.synchronous)
             return 0;
         nap = fmin(nap, fmax(waited / (lane->urgent ? 32 : 4), SHORTEST_NAP_SECONDS));
+        if (lane->awaited)
+            nap = fmin(nap, AWAITED_NAP_SECONDS);
     }
     return nap;
 }
