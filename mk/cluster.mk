@@ -2,7 +2,7 @@
 
 .PHONY: test-cluster cluster-packages
 cluster-packages: test-packages
-	@mk/install-packages haproxy munge slurmctld slurmd slurm-client ffmpeg
+	@mk/install-packages haproxy munge slurmctld slurmd slurm-client
 
 test-cluster: $(BUILD)/mandeld | cluster-packages
 	$(PYTEST) tests/cluster
