@@ -43,6 +43,7 @@ static bool cpu_open(struct device *device, const char *option, struct error *er
 {
     device->info.processors = MAX(team_cores() / device->siblings, 1);
     device->info.memory_bytes = memory_installed();
+    device->info.f64_ratio = 2; /* a vector holds half as many */
     device->lanes = 1;
     device->speed = device->info.processors * SPEED_PER_THREAD;
     device->host_memory = device->synchronous = true;

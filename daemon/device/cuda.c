@@ -54,7 +54,8 @@ static cudaError_t describe(struct device *device, struct gpu *gpu, int ordinal)
     device->info.processors = gpu->card.multiprocessors = card.multiProcessorCount;
     device->speed = card.multiProcessorCount / LARGE_GPU_MULTIPROCESSORS;
     gpu->card.threads_per_multiprocessor = card.maxThreadsPerMultiProcessor;
-    return cudaSuccess;
+    return cudaDeviceGetAttribute(&device->info.f64_ratio,
+                                  cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
 }
 
 static cudaError_t create_queues(struct gpu *gpu)

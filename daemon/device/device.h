@@ -16,6 +16,7 @@ struct device_info {
     char name[128];
     uint64_t memory_bytes;
     int processors; /* multiprocessors, or threads */
+    int f64_ratio;  /* how many times slower it is at f64 than at f32 */
 };
 
 struct device {

@@ -17,7 +17,8 @@
     "\"state\":{\"enum\":[\"starting\",\"ready\",\"failed\",\"hung\"]},"                        \
     "\"error\":{\"type\":[\"string\",\"null\"]},\"tiles\":{\"type\":\"integer\"},"              \
     "\"failures\":{\"type\":\"integer\"},\"busy_seconds\":{\"type\":\"number\"},"               \
-    "\"memory_bytes\":{\"type\":\"integer\"},\"processors\":{\"type\":\"integer\"}}}}}}"
+    "\"memory_bytes\":{\"type\":\"integer\"},\"processors\":{\"type\":\"integer\"},"            \
+    "\"f64_ratio\":{\"type\":\"integer\"}}}}}}"
 
 static bool reply_health(struct request *request, struct error *error)
 {
@@ -46,6 +47,7 @@ static void put_device(struct json *json, struct device_report device)
     json_real(json, "busy_seconds", device.busy_seconds);
     json_integer(json, "memory_bytes", (int64_t)device.info.memory_bytes);
     json_integer(json, "processors", device.info.processors);
+    json_integer(json, "f64_ratio", device.info.f64_ratio);
     json_object_end(json);
 }
 

@@ -145,6 +145,7 @@ def test_metrics_count_what_happened(start_daemon):
     assert found['jobs{state="done"}'] == 1 and found["disk_bytes"] > 0
     devices = server.get("/v1/devices").json()["devices"]
     assert [device["id"] for device in devices] == DEVICES.split(",")
+    assert all(2 <= device["f64_ratio"] <= 64 for device in devices)
     tiles = [value for name, value in found.items() if name.startswith("device_tiles_total")]
     assert tiles == [device["tiles"] for device in devices] and sum(tiles) >= 3
 
