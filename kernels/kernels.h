@@ -17,7 +17,7 @@ struct fma_chains_args;
 struct five_steps_args;
 
 struct kernels {
-    /* fractal/scene.h */
+    /* fractal/launch.h */
     size_t (*escape_scratch_bytes)(void *queue, const struct escape_args *);
     int (*escape)(void *queue, const struct escape_args *);
     int (*resolve)(void *queue, const struct resolve_args *);

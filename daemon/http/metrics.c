@@ -6,10 +6,10 @@
 
 #include "base/memory.h"
 #include "base/version.h"
-#include "deep/cache.h"
 #include "http/clients.h"
 #include "http/exchange.h"
 #include "jobs/jobs.h"
+#include "reference/cache.h"
 
 #define STATUS_CODES 600
 

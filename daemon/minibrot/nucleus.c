@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "deep/stepper.h"
+#include "reference/stepper.h"
 
 #define SIGHTING_BITS 32 /* below the span */
 #define SETTLED_BITS 40  /* a last step this far below the size leaves twice as many right */
@@ -14,8 +14,8 @@
 #define STEPS_A_TURN 16
 
 struct pass {
-    struct point z, slope, product;
-    struct wide stretch; /* the product of 2Z after the first step */
+    struct point z, derivative, product;
+    struct floatexp stretch; /* the product of 2Z after the first step */
 };
 
 static void multiply(struct point *to, const struct point *a, const struct point *b)
@@ -26,8 +26,8 @@ static void multiply(struct point *to, const struct point *a, const struct point
 
 static long exponent_of(const struct point *point)
 {
-    return MAX(mpfr_zero_p(point->re) ? -WIDE_RANGE : mpfr_get_exp(point->re),
-               mpfr_zero_p(point->im) ? -WIDE_RANGE : mpfr_get_exp(point->im));
+    return MAX(mpfr_zero_p(point->re) ? -FLOATEXP_RANGE : mpfr_get_exp(point->re),
+               mpfr_zero_p(point->im) ? -FLOATEXP_RANGE : mpfr_get_exp(point->im));
 }
 
 static bool lost(struct error *error)
@@ -35,21 +35,21 @@ static bool lost(struct error *error)
     return fail(error, STATUS_NOT_FOUND, "the search for the minibrot's centre did not settle");
 }
 
-/* Leaves Z and its slope after one period. */
+/* Leaves Z and its derivative after one period. */
 static bool iterate(struct pass *pass, struct stepper *stepper, uint64_t period, long bits,
                     struct task *task, struct error *error)
 {
     struct crew crew = { 0 };
     bool going = true;
     for (uint64_t done = 0; going && done < period; done++) {
-        multiply(&pass->product, &pass->z, &pass->slope);
-        mpfr_mul_2ui(pass->slope.re, pass->product.re, 1, MPFR_RNDN);
-        mpfr_mul_2ui(pass->slope.im, pass->product.im, 1, MPFR_RNDN);
-        mpfr_add_ui(pass->slope.re, pass->slope.re, 1, MPFR_RNDN);
+        multiply(&pass->product, &pass->z, &pass->derivative);
+        mpfr_mul_2ui(pass->derivative.re, pass->product.re, 1, MPFR_RNDN);
+        mpfr_mul_2ui(pass->derivative.im, pass->product.im, 1, MPFR_RNDN);
+        mpfr_add_ui(pass->derivative.re, pass->derivative.re, 1, MPFR_RNDN);
         if (done)
-            pass->stretch =
-                wide_normal(wide_multiply(pass->stretch, wide_twice(stepper_wide(stepper))));
-        stepper_advance(stepper, bits - exponent_of(&pass->slope), &crew);
+            pass->stretch = floatexp_normal(
+                floatexp_multiply(pass->stretch, floatexp_twice(stepper_point(stepper))));
+        stepper_advance(stepper, bits - exponent_of(&pass->derivative), &crew);
         stepper_get(stepper, &pass->z);
         going = (exponent_of(&pass->z) < STEPPER_MAX_EXPONENT || lost(error)) &&
                 (done % STEPS_A_TURN || task_host_turn(task, error));
@@ -58,19 +58,21 @@ static bool iterate(struct pass *pass, struct stepper *stepper, uint64_t period,
     return going;
 }
 
-/* Moves c by -Z / slope, which it leaves in pass->product. The size is 1 / |slope · stretch|. */
+/* Moves c by -Z / derivative, which it leaves in pass->product. The size is 1 / |derivative ·
+ * stretch|. */
 static void correct(struct nucleus *nucleus, struct pass *pass)
 {
-    struct point *slope = &pass->slope, *step = &pass->product;
-    mpfr_neg(slope->im, slope->im, MPFR_RNDN);
-    multiply(step, &pass->z, slope);
-    mpfr_fmma(slope->re, slope->re, slope->re, slope->im, slope->im, MPFR_RNDN);
-    mpfr_div(step->re, step->re, slope->re, MPFR_RNDN);
-    mpfr_div(step->im, step->im, slope->re, MPFR_RNDN);
+    struct point *derivative = &pass->derivative, *step = &pass->product;
+    mpfr_neg(derivative->im, derivative->im, MPFR_RNDN);
+    multiply(step, &pass->z, derivative);
+    mpfr_fmma(derivative->re, derivative->re, derivative->re, derivative->im, derivative->im,
+              MPFR_RNDN);
+    mpfr_div(step->re, step->re, derivative->re, MPFR_RNDN);
+    mpfr_div(step->im, step->im, derivative->re, MPFR_RNDN);
     mpfr_sub(nucleus->c.re, nucleus->c.re, step->re, MPFR_RNDN);
     mpfr_sub(nucleus->c.im, nucleus->c.im, step->im, MPFR_RNDN);
 
-    mpfr_mul_d(nucleus->size, slope->re, wide_norm(pass->stretch), MPFR_RNDN);
+    mpfr_mul_d(nucleus->size, derivative->re, floatexp_norm(pass->stretch), MPFR_RNDN);
     mpfr_rec_sqrt(nucleus->size, nucleus->size, MPFR_RNDN);
     mpfr_div_2si(nucleus->size, nucleus->size, pass->stretch.exponent, MPFR_RNDN);
 }
@@ -85,8 +87,8 @@ static bool improve(struct nucleus *nucleus, uint64_t period, long known, long w
     struct blob *stepper = stepper_new(NULL, &nucleus->c, bits, error);
     if (!stepper)
         return false;
-    struct pass pass = { .stretch = wide_of(1, 0, 0) };
-    struct point *points[] = { &pass.z, &pass.slope, &pass.product };
+    struct pass pass = { .stretch = floatexp_of(1, 0, 0) };
+    struct point *points[] = { &pass.z, &pass.derivative, &pass.product };
     for (size_t i = 0; i < COUNT_OF(points); i++) {
         mpfr_inits2(MAX(wanted - known, 0) + SIGHTING_BITS, points[i]->re, points[i]->im, NULL);
         mpfr_set_zero(points[i]->re, 1);
@@ -140,7 +142,7 @@ bool nucleus_refine(struct nucleus *nucleus, const struct view *view,
                     const struct sighting *sighting, const struct limits *limits, struct task *task,
                     struct error *error)
 {
-    struct wide offset = sighting->offset;
+    struct floatexp offset = sighting->offset;
     set_sum(nucleus->c.re, view->anchor.re, offset.x, offset.exponent);
     set_sum(nucleus->c.im, view->anchor.im, offset.y, offset.exponent);
     mpfr_init2(nucleus->size, 53);

@@ -7,8 +7,8 @@
 #include <complex.h>
 #include <inttypes.h>
 
-#include "deep/deep.h"
-#include "kernels/fractal/perturb.h"
+#include "kernels/perturb/perturb.h"
+#include "reference/references.h"
 
 #ifndef CMPLX /* glibc offers it only to GCC */
 #define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
@@ -40,21 +40,23 @@ struct search {
     bool undecided;  /* some scout met the limit */
 };
 
-/* Not finite where the slope is zero. */
+/* Not finite where the derivative is zero. */
 static double complex newton_step(const struct scene *scene, const struct perturb_state *state)
 {
-    struct wide z = wide_normal(perturb_position(scene, state)), slope = state->slope;
-    struct wide step = wide_multiply(z, wide_of(slope.x, -slope.y, -slope.exponent));
-    step = wide_at(step, 0);
-    return CMPLX(step.x, step.y) / wide_norm(slope);
+    struct floatexp z = floatexp_normal(perturb_position(scene, state)),
+                    derivative = state->derivative;
+    struct floatexp step =
+        floatexp_multiply(z, floatexp_of(derivative.x, -derivative.y, -derivative.exponent));
+    step = floatexp_at(step, 0);
+    return CMPLX(step.x, step.y) / floatexp_norm(derivative);
 }
 
 /* Whether the place is in the view, or in one that is `times` as large. */
-static bool is_within(const struct grid *grid, double complex place, double times)
+static bool is_within(const struct camera *camera, double complex place, double times)
 {
-    place -= CMPLX(grid->origin_x, grid->origin_y);
-    return fabs(creal(place / CMPLX(grid->right_x, grid->right_y))) <= times * CELLS / 2 &&
-           fabs(creal(place / CMPLX(grid->up_x, grid->up_y))) <= times * CELLS / 2;
+    place -= CMPLX(camera->origin_x, camera->origin_y);
+    return fabs(creal(place / CMPLX(camera->right_x, camera->right_y))) <= times * CELLS / 2 &&
+           fabs(creal(place / CMPLX(camera->up_x, camera->up_y))) <= times * CELLS / 2;
 }
 
 /* Keeps the root that Newton's method reaches from here, if that is in the view. */
@@ -62,8 +64,8 @@ static bool pursue(struct search *search, double complex place, uint64_t period,
                    struct error *error)
 {
     struct scene scene = search->scene;
-    scene.formula.iterations = period;
-    for (int steps = 0; steps < NEWTON_STEPS && is_within(&scene.grid, place, 2); steps++) {
+    scene.iteration.limit = period;
+    for (int steps = 0; steps < NEWTON_STEPS && is_within(&scene.camera, place, 2); steps++) {
         struct perturb_state state;
         struct escape escape;
         perturb_start(&scene, &state, creal(place), cimag(place));
@@ -75,10 +77,10 @@ static bool pursue(struct search *search, double complex place, uint64_t period,
         double complex step = newton_step(&scene, &state);
         place -= step;
         if (cabs(step) < NEWTON_TOLERANCE) {
-            if (is_within(&scene.grid, place, 1)) {
+            if (is_within(&scene.camera, place, 1)) {
                 search->root = place;
                 search->period = period;
-                search->scene.formula.iterations = period - 1;
+                search->scene.iteration.limit = period - 1;
             }
             break;
         }
@@ -88,10 +90,10 @@ static bool pursue(struct search *search, double complex place, uint64_t period,
 
 static void split(struct search *search, struct cell cell)
 {
-    const struct grid *grid = &search->scene.grid;
+    const struct camera *camera = &search->scene.camera;
     for (int corner = 0; corner < 4 && search->cell_count < MOST_CELLS; corner++) {
-        double complex outward = (corner & 1 ? 1 : -1) * CMPLX(grid->right_x, grid->right_y) +
-                                 (corner & 2 ? 1 : -1) * CMPLX(grid->up_x, grid->up_y);
+        double complex outward = (corner & 1 ? 1 : -1) * CMPLX(camera->right_x, camera->right_y) +
+                                 (corner & 2 ? 1 : -1) * CMPLX(camera->up_x, camera->up_y);
         search->cells[search->cell_count++] =
             (struct cell){ cell.place + outward * cell.size / 4, cell.size / 2 };
     }
@@ -101,19 +103,19 @@ static bool scout(struct search *search, struct cell cell, struct error *error)
 {
     double complex place = cell.place;
     const struct scene *scene = &search->scene;
-    struct wide c = follower_addend(scene, creal(place), cimag(place));
+    struct floatexp c = follower_addend(scene, creal(place), cimag(place));
     struct perturb_state state;
     perturb_start(scene, &state, creal(place), cimag(place));
-    for (unsigned moves = 1, tries = 0; state.count < scene->formula.iterations; moves++) {
+    for (unsigned moves = 1, tries = 0; state.count < scene->iteration.limit; moves++) {
         enum fate fate = leap_once(scene, &state, c, true);
         if (fate == FATE_ESCAPED)
             return true;
         double complex step = newton_step(scene, &state);
         if (creal(step * conj(step)) < cell.size * cell.size) {
-            if (is_within(&scene->grid, place - step, 1.1) &&
+            if (is_within(&scene->camera, place - step, 1.1) &&
                 !pursue(search, place - step, state.count, error))
                 return false;
-            if (++tries == 1 && state.count <= scene->formula.iterations)
+            if (++tries == 1 && state.count <= scene->iteration.limit)
                 split(search, cell);
         }
         if (fate == FATE_INSIDE || tries == TRIES_A_SCOUT)
@@ -131,14 +133,15 @@ static bool scout(struct search *search, struct cell cell, struct error *error)
 static bool scout_grid(struct search *search, struct error *error)
 {
     search->undecided = false;
-    const struct grid *grid = &search->scene.grid;
+    const struct camera *camera = &search->scene.camera;
     search->cell_count = CELLS * CELLS;
     for (int i = 0; i < CELLS * CELLS; i++) {
         double x, y;
-        grid_locate(grid, i % CELLS, i / CELLS, &x, &y);
+        camera_locate(camera, i % CELLS, i / CELLS, &x, &y);
         /* Each row slants, so that a thin wedge along the real axis cannot lie between two. */
         double lift = (i % CELLS + 0.5) / CELLS - 0.5;
-        search->cells[i] = (struct cell){ CMPLX(x, y) + lift * CMPLX(grid->up_x, grid->up_y), 1 };
+        search->cells[i] =
+            (struct cell){ CMPLX(x, y) + lift * CMPLX(camera->up_x, camera->up_y), 1 };
     }
     for (int i = 0; i < search->cell_count; i++)
         if (!scout(search, search->cells[i], error))
@@ -156,18 +159,18 @@ static bool search_up_to(struct search *search, const struct view *view, uint64_
                          struct error *error)
 {
     struct scene *scene = &search->scene;
-    struct deep deep;
-    scene->formula.iterations = limit;
-    if (!deep_prepare(&deep, search->task, view, &scene->formula, error))
+    struct references references;
+    scene->iteration.limit = limit;
+    if (!references_prepare(&references, search->task, view, &scene->iteration, error))
         return false;
-    scene->reference = deep.reference;
+    scene->reference = references.reference;
     scene->reference.axis_is_inside = false; /* Newton's method needs those orbits too */
     for (int i = 0; i < REFERENCE_TABLES; i++)
-        scene->reference.tables[i] = deep.tables[i] ? deep.tables[i]->data : NULL;
+        scene->reference.tables[i] = references.tables[i] ? references.tables[i]->data : NULL;
     task_phase(search->task, "period");
     bool done = task_host_enter(search->task, error) && scout_grid(search, error);
     task_host_leave(search->task);
-    deep_release(&deep);
+    references_release(&references);
     return done;
 }
 
@@ -175,7 +178,7 @@ bool period_find(struct sighting *sighting, const struct view *view, uint64_t mo
                  struct task *task, struct error *error)
 {
     struct search search = {
-        { view_grid(view, CELLS, CELLS, true),
+        { view_camera(view, CELLS, CELLS, true),
           { PRECISION_PERTURB, .bailout_squared = BAILOUT * BAILOUT, .shortcuts = true } },
         task,
     };
@@ -193,7 +196,7 @@ bool period_find(struct sighting *sighting, const struct view *view, uint64_t mo
     }
     *sighting = (struct sighting){
         search.period,
-        wide_of(creal(search.root), cimag(search.root), search.scene.grid.exponent),
+        floatexp_of(creal(search.root), cimag(search.root), search.scene.camera.exponent),
     };
     return true;
 }

@@ -6,7 +6,7 @@
 
 struct sighting {
     uint64_t period;
-    struct wide offset; /* from the anchor */
+    struct floatexp offset; /* from the anchor */
 };
 
 /* STATUS_NOT_FOUND if there is none with a period up to `most`. */

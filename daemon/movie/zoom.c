@@ -91,7 +91,7 @@ bool zoom_parse(struct zoom *zoom, const struct args *args, const char *from_spa
 
 void zoom_free(struct zoom *zoom)
 {
-    deep_release(&zoom->deep);
+    references_release(&zoom->references);
     view_free(&zoom->first);
     picture_free(&zoom->last);
 }
@@ -109,14 +109,14 @@ static const struct view *deeper_end(const struct zoom *zoom)
 bool zoom_trace_orbit(struct zoom *zoom, struct task *task, struct error *error)
 {
     struct picture deepest = { .view = *deeper_end(zoom), .style = zoom->last.style };
-    struct formula formula = picture_scene(&deepest, PRODUCT_RGBX).formula;
-    if (formula.precision != PRECISION_PERTURB)
+    struct iteration iteration = picture_scene(&deepest, PRODUCT_RGBX).iteration;
+    if (iteration.precision != PRECISION_PERTURB)
         return true;
-    struct deep deep;
-    if (!deep_prepare(&deep, task, &deepest.view, &formula, error))
+    struct references references;
+    if (!references_prepare(&references, task, &deepest.view, &iteration, error))
         return false;
-    zoom->deep = deep;
-    zoom->last.deep = &zoom->deep;
+    zoom->references = references;
+    zoom->last.references = &zoom->references;
     return true;
 }
 
@@ -148,7 +148,9 @@ bool zoom_picture(const struct zoom *zoom, double moment, struct picture *pictur
     mpfr_pow(span, span, power, MPFR_RNDN);
     mpfr_mul(span, span, zoom->first.span_y, MPFR_RNDN);
 
-    *picture = (struct picture){ .style = last->style, .crop = last->crop, .deep = last->deep };
+    *picture = (struct picture){ .style = last->style,
+                                 .crop = last->crop,
+                                 .references = last->references };
     if (!parse_at(last, moment < 1 ? span : NULL, &picture->args, &picture->view, error)) {
         args_free(&picture->args);
         return false;

@@ -6,7 +6,7 @@
 struct zoom {
     struct picture last;
     struct view first;
-    struct deep deep;
+    struct references references;
 };
 
 /* Reads `render`'s parameters as the last view. Needs zoom_free only if it succeeds. */

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/critical.h"
+#include "formula/parabolic.h"
 #include "render/strips.h"
-#include "view/critical.h"
-#include "view/pinch.h"
 
 #define PROBE_SIDE 64
 #define PROBE_POINTS (PROBE_SIDE * PROBE_SIDE)
@@ -29,7 +29,7 @@
 
 #define CYCLE_STEPS_AN_OCTAVE 4 /* coarse, so that views which are nearly the same agree */
 
-struct census {
+struct probe_statistics {
     double values[PROBE_POINTS]; /* smooth values; those that escaped are first */
     int points, escaped, undecided;
     int late; /* escaped, but would not have under the limit before */
@@ -38,14 +38,14 @@ struct census {
 static bool take_values(void *context, struct output output, struct error *error)
 {
     (void)error;
-    struct census *census = context;
-    memcpy(census->values + census->points, output.bytes->data, output.bytes->size);
-    census->points += (int)(output.bytes->size / sizeof(double));
+    struct probe_statistics *statistics = context;
+    memcpy(statistics->values + statistics->points, output.bytes->data, output.bytes->size);
+    statistics->points += (int)(output.bytes->size / sizeof(double));
     blob_release(output.bytes);
     return true;
 }
 
-static bool probe(struct census *census, const struct picture *picture, uint32_t side,
+static bool probe(struct probe_statistics *statistics, const struct picture *picture, uint32_t side,
                   uint64_t limit, struct task *task, struct error *error)
 {
     struct picture coarse = *picture;
@@ -57,22 +57,23 @@ static bool probe(struct census *census, const struct picture *picture, uint32_t
     if (!strips_plan(&plan, &strips, &coarse, task, error))
         return false;
     plan.silent = true;
-    census->points = census->escaped = census->undecided = census->late = 0;
+    statistics->points = statistics->escaped = statistics->undecided = statistics->late = 0;
     task_phase(task, "probe");
-    bool done = run_each(task, &plan, take_values, census, error);
+    bool done = run_each(task, &plan, take_values, statistics, error);
     drawing_release(&plan);
 
     /* Direct iteration knows the main bulbs by itself. */
-    const struct formula *formula = &strips.scene.formula;
-    bool may_be_pinched = formula->precision == PRECISION_PERTURB && !formula->is_julia;
-    for (int i = 0; i < census->points; i++) {
-        double value = census->values[i];
-        census->undecided +=
-            value == INFINITY && !(may_be_pinched && pinch_holds(&coarse.view, &strips.scene.grid,
-                                                                 i % (int)side, i / (int)side));
+    const struct iteration *iteration = &strips.scene.iteration;
+    bool may_be_parabolic = iteration->precision == PRECISION_PERTURB && !iteration->is_julia;
+    for (int i = 0; i < statistics->points; i++) {
+        double value = statistics->values[i];
+        statistics->undecided +=
+            value == INFINITY &&
+            !(may_be_parabolic && parabolic_point_holds(&coarse.view, &strips.scene.camera,
+                                                        i % (int)side, i / (int)side));
         if (isfinite(value)) {
-            census->values[census->escaped++] = fmax(value, 0);
-            census->late += value * GROWTH > (double)limit;
+            statistics->values[statistics->escaped++] = fmax(value, 0);
+            statistics->late += value * GROWTH > (double)limit;
         }
     }
     return done;
@@ -81,39 +82,40 @@ static bool probe(struct census *census, const struct picture *picture, uint32_t
 /* Some points never get decided, such as those on a neutral cycle. Once the others have all but
  * stopped escaping, a higher limit would only cost time. But in a Julia set, a whole region may
  * be about to escape along with 0. */
-static bool is_settled(const struct census *census, const struct view *view, uint64_t limit)
+static bool is_settled(const struct probe_statistics *statistics, const struct view *view,
+                       uint64_t limit)
 {
-    return census->undecided * PROBE_POINTS <= HARDLY_ANY * census->points ||
-           (census->escaped > 8 * census->late && census->late <= HARDLY_ANY / 2 &&
+    return statistics->undecided * PROBE_POINTS <= HARDLY_ANY * statistics->points ||
+           (statistics->escaped > 8 * statistics->late && statistics->late <= HARDLY_ANY / 2 &&
             (!view->is_julia || critical_count(view) * GROWTH <= limit));
 }
 
-static bool raise_limit(struct census *census, struct picture *picture, uint64_t last_limit,
-                        struct task *task, struct error *error)
+static bool raise_limit(struct probe_statistics *statistics, struct picture *picture,
+                        uint64_t last_limit, struct task *task, struct error *error)
 {
     uint64_t limit = MIN(FIRST_LIMIT, last_limit);
     for (uint32_t side = PROBE_SIDE;;) {
-        if (!probe(census, picture, side, limit, task, error))
+        if (!probe(statistics, picture, side, limit, task, error))
             return false;
-        if (side == SCOUT_SIDE && census->undecided < census->points) {
+        if (side == SCOUT_SIDE && statistics->undecided < statistics->points) {
             side = PROBE_SIDE;
-        } else if (is_settled(census, &picture->view, limit) || limit == last_limit) {
+        } else if (is_settled(statistics, &picture->view, limit) || limit == last_limit) {
             picture->style.iterations = limit;
             return true;
         } else {
             limit = MIN(limit * GROWTH, last_limit);
-            if (census->undecided == census->points && limit >= SCOUT_FROM)
+            if (statistics->undecided == statistics->points && limit >= SCOUT_FROM)
                 side = SCOUT_SIDE;
         }
     }
 }
 
 /* Quickselect, which leaves the values in another order. qsort would cost a tenth of a frame. */
-static double percentile(struct census *census, int percent)
+static double percentile(struct probe_statistics *statistics, int percent)
 {
-    double *values = census->values;
-    int wanted = (census->escaped - 1) * percent / 100;
-    for (int low = 0, high = census->escaped - 1; low < high;) {
+    double *values = statistics->values;
+    int wanted = (statistics->escaped - 1) * percent / 100;
+    for (int low = 0, high = statistics->escaped - 1; low < high;) {
         double pivot = values[wanted];
         int left = low, right = high;
         while (left <= right) {
@@ -133,11 +135,12 @@ static double percentile(struct census *census, int percent)
     return values[wanted];
 }
 
-static double fit_cycle(struct census *census, enum curve curve)
+static double fit_cycle(struct probe_statistics *statistics, enum curve curve)
 {
-    if (census->escaped == 0)
+    if (statistics->escaped == 0)
         return PLAIN_CYCLE;
-    double low = percentile(census, LOW_PERCENTILE), high = percentile(census, HIGH_PERCENTILE);
+    double low = percentile(statistics, LOW_PERCENTILE),
+           high = percentile(statistics, HIGH_PERCENTILE);
     high = fmax(high, fmax(low + 1, LOWEST_HIGH));
     double cycle = curve == CURVE_ROOT ? pow(sqrt(high) - sqrt(low), 2) : high - low;
     char digits[32];
@@ -153,14 +156,15 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
     *median = NAN;
     if (style->iterations && style->cycle)
         return true;
-    struct census census;
-    if (!(style->iterations ? probe(&census, picture, PROBE_SIDE, style->iterations, task, error)
-                            : raise_limit(&census, picture, MIN(LAST_LIMIT, limits->max_iterations),
-                                          task, error)))
+    struct probe_statistics statistics;
+    if (!(style->iterations
+              ? probe(&statistics, picture, PROBE_SIDE, style->iterations, task, error)
+              : raise_limit(&statistics, picture, MIN(LAST_LIMIT, limits->max_iterations), task,
+                            error)))
         return false;
     if (!style->cycle)
-        style->cycle = fit_cycle(&census, style->curve);
-    if (census.escaped)
-        *median = percentile(&census, 50);
+        style->cycle = fit_cycle(&statistics, style->curve);
+    if (statistics.escaped)
+        *median = percentile(&statistics, 50);
     return true;
 }

@@ -1,7 +1,5 @@
 #include "render/drawing.h"
 
-#include "kernels/fractal/colour.h"
-
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
 
@@ -10,15 +8,16 @@ _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan ho
 bool drawing_prepare(struct plan *plan, struct scene *scene, const struct picture *picture,
                      struct task *task, struct error *error)
 {
-    if (scene->formula.precision == PRECISION_PERTURB) {
-        struct deep own = { 0 };
-        if (!picture->deep && !deep_prepare(&own, task, &picture->view, &scene->formula, error))
+    if (scene->iteration.precision == PRECISION_PERTURB) {
+        struct references own = { 0 };
+        if (!picture->references &&
+            !references_prepare(&own, task, &picture->view, &scene->iteration, error))
             return false;
-        const struct deep *deep = picture->deep ? picture->deep : &own;
-        scene->reference = deep->reference;
+        const struct references *references = picture->references ? picture->references : &own;
+        scene->reference = references->reference;
         for (int i = 0; i < REFERENCE_TABLES; i++)
-            plan->inputs[INPUT_REFERENCE + i] = blob_retain(deep->tables[i]);
-        deep_release(&own);
+            plan->inputs[INPUT_REFERENCE + i] = blob_retain(references->tables[i]);
+        references_release(&own);
     }
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
     return true;

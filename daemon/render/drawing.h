@@ -1,7 +1,7 @@
 /* Getting a scene's pixels into a device's memory. */
 #pragma once
 
-#include "deep/deep.h"
+#include "reference/references.h"
 #include "render/picture.h"
 
 /* Where a plan that draws keeps its tables. */

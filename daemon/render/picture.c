@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "deep/deep.h"
+#include "reference/references.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 
@@ -119,7 +119,7 @@ enum precision picture_precision(const struct picture *picture)
         return picture->style.precision;
     enum precision needed = view_precision(view, view->width * samples, view->height * samples,
                                            picture->style.iterations);
-    return needed == PRECISION_PERTURB && deep_is_far_out(view) ? PRECISION_F64 : needed;
+    return needed == PRECISION_PERTURB && view_is_far_out(view) ? PRECISION_F64 : needed;
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)
@@ -130,17 +130,17 @@ struct scene picture_scene(const struct picture *picture, enum product product)
     uint32_t samples = style->samples;
     bool has_colour = product == PRODUCT_RGBX;
     return (struct scene){
-        .grid = view_grid(view, view->width * samples, view->height * samples,
-                          precision == PRECISION_PERTURB),
-        .formula = { .precision = precision,
-                     .iterations = style->iterations,
-                     .bailout_squared = style->bailout * style->bailout,
-                     .shortcuts = style->shortcuts,
-                     .wants_slope =
-                         has_colour ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
-                     .is_julia = view->is_julia,
-                     .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
-                     .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) },
+        .camera = view_camera(view, view->width * samples, view->height * samples,
+                              precision == PRECISION_PERTURB),
+        .iteration = { .precision = precision,
+                       .limit = style->iterations,
+                       .bailout_squared = style->bailout * style->bailout,
+                       .shortcuts = style->shortcuts,
+                       .wants_derivative =
+                           has_colour ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
+                       .is_julia = view->is_julia,
+                       .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
+                       .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) },
         .colouring = { .per_cycle = style->cycle ? 1 / style->cycle : 0,
                        .offset = style->offset - floor(style->offset),
                        .curve = style->curve,

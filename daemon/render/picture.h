@@ -1,6 +1,7 @@
 /* A view, and how it is iterated and coloured: what render, tiles and movies have in common. */
 #pragma once
 
+#include "kernels/fractal/launch.h"
 #include "ops/operation.h"
 #include "view/view.h"
 
@@ -25,7 +26,8 @@ struct picture {
     struct style style;
     struct blob *colour_tables;
     struct region crop;
-    const struct deep *deep; /* an orbit of the same anchor to borrow, or NULL to get its own */
+    const struct references
+        *references; /* an orbit of the same anchor to borrow, or NULL to get its own */
 };
 
 /* `location` and `crop`. */

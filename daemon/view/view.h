@@ -38,7 +38,7 @@ int view_digits(const struct view *);
 
 /* Lays `columns` by `rows` samples over the view. A relative grid gives offsets from the anchor,
  * with an exponent, for perturbation. */
-struct grid view_grid(const struct view *, uint32_t columns, uint32_t rows, bool relative);
+struct camera view_camera(const struct view *, uint32_t columns, uint32_t rows, bool relative);
 
 /* The fastest arithmetic that gets every stable sample of that grid right. */
 enum precision view_precision(const struct view *, uint32_t columns, uint32_t rows,

@@ -32,7 +32,7 @@ static void enlist(const struct escape_args *args, struct flock *flock, uint32_t
                    uint32_t count)
 {
     const struct region region = args->region;
-    const struct grid grid = args->scene.grid;
+    const struct camera camera = args->scene.camera;
     uint32_t samples = args->scene.samples;
     uint32_t element = region_element(&region, x, y);
     uint32_t stride = region_element(&region, x + 1, y) - element;
@@ -41,8 +41,8 @@ static void enlist(const struct escape_args *args, struct flock *flock, uint32_t
         int32_t row = (int32_t)((region.top + y) * samples + sample / samples);
         size_t first = flock->live;
         for (int32_t i = 0; i < (int32_t)count; i++) {
-            grid_locate(&grid, column + i * (int32_t)samples, row, &flock->x[first + i],
-                        &flock->y[first + i]);
+            camera_locate(&camera, column + i * (int32_t)samples, row, &flock->x[first + i],
+                          &flock->y[first + i]);
             flock->element[first + i] = element + i * stride;
         }
         flock->live += count;
@@ -100,7 +100,7 @@ int PER_ISA(cpu_escape)(void *team, const struct escape_args *args)
         roundup(pixels * per_pixel / threads / FLOCKS_A_THREAD + 1, SMALLEST_FLOCK);
     struct slice slice = {
         args,
-        methods[args->scene.formula.precision],
+        methods[args->scene.iteration.precision],
         now() + args->seconds,
         pixels,
         .flock_pixels = MIN(fair_share, FLOCK_SIZE) / per_pixel,

@@ -3,7 +3,8 @@
 
 #include <stdalign.h>
 
-#include "kernels/fractal/colour.h"
+#include "kernels/colour/deposit.h"
+#include "kernels/fractal/launch.h"
 
 #define FLOCK_SIZE 512 /* samples: their state stays in the first-level cache */
 

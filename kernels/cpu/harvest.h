@@ -1,13 +1,14 @@
 /* Deposits many escaped samples at once, so that their logarithms and roots are vector code. */
 #pragma once
 
-#include "kernels/fractal/colour.h"
+#include "kernels/colour/deposit.h"
+#include "kernels/fractal/launch.h"
 
 #define HARVEST_SIZE 64
 
 struct harvest {
     double count[HARVEST_SIZE], x[HARVEST_SIZE], y[HARVEST_SIZE];
-    double slope_x[HARVEST_SIZE], slope_y[HARVEST_SIZE]; /* only if the formula wants them */
+    double dx[HARVEST_SIZE], dy[HARVEST_SIZE]; /* only if the formula wants them */
 };
 
 static inline void deposit_harvest(const struct escape_args *args, const struct harvest *harvest,
@@ -21,8 +22,8 @@ static inline void deposit_harvest(const struct escape_args *args, const struct 
                                       smooth_fraction(harvest->x[i], harvest->y[i]));
     for (size_t i = 0; i < count; i++) {
         struct escape escape = { (int64_t)harvest->count[i], harvest->x[i], harvest->y[i] };
-        if (scene.formula.wants_slope)
-            escape.slope_x = harvest->slope_x[i], escape.slope_y = harvest->slope_y[i];
+        if (scene.iteration.wants_derivative)
+            escape.dx = harvest->dx[i], escape.dy = harvest->dy[i];
         if (is_coloured(&scene))
             deposit_light(&scene, args->pixels, elements[i],
                           light_of(scene.colouring.tables, places[i], shade_of(&scene, &escape)));

@@ -1,5 +1,5 @@
 /* Perturbation on the CPU: a flock's samples one after another, from the last. */
-#include "kernels/fractal/perturb.h"
+#include "kernels/perturb/perturb.h"
 
 #include "kernels/cpu/flock.h"
 
@@ -18,8 +18,8 @@ static void advance(const struct escape_args *args, struct flock *flock)
     struct perturb_state *state = (struct perturb_state *)flock->state;
     for (int round = 0; round < ROUNDS_A_TURN && flock->live; round++) {
         struct escape escape = { 0 };
-        if (scene->formula.wants_slope ? perturb_advance(scene, state, &escape, true)
-                                       : perturb_advance(scene, state, &escape, false)) {
+        if (scene->iteration.wants_derivative ? perturb_advance(scene, state, &escape, true)
+                                              : perturb_advance(scene, state, &escape, false)) {
             deposit(scene, args->pixels, flock->element[--flock->live], &escape);
             start_last(args, flock);
         }

@@ -5,7 +5,7 @@
 
 #define LONGEST_ROUND 2048
 
-template <typename real, bool wants_slope> struct direct_orbit {
+template <typename real, bool wants_derivative> struct direct_orbit {
     static constexpr int RESIDENT_BLOCKS = 0; /* the compiler chooses */
     struct point {
         real x, y, dx, dy;
@@ -18,24 +18,24 @@ template <typename real, bool wants_slope> struct direct_orbit {
     /* Both return true once the orbit has ended, and then fill in `escape`. */
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
     {
-        const struct formula &formula = scene.formula;
-        bool is_julia = formula.is_julia;
+        const struct iteration &iteration = scene.iteration;
+        bool is_julia = iteration.is_julia;
         z = { is_julia ? (real)x : 0, is_julia ? (real)y : 0, (real)is_julia, 0 };
-        cx = (real)(is_julia ? formula.julia_x : x);
-        cy = (real)(is_julia ? formula.julia_y : y);
-        bailout_squared = (real)formula.bailout_squared;
+        cx = (real)(is_julia ? iteration.julia_x : x);
+        cy = (real)(is_julia ? iteration.julia_y : y);
+        bailout_squared = (real)iteration.bailout_squared;
         done = 0;
-        set_landmark(formula);
-        return formula.shortcuts && !is_julia && is_in_main_bulbs(cx, cy);
+        set_landmark(iteration);
+        return iteration.shortcuts && !is_julia && is_in_main_bulbs(cx, cy);
     }
 
     __device__ bool advance(const struct scene &scene, struct escape *escape)
     {
-        const struct formula &formula = scene.formula;
-        const real dc = !formula.is_julia;
-        uint32_t batch = batch_steps(done, formula.iterations, escape_is_final(&formula));
+        const struct iteration &iteration = scene.iteration;
+        const real dc = !iteration.is_julia;
+        uint32_t batch = batch_steps(done, iteration.limit, escape_is_final(&iteration));
         uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), (uint64_t)LONGEST_ROUND);
-        uint32_t steps = (uint32_t)min((uint64_t)round, formula.iterations - done);
+        uint32_t steps = (uint32_t)min((uint64_t)round, iteration.limit - done);
         enum batch_end end = batch == LONG_BATCH    ? run<LONG_BATCH>(steps, dc)
                              : batch == SHORT_BATCH ? run<SHORT_BATCH>(steps, dc)
                                                     : run<1>(steps, dc);
@@ -44,20 +44,20 @@ template <typename real, bool wants_slope> struct direct_orbit {
         if (end != GOES_ON)
             return true;
         if (is_landmark(done))
-            set_landmark(formula);
-        return escape->undecided = done == formula.iterations;
+            set_landmark(iteration);
+        return escape->undecided = done == iteration.limit;
     }
 
   private:
-    __device__ void set_landmark(const struct formula &formula)
+    __device__ void set_landmark(const struct iteration &iteration)
     {
-        landmark_x = formula.shortcuts ? z.x : (real)NAN; /* which nothing equals */
+        landmark_x = iteration.shortcuts ? z.x : (real)NAN; /* which nothing equals */
         landmark_y = z.y;
     }
 
     __device__ void step(point *at, real dc) const
     {
-        if (wants_slope)
+        if (wants_derivative)
             differentiate(&at->dx, &at->dy, at->x, at->y, dc);
         iterate(&at->x, &at->y, cx, cy);
     }

@@ -5,16 +5,17 @@
  * first blocks take those up, packed into full warps. */
 #include <algorithm>
 
+#include "kernels/colour/deposit.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/cuda/direct.cuh"
-#include "kernels/fractal/colour.h"
-#include "kernels/fractal/perturb.h"
+#include "kernels/fractal/launch.h"
+#include "kernels/perturb/perturb.h"
 
 /* A warp is 8 by 4 samples: a compact patch has the most even counts. */
 constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16, BLOCK = TILE_WIDTH * TILE_HEIGHT;
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
-template <bool wants_slope> struct perturbed_orbit {
+template <bool wants_derivative> struct perturbed_orbit {
     static constexpr int RESIDENT_BLOCKS = 6; /* more warps are worth spilling a few registers */
     struct perturb_state state;
 
@@ -26,7 +27,7 @@ template <bool wants_slope> struct perturbed_orbit {
 
     __device__ bool advance(const struct scene &scene, struct escape *escape)
     {
-        return perturb_advance(&scene, &state, escape, wants_slope);
+        return perturb_advance(&scene, &state, escape, wants_derivative);
     }
 };
 
@@ -100,8 +101,8 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
         if (ticket.is_late || column >= region.width * samples || row >= region.height * samples)
             return;
         double x, y;
-        grid_locate(&scene.grid, region.left * samples + column, region.top * samples + row, &x,
-                    &y);
+        camera_locate(&scene.camera, region.left * samples + column, region.top * samples + row, &x,
+                      &y);
         sample.element = region_element(&region, column / samples, row / samples);
         ended = sample.orbit.start(scene, x, y, &escape);
     }
@@ -190,25 +191,25 @@ struct variant {
 template <typename orbit_type>
 constexpr variant variant_of = { launch<orbit_type>, sizeof(sample<orbit_type>) };
 
-static const variant &choose_variant(const struct formula &formula)
+static const variant &choose_variant(const struct iteration &iteration)
 {
     static const variant variants[][2] = {
         { variant_of<direct_orbit<float, false>>, variant_of<direct_orbit<float, true>> },
         { variant_of<direct_orbit<double, false>>, variant_of<direct_orbit<double, true>> },
         { variant_of<perturbed_orbit<false>>, variant_of<perturbed_orbit<true>> },
     };
-    return variants[formula.precision - PRECISION_F32][formula.wants_slope];
+    return variants[iteration.precision - PRECISION_F32][iteration.wants_derivative];
 }
 
 size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
 {
     return sizeof(struct tally) + 2 * list_capacity((struct cuda_queue *)queue, args) *
-                                      choose_variant(args->scene.formula).sample_bytes;
+                                      choose_variant(args->scene.iteration).sample_bytes;
 }
 
 int cuda_escape(void *queue, const struct escape_args *args)
 {
-    return choose_variant(args->scene.formula).launch((struct cuda_queue *)queue, args);
+    return choose_variant(args->scene.iteration).launch((struct cuda_queue *)queue, args);
 }
 
 int cuda_resolve(void *queue, const struct resolve_args *args)

@@ -31,10 +31,11 @@
 enum batch_end { GOES_ON, ESCAPED, RETURNED };
 
 /* A Julia set's c can be so large that it pulls an orbit back inside the bailout. */
-KERNEL_FN bool escape_is_final(const struct formula *formula)
+KERNEL_FN bool escape_is_final(const struct iteration *iteration)
 {
-    double pull = fma(formula->julia_x, formula->julia_x, formula->julia_y * formula->julia_y);
-    return !formula->is_julia || pull <= formula->bailout_squared;
+    double pull =
+        fma(iteration->julia_x, iteration->julia_x, iteration->julia_y * iteration->julia_y);
+    return !iteration->is_julia || pull <= iteration->bailout_squared;
 }
 
 KERNEL_FN uint32_t batch_steps(uint64_t done, uint64_t limit, bool escape_is_final)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/fractal/colour.h"
+#include "kernels/colour/deposit.h"
 #include "render/drawing.h"
 #include "render/palette.h"
 #include "unit.h"
@@ -12,22 +12,22 @@
 #define GUARD_BYTES 256
 #define GUARD 0xa5
 
-#define SCALAR_ORBIT(name, real, fused)                                                   \
-    static struct escape name(const struct formula *formula, real x, real y)              \
-    {                                                                                     \
-        real cx = formula->is_julia ? (real)formula->julia_x : x, dx = formula->is_julia; \
-        real cy = formula->is_julia ? (real)formula->julia_y : y, dy = 0;                 \
-        if (!formula->is_julia)                                                           \
-            x = y = 0;                                                                    \
-        for (uint64_t n = 1; n <= formula->iterations; n++) {                             \
-            real next_dx = fused(2 * x, dx, fused(-2 * y, dy, !formula->is_julia));       \
-            real next_x = fused(-y, y, fused(x, x, cx));                                  \
-            dy = fused(2 * x, dy, 2 * y * dx), dx = next_dx;                              \
-            y = fused(2 * x, y, cy), x = next_x;                                          \
-            if (fused(x, x, y * y) > (real)formula->bailout_squared)                      \
-                return (struct escape){ n, x, y, dx, dy };                                \
-        }                                                                                 \
-        return (struct escape){ 0 };                                                      \
+#define SCALAR_ORBIT(name, real, fused)                                                         \
+    static struct escape name(const struct iteration *iteration, real x, real y)                \
+    {                                                                                           \
+        real cx = iteration->is_julia ? (real)iteration->julia_x : x, dx = iteration->is_julia; \
+        real cy = iteration->is_julia ? (real)iteration->julia_y : y, dy = 0;                   \
+        if (!iteration->is_julia)                                                               \
+            x = y = 0;                                                                          \
+        for (uint64_t n = 1; n <= iteration->limit; n++) {                                      \
+            real next_dx = fused(2 * x, dx, fused(-2 * y, dy, !iteration->is_julia));           \
+            real next_x = fused(-y, y, fused(x, x, cx));                                        \
+            dy = fused(2 * x, dy, 2 * y * dx), dx = next_dx;                                    \
+            y = fused(2 * x, y, cy), x = next_x;                                                \
+            if (fused(x, x, y * y) > (real)iteration->bailout_squared)                          \
+                return (struct escape){ n, x, y, dx, dy };                                      \
+        }                                                                                       \
+        return (struct escape){ 0 };                                                            \
     }
 
 SCALAR_ORBIT(scalar_f32, float, fmaf)
@@ -56,11 +56,11 @@ static void draw_plainly(const struct trial *trial, const struct colour_tables *
     for (uint32_t row = 0; row < region->height * samples; row++) {
         for (uint32_t column = 0; column < region->width * samples; column++) {
             double x, y;
-            grid_locate(&scene.grid, (int32_t)(region->left * samples + column),
-                        (int32_t)(region->top * samples + row), &x, &y);
-            struct escape escape = scene.formula.precision == PRECISION_F32
-                                       ? scalar_f32(&scene.formula, (float)x, (float)y)
-                                       : scalar_f64(&scene.formula, x, y);
+            camera_locate(&scene.camera, (int32_t)(region->left * samples + column),
+                          (int32_t)(region->top * samples + row), &x, &y);
+            struct escape escape = scene.iteration.precision == PRECISION_F32
+                                       ? scalar_f32(&scene.iteration, (float)x, (float)y)
+                                       : scalar_f64(&scene.iteration, x, y);
             deposit(&scene, scene.product == PRODUCT_LIGHT ? (void *)light : pixels,
                     region_element(region, column / samples, row / samples), &escape);
         }
@@ -109,19 +109,20 @@ static struct trial make_trial(long seed)
     double pitch = place[2] / side;
     struct trial trial = { .slice_seconds = ONE_OF(0, 2e-5, 1) };
     struct scene *scene = &trial.scene;
-    scene->grid = (struct grid){ place[0], place[1], pitch, 0, 0, pitch, pitch, 0, side, side };
-    scene->formula.precision = below(2) ? PRECISION_F32 : PRECISION_F64;
-    scene->formula.iterations = (uint64_t)ONE_OF(1, 15, 16, 17, 255, 300, 1100, 2500);
-    scene->formula.bailout_squared = ONE_OF(4, 65536, 1e12);
-    scene->formula.shortcuts = below(2);
-    scene->formula.is_julia = below(3) == 0;
-    scene->formula.julia_x = ONE_OF(-0.8, -0.123, -6);
-    scene->formula.julia_y = ONE_OF(0.156, 0.745, 0);
+    scene->camera = (struct camera){ place[0], place[1], pitch, 0, 0, pitch, pitch, 0, side, side };
+    scene->iteration.precision = below(2) ? PRECISION_F32 : PRECISION_F64;
+    scene->iteration.limit = (uint64_t)ONE_OF(1, 15, 16, 17, 255, 300, 1100, 2500);
+    scene->iteration.bailout_squared = ONE_OF(4, 65536, 1e12);
+    scene->iteration.shortcuts = below(2);
+    scene->iteration.is_julia = below(3) == 0;
+    scene->iteration.julia_x = ONE_OF(-0.8, -0.123, -6);
+    scene->iteration.julia_y = ONE_OF(0.156, 0.745, 0);
     scene->colouring = (struct colouring){ .per_cycle = 0.1, .offset = 0.3, .shading = below(3) };
     scene->product = samples > 1 ? PRODUCT_LIGHT
                                  : (enum product)ONE_OF(PRODUCT_RGBX, PRODUCT_COUNT, PRODUCT_SMOOTH,
                                                         PRODUCT_DISTANCE);
-    scene->formula.wants_slope = scene->colouring.shading || scene->product == PRODUCT_DISTANCE;
+    scene->iteration.wants_derivative =
+        scene->colouring.shading || scene->product == PRODUCT_DISTANCE;
     scene->samples = samples;
     trial.region.left = below(8), trial.region.top = below(8);
     trial.region.width = below(8) ? 1 + below(MAX_SIDE) : 1;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/blob.h"
-#include "deep/crew.h"
+#include "reference/crew.h"
 #include "view/view.h"
 
 /* The coordinates of Z and C must be below 2^this, so that (x + y)² fits in one limb. */
@@ -19,8 +19,8 @@ struct blob *stepper_new(const struct point *start, const struct point *c, long 
 void stepper_advance(struct stepper *, long bits, struct crew *);
 
 /* Z, as a normal wide number or to the precision of `to`. */
-struct wide stepper_wide(const struct stepper *);
+struct floatexp stepper_point(const struct stepper *);
 void stepper_get(const struct stepper *, struct point *to);
 
 /* |Z|² - norm, with no digits lost to cancellation. */
-struct wide stepper_norm_minus(const struct stepper *, double norm);
+struct floatexp stepper_norm_minus(const struct stepper *, double norm);

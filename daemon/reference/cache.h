@@ -2,7 +2,7 @@
  * spec gives the same orbit. */
 #pragma once
 
-#include "deep/orbit.h"
+#include "reference/orbit.h"
 
 /* The orbit with its leaps: from the cache, from a task that is tracing it, or traced now. Needs
  * orbit_free only if it succeeds. */

@@ -1,7 +1,7 @@
 /* From a view to the machine numbers that kernels work in. */
 #include <float.h>
 
-#include "view/critical.h"
+#include "formula/critical.h"
 
 /* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
  * them in the hundredth of a pixel within which a stable pixel keeps its count. */
@@ -35,7 +35,7 @@ static double scaled_offset(mpfr_srcptr to, mpfr_srcptr from, long exponent)
     return scaled(offset, exponent);
 }
 
-struct grid view_grid(const struct view *view, uint32_t columns, uint32_t rows, bool relative)
+struct camera view_camera(const struct view *view, uint32_t columns, uint32_t rows, bool relative)
 {
     MPFR_DECL_INIT(across, DBL_MANT_DIG);
     MPFR_DECL_INIT(upward, DBL_MANT_DIG);
@@ -47,7 +47,7 @@ struct grid view_grid(const struct view *view, uint32_t columns, uint32_t rows, 
     double up = view->flip ? -pitch : pitch;
     turn_of(view->rotate_degrees, &cosine, &sine);
     const struct point *centre = &view->centre, *anchor = &view->anchor;
-    return (struct grid){
+    return (struct camera){
         .origin_x =
             relative ? scaled_offset(centre->re, anchor->re, exponent) : scaled(centre->re, 0),
         .origin_y =

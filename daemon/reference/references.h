@@ -4,17 +4,17 @@
 #include "scheduler/task.h"
 #include "view/view.h"
 
-struct deep {
+struct references {
     struct reference reference; /* but for its table pointers, which each device fills in */
     struct blob *tables[REFERENCE_TABLES]; /* NULL where unused */
 };
 
 /* Whether the view is too far from 0 for perturbation. There, everything escapes at once. */
-bool deep_is_far_out(const struct view *);
+bool view_is_far_out(const struct view *);
 
 /* Computes the anchor's orbit and its tables, or finds them in the cache. They serve any grid over
- * the view, and the pixels depend only on the view and the formula. Reports through task_advance.
- * Needs deep_release only if it succeeds. */
-bool deep_prepare(struct deep *, struct task *, const struct view *, const struct formula *,
-                  struct error *);
-void deep_release(struct deep *);
+ * the view, and the pixels depend only on the view and the iteration. Reports through task_advance.
+ * Needs references_release only if it succeeds. */
+bool references_prepare(struct references *, struct task *, const struct view *,
+                        const struct iteration *, struct error *);
+void references_release(struct references *);

@@ -1,4 +1,4 @@
-#include "view/critical.h"
+#include "formula/critical.h"
 
 #include <complex.h>
 

@@ -1,4 +1,4 @@
-#include "view/pinch.h"
+#include "formula/parabolic.h"
 
 #include <float.h>
 
@@ -16,12 +16,13 @@ static double anchor_minus(const struct view *view, double re)
 }
 
 /* Outside the set there is only |y| < 2x^1.5 at the cusp, and -2y² < x < y² at the neck. */
-bool pinch_holds(const struct view *view, const struct grid *grid, int column, int row)
+bool parabolic_point_holds(const struct view *view, const struct camera *camera, int column,
+                           int row)
 {
     double across, up;
-    grid_locate(grid, column, row, &across, &up);
-    across = ldexp(across, grid->exponent);
-    double y = mpfr_get_d(view->anchor.im, MPFR_RNDN) + ldexp(up, grid->exponent);
+    camera_locate(camera, column, row, &across, &up);
+    across = ldexp(across, camera->exponent);
+    double y = mpfr_get_d(view->anchor.im, MPFR_RNDN) + ldexp(up, camera->exponent);
 
     double x = anchor_minus(view, 0.25) + across;
     if (hypot(x, y) < NEARBY)

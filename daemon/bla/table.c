@@ -1,9 +1,9 @@
 /* A step is nearly linear while z is small beside Z, so it is where Z dips towards 0 that leaps
  * break down. Since a leap's first step is exact, each level is cut at the deepest dips of the one
  * below: a minibrot's whole period then becomes one leap. */
-#include "deep/leaps.h"
+#include "bla/table.h"
 
-#include "deep/pile.h"
+#include "reference/pile.h"
 
 /* z² is dropped beside 2Zz while |z| < |Z|·2^-this. That is like moving a sample by the same share
  * of its distance from the anchor. */
@@ -20,13 +20,13 @@
 #define GATE_LENGTH 64
 
 #define LEAPS_A_TURN 1024
-#define ALWAYS (2 * WIDE_RANGE)
-#define NEVER (-3 * WIDE_RANGE)
+#define ALWAYS (2 * FLOATEXP_RANGE)
+#define NEVER (-3 * FLOATEXP_RANGE)
 
 struct builder {
-    struct track track;
+    struct reference_orbit track;
     double bailout_squared;
-    struct pile leaps;
+    struct pile bla;
     struct task *task;
 };
 
@@ -36,34 +36,35 @@ struct level {
     bool of_points;
 };
 
-static struct leap *leap_at(const struct builder *builder, uint32_t index)
+static struct bla_step *leap_at(const struct builder *builder, uint32_t index)
 {
-    return (struct leap *)builder->leaps.blob->data + index;
+    return (struct bla_step *)builder->bla.blob->data + index;
 }
 
-static struct wide start_of(const struct builder *builder, struct level level, uint32_t index)
+static struct floatexp start_of(const struct builder *builder, struct level level, uint32_t index)
 {
-    return level.of_points ? track_point(&builder->track, index) : leap_at(builder, index)->start;
+    return level.of_points ? orbit_point_at(&builder->track, index)
+                           : leap_at(builder, index)->start;
 }
 
-static struct leap item_of(const struct builder *builder, struct level level, uint32_t index)
+static struct bla_step item_of(const struct builder *builder, struct level level, uint32_t index)
 {
     if (!level.of_points)
         return *leap_at(builder, index);
-    struct wide one = wide_of(1, 0, 0);
-    return (struct leap){
+    struct floatexp one = floatexp_of(1, 0, 0);
+    return (struct bla_step){
         ALWAYS, ALWAYS, index < level.end, .start = start_of(builder, level, index), one, one
     };
 }
 
 /* The exponent that z must stay below for a leap to pass over this point. */
-static int64_t tolerance(const struct builder *builder, struct wide point, uint32_t index)
+static int64_t tolerance(const struct builder *builder, struct floatexp point, uint32_t index)
 {
-    int64_t linear = wide_octave(point) - LINEAR_BITS;
+    int64_t linear = floatexp_log2(point) - LINEAR_BITS;
     if (point.exponent < 0 ||
-        wide_norm(wide_at(point, 0)) < builder->bailout_squared * (1 - ORBIT_BRINK))
+        floatexp_norm(floatexp_at(point, 0)) < builder->bailout_squared * (1 - ORBIT_BRINK))
         return linear;
-    const struct wide *gap = track_landmark(&builder->track, index);
+    const struct floatexp *gap = orbit_extended_point(&builder->track, index);
     if (!gap || gap->x >= 0)
         return NEVER;
     return MIN(linear, gap->exponent - point.exponent - BRINK_BITS);
@@ -75,17 +76,17 @@ static int32_t lower(int32_t bound, int64_t other)
 }
 
 /* Continues a leap with the next, which starts at point `index`. */
-static void join(const struct builder *builder, struct leap *leap, const struct leap *next,
+static void join(const struct builder *builder, struct bla_step *leap, const struct bla_step *next,
                  uint32_t index)
 {
-    struct wide twice = wide_twice(next->start);
+    struct floatexp twice = floatexp_twice(next->start);
     int64_t z_below =
-        MIN(tolerance(builder, next->start, index), (int64_t)next->w_below - wide_octave(twice));
-    leap->w_below = lower(leap->w_below, z_below - wide_octave(leap->a));
-    leap->c_below = lower(MIN(leap->c_below, next->c_below), z_below - wide_octave(leap->b));
-    struct wide gain = wide_multiply(next->a, twice);
-    leap->a = wide_normal(wide_multiply(gain, leap->a));
-    leap->b = wide_multiply_add(gain, leap->b, next->b);
+        MIN(tolerance(builder, next->start, index), (int64_t)next->w_below - floatexp_log2(twice));
+    leap->w_below = lower(leap->w_below, z_below - floatexp_log2(leap->a));
+    leap->c_below = lower(MIN(leap->c_below, next->c_below), z_below - floatexp_log2(leap->b));
+    struct floatexp gain = floatexp_multiply(next->a, twice);
+    leap->a = floatexp_normal(floatexp_multiply(gain, leap->a));
+    leap->b = floatexp_multiply_add(gain, leap->b, next->b);
     leap->length += next->length;
 }
 
@@ -111,12 +112,12 @@ static uint32_t choose_cut(const struct builder *builder, struct level level, ui
 static bool add_level(struct builder *builder, struct level *level, struct error *error)
 {
     struct level below = *level;
-    *level = (struct level){ (uint32_t)builder->leaps.count };
+    *level = (struct level){ (uint32_t)builder->bla.count };
     for (uint32_t from = below.first, index = 0;;) {
-        level->end = (uint32_t)builder->leaps.count;
+        level->end = (uint32_t)builder->bla.count;
         if (level->end % LEAPS_A_TURN == 0 && !task_host_turn(builder->task, error))
             return false;
-        struct leap *leap = pile_add(&builder->leaps, sizeof *leap, error);
+        struct bla_step *leap = pile_add(&builder->bla, sizeof *leap, error);
         if (!leap)
             return false;
         *leap = item_of(builder, below, from);
@@ -127,29 +128,28 @@ static bool add_level(struct builder *builder, struct level *level, struct error
         if (from == below.end)
             return true;
         for (uint32_t cut = choose_cut(builder, below, from); ++from < cut;) {
-            struct leap next = item_of(builder, below, from);
+            struct bla_step next = item_of(builder, below, from);
             join(builder, leap, &next, index + leap->length);
         }
         index += leap->length;
     }
 }
 
-bool leaps_build(struct orbit *orbit, double bailout_squared, struct task *task,
-                 struct error *error)
+bool bla_build(struct orbit *orbit, double bailout_squared, struct task *task, struct error *error)
 {
-    struct builder builder = { orbit_track(orbit), bailout_squared, .task = task };
+    struct builder builder = { orbit_tables(orbit), bailout_squared, .task = task };
     struct level level = { 0, orbit->shape.length, .of_points = true };
-    bool built = pile_start(&builder.leaps, error);
+    bool built = pile_start(&builder.bla, error);
     while (built && (level.of_points || level.end - level.first > 1))
         built = add_level(&builder, &level, error);
-    if (!built || !pile_trim(&builder.leaps, sizeof(struct leap), error)) {
-        blob_release(builder.leaps.blob);
+    if (!built || !pile_trim(&builder.bla, sizeof(struct bla_step), error)) {
+        blob_release(builder.bla.blob);
         return false;
     }
     uint32_t gate = 0;
     while (leap_at(&builder, gate)->length < GATE_LENGTH && leap_at(&builder, gate)->longer)
         gate = leap_at(&builder, gate)->longer;
     orbit->shape.gate = gate;
-    orbit->tables[ORBIT_LEAPS] = builder.leaps.blob;
+    orbit->tables[ORBIT_BLA] = builder.bla.blob;
     return true;
 }

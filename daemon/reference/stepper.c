@@ -1,6 +1,6 @@
 /* Three squarings make a step, x², y² and (x + y)²: together they cost less than the two general
  * products that could replace them, and three threads can share them. */
-#include "deep/stepper.h"
+#include "reference/stepper.h"
 
 #include <string.h>
 
@@ -134,7 +134,7 @@ void stepper_advance(struct stepper *stepper, long bits, struct crew *crew)
     take_roots(stepper);
 }
 
-struct wide stepper_wide(const struct stepper *stepper)
+struct floatexp stepper_point(const struct stepper *stepper)
 {
     const mp_limb_t *x = root(stepper, X), *y = root(stepper, Y);
     mp_size_t top = stepper->used - 1;
@@ -147,7 +147,7 @@ struct wide stepper_wide(const struct stepper *stepper)
         parts[axis] = stepper->negative[axis] ? -size : size;
     }
     int32_t exponent = (int32_t)(top + 1 - stepper->used) * GMP_NUMB_BITS;
-    return wide_normal(wide_of(parts[X], parts[Y], exponent));
+    return floatexp_normal(floatexp_of(parts[X], parts[Y], exponent));
 }
 
 void stepper_get(const struct stepper *stepper, struct point *to)
@@ -160,7 +160,7 @@ void stepper_get(const struct stepper *stepper, struct point *to)
     }
 }
 
-struct wide stepper_norm_minus(const struct stepper *stepper, double norm)
+struct floatexp stepper_norm_minus(const struct stepper *stepper, double norm)
 {
     struct point z;
     mpfr_inits2((stepper->used + 1) * GMP_NUMB_BITS, z.re, z.im, NULL);
@@ -170,5 +170,5 @@ struct wide stepper_norm_minus(const struct stepper *stepper, double norm)
     long exponent;
     double mantissa = mpfr_get_d_2exp(&exponent, z.re, MPFR_RNDN);
     mpfr_clears(z.re, z.im, NULL);
-    return wide_normal(wide_of(mantissa, 0, (int32_t)exponent));
+    return floatexp_normal(floatexp_of(mantissa, 0, (int32_t)exponent));
 }

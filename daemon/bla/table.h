@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "deep/orbit.h"
+#include "reference/orbit.h"
 
 /* Adds the leaps and the gate to a traced orbit. The task must have entered the host. */
-bool leaps_build(struct orbit *, double bailout_squared, struct task *, struct error *);
+bool bla_build(struct orbit *, double bailout_squared, struct task *, struct error *);

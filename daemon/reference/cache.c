@@ -1,4 +1,4 @@
-#include "deep/cache.h"
+#include "reference/cache.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "deep/leaps.h"
+#include "bla/table.h"
 
 #define MOST_ORBITS 256
 #define MOST_BYTES (2 * GIB) /* or a quarter of max-memory; the newest orbit stays in any case */
@@ -35,7 +35,7 @@ static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
 static bool answers(const struct entry *entry, const struct orbit_spec *spec)
 {
     const struct orbit *orbit = &entry->orbit;
-    return orbit->tables[ORBIT_LEAPS] && entry->spec.reach == spec->reach &&
+    return orbit->tables[ORBIT_BLA] && entry->spec.reach == spec->reach &&
            (orbit->is_whole ? orbit->shape.length <= spec->limit
                             : orbit->shape.length == spec->limit);
 }
@@ -116,7 +116,7 @@ static struct entry *announce(const struct orbit_spec *spec, struct error *error
 static void settle(struct entry *entry, const struct orbit *orbit)
 {
     pthread_mutex_lock(&lock);
-    if (orbit->stepper || orbit->tables[ORBIT_LEAPS]) {
+    if (orbit->stepper || orbit->tables[ORBIT_BLA]) {
         entry->orbit = orbit_retain(orbit);
         entry->is_tracing = false;
         report.bytes += orbit_bytes(orbit);
@@ -142,7 +142,7 @@ static bool trace(struct orbit *orbit, struct entry *entry, struct orbit *earlie
         task_host_enter(task, error) &&
         orbit_trace(orbit, spec, earlier->stepper ? earlier : NULL, task, &entry->progress, error);
     orbit_free(earlier);
-    bool done = traced && leaps_build(orbit, spec->bailout_squared, task, error);
+    bool done = traced && bla_build(orbit, spec->bailout_squared, task, error);
     task_host_leave(task);
     settle(entry, orbit);
     if (!done)

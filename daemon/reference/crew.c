@@ -1,4 +1,4 @@
-#include "deep/crew.h"
+#include "reference/crew.h"
 
 #include <sched.h>
 

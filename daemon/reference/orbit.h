@@ -1,17 +1,17 @@
 /* Traces a reference orbit, for as long as samples can have any use for it. */
 #pragma once
 
-#include "deep/stepper.h"
+#include "reference/stepper.h"
 #include "scheduler/task.h"
 
-/* Where |Z|² is within this share of bailout², the orbit has a landmark. */
+/* Where |Z|² is within this share of bailout², the orbit has an extended point. */
 #define ORBIT_BRINK 0x1p-16
 
 /* All that an orbit depends on. */
 struct orbit_spec {
     /* These decide its points. */
     struct blob *origin; /* a stepper that has not advanced */
-    int32_t bits;        /* of precision, while the orbit's slope is 1 or less */
+    int32_t bits;        /* of precision, while the orbit's derivative is 1 or less */
     bool varies_start;   /* samples differ from it in Z₀, not in C */
     double bailout_squared;
 
@@ -33,7 +33,7 @@ struct orbit {
 bool orbit_trace(struct orbit *, const struct orbit_spec *, const struct orbit *earlier,
                  struct task *, _Atomic double *progress, struct error *);
 
-struct track orbit_track(const struct orbit *);
+struct reference_orbit orbit_tables(const struct orbit *);
 uint64_t orbit_bytes(const struct orbit *);
 struct orbit orbit_retain(const struct orbit *);
 void orbit_free(struct orbit *);

@@ -6,4 +6,4 @@
 
 /* Whether this sample of a relative grid is beside one of them, and either inside the set or
  * certain to last 2^30 iterations. */
-bool pinch_holds(const struct view *, const struct grid *, int column, int row);
+bool parabolic_point_holds(const struct view *, const struct camera *, int column, int row);

@@ -1,9 +1,9 @@
-/* Rounding Z by δ is like moving the anchor by δ / slope. So the steeper the orbit has become, the
- * fewer bits its next step needs. */
-#include "deep/orbit.h"
+/* Rounding Z by δ is like moving the anchor by δ / derivative. So the steeper the orbit has become,
+ * the fewer bits its next step needs. */
+#include "reference/orbit.h"
 
 #include "base/memory.h"
-#include "deep/pile.h"
+#include "reference/pile.h"
 
 /* A point and its share of the leaps. */
 #define BYTES_A_POINT 26
@@ -14,7 +14,7 @@
 /* Finds where an orbit that is drawn into a cycle can end. That must be the cycle's point nearest
  * to 0, since only there do plain doubles resolve a deep minibrot. */
 struct cycle_watch {
-    struct wide stretch; /* the product of 2Z since Z was closest to 0 */
+    struct floatexp stretch; /* the product of 2Z since Z was closest to 0 */
     int32_t closest, nearest;
     uint64_t attracted_at; /* or 0; the period is no longer than this */
 };
@@ -22,22 +22,22 @@ struct cycle_watch {
 struct tracer {
     const struct orbit_spec *spec;
     struct orbit *orbit;
-    struct track earlier;
+    struct reference_orbit earlier;
     struct stepper *stepper;
-    struct pile points, landmarks;
-    struct wide z, slope;
+    struct pile points, extended_points;
+    struct floatexp z, derivative;
     struct cycle_watch watch;
     struct crew crew;
 };
 
 /* Without an attracting cycle, the stretch falls no faster than index⁻², as it does while the orbit
  * squeezes past a parabolic point. 2^24 is the margin. */
-static bool is_attracted(struct wide stretch, uint64_t index)
+static bool is_attracted(struct floatexp stretch, uint64_t index)
 {
     return stretch.exponent < -24 && stretch.exponent < -24 - 2 * ilogb((double)index);
 }
 
-static bool closes_cycle(struct cycle_watch *watch, struct wide z, uint64_t index)
+static bool closes_cycle(struct cycle_watch *watch, struct floatexp z, uint64_t index)
 {
     if (watch->attracted_at && index > 2 * watch->attracted_at)
         return z.exponent <= watch->nearest + 1 || index > 4 * watch->attracted_at;
@@ -45,9 +45,9 @@ static bool closes_cycle(struct cycle_watch *watch, struct wide z, uint64_t inde
         watch->nearest = MIN(watch->nearest, z.exponent);
     } else if (z.exponent < watch->closest) {
         watch->closest = z.exponent;
-        watch->stretch = wide_of(1, 0, 0);
+        watch->stretch = floatexp_of(1, 0, 0);
     } else {
-        watch->stretch = wide_normal(wide_multiply(watch->stretch, wide_twice(z)));
+        watch->stretch = floatexp_normal(floatexp_multiply(watch->stretch, floatexp_twice(z)));
         watch->attracted_at = is_attracted(watch->stretch, index) ? index : 0;
     }
     return false;
@@ -63,12 +63,12 @@ static bool has_room(uint64_t points, struct error *error)
                 (unsigned long long)most, (double)memory_limit() / MIB);
 }
 
-static bool add_landmark(struct tracer *tracer, struct wide value, struct error *error)
+static bool add_extended_point(struct tracer *tracer, struct floatexp value, struct error *error)
 {
-    struct landmark *landmark = pile_add(&tracer->landmarks, sizeof *landmark, error);
-    if (landmark)
-        *landmark = (struct landmark){ value, (uint32_t)tracer->points.count - 1 };
-    return landmark;
+    struct extended_point *extended = pile_add(&tracer->extended_points, sizeof *extended, error);
+    if (extended)
+        *extended = (struct extended_point){ value, (uint32_t)tracer->points.count - 1 };
+    return extended;
 }
 
 static bool is_replaying(const struct tracer *tracer, uint64_t index)
@@ -83,42 +83,45 @@ static bool add_point(struct tracer *tracer, struct error *error)
     struct orbit_point *point = pile_add(&tracer->points, sizeof *point, error);
     if (!point)
         return false;
-    struct wide plain = wide_at(tracer->z, 0);
+    struct floatexp plain = floatexp_at(tracer->z, 0);
     *point = (struct orbit_point){ plain.x, plain.y };
-    double norm = wide_norm(plain), bailout_squared = tracer->spec->bailout_squared;
+    double norm = floatexp_norm(plain), bailout_squared = tracer->spec->bailout_squared;
     uint32_t *calm = &tracer->orbit->shape.calm;
     *calm += *calm == index && 4 * norm < bailout_squared;
     if (tracer->z.exponent < TINY_EXPONENT)
-        return add_landmark(tracer, tracer->z, error);
-    tracer->z = wide_normal(plain);
+        return add_extended_point(tracer, tracer->z, error);
+    tracer->z = floatexp_normal(plain);
     if (fabs(norm - bailout_squared) > ORBIT_BRINK * bailout_squared)
         return true;
-    return add_landmark(tracer,
-                        is_replaying(tracer, index)
-                            ? *track_landmark(&tracer->earlier, index)
-                            : stepper_norm_minus(tracer->stepper, bailout_squared),
-                        error);
+    return add_extended_point(tracer,
+                              is_replaying(tracer, index)
+                                  ? *orbit_extended_point(&tracer->earlier, index)
+                                  : stepper_norm_minus(tracer->stepper, bailout_squared),
+                              error);
 }
 
 static bool step(struct tracer *tracer, struct error *error)
 {
     const struct orbit_spec *spec = tracer->spec;
     uint32_t index = (uint32_t)tracer->points.count;
-    tracer->slope = wide_multiply_add(wide_twice(tracer->z), tracer->slope,
-                                      spec->varies_start ? wide_zero() : wide_of(1, 0, 0));
+    tracer->derivative =
+        floatexp_multiply_add(floatexp_twice(tracer->z), tracer->derivative,
+                              spec->varies_start ? floatexp_zero() : floatexp_of(1, 0, 0));
     if (is_replaying(tracer, index)) {
-        tracer->z = track_point(&tracer->earlier, index);
+        tracer->z = orbit_point_at(&tracer->earlier, index);
     } else {
-        stepper_advance(tracer->stepper, (long)spec->bits - tracer->slope.exponent, &tracer->crew);
-        tracer->z = stepper_wide(tracer->stepper);
+        stepper_advance(tracer->stepper, (long)spec->bits - tracer->derivative.exponent,
+                        &tracer->crew);
+        tracer->z = stepper_point(tracer->stepper);
     }
     if (!add_point(tracer, error))
         return false;
 
     /* Twice the bailout, so that what reaches the end beside Z has escaped with it. */
-    tracer->orbit->is_whole = wide_norm(wide_at(tracer->z, 0)) > 4 * spec->bailout_squared ||
-                              tracer->z.exponent < tracer->slope.exponent + spec->reach ||
-                              closes_cycle(&tracer->watch, tracer->z, index);
+    tracer->orbit->is_whole =
+        floatexp_norm(floatexp_at(tracer->z, 0)) > 4 * spec->bailout_squared ||
+        tracer->z.exponent < tracer->derivative.exponent + spec->reach ||
+        closes_cycle(&tracer->watch, tracer->z, index);
     return true;
 }
 
@@ -136,7 +139,7 @@ static bool step_to_end(struct tracer *tracer, struct task *task, _Atomic double
                 return false;
         if (!has_room(tracer->points.count, error))
             return false;
-        double steepness = (double)tracer->slope.exponent / MAX(-spec->reach, 1);
+        double steepness = (double)tracer->derivative.exponent / MAX(-spec->reach, 1);
         *progress = MAX(*progress, MAX(steepness, (double)last / (double)spec->limit));
         task_advance(task, *progress);
     }
@@ -146,7 +149,7 @@ static bool step_to_end(struct tracer *tracer, struct task *task, _Atomic double
 static bool trim(struct tracer *tracer, struct error *error)
 {
     return pile_trim(&tracer->points, sizeof(struct orbit_point), error) &&
-           pile_trim(&tracer->landmarks, sizeof(struct landmark), error);
+           pile_trim(&tracer->extended_points, sizeof(struct extended_point), error);
 }
 
 bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struct orbit *earlier,
@@ -156,26 +159,26 @@ bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struc
     *orbit = (struct orbit){ .stepper = blob_copy(from->data, from->size, error) };
     if (!orbit->stepper)
         return false;
-    struct wide start = stepper_wide(spec->origin->data);
+    struct floatexp start = stepper_point(spec->origin->data);
     struct tracer tracer = {
         spec,
         orbit,
-        earlier ? orbit_track(earlier) : (struct track){ 0 },
+        earlier ? orbit_tables(earlier) : (struct reference_orbit){ 0 },
         orbit->stepper->data,
         .z = start,
-        .slope = spec->varies_start ? wide_of(1, 0, 0) : wide_zero(),
-        .watch = { wide_of(1, 0, 0), start.exponent, WIDE_RANGE },
+        .derivative = spec->varies_start ? floatexp_of(1, 0, 0) : floatexp_zero(),
+        .watch = { floatexp_of(1, 0, 0), start.exponent, FLOATEXP_RANGE },
     };
-    bool started = pile_start(&tracer.points, error) && pile_start(&tracer.landmarks, error) &&
-                   add_point(&tracer, error);
+    bool started = pile_start(&tracer.points, error) &&
+                   pile_start(&tracer.extended_points, error) && add_point(&tracer, error);
     bool done = started && step_to_end(&tracer, task, progress, error) && trim(&tracer, error);
     crew_dismiss(&tracer.crew);
 
     orbit->tables[ORBIT_POINTS] = tracer.points.blob;
-    orbit->tables[ORBIT_LANDMARKS] = tracer.landmarks.blob;
+    orbit->tables[ORBIT_EXTENDED] = tracer.extended_points.blob;
     orbit->shape.length = (uint32_t)tracer.points.count - 1;
     orbit->shape.calm = MIN(orbit->shape.calm, orbit->shape.length);
-    orbit->shape.landmarks = (uint32_t)tracer.landmarks.count;
+    orbit->shape.extended_points = (uint32_t)tracer.extended_points.count;
     bool in_step = done || (started && error->status == STATUS_CANCELLED);
     if (!in_step || is_replaying(&tracer, tracer.points.count)) {
         blob_release(orbit->stepper);
@@ -184,11 +187,12 @@ bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struc
     return done;
 }
 
-struct track orbit_track(const struct orbit *orbit)
+struct reference_orbit orbit_tables(const struct orbit *orbit)
 {
-    const struct blob *leaps = orbit->tables[ORBIT_LEAPS];
-    return (struct track){ orbit->tables[ORBIT_POINTS]->data, orbit->tables[ORBIT_LANDMARKS]->data,
-                           leaps ? leaps->data : NULL, orbit->shape };
+    const struct blob *leaps = orbit->tables[ORBIT_BLA];
+    return (struct reference_orbit){ orbit->tables[ORBIT_POINTS]->data,
+                                     orbit->tables[ORBIT_EXTENDED]->data,
+                                     leaps ? leaps->data : NULL, orbit->shape };
 }
 
 uint64_t orbit_bytes(const struct orbit *orbit)

@@ -1,8 +1,8 @@
-#include "deep/deep.h"
+#include "reference/references.h"
 
 #include <float.h>
 
-#include "deep/cache.h"
+#include "reference/cache.h"
 
 /* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
  * that a zoom seldom needs another orbit. */
@@ -24,7 +24,7 @@ static bool is_within_range(const struct point *point)
            mpfr_cmpabs_ui(point->im, 1UL << STEPPER_MAX_EXPONENT) < 0;
 }
 
-bool deep_is_far_out(const struct view *view)
+bool view_is_far_out(const struct view *view)
 {
     return !is_within_range(&view->anchor) || !is_within_range(&view->julia);
 }
@@ -41,8 +41,8 @@ static bool is_axis_inside(const struct view *view)
                0;
 }
 
-static bool add_orbit(struct deep *deep, int kind, const struct view *view, struct orbit_spec spec,
-                      struct task *task, struct error *error)
+static bool add_orbit(struct references *references, int kind, const struct view *view,
+                      struct orbit_spec spec, struct task *task, struct error *error)
 {
     spec.varies_start = kind == ORBIT_JULIA_ANCHOR;
     spec.origin = stepper_new(spec.varies_start ? &view->anchor : NULL,
@@ -54,46 +54,46 @@ static bool add_orbit(struct deep *deep, int kind, const struct view *view, stru
     if (!found)
         return false;
     for (int table = 0; table < ORBIT_TABLES; table++)
-        deep->tables[kind * ORBIT_TABLES + table] = blob_retain(orbit.tables[table]);
-    deep->reference.shapes[kind] = orbit.shape;
+        references->tables[kind * ORBIT_TABLES + table] = blob_retain(orbit.tables[table]);
+    references->reference.shapes[kind] = orbit.shape;
     orbit_free(&orbit);
     return true;
 }
 
-bool deep_prepare(struct deep *deep, struct task *task, const struct view *view,
-                  const struct formula *formula, struct error *error)
+bool references_prepare(struct references *references, struct task *task, const struct view *view,
+                        const struct iteration *iteration, struct error *error)
 {
-    *deep = (struct deep){ 0 };
-    if (deep_is_far_out(view))
+    *references = (struct references){ 0 };
+    if (view_is_far_out(view))
         return fail(error, STATUS_INVALID, "precision=perturb needs coordinates within 1e9 of 0");
-    if (mpfr_get_prec(view->anchor.re) > WIDE_RANGE / 4)
+    if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
-    deep->reference.axis_is_inside = formula->shortcuts && is_axis_inside(view);
+    references->reference.axis_is_inside = iteration->shortcuts && is_axis_inside(view);
     long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
     struct orbit_spec spec = {
         .bits = (int32_t)mpfr_get_prec(view->anchor.re),
-        .bailout_squared = formula->bailout_squared,
+        .bailout_squared = iteration->bailout_squared,
         .reach = reach_of(span_exponent),
-        .limit = formula->iterations,
+        .limit = iteration->limit,
     };
     if (!view->is_julia)
-        return add_orbit(deep, ORBIT_CRITICAL, view, spec, task, error);
+        return add_orbit(references, ORBIT_CRITICAL, view, spec, task, error);
 
     /* Only what has passed near 0, and so was squared, needs all of a Julia view's precision. */
     struct orbit_spec critical = spec;
     critical.reach = reach_of(2 * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES));
     spec.bits /= 2;
-    if (add_orbit(deep, ORBIT_JULIA_ANCHOR, view, spec, task, error) &&
-        add_orbit(deep, ORBIT_CRITICAL, view, critical, task, error))
+    if (add_orbit(references, ORBIT_JULIA_ANCHOR, view, spec, task, error) &&
+        add_orbit(references, ORBIT_CRITICAL, view, critical, task, error))
         return true;
-    deep_release(deep);
+    references_release(references);
     return false;
 }
 
-void deep_release(struct deep *deep)
+void references_release(struct references *references)
 {
     for (int table = 0; table < REFERENCE_TABLES; table++)
-        blob_release(deep->tables[table]);
-    *deep = (struct deep){ 0 };
+        blob_release(references->tables[table]);
+    *references = (struct references){ 0 };
 }

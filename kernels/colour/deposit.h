@@ -1,0 +1,39 @@
+/* From how a sample's orbit ended to what is stored for it. Only operations that IEEE 754 rounds
+ * exactly are used, so every device gives the same bits. */
+#pragma once
+
+#include "kernels/colour/light.h"
+#include "kernels/colour/palette.h"
+
+KERNEL_FN void deposit_light(const struct scene *scene, void *pixels, int64_t at, uint64_t light)
+{
+    if (scene->product == PRODUCT_RGBX)
+        ((uint32_t *)pixels)[at] = pixel_of(scene->colouring.tables, light, 1);
+    else
+        add_light((uint64_t *)pixels + at, light);
+}
+
+/* Stores a sample's product in element `at`. */
+KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
+                       const struct escape *escape)
+{
+    const struct colouring *colouring = &scene->colouring;
+    double count = (double)(int64_t)escape->count;
+    if (scene->product == PRODUCT_COUNT) {
+        ((uint64_t *)pixels)[at] = escape->count;
+    } else if (!escape->count) {
+        if (scene->product == PRODUCT_RGBX)
+            ((uint32_t *)pixels)[at] = 0;
+        else if (scene->product != PRODUCT_LIGHT)
+            ((double *)pixels)[at] =
+                scene->product == PRODUCT_PROBE && escape->undecided ? INFINITY : NAN;
+    } else if (scene->product == PRODUCT_DISTANCE) {
+        ((double *)pixels)[at] = distance_estimate(scene, escape);
+    } else if (is_coloured(scene)) {
+        double place = palette_place(colouring, count, smooth_fraction(escape->x, escape->y));
+        deposit_light(scene, pixels, at,
+                      light_of(colouring->tables, place, shade_of(scene, escape)));
+    } else {
+        ((double *)pixels)[at] = count + smooth_fraction(escape->x, escape->y);
+    }
+}

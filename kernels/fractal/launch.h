@@ -1,0 +1,43 @@
+/* The arguments of the kernels that draw a scene. */
+#pragma once
+
+#include "kernels/fractal/scene.h"
+
+/* A rectangle of pixels. They are stored row by row, or column by column from the bottom up. */
+struct region {
+    uint32_t left, top, width, height;
+    bool by_columns;
+};
+
+KERNEL_FN int64_t region_element(const struct region *region, uint32_t x, uint32_t y)
+{
+    return region->by_columns ? (int64_t)x * region->height + (region->height - 1 - y)
+                              : (int64_t)y * region->width + x;
+}
+
+/* How far a region has come. It starts zeroed. */
+struct escape_progress {
+    uint64_t started; /* samples, in the device's own order */
+    uint32_t parked;  /* samples stopped in mid-orbit */
+    uint32_t slices;
+    bool finished;
+};
+
+/* Works on the region for about `seconds`. Launch it again until progress->finished. */
+struct escape_args {
+    struct scene scene;
+    struct region region;
+    void *pixels;
+    double seconds;
+    void *scratch;                    /* escape_scratch_bytes, kept from launch to launch */
+    struct escape_progress *progress; /* in a mailbox */
+};
+
+/* Turns summed light into RGBX. */
+struct resolve_args {
+    const uint64_t *light;
+    uint32_t *pixels;
+    size_t count;
+    uint32_t samples;
+    const struct colour_tables *tables;
+};
