@@ -37,7 +37,8 @@ isa_flags = -O3 -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
 
 CUDA_SOURCES := $(wildcard daemon/device/cuda*.c kernels/cuda/*.c kernels/cuda/*.cu)
 ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c)
-C_SOURCES := $(filter-out $(CUDA_SOURCES) $(ISA_SOURCES),$(wildcard daemon/*/*.c kernels/*/*.c))
+C_SOURCES := $(filter-out $(CUDA_SOURCES) $(ISA_SOURCES),\
+	$(sort $(shell find daemon kernels -mindepth 2 -name '*.c')))
 
 # Everything but main, so that tests can link it.
 OBJECTS := $(C_SOURCES:%=$(BUILD)/obj/%.o) \

@@ -8,11 +8,15 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "http/clients.h"
-#include "http/exchange.h"
+#include "http/dispatch/dispatch.h"
+#include "http/exchange/response.h"
+#include "http/routes/routes.h"
 
 #define MAX_HTTP_THREADS 8
 #define LAST_WORDS_SECONDS 1 /* for cancelled requests to get their 503 */
+
+static const struct route *const tables[] = { operation_routes, job_routes, status_routes,
+                                              viewer_routes, NULL };
 
 /* Connections are accepted here and not by libmicrohttpd, which can neither say why it refuses one
  * nor close its listener while it runs. */
@@ -86,7 +90,7 @@ struct server *server_start(const struct site *site, int listener, struct error 
     /* One request for each device counts as being served, and the others as waiting. */
     server->queue_places = site->max_queue + scheduler_report(site->scheduler).devices;
     threads_init(&server->threads, 2 * site->max_connections); /* a handler outlives its reply */
-    if (router_init(&server->router, error) &&
+    if (router_init(&server->router, tables, error) &&
         traffic_init(&server->traffic, &server->router, error) &&
         (server->clients = clients_start(site, listener, on_accept, server, error)) &&
         start_daemon(server, error) && clients_start_accepting(server->clients, error))

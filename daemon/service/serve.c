@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "catalog/catalog.h"
 #include "http/server.h"
-#include "http/spool.h"
+#include "http/body/spool.h"
 #include "jobs/jobs.h"
 #include "service/listener.h"
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "http/exchange.h"
+#include "http/exchange/exchange.h"
 
 #define MAX_BYTES (400 << 20)
 

@@ -1,6 +1,6 @@
 /* Request bodies: multipart, JSON, forms and bare files. The first line is the Content-Type. What a
  * body means must not depend on the pieces in which it arrives. */
-#include "http/body.h"
+#include "http/body/body.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct param table[] = {

@@ -1,6 +1,6 @@
 /* The short texts of a request that we take apart: Range, Host, Origin, a token and a job's id. */
-#include "http/guard.h"
-#include "http/reply_file.c" // NOLINT(bugprone-suspicious-include): parse_range is private
+#include "http/dispatch/guard.h"
+#include "http/exchange/reply_file.c" // NOLINT(bugprone-suspicious-include): parse_range is private
 #include "jobs/job.h"
 #include "tests/fuzz/fuzz.h"
 

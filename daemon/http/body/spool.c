@@ -1,0 +1,151 @@
+#include "http/body/spool.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define BUFFER_BYTES (64 * MIB) /* of address space: only what is written costs memory */
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+/* Faulting fresh pages in takes longer than receiving their bytes, so a few buffers are reused. */
+static struct {
+    pthread_mutex_t lock;
+    char *buffers[4];
+    size_t count;
+    bool wanted;
+} spares = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static _Atomic uint64_t spilled_bytes;
+
+static char *take_buffer(void)
+{
+    pthread_mutex_lock(&spares.lock);
+    char *buffer = spares.count ? spares.buffers[--spares.count] : NULL;
+    spares.wanted = true;
+    pthread_mutex_unlock(&spares.lock);
+    if (buffer)
+        return buffer;
+    buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer == MAP_FAILED)
+        return NULL;
+    madvise(buffer + HUGE_PAGE_BYTES, BUFFER_BYTES - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    return buffer;
+}
+
+static void return_buffer(char *buffer, size_t filled)
+{
+    pthread_mutex_lock(&spares.lock);
+    bool kept = spares.count < COUNT_OF(spares.buffers);
+    if (kept)
+        spares.buffers[spares.count++] = buffer;
+    pthread_mutex_unlock(&spares.lock);
+    if (!kept)
+        munmap(buffer, BUFFER_BYTES);
+    memory_release(filled);
+}
+
+void spool_trim(void)
+{
+    pthread_mutex_lock(&spares.lock);
+    while (!spares.wanted && spares.count)
+        munmap(spares.buffers[--spares.count], BUFFER_BYTES);
+    spares.wanted = false;
+    pthread_mutex_unlock(&spares.lock);
+}
+
+static bool append_to_buffer(struct spool *spool, const void *data, size_t size)
+{
+    struct error no_room;
+    if (spool->size + size > MIN(BUFFER_BYTES, memory_limit() / 8))
+        return false;
+    if (!spool->buffer && !(spool->buffer = take_buffer()))
+        return false;
+    if (!memory_reserve(size, "an upload", &no_room))
+        return false;
+    memcpy(spool->buffer + spool->size, data, size);
+    spool->size += size;
+    return true;
+}
+
+static bool append_to_file(struct spool *spool, const char *data, size_t size, struct error *error)
+{
+    spool->size += size;
+    if (atomic_fetch_add(&spilled_bytes, size) + size > spool->max_disk)
+        return fail(error, spool->size > spool->max_disk ? STATUS_LIMIT : STATUS_BUSY,
+                    "the upload does not fit in what is left of max-disk");
+    for (ssize_t written; size > 0; data += written, size -= (size_t)written)
+        if ((written = write(spool->fd, data, size)) < 0)
+            return fail(error, STATUS_BUSY, "cannot store the upload: %m");
+    return true;
+}
+
+static bool spill(struct spool *spool, struct error *error)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/upload-XXXXXX", spool->folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return fail(error, STATUS_BUSY, "cannot store the upload: %m");
+    unlink(path);
+
+    struct spool held = *spool;
+    *spool = (struct spool){ held.folder, held.max_disk, .fd = fd, .spilled = true };
+    bool moved = append_to_file(spool, held.buffer, held.size, error);
+    spool_discard(&held);
+    return moved;
+}
+
+bool spool_write(struct spool *spool, const void *data, size_t size, struct error *error)
+{
+    if (size == 0 || (!spool->spilled && append_to_buffer(spool, data, size)))
+        return true;
+    return (spool->spilled || spill(spool, error)) && append_to_file(spool, data, size, error);
+}
+
+static void dispose_buffer(struct blob *blob)
+{
+    return_buffer(blob->data, blob->size);
+}
+
+static void dispose_file(struct blob *blob)
+{
+    spilled_bytes -= blob->size;
+    blob_release(blob->owner);
+}
+
+struct blob *spool_take(struct spool *spool, struct error *error)
+{
+    struct blob *taken = NULL;
+    if (spool->spilled) {
+        struct blob *mapped = blob_from_fd(spool->fd, "the upload", error);
+        if (mapped) {
+            taken = blob_wrap(mapped->data, mapped->size, dispose_file, mapped, error);
+            spool->size = 0;
+        }
+    } else if (spool->buffer) {
+        taken = blob_wrap(spool->buffer, spool->size, dispose_buffer, NULL, error);
+        spool->buffer = NULL;
+    } else {
+        taken = blob_new(0, "an upload", error);
+    }
+    spool_discard(spool);
+    return taken;
+}
+
+void spool_discard(struct spool *spool)
+{
+    if (spool->buffer)
+        return_buffer(spool->buffer, spool->size);
+    if (spool->spilled) {
+        close(spool->fd);
+        spilled_bytes -= spool->size;
+    }
+    *spool = (struct spool){ .folder = spool->folder, .max_disk = spool->max_disk };
+}

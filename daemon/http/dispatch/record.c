@@ -1,0 +1,53 @@
+#include "http/dispatch/record.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define STATUS_CLIENT_LEFT 499 /* as in nginx */
+#define PATH_BYTES 200
+
+static void name_peer(const struct exchange *exchange, char name[INET6_ADDRSTRLEN])
+{
+    const struct sockaddr *peer =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    const void *address = peer->sa_family == AF_INET
+                              ? (const void *)&((const struct sockaddr_in *)peer)->sin_addr
+                              : &((const struct sockaddr_in6 *)peer)->sin6_addr;
+    if (!inet_ntop(peer->sa_family, address, name, INET6_ADDRSTRLEN))
+        snprintf(name, INET6_ADDRSTRLEN, "-");
+}
+
+void record_exchange(const struct exchange *exchange, enum MHD_RequestTerminationCode ending)
+{
+    bool completed = ending == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    bool too_slow =
+        ending == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED || client_was_too_slow(exchange->client);
+    unsigned status = exchange->stage == STAGE_REPLY ? exchange->reply.status
+                      : too_slow                     ? MHD_HTTP_REQUEST_TIMEOUT
+                                                     : STATUS_CLIENT_LEFT;
+    double seconds = clock_now() - exchange->started;
+    traffic_count(&exchange->server->traffic, exchange->request.route, status, seconds);
+
+    const char *note = too_slow                 ? "dropped: slower than client-timeout and min-rate"
+                       : exchange->error.status ? exchange->error.message
+                       : completed              ? ""
+                                                : "the client left";
+    const char *target = exchange->target ? exchange->target : "-";
+    const char *token = exchange->request.site->token;
+    if (token && strstr(note, token)) /* from a client that put it in the wrong place */
+        note = "";
+    int path_size = (int)strcspn(target, "?");
+    if (token && memmem(target, path_size, token, strlen(token)))
+        target = "-";
+
+    char peer[INET6_ADDRSTRLEN];
+    name_peer(exchange, peer);
+    bool our_fault = status >= 500 || exchange->error.status >= STATUS_SYSTEM;
+    log_line(our_fault ? LOG_WARNING : LOG_INFO, "%s %s %.*s %u %.1f ms%s%s", peer,
+             exchange->method, MIN(path_size, PATH_BYTES), target, status, seconds * 1e3,
+             *note ? ": " : "", note);
+}

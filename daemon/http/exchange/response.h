@@ -1,0 +1,15 @@
+/* The side of reply.c that knows libmicrohttpd and sockets. Handlers use reply.h. */
+#pragma once
+
+#include "http/exchange/exchange.h"
+#include "http/exchange/reply.h"
+
+/* Takes over `response`, which is NULL if making it failed. */
+bool reply_response(struct request *, unsigned status, const char *content_type,
+                    struct MHD_Response *, uint64_t size, struct error *);
+
+/* Replaces any reply so far. There is still none if memory has run out. */
+void reply_error(struct request *, const struct error *);
+
+/* Writes a problem straight to a socket that is about to close, where libmicrohttpd cannot. */
+unsigned reply_error_on_socket(int fd, const struct error *);

@@ -1,0 +1,96 @@
+/* Operations whose result is the reply, and the palettes that they offer. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/version.h"
+#include "http/exchange/reply.h"
+#include "http/exchange/reply_result.h"
+#include "http/exchange/router.h"
+#include "http/routes/routes.h"
+#include "render/palette.h"
+#include "render/render.h"
+
+#define TILE_MAX_AGE_SECONDS 86400
+
+#define PALETTES_SCHEMA                                                                     \
+    "{\"type\":\"object\",\"required\":[\"palettes\"],\"properties\":{\"palettes\":{"       \
+    "\"type\":\"array\",\"items\":{\"type\":\"object\",\"required\":[\"name\",\"colors\"]," \
+    "\"properties\":{\"name\":{\"type\":\"string\"},\"colors\":{\"type\":\"array\","        \
+    "\"items\":{\"type\":\"string\",\"pattern\":\"^[0-9a-f]{6}$\"}}}}}}}"
+
+/* FNV-1a, over the text and its NUL. */
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    while (*text++);
+    return hash;
+}
+
+/* Of all that the pixels depend on. */
+static uint64_t tile_version(const struct request *request)
+{
+    uint64_t hash = hash_text(request->site->limits.max_iterations, MANDELD_VERSION);
+    for (size_t i = 0; i < request->args.count; i++) {
+        const struct arg *arg = &request->args.items[i];
+        hash = hash_text(hash_text(hash, arg->name), arg->text ? arg->text : "");
+    }
+    return hash;
+}
+
+static bool reply_tile(struct request *request, struct error *error)
+{
+    static const char *const names[] = { "z", "x", "y" };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!args_add(&request->args, names[i], request->parts[i], error))
+            return false;
+
+    /* Weak, because the same pixels compress differently on different devices. */
+    char tag[32];
+    snprintf(tag, sizeof tag, "\"%016" PRIx64 "\"", tile_version(request));
+    reply_header(request, "ETag", "W/%s", tag);
+    reply_header(request, "Cache-Control", "%s, max-age=%d",
+                 route_needs_token(request->route, request->site) ? "private" : "public",
+                 TILE_MAX_AGE_SECONDS);
+    const char *known = request_header(request, "If-None-Match");
+    return known && strstr(known, tag) ? reply_empty(request, 304, error)
+                                       : reply_result(request, error);
+}
+
+static void put_palette(struct json *json, const struct palette *palette)
+{
+    json_object(json, NULL);
+    json_string(json, "name", palette->name);
+    json_array(json, "colors");
+    for (size_t at = 0; at < strlen(palette->colours); at += strlen("rrggbb,")) {
+        char colour[sizeof "rrggbb"];
+        snprintf(colour, sizeof colour, "%s", palette->colours + at);
+        json_string(json, NULL, colour);
+    }
+    json_array_end(json);
+    json_object_end(json);
+}
+
+static bool reply_palettes(struct request *request, struct error *error)
+{
+    struct json json = json_start();
+    json_object(&json, NULL);
+    json_array(&json, "palettes");
+    for (const struct palette *palette = palettes; palette->name; palette++)
+        put_palette(&json, palette);
+    json_array_end(&json);
+    json_object_end(&json);
+    return reply_blob(request, 200, CONTENT_JSON, json_finish(&json, error), error);
+}
+
+const struct route operation_routes[] = {
+    { METHOD_GET | METHOD_POST, "/v1/{op}", .handle = reply_result, .pace = PACE_QUEUED },
+    { METHOD_GET, "/v1/tiles/{z}/{x}/{y}.png", .handle = reply_tile, .operation = &tile_operation,
+      .access = ACCESS_TILES, .pace = PACE_QUEUED,
+      .answers = { { .status = 304, .description = "The tile matches If-None-Match" },
+                   { .status = 404, .description = "The tile is off the map" } } },
+    { METHOD_GET, "/v1/palettes", "List the named palettes", reply_palettes, .pace = PACE_INSTANT,
+      .answers = { { 200, "The palettes", CONTENT_JSON, PALETTES_SCHEMA } } },
+    { 0 },
+};
