@@ -78,6 +78,12 @@ struct worker {
     double suspected_since;
 };
 
+struct host {
+    pthread_mutex_t lock; /* its own: turns never wait for the devices' lock */
+    TAILQ_HEAD(, waiter) waiters;
+    int free_cores;
+};
+
 struct scheduler {
     pthread_mutex_t lock;
     pthread_cond_t started;
@@ -86,6 +92,7 @@ struct scheduler {
     uint64_t bytes_waiting;
     double virtual_time;
 
+    struct host host;
     double hang_seconds;
     bool stopping, spoiled;
     struct device_list list;
@@ -106,6 +113,9 @@ void attempt_fail(struct attempt *, const struct worker *, const struct error *)
 void attempt_withdraw(struct attempt *); /* leaves its slot to another device */
 void attempt_free(struct attempt *);     /* once it is off its worker's list; needs no lock */
 struct slot *run_slot_to_redo(const struct run *, const struct worker *);
+
+/* host.c */
+void host_init(struct host *);
 
 /* policy.c */
 struct run *policy_choose(struct worker *);

@@ -159,6 +159,7 @@ static struct scheduler *start_on(const struct device_list *list,
         .list = *list,
     };
     TAILQ_INIT(&scheduler->runs);
+    host_init(&scheduler->host);
     start_workers(scheduler);
     if (options->self_test)
         test_devices(scheduler, options->self_test);

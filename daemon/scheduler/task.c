@@ -1,12 +1,8 @@
 #include "scheduler/task.h"
 
 #include <string.h>
-#include <sys/queue.h>
 
 #include "base/clock.h"
-#include "kernels/cpu/team.h"
-
-#define HOST_TURN_SECONDS 0.01
 
 void task_init(struct task *task, struct scheduler *scheduler, enum priority priority,
                double max_seconds)
@@ -81,61 +77,4 @@ void task_advance(struct task *task, double fraction)
 double task_progress(const struct task *task)
 {
     return task->progress;
-}
-
-/* Cores for slow host work, handed over in order of arrival. */
-struct waiter {
-    pthread_cond_t woken;
-    bool admitted;
-    TAILQ_ENTRY(waiter) link;
-};
-
-static pthread_mutex_t host_lock = PTHREAD_MUTEX_INITIALIZER;
-static TAILQ_HEAD(, waiter) host_waiters = TAILQ_HEAD_INITIALIZER(host_waiters);
-static int host_users;
-
-bool task_host_enter(struct task *task, struct error *error)
-{
-    struct waiter waiter = { .woken = PTHREAD_COND_INITIALIZER };
-    pthread_mutex_lock(&host_lock);
-    if (host_users == 0 || host_users < team_cores()) {
-        host_users++;
-        waiter.admitted = true;
-    } else {
-        TAILQ_INSERT_TAIL(&host_waiters, &waiter, link);
-        while (!waiter.admitted && task_check(task, error))
-            clock_wait(&waiter.woken, &host_lock, TASK_POLL_SECONDS);
-        if (!waiter.admitted)
-            TAILQ_REMOVE(&host_waiters, &waiter, link);
-    }
-    pthread_mutex_unlock(&host_lock);
-    task->host_since = waiter.admitted ? clock_now() : 0;
-    return waiter.admitted;
-}
-
-void task_host_leave(struct task *task)
-{
-    if (task->host_since == 0)
-        return;
-    task->host_since = 0;
-    pthread_mutex_lock(&host_lock);
-    struct waiter *next = TAILQ_FIRST(&host_waiters);
-    if (next) {
-        TAILQ_REMOVE(&host_waiters, next, link);
-        next->admitted = true;
-        pthread_cond_signal(&next->woken);
-    } else {
-        host_users--;
-    }
-    pthread_mutex_unlock(&host_lock);
-}
-
-bool task_host_turn(struct task *task, struct error *error)
-{
-    if (!task_check(task, error))
-        return false;
-    if (task->host_since == 0 || clock_now() - task->host_since < HOST_TURN_SECONDS)
-        return true;
-    task_host_leave(task);
-    return task_host_enter(task, error);
 }

@@ -1,0 +1,69 @@
+/* Turns on the host's cores, for slow work on tasks' own threads. They are handed over in order of
+ * arrival. A task with no scheduler is alone in its process, and never waits. */
+#include "base/clock.h"
+#include "kernels/cpu/team.h"
+#include "scheduler/internal.h"
+
+#define HOST_TURN_SECONDS 0.01
+
+struct waiter {
+    pthread_cond_t woken;
+    bool admitted;
+    TAILQ_ENTRY(waiter) link;
+};
+
+void host_init(struct host *host)
+{
+    *host = (struct host){ PTHREAD_MUTEX_INITIALIZER, .free_cores = team_cores() };
+    TAILQ_INIT(&host->waiters);
+}
+
+bool task_host_enter(struct task *task, struct error *error)
+{
+    if (!task->scheduler)
+        return true;
+    struct host *host = &task->scheduler->host;
+    struct waiter waiter = { .woken = PTHREAD_COND_INITIALIZER };
+    pthread_mutex_lock(&host->lock);
+    if (host->free_cores > 0) {
+        host->free_cores--;
+        waiter.admitted = true;
+    } else {
+        TAILQ_INSERT_TAIL(&host->waiters, &waiter, link);
+        while (!waiter.admitted && task_check(task, error))
+            clock_wait(&waiter.woken, &host->lock, TASK_POLL_SECONDS);
+        if (!waiter.admitted)
+            TAILQ_REMOVE(&host->waiters, &waiter, link);
+    }
+    pthread_mutex_unlock(&host->lock);
+    task->host_since = waiter.admitted ? clock_now() : 0;
+    return waiter.admitted;
+}
+
+void task_host_leave(struct task *task)
+{
+    if (task->host_since == 0)
+        return;
+    task->host_since = 0;
+    struct host *host = &task->scheduler->host;
+    pthread_mutex_lock(&host->lock);
+    struct waiter *next = TAILQ_FIRST(&host->waiters);
+    if (next) {
+        TAILQ_REMOVE(&host->waiters, next, link);
+        next->admitted = true;
+        pthread_cond_signal(&next->woken);
+    } else {
+        host->free_cores++;
+    }
+    pthread_mutex_unlock(&host->lock);
+}
+
+bool task_host_turn(struct task *task, struct error *error)
+{
+    if (!task_check(task, error))
+        return false;
+    if (task->host_since == 0 || clock_now() - task->host_since < HOST_TURN_SECONDS)
+        return true;
+    task_host_leave(task);
+    return task_host_enter(task, error);
+}
