@@ -44,7 +44,7 @@ static bool cpu_open(struct device *device, const char *option, struct error *er
     device->info.processors = MAX(team_cores() / device->siblings, 1);
     device->info.memory_bytes = memory_installed();
     device->info.f64_ratio = 2; /* a vector holds half as many */
-    device->lanes = 1;
+    device->streams = 1;
     device->speed = device->info.processors * SPEED_PER_THREAD;
     device->host_memory = device->synchronous = true;
     if (!pick_kernels(device, option, error))
@@ -63,9 +63,9 @@ static void *cpu_allocate(size_t bytes)
     return aligned_alloc(64, bytes);
 }
 
-static void *cpu_queue(struct device *device, int lane, bool urgent)
+static void *cpu_queue(struct device *device, int stream, bool urgent)
 {
-    (void)lane, (void)urgent;
+    (void)stream, (void)urgent;
     return device->context;
 }
 

@@ -13,8 +13,8 @@
 #define LARGE_GPU_MULTIPROCESSORS 132.0
 
 struct gpu {
-    struct cuda_card card;                         /* first, so that a queue's card is its gpu */
-    struct cuda_queue queues[DEVICE_MAX_LANES][2]; /* ordinary and urgent */
+    struct cuda_card card;                           /* first, so that a queue's card is its gpu */
+    struct cuda_queue queues[DEVICE_MAX_STREAMS][2]; /* ordinary and urgent */
     struct uploader uploader;
     void *driver, *context;
 };
@@ -62,9 +62,9 @@ static cudaError_t create_queues(struct gpu *gpu)
 {
     int priorities[2];
     cudaError_t code = cudaDeviceGetStreamPriorityRange(&priorities[0], &priorities[1]);
-    for (int lane = 0; lane < DEVICE_MAX_LANES; lane++) {
+    for (int stream = 0; stream < DEVICE_MAX_STREAMS; stream++) {
         for (int urgent = 0; urgent < 2 && !code; urgent++) {
-            struct cuda_queue *queue = &gpu->queues[lane][urgent];
+            struct cuda_queue *queue = &gpu->queues[stream][urgent];
             queue->card = &gpu->card;
             code = cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking,
                                                 priorities[urgent]);
@@ -91,7 +91,7 @@ static bool cuda_open(struct device *device, const char *option, struct error *e
     if (!gpu)
         return fail_no_memory(error);
     device->kernels = &cuda_kernels;
-    device->lanes = DEVICE_MAX_LANES;
+    device->streams = DEVICE_MAX_STREAMS;
     int ordinal = (int)strtol(option, NULL, 10);
     cudaError_t code;
     if ((code = enter_new_context(gpu, ordinal)) || (code = describe(device, gpu, ordinal)) ||
@@ -132,9 +132,9 @@ static void cuda_free_host(void *memory)
     cudaFreeHost(memory);
 }
 
-static void *cuda_queue(struct device *device, int lane, bool urgent)
+static void *cuda_queue(struct device *device, int stream, bool urgent)
 {
-    return &((struct gpu *)device->context)->queues[lane][urgent];
+    return &((struct gpu *)device->context)->queues[stream][urgent];
 }
 
 static cudaStream_t stream_of(void *queue)

@@ -1,4 +1,4 @@
-/* A device is memory, lanes that run work in order, and a table of kernels. Only its own worker
+/* A device is memory, streams that run work in order, and a table of kernels. Only its own worker
  * thread calls it. Functions that return int give 0, or a code for `explain`. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "kernels/kernels.h"
 
-#define DEVICE_MAX_LANES 8
+#define DEVICE_MAX_STREAMS 8
 #define DEVICE_PENDING (-1)
 
 struct device_info {
@@ -26,7 +26,7 @@ struct device {
 
     /* Set by `open`. */
     const struct kernels *kernels;
-    int lanes;
+    int streams;
     double speed;     /* a guess relative to a large GPU, for the first piece of a run */
     bool host_memory; /* its kernels can read the host's memory in place */
     bool synchronous; /* work is done by the time it has been queued */
@@ -52,8 +52,8 @@ struct device_ops {
     void *(*allocate_host)(size_t bytes);
     void (*free_host)(void *);
 
-    /* The queue through which kernels and copies enter an idle lane. */
-    void *(*queue)(struct device *, int lane, bool urgent);
+    /* The queue through which kernels and copies enter an idle stream. */
+    void *(*queue)(struct device *, int stream, bool urgent);
     int (*copy)(void *queue, void *to, const void *from, size_t bytes);
     int (*poll)(void *queue); /* DEVICE_PENDING while it is working */
     int (*wait)(void *queue);

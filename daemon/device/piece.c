@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "device/depot.h"
+#include "device/allocator.h"
 
 void piece_check(struct piece *piece, int code)
 {
@@ -28,12 +28,13 @@ static void *hold(struct piece *piece, struct block *block, size_t bytes)
 
 void *piece_scratch(struct piece *piece, size_t bytes)
 {
-    return piece_failed(piece) ? NULL : hold(piece, depot_take(piece->depot, bytes), bytes);
+    return piece_failed(piece) ? NULL : hold(piece, allocator_take(piece->allocator, bytes), bytes);
 }
 
-void *piece_mailbox(struct piece *piece, size_t bytes)
+void *piece_mapped_buffer(struct piece *piece, size_t bytes)
 {
-    return piece_failed(piece) ? NULL : hold(piece, depot_take_host(piece->depot, bytes), bytes);
+    return piece_failed(piece) ? NULL
+                               : hold(piece, allocator_take_host(piece->allocator, bytes), bytes);
 }
 
 void piece_copy(struct piece *piece, void *to, const void *from, size_t bytes)
@@ -63,19 +64,19 @@ const void *piece_mirror(struct piece *piece, struct blob *input)
         return NULL;
     if (piece->device->host_memory)
         return input->data;
-    struct block *mirror = depot_find_mirror(piece->depot, input);
+    struct block *mirror = allocator_find_mirror(piece->allocator, input);
     if (mirror)
         return hold(piece, mirror, input->size);
     const void *copy = piece_stage(piece, input->data, input->size);
-    piece_wait(piece); /* other lanes may use it next */
+    piece_wait(piece); /* other streams may use it next */
     if (!piece_failed(piece))
-        depot_keep_mirror(piece->depot, piece->holdings[piece->holding_count - 1], input);
+        allocator_keep_mirror(piece->allocator, piece->holdings[piece->holding_count - 1], input);
     return copy;
 }
 
 static void dispose_output(struct blob *output)
 {
-    depot_give_back(output->owner);
+    allocator_release(output->owner);
 }
 
 void piece_deliver(struct piece *piece, const void *from, size_t bytes)
@@ -83,7 +84,7 @@ void piece_deliver(struct piece *piece, const void *from, size_t bytes)
     if (piece_failed(piece))
         return;
     struct block *block =
-        piece->device->host_memory ? NULL : depot_take_output(piece->depot, bytes);
+        piece->device->host_memory ? NULL : allocator_take_output(piece->allocator, bytes);
     piece->output = block ? blob_wrap(block->data, bytes, dispose_output, block, &piece->error)
                           : blob_new(bytes, "part of the result", &piece->error);
     if (piece->output)
@@ -93,7 +94,7 @@ void piece_deliver(struct piece *piece, const void *from, size_t bytes)
 void piece_end(struct piece *piece)
 {
     while (piece->holding_count)
-        depot_give_back(piece->holdings[--piece->holding_count]);
+        allocator_release(piece->holdings[--piece->holding_count]);
     blob_release(piece->output);
     piece->output = NULL;
 }

@@ -31,7 +31,7 @@ struct piece {
 
     /* Private. */
     void *queue;
-    struct depot *depot;
+    struct allocator *allocator;
     enum fault fault;
     struct blob *output;
     struct block *holdings[PIECE_MAX_HOLDINGS];
@@ -47,7 +47,7 @@ static inline bool piece_failed(const struct piece *piece)
 void *piece_scratch(struct piece *, size_t bytes);
 
 /* A little uninitialised host memory that kernels can write, to be read in the next step. */
-void *piece_mailbox(struct piece *, size_t bytes);
+void *piece_mapped_buffer(struct piece *, size_t bytes);
 
 /* An input in device memory. The copy is made once and serves every piece while the blob lives. */
 const void *piece_mirror(struct piece *, struct blob *input);
@@ -61,7 +61,7 @@ void piece_copy(struct piece *, void *to, const void *from, size_t bytes);
 /* Queues the copy of these bytes of device memory that becomes the piece's output. */
 void piece_deliver(struct piece *, const void *from, size_t bytes);
 
-/* Blocks until the queued work has finished. Only for timing a device: it stalls other lanes. */
+/* Blocks until the queued work has finished. Only for timing a device: it stalls other streams. */
 void piece_wait(struct piece *);
 
 /* Queues a member of struct kernels: piece_launch(piece, saxpy, &args). */
@@ -73,5 +73,5 @@ void piece_wait(struct piece *);
 /* Keeps a device's error code, unless it is 0. */
 void piece_check(struct piece *, int code);
 
-/* Gives back the piece's memory, and its hold on its output. Its lane must be idle. */
+/* Gives back the piece's memory, and its hold on its output. Its stream must be idle. */
 void piece_end(struct piece *);

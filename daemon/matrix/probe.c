@@ -40,7 +40,7 @@ struct trial {
 static struct trial start_trial(struct piece *piece, int type, size_t count)
 {
     struct trial trial = { type, count, count * (type == TRIAL_F64 ? 8 : 4) };
-    trial.host = piece_mailbox(piece, trial.bytes);
+    trial.host = piece_mapped_buffer(piece, trial.bytes);
     trial.values = piece_scratch(piece, trial.bytes);
     for (size_t i = 0; !piece_failed(piece) && i < count; i++) {
         int32_t value = (int32_t)(i % START_VALUES);
@@ -105,7 +105,7 @@ static void launch_with_transfer(struct piece *piece, void *context)
     piece_copy(piece, trial->host, trial->values, trial->bytes);
 }
 
-/* Goes past the depot, whose purpose is to avoid this cost. */
+/* Goes past the caching allocator, whose purpose is to avoid this cost. */
 static void launch_with_allocation(struct piece *piece, void *context)
 {
     struct trial *trial = context;

@@ -8,7 +8,7 @@
 
 static float *queue_sums(struct piece *piece)
 {
-    float *host = piece_mailbox(piece, BYTES);
+    float *host = piece_mapped_buffer(piece, BYTES);
     if (!host)
         return NULL;
     for (int i = 0; i < COUNT; i++)

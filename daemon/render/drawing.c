@@ -49,7 +49,7 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
                                                    : drawing->pixels;
     args->scratch =
         piece_scratch(piece, piece->device->kernels->escape_scratch_bytes(piece->queue, args));
-    args->progress = piece_mailbox(piece, sizeof *args->progress);
+    args->progress = piece_mapped_buffer(piece, sizeof *args->progress);
     if (args->progress)
         *args->progress = (struct escape_progress){ 0 };
 }

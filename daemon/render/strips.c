@@ -37,7 +37,7 @@ static void encode(struct strip *strip, struct piece *piece)
     strip->png = (struct png_args){ strip->drawing.pixels, width, rows };
     strip->png.scratch = piece_scratch(piece, png_scratch_bytes(width, rows));
     strip->png.chunks = piece_scratch(piece, png_bound(width, rows));
-    strip->png.summary = piece_mailbox(piece, sizeof *strip->png.summary);
+    strip->png.summary = piece_mapped_buffer(piece, sizeof *strip->png.summary);
     piece_launch(piece, png_encode, &strip->png);
 }
 

@@ -6,7 +6,7 @@
 
 #include <sys/queue.h>
 
-#include "device/depot.h"
+#include "device/allocator.h"
 #include "device/kinds.h"
 #include "scheduler/scheduler.h"
 
@@ -24,7 +24,7 @@ struct attempt {
     struct piece piece; /* its worker's alone */
     struct run *run;
     struct slot *slot; /* NULL once nobody wants the output */
-    bool in_lane;
+    bool in_stream;
     double seconds;
     LIST_ENTRY(attempt) link;
     max_align_t state[];
@@ -45,16 +45,16 @@ struct run {
     struct error error;
     pthread_cond_t changed;
 
-    double seconds;      /* of lanes' time so far */
+    double seconds;      /* of streams' time so far */
     double virtual_time; /* see policy.c */
     TAILQ_ENTRY(run) link;
     struct share {
         double units_per_second; /* 0 until measured */
-        int in_lanes, parked;
+        int in_streams, parked;
     } shares[]; /* by device */
 };
 
-struct lane {
+struct stream {
     struct attempt *attempt;
     bool urgent, awaited, last_step;
     double turn_started, step_started;
@@ -69,8 +69,8 @@ struct worker {
     atomic_bool has_news;
 
     struct device device;
-    struct depot depot;
-    struct lane lanes[DEVICE_MAX_LANES]; /* the worker's own */
+    struct allocator allocator;
+    struct stream streams[DEVICE_MAX_STREAMS]; /* the worker's own */
     LIST_HEAD(, attempt) attempts;
 
     struct device_report report;

@@ -11,9 +11,9 @@
 #define JOB_PACE 16         /* beside a request, a job gets a seventeenth of the time */
 #define URGENT_SECONDS 0.05 /* a request that has had more is no longer a frame or a tile */
 
-/* Enough to overlap one piece's kernels with the copies of two others. Other lanes are kept for
+/* Enough to overlap one piece's kernels with the copies of two others. Other streams are kept for
  * urgent pieces, which are too small to fill a GPU. */
-#define BULK_LANES 3
+#define BULK_STREAMS 3
 
 /* For each device: how far finished pieces may run ahead of their reader. */
 #define WINDOW_SLOTS 32
@@ -38,7 +38,8 @@ static bool has_work_for(const struct run *run, const struct worker *worker)
     const struct share *share = &run->shares[worker->index];
     if (share->parked)
         return true;
-    if (run->error.status || share->in_lanes >= BULK_LANES || depot_is_crowded(&worker->depot) ||
+    if (run->error.status || share->in_streams >= BULK_STREAMS ||
+        allocator_is_crowded(&worker->allocator) ||
         (run->only_device != ANY_DEVICE && run->only_device != worker->index))
         return false;
     return run_slot_to_redo(run, worker) ||
@@ -47,20 +48,20 @@ static bool has_work_for(const struct run *run, const struct worker *worker)
 
 struct run *policy_choose(struct worker *worker)
 {
-    int bulk_lanes = 0;
+    int bulk_streams = 0;
     double earliest_request = INFINITY;
-    for (int i = 0; i < worker->device.lanes; i++) {
-        const struct lane *lane = &worker->lanes[i];
-        bulk_lanes += lane->attempt && !lane->urgent;
-        if (lane->attempt && lane->attempt->run->priority == PRIORITY_INTERACTIVE)
-            earliest_request = fmin(earliest_request, lane->attempt->run->virtual_time);
+    for (int i = 0; i < worker->device.streams; i++) {
+        const struct stream *stream = &worker->streams[i];
+        bulk_streams += stream->attempt && !stream->urgent;
+        if (stream->attempt && stream->attempt->run->priority == PRIORITY_INTERACTIVE)
+            earliest_request = fmin(earliest_request, stream->attempt->run->virtual_time);
     }
 
     struct scheduler *scheduler = worker->scheduler;
     struct run *chosen = NULL, *run;
     TAILQ_FOREACH (run, &scheduler->runs, link) {
         /* Lanes share the hardware, so a job waits its turn even while some are free. */
-        bool held_back = (bulk_lanes >= BULK_LANES && !policy_is_urgent(run)) ||
+        bool held_back = (bulk_streams >= BULK_STREAMS && !policy_is_urgent(run)) ||
                          (run->priority == PRIORITY_JOB && run->virtual_time > earliest_request);
         if (!held_back && (!chosen || run->virtual_time < chosen->virtual_time) &&
             has_work_for(run, worker))

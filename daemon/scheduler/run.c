@@ -206,10 +206,13 @@ struct attempt *attempt_begin(struct run *run, struct worker *worker)
         run_fail(run, &(struct error){ STATUS_BUSY, "out of memory" });
         return NULL;
     }
-    attempt->piece =
-        (struct piece){ slot->output.first,     slot->output.count, run->plan.recipe,
-                        run->plan.inputs,       attempt->state,     .device = &worker->device,
-                        .depot = &worker->depot };
+    attempt->piece = (struct piece){ slot->output.first,
+                                     slot->output.count,
+                                     run->plan.recipe,
+                                     run->plan.inputs,
+                                     attempt->state,
+                                     .device = &worker->device,
+                                     .allocator = &worker->allocator };
     attempt->run = run;
     attempt->slot = slot;
     slot->attempt = attempt;

@@ -60,7 +60,7 @@ static void retire_hung(struct worker *worker)
               worker->scheduler->hang_seconds);
     struct attempt *attempt;
     LIST_FOREACH (attempt, &worker->attempts, link)
-        if (attempt->in_lane)
+        if (attempt->in_stream)
             attempt_fail(attempt, worker, &error);
     worker->scheduler->spoiled = true;
     scheduler_retire(worker, DEVICE_HUNG, error.message);

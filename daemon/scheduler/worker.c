@@ -1,4 +1,4 @@
-/* A device's thread. It keeps the device's lanes full, gives each piece a turn of one time slice,
+/* A device's thread. It keeps the device's streams full, gives each piece a turn of one time slice,
  * and parks a piece that needs more until the policy picks its run again. */
 #include <math.h>
 
@@ -18,20 +18,22 @@
 static void note_oldest_step(struct worker *worker)
 {
     double oldest = 0;
-    for (const struct lane *lane = worker->lanes; lane < worker->lanes + DEVICE_MAX_LANES; lane++)
-        if (lane->attempt && (oldest == 0 || lane->step_started < oldest))
-            oldest = lane->step_started;
+    for (const struct stream *stream = worker->streams;
+         stream < worker->streams + DEVICE_MAX_STREAMS; stream++)
+        if (stream->attempt && (oldest == 0 || stream->step_started < oldest))
+            oldest = stream->step_started;
     worker->waiting_since = oldest;
 }
 
-static void take_step(struct worker *worker, struct lane *lane)
+static void take_step(struct worker *worker, struct stream *stream)
 {
-    struct piece *piece = &lane->attempt->piece;
-    lane->step_started = clock_now();
+    struct piece *piece = &stream->attempt->piece;
+    stream->step_started = clock_now();
     note_oldest_step(worker);
-    piece->queue = worker->device.ops->queue(&worker->device, lane - worker->lanes, lane->urgent);
-    lane->last_step = lane->attempt->run->plan.step(piece) == STEP_DONE;
-    if (lane->last_step && !piece->output)
+    piece->queue =
+        worker->device.ops->queue(&worker->device, stream - worker->streams, stream->urgent);
+    stream->last_step = stream->attempt->run->plan.step(piece) == STEP_DONE;
+    if (stream->last_step && !piece->output)
         piece_deliver(piece, NULL, 0);
 }
 
@@ -39,7 +41,7 @@ static struct attempt *resume_or_begin(struct worker *worker, struct run *run)
 {
     struct attempt *attempt, *oldest = NULL;
     LIST_FOREACH (attempt, &worker->attempts, link)
-        if (attempt->run == run && !attempt->in_lane)
+        if (attempt->run == run && !attempt->in_stream)
             oldest = attempt;
     if (oldest)
         run->shares[worker->index].parked--;
@@ -53,7 +55,7 @@ static void drop_unwanted(struct worker *worker)
 {
     for (struct attempt *attempt = LIST_FIRST(&worker->attempts), *next; attempt; attempt = next) {
         next = LIST_NEXT(attempt, link);
-        if (!attempt->slot && !attempt->in_lane) {
+        if (!attempt->slot && !attempt->in_stream) {
             attempt->run->shares[worker->index].parked--;
             LIST_REMOVE(attempt, link);
             attempt_free(attempt);
@@ -66,25 +68,26 @@ static bool is_in_service(const struct worker *worker)
     return worker->report.state == DEVICE_READY && !worker->scheduler->stopping;
 }
 
-static void fill_lanes(struct worker *worker)
+static void fill_streams(struct worker *worker)
 {
     worker->has_news = false;
     drop_unwanted(worker);
-    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->device.lanes; lane++) {
-        while (!lane->attempt) {
+    for (struct stream *stream = worker->streams; stream < worker->streams + worker->device.streams;
+         stream++) {
+        while (!stream->attempt) {
             struct run *run = is_in_service(worker) ? policy_choose(worker) : NULL;
             if (!run)
                 return;
-            *lane = (struct lane){ resume_or_begin(worker, run), policy_is_urgent(run),
-                                   run->priority == PRIORITY_INTERACTIVE &&
-                                       run->seconds < AWAITED_SECONDS,
-                                   .turn_started = clock_now() };
-            if (!lane->attempt)
+            *stream = (struct stream){ resume_or_begin(worker, run), policy_is_urgent(run),
+                                       run->priority == PRIORITY_INTERACTIVE &&
+                                           run->seconds < AWAITED_SECONDS,
+                                       .turn_started = clock_now() };
+            if (!stream->attempt)
                 continue;
-            lane->attempt->in_lane = true;
-            run->shares[worker->index].in_lanes++;
+            stream->attempt->in_stream = true;
+            run->shares[worker->index].in_streams++;
             pthread_mutex_unlock(&worker->scheduler->lock);
-            take_step(worker, lane);
+            take_step(worker, stream);
             pthread_mutex_lock(&worker->scheduler->lock);
         }
     }
@@ -103,22 +106,22 @@ static void record_failure(struct worker *worker, struct attempt *attempt)
     }
 }
 
-static void end_turn(struct worker *worker, struct lane *lane)
+static void end_turn(struct worker *worker, struct stream *stream)
 {
-    struct attempt *attempt = lane->attempt;
+    struct attempt *attempt = stream->attempt;
     struct share *share = &attempt->run->shares[worker->index];
-    double seconds = clock_now() - lane->turn_started;
-    lane->attempt = NULL;
+    double seconds = clock_now() - stream->turn_started;
+    stream->attempt = NULL;
     note_oldest_step(worker);
 
     pthread_mutex_lock(&worker->scheduler->lock);
-    attempt->in_lane = false;
+    attempt->in_stream = false;
     attempt->seconds += seconds;
-    share->in_lanes--;
+    share->in_streams--;
     policy_charge(attempt->run, seconds);
     if (piece_failed(&attempt->piece)) {
         record_failure(worker, attempt);
-    } else if (lane->last_step) {
+    } else if (stream->last_step) {
         share->units_per_second = (double)attempt->piece.count / attempt->seconds;
         worker->report.pieces++;
         attempt_succeed(attempt);
@@ -135,24 +138,25 @@ static void end_turn(struct worker *worker, struct lane *lane)
         attempt_free(attempt);
 }
 
-/* Moves on each piece whose step has finished. True if that freed a lane. */
-static bool advance_lanes(struct worker *worker)
+/* Moves on each piece whose step has finished. True if that freed a stream. */
+static bool advance_streams(struct worker *worker)
 {
     bool freed = false;
-    for (struct lane *lane = worker->lanes; lane < worker->lanes + worker->device.lanes; lane++) {
-        if (!lane->attempt)
+    for (struct stream *stream = worker->streams; stream < worker->streams + worker->device.streams;
+         stream++) {
+        if (!stream->attempt)
             continue;
-        struct piece *piece = &lane->attempt->piece;
+        struct piece *piece = &stream->attempt->piece;
         int code = worker->device.ops->poll(piece->queue);
         if (code == DEVICE_PENDING)
             continue;
         piece_check(piece, code);
-        if (piece_failed(piece) || lane->last_step ||
-            clock_now() - lane->turn_started >= PIECE_SLICE_SECONDS) {
-            end_turn(worker, lane);
+        if (piece_failed(piece) || stream->last_step ||
+            clock_now() - stream->turn_started >= PIECE_SLICE_SECONDS) {
+            end_turn(worker, stream);
             freed = true;
         } else {
-            take_step(worker, lane);
+            take_step(worker, stream);
         }
     }
     return freed;
@@ -161,14 +165,15 @@ static bool advance_lanes(struct worker *worker)
 static double nap_seconds(const struct worker *worker)
 {
     double now = clock_now(), nap = LONGEST_NAP_SECONDS;
-    for (const struct lane *lane = worker->lanes; lane < worker->lanes + DEVICE_MAX_LANES; lane++) {
-        if (!lane->attempt)
+    for (const struct stream *stream = worker->streams;
+         stream < worker->streams + DEVICE_MAX_STREAMS; stream++) {
+        if (!stream->attempt)
             continue;
-        double waited = now - lane->step_started;
-        if (waited < (lane->urgent ? SPIN_SECONDS : 0) || worker->device.synchronous)
+        double waited = now - stream->step_started;
+        if (waited < (stream->urgent ? SPIN_SECONDS : 0) || worker->device.synchronous)
             return 0;
-        nap = fmin(nap, fmax(waited / (lane->urgent ? 32 : 4), SHORTEST_NAP_SECONDS));
-        if (lane->awaited)
+        nap = fmin(nap, fmax(waited / (stream->urgent ? 32 : 4), SHORTEST_NAP_SECONDS));
+        if (stream->awaited)
             nap = fmin(nap, AWAITED_NAP_SECONDS);
     }
     return nap;
@@ -180,7 +185,7 @@ static void work(struct worker *worker)
     pthread_mutex_t *lock = &worker->scheduler->lock;
     pthread_mutex_unlock(lock);
     double nap = 0;
-    while (!advance_lanes(worker) && !worker->has_news && (nap = nap_seconds(worker)) == 0)
+    while (!advance_streams(worker) && !worker->has_news && (nap = nap_seconds(worker)) == 0)
         continue;
     pthread_mutex_lock(lock);
     if (nap > 0 && !worker->has_news)
@@ -195,16 +200,16 @@ static void rest(struct worker *worker)
     if (worker->has_news)
         return;
     pthread_mutex_unlock(lock);
-    depot_tidy(&worker->depot);
+    allocator_tidy(&worker->allocator);
     pthread_mutex_lock(lock);
 }
 
 static void serve(struct worker *worker)
 {
-    /* A retired device still drains its lanes: they may yet write to the pieces' memory. */
+    /* A retired device still drains its streams: they may yet write to the pieces' memory. */
     while (!worker->scheduler->stopping || !LIST_EMPTY(&worker->attempts)) {
         double since = clock_now();
-        fill_lanes(worker);
+        fill_streams(worker);
         if (worker->waiting_since > 0) {
             work(worker);
             worker->report.busy_seconds += clock_now() - since;
@@ -221,7 +226,7 @@ void *worker_main(void *argument)
     struct device *device = &worker->device;
     struct error error;
     bool opened = device->ops->open(device, device_option(device), &error);
-    depot_init(&worker->depot, device);
+    allocator_init(&worker->allocator, device);
 
     pthread_mutex_lock(&scheduler->lock);
     worker->report.info = device->info;
@@ -233,7 +238,7 @@ void *worker_main(void *argument)
         serve(worker);
     pthread_mutex_unlock(&scheduler->lock);
 
-    depot_destroy(&worker->depot);
+    allocator_destroy(&worker->allocator);
     if (opened)
         device->ops->close(device);
     return NULL;

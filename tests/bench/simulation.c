@@ -12,13 +12,13 @@
 #define TOTAL_SPEED 5.4
 #define UNITS 4000
 
-/* Like a GPU, it works through what its lanes queue, one thing after another. */
+/* Like a GPU, it works through what its streams queue, one thing after another. */
 struct simulated {
     double speed, busy_until;
-    struct lane {
+    struct stream {
         struct simulated *device;
         double done_at;
-    } lanes[DEVICE_MAX_LANES];
+    } streams[DEVICE_MAX_STREAMS];
 };
 
 static bool simulated_open(struct device *device, const char *option, struct error *error)
@@ -27,7 +27,7 @@ static bool simulated_open(struct device *device, const char *option, struct err
     if (!simulated)
         return fail_no_memory(error);
     simulated->speed = strtod(option, NULL);
-    device->lanes = DEVICE_MAX_LANES;
+    device->streams = DEVICE_MAX_STREAMS;
     device->speed = 1;
     device->host_memory = true;
     return true;
@@ -38,17 +38,17 @@ static void simulated_close(struct device *device)
     free(device->context);
 }
 
-static void *simulated_queue(struct device *device, int lane, bool urgent)
+static void *simulated_queue(struct device *device, int stream, bool urgent)
 {
     (void)urgent;
     struct simulated *simulated = device->context;
-    simulated->lanes[lane].device = simulated;
-    return &simulated->lanes[lane];
+    simulated->streams[stream].device = simulated;
+    return &simulated->streams[stream];
 }
 
-static int simulated_poll(void *lane)
+static int simulated_poll(void *stream)
 {
-    return clock_now() < ((struct lane *)lane)->done_at ? DEVICE_PENDING : 0;
+    return clock_now() < ((struct stream *)stream)->done_at ? DEVICE_PENDING : 0;
 }
 
 /* A unit's share of the work. As in the home view, the middle costs ten times the edges. */
@@ -62,10 +62,10 @@ static enum step simulate(struct piece *piece)
     double seconds = 0;
     for (uint64_t unit = piece->first; unit < piece->first + piece->count; unit++)
         seconds += weight_of(unit) * *(const double *)piece->recipe;
-    struct lane *lane = piece->queue;
-    struct simulated *device = lane->device;
+    struct stream *stream = piece->queue;
+    struct simulated *device = stream->device;
     device->busy_until = fmax(device->busy_until, clock_now()) + seconds / device->speed;
-    lane->done_at = device->busy_until;
+    stream->done_at = device->busy_until;
     return STEP_DONE;
 }
 

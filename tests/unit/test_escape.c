@@ -76,7 +76,7 @@ static enum step draw_guarded(struct piece *piece)
     size_t bytes = bytes_of(trial) + GUARD_BYTES;
     if (!drawing->pixels) {
         drawing_begin(drawing, piece, &trial->scene, trial->region);
-        void *pattern = memset(piece_mailbox(piece, bytes), GUARD, bytes);
+        void *pattern = memset(piece_mapped_buffer(piece, bytes), GUARD, bytes);
         drawing->pixels = piece_scratch(piece, bytes);
         piece_copy(piece, drawing->pixels, pattern, bytes);
         if (trial->scene.product != PRODUCT_LIGHT)

@@ -101,7 +101,7 @@ struct buffers {
 /* Memory full of junk, with more of it beyond the end. */
 static void *junk_memory(struct piece *piece, size_t bytes)
 {
-    uint8_t *junk = piece_mailbox(piece, bytes + SENTINEL_BYTES);
+    uint8_t *junk = piece_mapped_buffer(piece, bytes + SENTINEL_BYTES);
     void *memory = piece_scratch(piece, bytes + SENTINEL_BYTES);
     if (!piece_failed(piece))
         piece_copy(piece, memory, memset(junk, JUNK, bytes + SENTINEL_BYTES),
@@ -130,8 +130,8 @@ static enum step encode_step(struct piece *piece)
     args->rows = rows->height;
     args->scratch = junk_memory(piece, scratch_bytes);
     args->chunks = junk_memory(piece, bound);
-    args->summary = piece_mailbox(piece, sizeof *args->summary);
-    buffers->ends = piece_mailbox(piece, 2 * SENTINEL_BYTES);
+    args->summary = piece_mapped_buffer(piece, sizeof *args->summary);
+    buffers->ends = piece_mapped_buffer(piece, 2 * SENTINEL_BYTES);
     piece_launch(piece, png_encode, args);
     piece_copy(piece, buffers->ends, (char *)args->scratch + scratch_bytes, SENTINEL_BYTES);
     piece_copy(piece, buffers->ends + SENTINEL_BYTES, args->chunks + bound, SENTINEL_BYTES);

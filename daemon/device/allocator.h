@@ -1,0 +1,57 @@
+/* A device's caching allocator. Allocating is slow and stalls a GPU, so blocks are kept for reuse;
+ * and copies of inputs stay while their blobs live. Only the device's worker calls an allocator. */
+#pragma once
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "base/blob.h"
+#include "device/device.h"
+
+struct block {
+    void *data;
+    size_t size;
+    struct pool *pool;
+    struct blob *mirrored; /* watched */
+    int users;
+    LIST_ENTRY(block) link;
+};
+
+/* Blocks of one kind of memory. */
+struct pool {
+    void *(*allocate)(size_t);
+    void (*free)(void *);
+    pthread_mutex_t lock; /* outputs come back on any thread */
+    LIST_HEAD(, block) spare;
+    _Atomic uint64_t bytes, spare_bytes;
+    uint64_t spare_limit;
+};
+
+struct allocator {
+    struct pool device, host;
+    LIST_HEAD(, block) mirrors;
+    uint64_t mirrored_bytes, crowded_at;
+};
+
+void allocator_init(struct allocator *, const struct device *);
+void allocator_destroy(struct allocator *);
+
+/* Each is NULL when memory has run out. */
+struct block *allocator_take(struct allocator *, size_t bytes);
+struct block *allocator_take_host(struct allocator *, size_t bytes);
+
+/* Host memory for an output, or NULL if slow readers already hold too much of it. */
+struct block *allocator_take_output(struct allocator *, size_t bytes);
+
+/* The block that holds a copy of the blob, or NULL if there is none yet. */
+struct block *allocator_find_mirror(struct allocator *, const struct blob *);
+void allocator_keep_mirror(struct allocator *, struct block *, struct blob *);
+
+/* Any thread may release a host block. */
+void allocator_release(struct block *);
+
+/* Whether pieces already under way should finish before another begins. */
+bool allocator_is_crowded(const struct allocator *);
+
+/* Frees what is unlikely to be used again. */
+void allocator_tidy(struct allocator *);
