@@ -1,0 +1,34 @@
+"""What the sources may include."""
+
+import graphlib
+import re
+
+from harness import ROOT
+
+HTTP_LAYERS = ["routes", "dispatch", "exchange", "body", "connection"]
+
+
+def includes_under(folder):
+    return {path: re.findall(r'#include "(.*?)"', path.read_text())
+            for path in (ROOT / folder).rglob("*") if path.suffix in (".c", ".h", ".cu", ".cuh")}
+
+
+def test_kernels_know_nothing_of_the_daemon():
+    for path, names in includes_under("kernels").items():
+        for name in names:
+            assert name.startswith(("kernels/", "base/")), f"{path} includes {name}"
+
+
+def test_each_http_folder_uses_only_those_below_it():
+    for place, layer in enumerate(HTTP_LAYERS):
+        above = tuple(f"http/{name}" for name in ["server", *HTTP_LAYERS[:place]])
+        for path, names in includes_under(f"daemon/http/{layer}").items():
+            assert not [name for name in names if name.startswith(above)], path
+
+
+def test_no_http_modules_include_each_other():
+    order = graphlib.TopologicalSorter()
+    for path, names in includes_under("daemon/http").items():
+        module = str(path.relative_to(ROOT / "daemon").with_suffix(""))
+        order.add(module, *{name.removesuffix(".h") for name in names} - {module})
+    order.prepare()
