@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "http/exchange/reply.h"
 #include "http/exchange/response.h"
 
 struct range {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "http/exchange/reply.h"
 #include "http/exchange/response.h"
 
 #define WINDOW_BYTES (4 * MIB)       /* what may wait for the reader before the operation does */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "http/exchange/exchange.h"
-#include "http/exchange/reply.h"
 
 /* Takes over `response`, which is NULL if making it failed. */
 bool reply_response(struct request *, unsigned status, const char *content_type,
