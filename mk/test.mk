@@ -17,7 +17,7 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
 test-api: test-programs | test-packages
-	$(PYTEST) tests/api
+	$(PYTEST) tests/api tests/release
 
 $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/obj/tests/unit/%.c.o): | test-packages
 

@@ -62,12 +62,15 @@ class Plane:
             if abs(z) > self.bailout:
                 return float(abs(z) * math.log(abs(z)) / abs(slope * self.pitch))
 
+    def is_stable(self, x, y):
+        right = self.count(x, y)
+        return all(self.count(x + dx, y + dy) == right
+                   for dx, dy in [(0.01, 0), (-0.01, 0), (0, 0.01), (0, -0.01)])
+
     def wrong_pixels(self, counts, pixels):
         """Those that are stable, and differ. An unstable one may have any count."""
-        nudges = [(0.01, 0), (-0.01, 0), (0, 0.01), (0, -0.01)]
         return [(x, y, int(counts[y, x]), right) for x, y in pixels
-                if (right := self.count(x, y)) != counts[y, x]
-                and all(self.count(x + dx, y + dy) == right for dx, dy in nudges)]
+                if (right := self.count(x, y)) != counts[y, x] and self.is_stable(x, y)]
 
 
 def newton(g, function, start):
