@@ -49,6 +49,7 @@ static bool choose_format(const struct operation *operation, const char *path, s
     const char *extension = strrchr(basename(path), '.');
     if (!format || !extension)
         return true;
+    extension = strcasecmp(extension, ".jpg") == 0 ? ".jpeg" : extension;
     const struct arg *given = args_find(args, "format");
     for (const char *const *choice = format->choices; *choice; choice++) {
         if (strcasecmp(*choice, extension + 1) != 0)

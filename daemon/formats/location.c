@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "formats/jpeg_comments.h"
 #include "formats/location_programs.h"
 #include "formats/matrix_text.h"
 #include "formats/png_chunks.h"
@@ -90,15 +91,28 @@ static bool read_text(const struct blob *file, struct args *into, struct error *
     return (is_toml(text) ? location_from_f3 : location_from_kfr)(text, into, error);
 }
 
+/* Takes over the text, whose finding may have failed. */
+static bool read_query(struct blob *text, struct args *into, struct error *error)
+{
+    bool done = text && args_add_query(into, text->data, text->size, error);
+    args_remove(into, "crop");
+    args_remove(into, "location");
+    blob_release(text);
+    return done;
+}
+
+static bool read_jpeg(const struct blob *file, struct args *into, struct error *error)
+{
+    return read_query(jpeg_find_query(file, error), into, error);
+}
+
 static bool read_png(const struct blob *file, struct args *into, struct error *error)
 {
     bool done = false;
     struct blob *text = png_find_text(file, "mandeld", error);
-    if (text) {
-        done = args_add_query(into, text->data, text->size, error);
-        args_remove(into, "crop");
-        args_remove(into, "location");
-    } else if (error->status == STATUS_NOT_FOUND) {
+    if (text)
+        return read_query(text, into, error);
+    if (error->status == STATUS_NOT_FOUND) {
         /* Both of the other programs keep their file there. */
         text = png_find_text(file, "Comment", error);
         if (text)
@@ -113,7 +127,9 @@ static bool read_png(const struct blob *file, struct args *into, struct error *e
 
 bool location_read(const struct blob *file, struct args *into, struct error *error)
 {
-    if ((png_is_file(file) ? read_png : read_text)(file, into, error))
+    if ((png_is_file(file)    ? read_png
+         : jpeg_is_file(file) ? read_jpeg
+                              : read_text)(file, into, error))
         return true;
     error_prefix(error, "location: ");
     return false;

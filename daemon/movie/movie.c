@@ -7,7 +7,7 @@
 #include "movie/ffmpeg.h"
 #include "movie/reel.h"
 #include "movie/y4m.h"
-#include "render/png_file.h"
+#include "render/image_file.h"
 #include "render/report.h"
 
 #define MAX_FRAMES 1e12
@@ -16,8 +16,8 @@
 struct movie {
     const char *from_span, *range;
     double seconds, fps, crf;
-    enum { FORMAT_Y4M, FORMAT_MP4, FORMAT_PNG } format;
-    struct png_options png;
+    enum { FORMAT_Y4M, FORMAT_MP4, FORMAT_FRAMES /* and on: an encoder's */ } format;
+    struct encoding encoding;
 
     const struct call *call;
     struct reel reel;
@@ -26,6 +26,8 @@ struct movie {
 
 #define MOVIE(name) offsetof(struct movie, name)
 
+static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", NULL };
+
 static const struct param movie_params[] = {
     { "from-span", PARAM_TEXT, MOVIE(from_span), "4",
       .help = "The span of the first frame; the other parameters name the last" },
@@ -33,7 +35,7 @@ static const struct param movie_params[] = {
     { "fps", PARAM_REAL, MOVIE(fps), "30", Y4M_MIN_FPS, 1e6, .help = "Frames a second" },
     { "frames", PARAM_TEXT, MOVIE(range),
       .help = "FIRST-LAST, from 0: only these frames, exactly as they are in the whole movie" },
-    { "format", PARAM_CHOICE, MOVIE(format), "y4m", .choices = PARAM_CHOICES("y4m", "mp4", "png"),
+    { "format", PARAM_CHOICE, MOVIE(format), "y4m", .choices = formats,
       .help = "Raw 4:2:0 video; H.264 by ffmpeg; or a file a frame, with -o f%05d.png" },
     { "crf", PARAM_REAL, MOVIE(crf), "18", 0, 51,
       .help = "Quality of an mp4: lower is better and larger" },
@@ -101,11 +103,18 @@ static bool check_format(const struct movie *movie, struct error *error)
         return ffmpeg_check(crop->width, crop->height, error);
     if (args_find(movie->call->args, "crf"))
         return fail(error, STATUS_INVALID, "crf is for format=mp4");
-    return movie->format != FORMAT_PNG || movie->reel.first == movie->reel.last ||
+    return movie->format == FORMAT_Y4M || movie->reel.first == movie->reel.last ||
            (sink && sink->next_file) ||
            fail(error, STATUS_INVALID,
-                "format=png holds one frame: choose it with frames=, or number the files on the "
-                "command line, as in -o f%%05d.png");
+                "format=%s holds one frame: choose it with frames=, or number the files on the "
+                "command line, as in -o f%%05d.%s",
+                formats[movie->format], formats[movie->format]);
+}
+
+static bool check_frames(struct movie *movie, struct error *error)
+{
+    const struct region *crop = &movie->reel.zoom.last.crop;
+    return encoding_check(&movie->encoding, crop->width, crop->height, &movie->info.size, error);
 }
 
 /* Needs zoom_free only if it succeeds. */
@@ -114,11 +123,13 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
     *movie = (struct movie){ .call = call };
     struct reel *reel = &movie->reel;
     if (!params_parse(movie_params, call->args, movie, error) ||
-        !params_parse(png_params, call->args, &movie->png, error) || !count_frames(movie, error) ||
-        (movie->range && !parse_range(reel, movie->range, error)) ||
+        !encoding_parse(&movie->encoding, formats[MAX(movie->format, FORMAT_FRAMES)], call->args,
+                        error) ||
+        !count_frames(movie, error) || (movie->range && !parse_range(reel, movie->range, error)) ||
         !zoom_parse(&reel->zoom, call->args, movie->from_span, call->limits, error))
         return false;
-    if ((movie->format == FORMAT_PNG || check_size(movie, error)) && check_format(movie, error))
+    if ((movie->format >= FORMAT_FRAMES ? check_frames : check_size)(movie, error) &&
+        check_format(movie, error))
         return true;
     zoom_free(&reel->zoom);
     return false;
@@ -147,9 +158,10 @@ static bool write_y4m(struct movie *movie, struct sink *sink, struct error *erro
     struct y4m_head head = y4m_head(crop->width, crop->height, movie->fps);
     movie->info.content_type = "video/x-yuv4mpeg";
     movie->info.extension = "y4m";
+    struct strip_format format = { PRODUCT_RGBX, PACKING_YUV };
     return sink->begin(sink, &movie->info, error) &&
            sink_put_bytes(sink, head.text, head.size, error) &&
-           reel_play(&movie->reel, PACKING_YUV, movie->call->task, put_y4m_frame, sink, error);
+           reel_play(&movie->reel, format, movie->call->task, put_y4m_frame, sink, error);
 }
 
 static bool write_mp4(struct movie *movie, struct error *error)
@@ -160,23 +172,20 @@ static bool write_mp4(struct movie *movie, struct error *error)
     return ffmpeg_close(&ffmpeg, write_y4m(movie, &ffmpeg.sink, error), error);
 }
 
-static bool put_png_frame(void *context, const struct frame *frame, struct error *error)
+static bool put_frame_file(void *context, const struct frame *frame, struct error *error)
 {
     const struct movie *movie = context;
     struct sink *sink = movie->call->sink;
-    struct result_info info = { "image/png", "png", RESULT_SIZE_UNKNOWN };
-    report_headers(&info, &frame->picture, NAN);
     return (!sink->next_file || sink->next_file(sink, frame->number, error)) &&
-           sink->begin(sink, &info, error) &&
-           png_file_put(movie->call, &frame->picture, &movie->png, &frame->strips, frame->run,
-                        error);
+           image_file_put(movie->call, &frame->picture, &movie->encoding, NAN, frame->run, error);
 }
 
 static bool write_movie(struct movie *movie, struct error *error)
 {
-    if (movie->format == FORMAT_PNG)
-        return reel_play(&movie->reel, png_packing(&movie->png), movie->call->task, put_png_frame,
-                         movie, error);
+    const struct encoding *encoding = &movie->encoding;
+    if (movie->format >= FORMAT_FRAMES)
+        return reel_play(&movie->reel, encoding->encoder->strip_format(encoding), movie->call->task,
+                         put_frame_file, movie, error);
     report_headers(&movie->info, &movie->reel.zoom.last, NAN);
     return movie->format == FORMAT_MP4 ? write_mp4(movie, error)
                                        : write_y4m(movie, movie->call->sink, error);
@@ -195,9 +204,10 @@ static bool movie_run(const struct call *call, struct error *error)
 const struct operation movie_operation = {
     .name = "movie",
     .summary = "Zoom at constant speed into the view that render's parameters name",
-    .params = PARAM_TABLES(movie_params, view_params, style_params, picture_params, png_params),
+    .params =
+        PARAM_TABLES(movie_params, view_params, style_params, picture_params, encoding_params),
     .body_param = "location",
-    .content_types = PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png"),
+    .content_types = PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png", "image/jpeg"),
     .check = movie_check,
     .run = movie_run,
 };

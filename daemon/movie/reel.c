@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "render/image_file.h"
+
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
 
 /* One is being written and one is about to end, so that a frame for each device keeps all busy. */
@@ -13,11 +15,11 @@ bool reel_prepare(struct reel *reel, const struct call *call, struct error *erro
     return glide_plan(&reel->glide, &reel->zoom, reel->frames, call, error);
 }
 
-static bool start_drawing(struct frame *frame, enum packing packing, struct task *task,
+static bool start_drawing(struct frame *frame, struct strip_format format, struct task *task,
                           struct error *error)
 {
     const struct picture *picture = &frame->picture;
-    frame->strips = (struct strips){ picture_scene(picture, PRODUCT_RGBX), picture->crop, packing };
+    frame->strips = image_file_strips(picture, format);
     struct plan plan;
     if (!strips_plan(&plan, &frame->strips, picture, task, error))
         return false;
@@ -28,14 +30,14 @@ static bool start_drawing(struct frame *frame, enum packing packing, struct task
 
 /* Needs close_frame only if it succeeds. */
 static bool open_frame(struct frame *frame, const struct reel *reel, uint64_t number,
-                       enum packing packing, struct task *task, struct error *error)
+                       struct strip_format format, struct task *task, struct error *error)
 {
     double moment = reel->frames > 1 ? (double)number / (double)(reel->frames - 1) : 1;
     frame->number = number;
     if (!zoom_picture(&reel->zoom, moment, &frame->picture, error))
         return false;
     if (glide_apply(&reel->glide, moment, &frame->picture, error) &&
-        start_drawing(frame, packing, task, error))
+        start_drawing(frame, format, task, error))
         return true;
     picture_free(&frame->picture);
     return false;
@@ -47,7 +49,7 @@ static void close_frame(struct frame *frame)
     picture_free(&frame->picture);
 }
 
-bool reel_play(const struct reel *reel, enum packing packing, struct task *task,
+bool reel_play(const struct reel *reel, struct strip_format format, struct task *task,
                bool (*put)(void *context, const struct frame *, struct error *), void *context,
                struct error *error)
 {
@@ -59,7 +61,7 @@ bool reel_play(const struct reel *reel, enum packing packing, struct task *task,
     while (going && closed < count) {
         if (opened < MIN(closed + window, count)) {
             struct frame *frame = &ring[opened % window];
-            going = open_frame(frame, reel, reel->first + opened, packing, task, error);
+            going = open_frame(frame, reel, reel->first + opened, format, task, error);
             opened += going;
         } else {
             struct frame *frame = &ring[closed++ % window];

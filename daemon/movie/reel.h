@@ -22,6 +22,6 @@ struct frame {
 bool reel_prepare(struct reel *, const struct call *, struct error *);
 
 /* Hands each wanted frame in order to `put`, which takes the outputs of its run. */
-bool reel_play(const struct reel *, enum packing, struct task *,
+bool reel_play(const struct reel *, struct strip_format, struct task *,
                bool (*put)(void *context, const struct frame *, struct error *), void *context,
                struct error *);

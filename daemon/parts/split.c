@@ -1,10 +1,11 @@
 #include <inttypes.h>
 
+#include "encode/encoder.h"
 #include "kernels/png/png.h"
 #include "movie/movie.h"
 #include "parts/parts.h"
 #include "parts/request.h"
-#include "render/png_file.h"
+#include "render/picture.h"
 #include "render/render.h"
 
 struct split {
@@ -33,9 +34,9 @@ static const struct param movie_only_params[] = {
 /* Cuts only between bands, so that the joined file has the very bytes of an uncut one. */
 static bool print_strips(uint64_t parts, const struct args *args, struct error *error)
 {
-    struct png_options png = { 0 };
+    struct encoding png;
     struct picture picture;
-    if (!params_parse(png_params, args, &png, error))
+    if (!encoding_parse(&png, NULL, args, error))
         return false;
     if (png.compression != COMPRESSION_FAST)
         return fail(error, STATUS_INVALID, "strips with compression=small cannot be joined");
@@ -102,6 +103,6 @@ const struct command split_command = {
     .name = "split",
     .summary = "Print the crop or frames of each part of a poster or a movie",
     .params = PARAM_TABLES(split_params, movie_only_params, view_params, style_params,
-                           picture_params, png_params, devices_params),
+                           picture_params, encoding_params, devices_params),
     .run = run,
 };

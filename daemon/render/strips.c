@@ -17,7 +17,7 @@ static uint32_t lines_a_unit(const struct strips *strips)
 {
     if (strips->packing == PACKING_PNG)
         return png_band_rows(strips->region.width);
-    return strips->packing == PACKING_YUV ? 2 : 1;
+    return strips->packing == PACKING_BLOCKS ? BLOCK_ROWS : strips->packing == PACKING_YUV ? 2 : 1;
 }
 
 struct region strips_part(const struct strips *strips, uint64_t first, uint64_t count)

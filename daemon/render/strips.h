@@ -1,14 +1,8 @@
 /* The plan for one image: strips of whole rows, or of whole columns. */
 #pragma once
 
+#include "encode/encoder.h"
 #include "render/drawing.h"
-
-/* What a strip's output is. */
-enum packing {
-    PACKING_NONE, /* the scene's product */
-    PACKING_PNG,  /* IDAT chunks, tagged with their Adler-32 */
-    PACKING_YUV,  /* its own three planes of 4:2:0 video */
-};
 
 struct strips {
     struct scene scene;

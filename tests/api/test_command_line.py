@@ -18,7 +18,7 @@ def test_both_ways_to_give_a_parameter_and_the_extension(tmp_path):
 
 
 @pytest.mark.parametrize("words, cause", [
-    (["rendre"], "rendre"), (["render"], "-o FILE"), (["render", "-o", "m.jpg"], ".png"),
+    (["rendre"], "rendre"), (["render"], "-o FILE"), (["render", "-o", "m.gif"], ".png"),
     (["render", "format=npy", "-o", "m.png"], "format=npy"), (["render", "--width"], "width"),
     (["render", "spam=1", "-o", "m.png"], "span"), (["render", "re=1", "re=2"], "repeated"),
     (["render", "location=none.kfr", "-o", "m.png"], "none.kfr"),

@@ -178,8 +178,13 @@ static void put_result(struct json *json, const struct operation *operation)
     json_object(json, "200");
     json_string(json, "description", "The result");
     json_object(json, "content");
-    for (const char *const *type = operation->content_types; *type; type++)
-        put_content(json, *type, NULL);
+    for (const char *const *type = operation->content_types; *type; type++) {
+        const char *const *first = operation->content_types; /* formats may share a type */
+        while (strcmp(*first, *type) != 0)
+            first++;
+        if (first == type)
+            put_content(json, *type, NULL);
+    }
     json_object_end(json);
     json_object_end(json);
 }

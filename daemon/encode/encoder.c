@@ -1,0 +1,85 @@
+#include "encode/encoder.h"
+
+#define ENCODER_OF(name, content_type) &name##_encoder,
+#define NAME_OF(name, content_type) #name,
+#define CONTENT_TYPE_OF(name, content_type) content_type,
+
+static const struct encoder *const encoders[] = { EACH_ENCODER(ENCODER_OF) };
+static const char *const names[] = { EACH_ENCODER(NAME_OF) NULL };
+const char *const encoding_content_types[] = { EACH_ENCODER(CONTENT_TYPE_OF) NULL };
+
+#define ENCODING(name) offsetof(struct encoding, name)
+
+const struct param format_params[] = {
+    { "format", PARAM_CHOICE, ENCODING(format), "png", .choices = names,
+      .help = "A picture; npy is an array of one field, and dat raw RGB column by column" },
+    { "field", PARAM_CHOICE, ENCODING(field), "count",
+      .choices = PARAM_CHOICES("count", "smooth", "distance"),
+      .help = "What an npy array holds for each pixel's centre" },
+    { 0 },
+};
+
+const struct param encoding_params[] = {
+    { "dpi", PARAM_REAL, ENCODING(dpi), NULL, 1, 1e6, .help = "Written into the file, for print" },
+    { "compression", PARAM_CHOICE, ENCODING(compression), "fast",
+      .choices = PARAM_CHOICES("fast", "small"), .help = "Small spends time on a smaller PNG" },
+    { "quality", PARAM_COUNT, ENCODING(quality), "90", 1, 100,
+      .help = "Of a JPEG; below 90, colour has half the resolution" },
+    { 0 },
+};
+
+bool encoding_parse(struct encoding *encoding, const char *format, const struct args *args,
+                    struct error *error)
+{
+    *encoding = (struct encoding){ 0 };
+    if (!(format ? param_parse(&format_params[0], format, encoding, error)
+                 : params_parse(format_params, args, encoding, error)) ||
+        !params_parse(encoding_params, args, encoding, error))
+        return false;
+    encoding->encoder = encoders[encoding->format];
+    if (encoding->field != FIELD_COUNT && encoding->encoder != &npy_encoder)
+        return fail(error, STATUS_INVALID, "field is for arrays; add format=npy");
+    return encoding->encoder == &jpeg_encoder || !args_find(args, "quality") ||
+           fail(error, STATUS_INVALID, "quality is for format=jpeg");
+}
+
+bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t height,
+                    uint64_t *bytes, struct error *error)
+{
+    const struct encoder *encoder = encoding->encoder;
+    *bytes = (uint64_t)encoder->pixel_bytes * width * height;
+    return !encoder->max_side || MAX(width, height) <= encoder->max_side ||
+           fail(error, STATUS_LIMIT,
+                "format=%s holds at most %u pixels a side, not %u by %u; use format=png",
+                names[encoding->format], encoder->max_side, width, height);
+}
+
+static bool begin(struct image *image, uint64_t size, struct error *error)
+{
+    image->info.content_type = encoding_content_types[image->encoding->format];
+    image->info.extension = names[image->encoding->format];
+    image->info.size = size;
+    return image->sink->begin(image->sink, &image->info, error);
+}
+
+bool image_begin(struct image *image, struct error *error)
+{
+    return begin(image, RESULT_SIZE_UNKNOWN, error);
+}
+
+bool image_begin_with(struct image *image, struct blob *head, uint64_t bytes, struct error *error)
+{
+    if (head && begin(image, head->size + bytes, error))
+        return sink_put(image->sink, head, error);
+    blob_release(head);
+    return false;
+}
+
+bool image_each_strip(struct image *image, bool (*put)(void *, struct output, struct error *),
+                      void *context, struct error *error)
+{
+    bool going = true;
+    for (struct output strip; going && run_has_more(image->run);)
+        going = run_next(image->run, &strip, error) && put(context, strip, error);
+    return going;
+}

@@ -1,0 +1,82 @@
+/* The formats of an image file. Each is one file in this folder, and one row of EACH_ENCODER. */
+#pragma once
+
+#include "kernels/colour/colouring.h"
+#include "ops/sink.h"
+#include "params/param.h"
+
+/* Its `format`, which is also its extension, and its content type. */
+#define EACH_ENCODER(ROW)                \
+    ROW(png, "image/png")                \
+    ROW(npy, "application/octet-stream") \
+    ROW(dat, "application/octet-stream") \
+    ROW(jpeg, "image/jpeg")
+
+/* What the request says of the file. */
+struct encoding {
+    int format; /* its row */
+    const struct encoder *encoder;
+    enum { FIELD_COUNT, FIELD_SMOOTH, FIELD_DISTANCE } field;
+    enum { COMPRESSION_FAST, COMPRESSION_SMALL } compression;
+    double dpi; /* 0 for none */
+    uint64_t quality;
+};
+
+extern const struct param format_params[];   /* `format` and `field` */
+extern const struct param encoding_params[]; /* the rest, which a movie's frames take too */
+extern const char *const encoding_content_types[];
+
+/* `format` is a name from EACH_ENCODER, or NULL for the one in the args. */
+bool encoding_parse(struct encoding *, const char *format, const struct args *, struct error *);
+
+/* Refuses an image that the format cannot hold. Gives the least that the file's size can be. */
+bool encoding_check(const struct encoding *, uint32_t width, uint32_t height, uint64_t *bytes,
+                    struct error *);
+
+/* What devices make of a strip of pixels before they hand it over. */
+enum packing {
+    PACKING_NONE,
+    PACKING_BLOCKS, /* nothing, but strips are whole bands of BLOCK_ROWS */
+    PACKING_PNG,    /* IDAT chunks, tagged with their Adler-32 */
+    PACKING_YUV,    /* its own three planes of 4:2:0 video */
+};
+
+#define BLOCK_ROWS 16
+
+/* What an encoder needs its strips to be. */
+struct strip_format {
+    enum product product;
+    enum packing packing;
+    bool by_columns;
+};
+
+/* One file to write. */
+struct image {
+    const struct encoding *encoding;
+    uint32_t width, height;
+    const char *query; /* that reproduces it */
+    struct run *run;   /* whose outputs are its strips */
+    struct task *task;
+    struct sink *sink;
+    struct result_info info; /* has the headers */
+};
+
+struct encoder {
+    uint32_t max_side;    /* 0 if any view fits */
+    uint32_t pixel_bytes; /* in the file; 0 if it is compressed */
+    struct strip_format (*strip_format)(const struct encoding *);
+    bool (*write)(struct image *, struct error *); /* starts with one of the next two */
+};
+
+/* Begins the sink, for a file of unknown size. */
+bool image_begin(struct image *, struct error *);
+
+/* Begins it with this head, which it takes over, for a file that has `bytes` more. */
+bool image_begin_with(struct image *, struct blob *head, uint64_t bytes, struct error *);
+
+/* Hands each strip to `put`, which owns its bytes. */
+bool image_each_strip(struct image *, bool (*put)(void *context, struct output, struct error *),
+                      void *context, struct error *);
+
+#define DECLARE_ENCODER(name, content_type) extern const struct encoder name##_encoder;
+EACH_ENCODER(DECLARE_ENCODER)

@@ -1,0 +1,28 @@
+#include "render/image_file.h"
+
+#include <stdlib.h>
+
+#include "render/report.h"
+
+struct strips image_file_strips(const struct picture *picture, struct strip_format format)
+{
+    struct strips strips = { picture_scene(picture, format.product), picture->crop,
+                             format.packing };
+    strips.region.by_columns = format.by_columns;
+    return strips;
+}
+
+bool image_file_put(const struct call *call, const struct picture *picture,
+                    const struct encoding *encoding, double median, struct run *run,
+                    struct error *error)
+{
+    char *query = report_query(picture);
+    if (!query)
+        return fail_no_memory(error);
+    struct image image = { encoding,   picture->crop.width, picture->crop.height, query, run,
+                           call->task, call->sink };
+    report_headers(&image.info, picture, median);
+    bool done = encoding->encoder->write(&image, error);
+    free(query);
+    return done;
+}
