@@ -41,7 +41,7 @@ static bool pick_kernels(struct device *device, const char *option, struct error
 
 static bool cpu_open(struct device *device, const char *option, struct error *error)
 {
-    device->info.processors = MAX(team_cores() / device->siblings, 1);
+    device->info.processors = MAX(usable_cores() / device->siblings, 1);
     device->info.memory_bytes = memory_installed();
     device->info.f64_ratio = 2; /* a vector holds half as many */
     device->streams = 1;
@@ -49,13 +49,13 @@ static bool cpu_open(struct device *device, const char *option, struct error *er
     device->host_memory = device->synchronous = true;
     if (!pick_kernels(device, option, error))
         return false;
-    device->context = team_start(device->info.processors);
+    device->context = thread_pool_start(device->info.processors);
     return device->context || fail(error, STATUS_SYSTEM, "its threads could not be started");
 }
 
 static void cpu_close(struct device *device)
 {
-    team_stop(device->context);
+    thread_pool_stop(device->context);
 }
 
 static void *cpu_allocate(size_t bytes)
@@ -69,16 +69,16 @@ static void *cpu_queue(struct device *device, int stream, bool urgent)
     return device->context;
 }
 
-static int cpu_copy(void *team, void *to, const void *from, size_t bytes)
+static int cpu_copy(void *pool, void *to, const void *from, size_t bytes)
 {
-    (void)team;
+    (void)pool;
     memcpy(to, from, bytes);
     return 0;
 }
 
-static int cpu_is_idle(void *team)
+static int cpu_is_idle(void *pool)
 {
-    (void)team;
+    (void)pool;
     return 0;
 }
 

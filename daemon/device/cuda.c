@@ -96,7 +96,7 @@ static bool cuda_open(struct device *device, const char *option, struct error *e
     cudaError_t code;
     if ((code = enter_new_context(gpu, ordinal)) || (code = describe(device, gpu, ordinal)) ||
         (code = create_queues(gpu)) ||
-        (code = uploader_open(&gpu->uploader, MAX(team_cores() / device->siblings, 1)))) {
+        (code = uploader_open(&gpu->uploader, MAX(usable_cores() / device->siblings, 1)))) {
         cuda_close(device);
         return fail(error, STATUS_DEVICE, "%s", cudaGetErrorString(code));
     }

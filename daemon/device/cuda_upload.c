@@ -11,8 +11,8 @@
 
 cudaError_t uploader_open(struct uploader *uploader, int threads)
 {
-    uploader->team = team_start(MIN(threads, MOST_THREADS));
-    cudaError_t code = uploader->team ? cudaSuccess : cudaErrorMemoryAllocation;
+    uploader->pool = thread_pool_start(MIN(threads, MOST_THREADS));
+    cudaError_t code = uploader->pool ? cudaSuccess : cudaErrorMemoryAllocation;
     for (int i = 0; i < UPLOAD_BUFFERS && !code; i++)
         if (!(code = cudaHostAlloc(&uploader->buffers[i], BUFFER_BYTES, cudaHostAllocDefault)))
             code = cudaEventCreateWithFlags(&uploader->emptied[i],
@@ -22,8 +22,7 @@ cudaError_t uploader_open(struct uploader *uploader, int threads)
 
 void uploader_close(struct uploader *uploader)
 {
-    if (uploader->team)
-        team_stop(uploader->team);
+    thread_pool_stop(uploader->pool);
 }
 
 bool uploader_suits(const void *from, size_t bytes)
@@ -56,7 +55,7 @@ cudaError_t uploader_copy(struct uploader *uploader, cudaStream_t stream, void *
         cudaError_t code = cudaEventSynchronize(uploader->emptied[turn]);
         if (code)
             return code;
-        team_for(uploader->team, divide_up(load.bytes, PORTION_BYTES), carry_portion, &load);
+        thread_pool_for(uploader->pool, divide_up(load.bytes, PORTION_BYTES), carry_portion, &load);
         if ((code = cudaMemcpyAsync((char *)to + done, load.buffer, load.bytes, cudaMemcpyDefault,
                                     stream)) ||
             (code = cudaEventRecord(uploader->emptied[turn], stream)))

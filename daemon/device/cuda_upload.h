@@ -1,17 +1,17 @@
 /* Copies large inputs to a GPU. The driver takes ordinary memory at the speed of one core, a tenth
- * of PCIe's, so a team carries it to pinned buffers, which leave while the next is being filled. */
+ * of PCIe's, so threads carry it to pinned buffers, which leave while the next is being filled. */
 #pragma once
 
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
 
-#include "kernels/cpu/team.h"
+#include "base/thread_pool.h"
 
 #define UPLOAD_BUFFERS 3
 
 /* The buffers and the events go with the context. */
 struct uploader {
-    struct team *team;
+    struct thread_pool *pool;
     void *buffers[UPLOAD_BUFFERS];
     cudaEvent_t emptied[UPLOAD_BUFFERS];
     unsigned turn;

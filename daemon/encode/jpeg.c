@@ -13,7 +13,6 @@
 
 #include "encode/encoder.h"
 #include "formats/jpeg_comments.h"
-#include "kernels/cpu/team.h"
 
 #define FULL_CHROMA_QUALITY 90 /* from here on, thin filaments keep their colour */
 #define HEAD_BYTES 2048        /* holds every table */
@@ -21,8 +20,6 @@
 /* A batch is compressed between two looks at the task. It holds a 1080p frame. */
 #define BATCH_PIXELS (9 * MIB / 4)
 #define BATCH_BANDS 256
-#define THREAD_PIXELS 65536 /* fewer take less time than starting a thread */
-
 /* The only thing in it is ColorSpace = 1, which is sRGB (Exif 2.32, 4.6.5). */
 static const uint8_t srgb_exif[] = {
     'E', 'x', 'i',  'f',  0, 0, 'M', 'M', 0, 42, 0, 0, 0, 8,              /* to the first list */
@@ -129,7 +126,6 @@ static void compress_part(const struct image *image, struct part *part)
 
 struct jpeg_file {
     struct image *image;
-    struct team *team;
     struct blob *room; /* for a batch */
     size_t batch_bands, band_room;
     uint32_t bands_written;
@@ -175,7 +171,7 @@ static bool put_batch(struct jpeg_file *file, const uint32_t *pixels, size_t row
     }
     if (!task_check(image->task, error) || !task_host_enter(image->task, error))
         return false;
-    team_for(file->team, count, compress_band, file);
+    thread_pool_for(task_threads(image->task), count, compress_band, file);
     task_host_leave(image->task);
     return sink_put(image->sink, join_bands(file, count, error), error);
 }
@@ -219,15 +215,9 @@ static bool write_jpeg(struct image *image, struct error *error)
             MIN(MIN(BATCH_PIXELS / band_pixels, BATCH_BANDS), divide_up(image->height, BLOCK_ROWS)),
         .band_room = HEAD_BYTES + 6 * band_pixels,
     };
-    size_t threads =
-        MIN(file.batch_bands, divide_up(file.batch_bands * band_pixels, THREAD_PIXELS));
     bool done = (file.room = blob_new(file.batch_bands * file.band_room, "a JPEG", error)) &&
-                ((file.team = team_start(MIN((int)threads, team_cores()))) ||
-                 fail(error, STATUS_BUSY, "threads for a JPEG could not be started")) &&
                 image_begin(image, error) && put_head(image, error) &&
                 image_each_strip(image, put_strip, &file, error);
-    if (file.team)
-        team_stop(file.team);
     blob_release(file.room);
     return done;
 }

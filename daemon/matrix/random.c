@@ -7,11 +7,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/cpu/team.h"
 
 #define PREFIX "random:"
 #define VALUES_PER_PORTION (UINT64_C(1) << 19) /* a huge page of f32 */
-#define MOST_THREADS 8
 
 bool random_is_named(const char *text)
 {
@@ -74,20 +72,19 @@ static void draw_portion(void *context, size_t index)
         operand_set(&turn.operand, i, (int32_t)(split_mix(turn.operand.seed, i) >> 40) * 0x1p-24);
 }
 
-/* A team, because faulting in fresh memory takes one core longer than a GPU takes to use it. */
+/* On many threads, because faulting in fresh memory takes one core longer than a GPU takes to use
+ * it. */
 static bool draw(const struct operand *operand, struct task *task, struct error *error)
 {
     uint64_t count = operand->rows * operand->columns;
-    int threads = MIN(MIN(team_cores(), MOST_THREADS), (int)divide_up(count, VALUES_PER_PORTION));
-    struct team *team = team_start(threads);
-    bool going = team || fail_no_memory(error);
+    int threads = thread_pool_size(task_threads(task));
+    bool going = true;
     for (struct turn turn = { *operand }; going && turn.first < count; turn.first = turn.end) {
         turn.end = MIN(turn.first + 4 * threads * VALUES_PER_PORTION, count);
-        team_for(team, divide_up(turn.end - turn.first, VALUES_PER_PORTION), draw_portion, &turn);
+        thread_pool_for(task_threads(task), divide_up(turn.end - turn.first, VALUES_PER_PORTION),
+                        draw_portion, &turn);
         going = task_host_turn(task, error);
     }
-    if (team)
-        team_stop(team);
     return going;
 }
 

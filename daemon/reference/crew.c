@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "kernels/cpu/team.h"
+#include "base/thread_pool.h"
 
 #define CORES_A_CREW 8
 #define SPINS_BEFORE_YIELDING 4096
@@ -45,7 +45,7 @@ static void *hand_main(void *argument)
 static void hire(struct crew *crew)
 {
     crew->asked = true;
-    crew->holds_cores = crews++ < (team_cores() + CORES_A_CREW / 2) / CORES_A_CREW;
+    crew->holds_cores = crews++ < (usable_cores() + CORES_A_CREW / 2) / CORES_A_CREW;
     if (!crew->holds_cores)
         crews--;
     for (; crew->holds_cores && crew->hired < CREW_HELPERS; crew->hired++) {

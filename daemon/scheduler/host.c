@@ -1,10 +1,12 @@
 /* Turns on the host's cores, for slow work on tasks' own threads. They are handed over in order of
  * arrival. A task with no scheduler is alone in its process, and never waits. */
 #include "base/clock.h"
-#include "kernels/cpu/team.h"
 #include "scheduler/internal.h"
 
 #define HOST_TURN_SECONDS 0.01
+
+/* So that work which is told to use a few threads can, whatever the cores. */
+#define LEAST_THREADS 4
 
 struct waiter {
     pthread_cond_t woken;
@@ -12,10 +14,21 @@ struct waiter {
     TAILQ_ENTRY(waiter) link;
 };
 
-void host_init(struct host *host)
+void host_start(struct host *host)
 {
-    *host = (struct host){ PTHREAD_MUTEX_INITIALIZER, .free_cores = team_cores() };
+    *host = (struct host){ PTHREAD_MUTEX_INITIALIZER, .free_cores = usable_cores() };
     TAILQ_INIT(&host->waiters);
+    host->threads = thread_pool_start(MAX(host->free_cores, LEAST_THREADS));
+}
+
+void host_stop(struct host *host)
+{
+    thread_pool_stop(host->threads);
+}
+
+struct thread_pool *task_threads(const struct task *task)
+{
+    return task->scheduler ? task->scheduler->host.threads : NULL;
 }
 
 bool task_host_enter(struct task *task, struct error *error)
@@ -40,22 +53,37 @@ bool task_host_enter(struct task *task, struct error *error)
     return waiter.admitted;
 }
 
-void task_host_leave(struct task *task)
+int task_borrow_cores(struct task *task, int wanted)
 {
-    if (task->host_since == 0)
-        return;
-    task->host_since = 0;
+    if (!task->scheduler)
+        return 0;
     struct host *host = &task->scheduler->host;
     pthread_mutex_lock(&host->lock);
-    struct waiter *next = TAILQ_FIRST(&host->waiters);
-    if (next) {
+    int lent = MIN(wanted, host->free_cores);
+    host->free_cores -= lent;
+    pthread_mutex_unlock(&host->lock);
+    return lent;
+}
+
+void task_return_cores(struct task *task, int count)
+{
+    if (count == 0)
+        return;
+    struct host *host = &task->scheduler->host;
+    pthread_mutex_lock(&host->lock);
+    for (struct waiter *next; count && (next = TAILQ_FIRST(&host->waiters)); count--) {
         TAILQ_REMOVE(&host->waiters, next, link);
         next->admitted = true;
         pthread_cond_signal(&next->woken);
-    } else {
-        host->free_cores++;
     }
+    host->free_cores += count;
     pthread_mutex_unlock(&host->lock);
+}
+
+void task_host_leave(struct task *task)
+{
+    task_return_cores(task, task->host_since != 0);
+    task->host_since = 0;
 }
 
 bool task_host_turn(struct task *task, struct error *error)

@@ -82,6 +82,7 @@ struct host {
     pthread_mutex_t lock; /* its own: turns never wait for the devices' lock */
     TAILQ_HEAD(, waiter) waiters;
     int free_cores;
+    struct thread_pool *threads;
 };
 
 struct scheduler {
@@ -115,7 +116,8 @@ void attempt_free(struct attempt *);     /* once it is off its worker's list; ne
 struct slot *run_slot_to_redo(const struct run *, const struct worker *);
 
 /* host.c */
-void host_init(struct host *);
+void host_start(struct host *);
+void host_stop(struct host *);
 
 /* policy.c */
 struct run *policy_choose(struct worker *);

@@ -159,7 +159,7 @@ static struct scheduler *start_on(const struct device_list *list,
         .list = *list,
     };
     TAILQ_INIT(&scheduler->runs);
-    host_init(&scheduler->host);
+    host_start(&scheduler->host);
     start_workers(scheduler);
     if (options->self_test)
         test_devices(scheduler, options->self_test);
@@ -201,6 +201,7 @@ void scheduler_stop(struct scheduler *scheduler)
     scheduler_wake_workers(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
 
+    host_stop(&scheduler->host);
     bool all_left = true;
     for (int i = 0; i < scheduler->list.count; i++)
         if (scheduler->workers[i].has_thread)

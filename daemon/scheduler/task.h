@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/blob.h"
+#include "base/thread_pool.h"
 
 #define TASK_MAX_PHASES 8
 #define TASK_POLL_SECONDS 0.02 /* how often a waiting task looks whether it was cancelled */
@@ -52,6 +53,14 @@ void task_advance(struct task *, double fraction);
 bool task_host_enter(struct task *, struct error *);
 bool task_host_turn(struct task *, struct error *);
 void task_host_leave(struct task *);
+
+/* The host's threads, which all tasks share for their loops. */
+struct thread_pool *task_threads(const struct task *);
+
+/* Takes up to `wanted` cores that no task is using, for threads that will spin, and says how many.
+ * Tasks may be waiting for them, so they go back within milliseconds. */
+int task_borrow_cores(struct task *, int wanted);
+void task_return_cores(struct task *, int count);
 
 /* For any thread. */
 void task_cancel(struct task *);

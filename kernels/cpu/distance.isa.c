@@ -27,12 +27,12 @@ struct tiling {
 #define MATH(name) name
 #include "kernels/cpu/distance_template.h"
 
-int PER_ISA(cpu_distance)(void *team, const struct distance_args *args)
+int PER_ISA(cpu_distance)(void *pool, const struct distance_args *args)
 {
     size_t strips = MIN(DISTANCE_STRETCH / args->features, MOST_TILE_STRIPS);
     size_t columns = strips * STRIP_BYTES / (args->formula.f64 ? sizeof(double) : sizeof(float));
     struct tiling tiling = { args, columns, howmany(args->columns, columns) };
-    team_for(team, tiling.across * howmany(args->rows, TILE_ROWS),
-             args->formula.f64 ? measure_tile_f64 : measure_tile_f32, &tiling);
+    thread_pool_for(pool, tiling.across * howmany(args->rows, TILE_ROWS),
+                    args->formula.f64 ? measure_tile_f64 : measure_tile_f32, &tiling);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Shares a region among the team, a flock at a time, until the time slice is over. */
+/* Shares a region among the pool, a flock at a time, until the time slice is over. */
 #include <stdatomic.h>
 #include <sys/param.h>
 #include <time.h>
@@ -80,13 +80,13 @@ static void tend_flock(void *context, size_t index)
     slice->parked += flock->live;
 }
 
-size_t PER_ISA(cpu_escape_scratch_bytes)(void *team, const struct escape_args *args)
+size_t PER_ISA(cpu_escape_scratch_bytes)(void *pool, const struct escape_args *args)
 {
     (void)args;
-    return team_size(team) * sizeof(struct flock);
+    return thread_pool_size(pool) * sizeof(struct flock);
 }
 
-int PER_ISA(cpu_escape)(void *team, const struct escape_args *args)
+int PER_ISA(cpu_escape)(void *pool, const struct escape_args *args)
 {
     static const struct method *const methods[] = {
         [PRECISION_F32] = &PER_ISA(cpu_direct_f32),
@@ -94,7 +94,8 @@ int PER_ISA(cpu_escape)(void *team, const struct escape_args *args)
         [PRECISION_PERTURB] = &PER_ISA(cpu_perturb),
     };
     struct escape_progress *progress = args->progress;
-    uint32_t per_pixel = args->scene.samples * args->scene.samples, threads = team_size(team);
+    uint32_t per_pixel = args->scene.samples * args->scene.samples,
+             threads = thread_pool_size(pool);
     uint64_t pixels = (uint64_t)args->region.width * args->region.height;
     uint64_t fair_share =
         roundup(pixels * per_pixel / threads / FLOCKS_A_THREAD + 1, SMALLEST_FLOCK);
@@ -106,7 +107,7 @@ int PER_ISA(cpu_escape)(void *team, const struct escape_args *args)
         .flock_pixels = MIN(fair_share, FLOCK_SIZE) / per_pixel,
         .started = progress->started / per_pixel,
     };
-    team_for(team, threads, tend_flock, &slice);
+    thread_pool_for(pool, threads, tend_flock, &slice);
     progress->started = MIN(slice.started, pixels) * per_pixel;
     progress->parked = slice.parked;
     progress->slices++;
@@ -121,8 +122,8 @@ static void resolve_chunk(void *context, size_t chunk)
         args.pixels[i] = pixel_of(args.tables, args.light[i], args.samples * args.samples);
 }
 
-int PER_ISA(cpu_resolve)(void *team, const struct resolve_args *args)
+int PER_ISA(cpu_resolve)(void *pool, const struct resolve_args *args)
 {
-    team_for(team, howmany(args->count, RESOLVE_CHUNK), resolve_chunk, (void *)args);
+    thread_pool_for(pool, howmany(args->count, RESOLVE_CHUNK), resolve_chunk, (void *)args);
     return 0;
 }

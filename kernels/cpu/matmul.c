@@ -1,4 +1,4 @@
-/* OpenBLAS, loaded when first needed. The team shares out the tiles and OpenBLAS runs each on the
+/* OpenBLAS, loaded when first needed. The pool shares out the tiles and OpenBLAS runs each on the
  * calling thread, so several devices do not fight over its threads. */
 #include <cblas.h>
 #include <dlfcn.h>
@@ -47,10 +47,10 @@ static void multiply_tile(void *context, size_t index)
               args->b_pitch, args->accumulate, (float *)args->result + start, args->result_pitch);
 }
 
-int cpu_matmul(void *team, const struct matmul_args *args)
+int cpu_matmul(void *pool, const struct matmul_args *args)
 {
     size_t bands = howmany(args->rows, args->band_rows);
-    team_for(team, bands * howmany(args->columns, MATMUL_TILE_COLUMNS), multiply_tile,
-             (void *)args);
+    thread_pool_for(pool, bands * howmany(args->columns, MATMUL_TILE_COLUMNS), multiply_tile,
+                    (void *)args);
     return 0;
 }

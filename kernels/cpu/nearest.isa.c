@@ -59,8 +59,8 @@ static void scan_rows(void *context, size_t index)
         args->f64 ? scan_row(args, true, row) : scan_row(args, false, row);
 }
 
-int PER_ISA(cpu_nearest)(void *team, const struct nearest_args *args)
+int PER_ISA(cpu_nearest)(void *pool, const struct nearest_args *args)
 {
-    team_for(team, howmany(args->rows, ROWS_AT_ONCE), scan_rows, (void *)args);
+    thread_pool_for(pool, howmany(args->rows, ROWS_AT_ONCE), scan_rows, (void *)args);
     return 0;
 }

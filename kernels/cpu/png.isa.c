@@ -1,4 +1,4 @@
-/* One IDAT chunk a band: each member of the team filters a band and has ISA-L deflate it. */
+/* One IDAT chunk a band: each thread filters a band and has ISA-L deflate it. */
 #include <endian.h>
 #include <errno.h>
 #include <isa-l/crc.h>
@@ -142,12 +142,12 @@ static void encode_band(void *context, size_t band)
     encoding->bands[band].bytes = deflate_chunk(chunk, layout->band_bound, filtered, size);
 }
 
-int PER_ISA(cpu_png_encode)(void *team, const struct png_args *args)
+int PER_ISA(cpu_png_encode)(void *pool, const struct png_args *args)
 {
     struct png_layout layout = png_layout_of(args->width, args->rows);
     struct png_summary *bands = args->scratch, all = { .adler = 1 };
     struct encoding encoding = { args, layout, bands, (uint8_t *)(bands + layout.bands) };
-    team_for(team, layout.bands, encode_band, &encoding);
+    thread_pool_for(pool, layout.bands, encode_band, &encoding);
 
     for (size_t i = 0; i < layout.bands; i++) {
         if (!bands[i].bytes)

@@ -30,10 +30,11 @@
 DEFINE_CHAINS(run_chains_f32, float, fmaf)
 DEFINE_CHAINS(run_chains_f64, double, fma)
 
-int PER_ISA(cpu_fma_chains)(void *team, const struct fma_chains_args *args)
+int PER_ISA(cpu_fma_chains)(void *pool, const struct fma_chains_args *args)
 {
     size_t bytes = args->count * (args->f64 ? sizeof(double) : sizeof(float));
-    team_for(team, bytes / CHAIN_BYTES, args->f64 ? run_chains_f64 : run_chains_f32, (void *)args);
+    thread_pool_for(pool, bytes / CHAIN_BYTES, args->f64 ? run_chains_f64 : run_chains_f32,
+                    (void *)args);
     return 0;
 }
 
@@ -44,8 +45,8 @@ static void step_share(void *context, size_t index)
         args.values[i] = five_steps(&args, args.values[i]);
 }
 
-int PER_ISA(cpu_five_steps)(void *team, const struct five_steps_args *args)
+int PER_ISA(cpu_five_steps)(void *pool, const struct five_steps_args *args)
 {
-    team_for(team, howmany(args->count, SHARE), step_share, (void *)args);
+    thread_pool_for(pool, howmany(args->count, SHARE), step_share, (void *)args);
     return 0;
 }

@@ -20,8 +20,8 @@ static void add_share(void *context, size_t index)
     }
 }
 
-int cpu_saxpy(void *team, const struct saxpy_args *args)
+int cpu_saxpy(void *pool, const struct saxpy_args *args)
 {
-    team_for(team, howmany(args->count, SHARE), add_share, (void *)args);
+    thread_pool_for(pool, howmany(args->count, SHARE), add_share, (void *)args);
     return 0;
 }

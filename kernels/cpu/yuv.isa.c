@@ -14,8 +14,8 @@ static void convert_rows(void *context, size_t chroma_row)
         yuv_convert(rows, whole, 2 * whole);
 }
 
-int PER_ISA(cpu_yuv)(void *team, const struct yuv_args *args)
+int PER_ISA(cpu_yuv)(void *pool, const struct yuv_args *args)
 {
-    team_for(team, chroma_side(args->rows), convert_rows, (void *)args);
+    thread_pool_for(pool, chroma_side(args->rows), convert_rows, (void *)args);
     return 0;
 }

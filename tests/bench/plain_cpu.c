@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "kernels/cpu/team.h"
+#include "base/thread_pool.h"
 #include "plain.h"
 
 static struct plain_scene scene;
@@ -27,10 +27,10 @@ int main(int count, char **words)
         return EXIT_FAILURE;
     scene = plain_scene_of(words);
     counts = calloc((size_t)scene.width * scene.height, sizeof *counts);
-    struct team *team = team_start(team_cores());
+    struct thread_pool *pool = thread_pool_start(usable_cores());
     double start = clock_now();
-    team_for(team, scene.height, count_row, NULL);
+    thread_pool_for(pool, scene.height, count_row, NULL);
     printf("%f\n", (clock_now() - start) * 1e3);
-    team_stop(team);
+    thread_pool_stop(pool);
     return counts[0] < 0;
 }
