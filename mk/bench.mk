@@ -7,7 +7,7 @@ BENCH_PROGRAMS := $(patsubst tests/bench/%,$(BUILD)/bench/%,$(basename $(BENCH_S
 .PHONY: bench bench-programs
 bench-programs: $(BUILD)/mandeld $(BENCH_PROGRAMS)
 
-bench: bench-programs | test-packages
+bench: bench-programs $(BUILD)/mandeld-release | test-packages
 	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(BENCH)
 
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.c.o $(BUILD)/libmandeld.a

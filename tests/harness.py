@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "mandeld"
 FAULTY_PROGRAM = BUILD / "mandeld-faulty"
+RELEASE_PROGRAM = Path(os.environ.get("RELEASE_PROGRAM") or BUILD / "mandeld-release")
 DEVICES = os.environ.get("TEST_DEVICES", "cpu")
 ONE_DEVICE = DEVICES.split(",")[0]
 

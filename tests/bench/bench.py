@@ -1,12 +1,13 @@
 """Prints a table for each module beside this one that has run(bench), or for those named.
 
 TEST_DEVICES picks the devices; the default is the first GPU, or the CPU if there is none. The
-targets are for an H100 or H200."""
+targets are for an H100 or H200. The exit status is 1 if one is missed."""
 
 import importlib
 import json
 import os
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -28,13 +29,15 @@ def main(names):
             continue
         print(f"\n## {name}\n\n| Work | Measured | Target | Beside (measured ÷ it) |\n" +
               "|---" * 4 + "|", flush=True)
+        start = time.monotonic()
         try:
             run(bench)
         except Exception:
             traceback.print_exc()
             broken.append(name)
+        print(f"\n{name} took {time.monotonic() - start:.0f} s")
     print("\nMissed:", "; ".join(bench.missed) or "none")
-    return f"Did not finish: {', '.join(broken)}" if broken else 0
+    return f"Did not finish: {', '.join(broken)}" if broken else int(bool(bench.missed))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import socket
 import statistics
 import subprocess
@@ -16,6 +17,8 @@ import harness  # noqa: E402
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (harness.ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
+
+LONG_MS = 20
 
 
 class Client:
@@ -71,6 +74,36 @@ def median_ms(work, seconds=0.5, least=3):
     return statistics.median(times)
 
 
+def median_bounds(values):
+    """Where the true median lies 19 times in 20: √n places either side of the middle, since the
+    count of values below it is binomial, with a deviation of √n / 2."""
+    ordered = sorted(values)
+    outside = max(int(len(values) / 2 - math.sqrt(len(values))), 0)
+    return ordered[outside], ordered[-1 - outside]
+
+
+def interleaved(ours, theirs, bound=None, seconds=1.5):
+    """Times two functions in turns, in alternating order, so that both meet the same noise.
+
+    Gives the median milliseconds of each, and the ratio of ours to theirs in each round. It ends
+    before `seconds` once that ratio is clearly on one side of `bound`."""
+    def turn(work):
+        first = time_ms(work)  # which pays for the GPU's change of process, and for cold caches
+        return first if first > LONG_MS else statistics.median(time_ms(work) for _ in range(3))
+
+    def is_clear():
+        low, high = median_bounds(ratios)
+        return bound and spent > seconds / 6 and not low <= bound <= high
+
+    rounds, ratios, spent, start = [], [], 0, time.perf_counter()
+    while len(rounds) < 3 or not (spent > seconds or is_clear()):
+        order = -1 if len(rounds) % 2 else 1
+        rounds.append([turn(work) for work in (ours, theirs)[::order]][::order])
+        ratios.append(rounds[-1][0] / rounds[-1][1])
+        spent = time.perf_counter() - start
+    return *map(statistics.median, zip(*rounds)), ratios
+
+
 def figures(program, *words, **options):
     """The numbers that a program of this folder prints."""
     done = subprocess.run([harness.BUILD / "bench" / program, *map(str, words)], check=True,
@@ -98,6 +131,20 @@ class Bench:
                 yield daemon
             finally:
                 daemon.stop()
+
+    @contextlib.contextmanager
+    def beside_release(self, **settings):
+        """Clients of this program and of the release, on the same devices."""
+        with self.daemon(**settings) as ours, \
+                self.daemon(program=harness.RELEASE_PROGRAM, **settings) as theirs:
+            yield Client(ours.port), Client(theirs.port)
+
+    def compare(self, work, ours, release, at_most=None, seconds=1.5):
+        """One row: the time of the function `ours`, as a multiple of that of `release`."""
+        our_ms, release_ms, ratios = interleaved(ours, release, at_most, seconds)
+        low, high = median_bounds(ratios)
+        self.report(f"{work}: {rounded(our_ms)} ms, the release {rounded(release_ms)}",
+                    statistics.median(ratios), f"× ({low:.3f} to {high:.3f})", at_most=at_most)
 
     def report(self, work, figure, unit="ms", at_most=None, at_least=None, **beside):
         """One row. `beside` names floors and baselines in the same unit; None leaves one out."""

@@ -1,4 +1,4 @@
-"""Usage: PYTHONPATH=tests record.py PROGRAM
+"""Usage: record.py PROGRAM, as `make record-release` runs it
 
 Writes answers.jsonl, and any picture that saved/ lacks. PROGRAM is the release, never a later one.
 """
