@@ -4,7 +4,8 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config libmicrohttpd-dev libpng-dev zlib1g-d
 	libmpfr-dev libgmp-dev libyajl-dev libinih-dev libcsv-dev libsqlite3-dev libsystemd-dev \
 	libopenblas-dev libjpeg-dev
 TEST_PACKAGES := libcmocka-dev pngcheck curl ffmpeg python3-pytest python3-numpy python3-scipy \
-	python3-pil python3-gmpy2 python3-hypothesis python3-jsonschema
+	python3-pil python3-mpmath python3-gmpy2 python3-hypothesis python3-jsonschema \
+	python3-pytest-xdist
 LINT_PACKAGES := clang-format clang-tidy flake8
 
 .PHONY: build-packages test-packages lint-packages

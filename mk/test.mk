@@ -1,8 +1,10 @@
 # TEST_DEVICES=cuda:0 runs the same tests on other devices. PYTEST_FLAGS='-k tile' picks some.
+# TEST_JOBS=0 runs one API test at a time.
 
 # Debian's packages are for Debian's Python, whichever one comes first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+TEST_JOBS ?= $(shell nproc)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
@@ -13,11 +15,14 @@ TEST_PROGRAMS := $(BUILD)/mandeld $(BUILD)/mandeld-faulty $(UNIT_TESTS)
 test: test-unit test-api
 test-programs: $(TEST_PROGRAMS)
 
-test-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+# A suite waits for an earlier one that is also to run, so that their output is not interleaved.
+after = $(if $(filter test $1,$(MAKECMDGOALS)),$1)
 
-test-api: test-programs | test-packages
-	$(PYTEST) tests/api tests/release
+test-unit: test-programs
+	@set -e; for test in $(UNIT_TESTS); do $$test; done
+
+test-api: test-programs | test-packages $(call after,test-unit)
+	$(PYTEST) -n $(TEST_JOBS) tests/api tests/release
 
 $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/obj/tests/unit/%.c.o): | test-packages
 

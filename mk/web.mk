@@ -23,7 +23,7 @@ CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium)
 test: test-browser
 lint: lint-web
 
-test-browser: $(BUILD)/mandeld | browser-packages
+test-browser: $(BUILD)/mandeld | browser-packages $(call after,test-api)
 	TEST_BUILD=$(abspath $(BUILD)) CHROMIUM=$(CHROMIUM) \
 		node --test --test-reporter=spec $(NODE_TEST_FLAGS) tests/browser/*.test.js
 

@@ -1,21 +1,26 @@
-"""Escape counts by direct iteration in MPFR, and deep places to try them on."""
+"""Escape counts by direct iteration at ample precision, and deep places to try them on."""
 
 import json
 import math
+import sys
 
-import pytest
+from mpmath import mp
+from mpmath.libmp import MPZ
 
 from harness import ROOT
 
 CASES = {case["name"]: case for case in
          map(json.loads, (ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
 
+UNSTABLE_SHARE_ALLOWED = 0.25
 
-def gmpy(span):
-    """gmpy2, set to a precision that is ample for that span, and for its square."""
-    module = pytest.importorskip("gmpy2")
-    module.get_context().precision = 160 - 2 * min(module.get_exp(module.mpfr(str(span))), 0)
-    return module
+sys.set_int_max_str_digits(0)
+
+
+def precise(span):
+    """mpmath, set to a precision that is ample for that span, and for its square."""
+    mp.prec = 160 - 2 * min(mp.mag(mp.mpf(span)), 0)
+    return mp
 
 
 def spell(point):
@@ -28,14 +33,10 @@ class Plane:
 
     def __init__(self, re, im, span, width, height, iterations, bailout=256, rotate=0, flip="off",
                  julia=None, **_):
-        self.g = g = gmpy(span)
-
-        def point(x, y):
-            return g.mpc(g.mpfr(str(x)), g.mpfr(str(y)))
-
-        self.centre = point(re, im)
-        self.pitch = g.mpfr(str(span)) / height * g.exp(g.mpc(0, g.radians(g.mpfr(rotate))))
-        self.julia = point(*julia.split(",")) if julia else None
+        self.bits = precise(span).prec
+        self.centre = mp.mpc(str(re), str(im))
+        self.pitch = mp.mpf(str(span)) / height * mp.expjpi(mp.mpf(rotate) / 180)
+        self.julia = mp.mpc(*julia.split(",")) if julia else None
         self.middle = complex(width - 1, height - 1) / 2
         self.flip, self.iterations, self.bailout = flip == "on", iterations, bailout
 
@@ -43,24 +44,31 @@ class Plane:
         offset = complex(x, y) - self.middle
         return self.centre + self.pitch * (offset if self.flip else offset.conjugate())
 
-    def orbit(self, x, y):
+    def start(self, x, y):
+        """z₀ and c."""
         point = self.point(x, y)
-        z, c = (0, point) if self.julia is None else (point, self.julia)
-        for _ in range(self.iterations):
-            z = z * z + c
-            yield z
+        return (mp.mpc(0), point) if self.julia is None else (point, self.julia)
 
     def count(self, x, y):
-        norm, limit = self.g.norm, self.bailout ** 2
-        return next((n for n, z in enumerate(self.orbit(x, y), 1) if norm(z) > limit), 0)
+        """In integers scaled by 2^bits, which are many times quicker than mpmath's numbers."""
+        bits = self.bits
+        re, im, c_re, c_im = (MPZ(int(mp.ldexp(part, bits))) for number in self.start(x, y)
+                              for part in (number.real, number.imag))
+        limit = MPZ(int(mp.ldexp(self.bailout, bits))) ** 2
+        re2, im2 = re * re, im * im
+        for n in range(1, self.iterations + 1):
+            re, im = ((re2 - im2) >> bits) + c_re, ((re * im) >> (bits - 1)) + c_im
+            re2, im2 = re * re, im * im
+            if re2 + im2 > limit:
+                return n
+        return 0
 
     def distance(self, x, y):
         """The estimate, in pixels, for a point that escapes."""
-        before, slope = (0, 0) if self.julia is None else (self.point(x, y), 1)
-        for z in self.orbit(x, y):
-            before, slope = z, 2 * before * slope + (self.julia is None)
-            if abs(z) > self.bailout:
-                return float(abs(z) * math.log(abs(z)) / abs(slope * self.pitch))
+        (z, c), derivative = self.start(x, y), int(self.julia is not None)
+        for _ in range(self.count(x, y)):
+            z, derivative = z * z + c, 2 * z * derivative + (self.julia is None)
+        return float(abs(z) * math.log(abs(z)) / abs(derivative * self.pitch))
 
     def is_stable(self, x, y):
         right = self.count(x, y)
@@ -68,18 +76,22 @@ class Plane:
                    for dx, dy in [(0.01, 0), (-0.01, 0), (0, 0.01), (0, -0.01)])
 
     def wrong_pixels(self, counts, pixels):
-        """Those that are stable, and differ. An unstable one may have any count."""
-        return [(x, y, int(counts[y, x]), right) for x, y in pixels
-                if (right := self.count(x, y)) != counts[y, x] and self.is_stable(x, y)]
+        """Those that differ. A few unstable ones are excused, but not so many that a view with
+        no stable pixel could have any counts at all."""
+        differing = [(x, y, int(counts[y, x]), right) for x, y in pixels
+                     if (right := self.count(x, y)) != counts[y, x]]
+        if len(differing) > math.ceil(len(pixels) * UNSTABLE_SHARE_ALLOWED):
+            return differing
+        return [each for each in differing if self.is_stable(*each[:2])]
 
 
-def newton(g, function, start):
+def newton(function, start):
     """A root of a function that gives its value and its slope."""
-    point = g.mpc(start)
+    point = mp.mpc(start)
     for _ in range(60):
         value, slope = function(point)
         point -= value / slope
-        if abs(value / slope) < g.exp2(40 - g.get_context().precision):
+        if abs(value / slope) < mp.ldexp(1, 40 - mp.prec):
             return point
     raise AssertionError(f"no root near {start}")
 
@@ -92,7 +104,7 @@ def critical_orbit(c, steps):
     return z, slope
 
 
-def spiral_centre(g, rng):
+def spiral_centre(rng):
     """A point whose orbit lands on a repelling cycle: the set has detail there at every depth."""
     start, before, period = rng.choice([
         (1j, 2, 2), (-1.5437, 3, 1), (-0.2282 + 1.1151j, 3, 1), (-0.1011 + 0.9563j, 4, 1),
@@ -102,7 +114,7 @@ def spiral_centre(g, rng):
         late, early = critical_orbit(c, before + period), critical_orbit(c, before)
         return late[0] - early[0], late[1] - early[1]
 
-    return newton(g, gap, start)
+    return newton(gap, start)
 
 
 def minibrot_map(c, period):

@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from mpmath import mp
 
 import exact
 from exact import CASES, Plane, spell
@@ -22,7 +23,7 @@ def field(daemon, **params):
 
 
 def check(daemon, rng, view, pixels=12):
-    """Compares some pixels with MPFR, and gives all the counts."""
+    """Compares some pixels with direct iteration, and gives all the counts."""
     view = SIZE | view
     counts = field(daemon, **view)
     tried = [(rng.randrange(view["width"]), rng.randrange(view["height"])) for _ in range(pixels)]
@@ -36,17 +37,17 @@ def view_near(rng, point, span, **more):
         return spell(point + span * cmath.rect(rng.uniform(0, spans), rng.uniform(0, 7)))
 
     re, im = beside(0.5)
-    view = dict(re=re, im=im, span=f"{span:.6g}", rotate=rng.choice([0, rng.uniform(-180, 180)]),
+    view = dict(re=re, im=im, span=mp.nstr(span, 6), rotate=rng.choice([0, rng.uniform(-180, 180)]),
                 flip=rng.choice(["on", "off"]), bailout=rng.choice([2, 256, 256, 1e6]))
     return view | rng.choice([{}, {"anchor": ",".join(beside(40))}]) | more
 
 
 def deep_minibrot(daemon, rng, depth):
     """Its map from the whole set, its size and its period."""
-    g = exact.gmpy(f"1e-{3 * depth + 40}")
-    re, im = spell(exact.spiral_centre(g, rng))
+    exact.precise(f"1e-{3 * depth + 40}")
+    re, im = spell(exact.spiral_centre(rng))
     found = daemon.get("/v1/minibrot", re=re, im=im, span=f"1e-{depth}").ok().json()
-    nucleus = g.mpc(g.mpfr(found["re"]), g.mpfr(found["im"]))
+    nucleus = mp.mpc(mp.mpf(found["re"]), mp.mpf(found["im"]))
     return *exact.minibrot_map(nucleus, found["period"]), found["period"]
 
 
@@ -95,9 +96,9 @@ def test_julia_sets_of_nearly_parabolic_points(daemon, c, iterations):
 def test_spirals_at_each_switch_of_number_type(daemon, seed):
     rng = random.Random(seed)
     for depth in DEPTHS:
-        g = exact.gmpy(f"1e-{depth}")
-        span = g.exp10(rng.uniform(-0.5, 0.5) - depth)
-        view = view_near(rng, exact.spiral_centre(g, rng), span, iterations=40 * depth + 200)
+        exact.precise(f"1e-{depth}")
+        span = mp.power(10, rng.uniform(-0.5, 0.5) - depth)
+        view = view_near(rng, exact.spiral_centre(rng), span, iterations=40 * depth + 200)
         assert len(np.unique(check(daemon, rng, view, pixels=6))) > 2
 
 
@@ -105,13 +106,13 @@ def test_spirals_at_each_switch_of_number_type(daemon, seed):
 def test_the_surroundings_of_deep_minibrots(daemon, seed):
     rng, depth = random.Random(seed), [6, 32, 90, 170][seed % 4]
     twin_of, size, period = deep_minibrot(daemon, rng, depth)
-    g = exact.gmpy(size * 1e-30)
-    edge = exact.spiral_centre(g, rng)
-    places = [(twin_of(0), size * g.exp10(rng.uniform(0, depth)), 12),  # on the way down to it
-              (twin_of(0), size * g.exp10(rng.uniform(0, depth / 4)), 20),
+    exact.precise(size * 1e-30)
+    edge = exact.spiral_centre(rng)
+    places = [(twin_of(0), size * mp.power(10, rng.uniform(0, depth)), 12),  # on the way down to it
+              (twin_of(0), size * mp.power(10, rng.uniform(0, depth / 4)), 20),
               (twin_of(-0.5), size * 3, 30),
               (twin_of(0.25), size * 0.1, 60),  # slow escapers
-              (twin_of(edge), size * g.exp10(-rng.uniform(1, min(depth, 6))), 140)]
+              (twin_of(edge), size * mp.power(10, -rng.uniform(1, min(depth, 6))), 140)]
     for point, span, periods in places:
         counts = check(daemon, rng, view_near(rng, point, span, iterations=periods * period), 4)
         assert counts.any() or periods == 60
@@ -121,13 +122,13 @@ def test_the_surroundings_of_deep_minibrots(daemon, seed):
 def test_julia_sets_at_depth(daemon, seed):
     rng = random.Random(seed)
     for depth in [3, 6, 13, 40, 160, 330]:
-        g = exact.gmpy(f"1e-{depth}")
-        span = g.exp10(rng.uniform(-0.5, 0.5) - depth)
-        dendrite = exact.spiral_centre(g, rng)
-        other = g.mpc(rng.choice([-1, -0.12 + 0.74j, -0.8 + 0.156j, 0.3, 0]))
-        fixed_point = 0.5 + g.sqrt(0.25 - other)
-        for c, point in [(dendrite, g.mpc(0)), (dendrite, g.sqrt(-dendrite)),
-                         (other, g.sqrt(-fixed_point - other))]:
+        exact.precise(f"1e-{depth}")
+        span = mp.power(10, rng.uniform(-0.5, 0.5) - depth)
+        dendrite = exact.spiral_centre(rng)
+        other = mp.mpc(rng.choice([-1, -0.12 + 0.74j, -0.8 + 0.156j, 0.3, 0]))
+        fixed_point = 0.5 + mp.sqrt(0.25 - other)
+        for c, point in [(dendrite, mp.mpc(0)), (dendrite, mp.sqrt(-dendrite)),
+                         (other, mp.sqrt(-fixed_point - other))]:
             view = view_near(rng, point, span, julia=",".join(spell(c)),
                              iterations=40 * depth + 300)
             assert check(daemon, rng, view, pixels=4).any()
@@ -137,10 +138,10 @@ def test_julia_sets_at_depth(daemon, seed):
 def test_julia_sets_of_deep_minibrots(daemon, seed):
     rng = random.Random(seed)
     twin_of, size, period = deep_minibrot(daemon, rng, rng.choice([20, 100, 330]))
-    g = exact.gmpy(size)
+    exact.precise(size)
     julia = ",".join(spell(twin_of(rng.choice([0, -1, -0.12 + 0.74j, 0.3]))))
     for sizes in [3, 1e3, 1e12]:
-        view = view_near(rng, g.mpc(0), g.sqrt(size) * sizes, julia=julia, iterations=30 * period)
+        view = view_near(rng, mp.mpc(0), mp.sqrt(size) * sizes, julia=julia, iterations=30 * period)
         assert check(daemon, rng, view, pixels=5).any()
 
 

@@ -33,12 +33,12 @@ def test_known_nuclei(daemon, view, period, re, im):
     dict(re=0.25, im=0, span="1e-4"), dict(re=0, im=1, span="1e-40", width=9, height=900)])
 def test_the_answer_is_a_nucleus_in_the_view_and_frames_its_minibrot(daemon, view):
     found = find(daemon, **view)
-    g = exact.gmpy(found["span"])
-    c = g.mpc(g.mpfr(found["re"]), g.mpfr(found["im"]))
+    mp = exact.precise(found["span"])
+    c = mp.mpc(mp.mpf(found["re"]), mp.mpf(found["im"]))
     z, slope = exact.critical_orbit(c, found["period"])
-    assert abs(z / slope) < g.mpfr(found["span"]) * 1e-15
+    assert abs(z / slope) < mp.mpf(found["span"]) * 1e-15
     aspect = view.get("width", 16) / view.get("height", 9)
-    offset = (c - g.mpc(g.mpfr(str(view["re"])), g.mpfr(str(view["im"])))) / g.mpfr(view["span"])
+    offset = (c - mp.mpc(mp.mpf(str(view["re"])), mp.mpf(str(view["im"])))) / mp.mpf(view["span"])
     assert abs(offset.real) <= aspect / 2 and abs(offset.imag) <= 0.5
 
     period = found.pop("period")

@@ -21,7 +21,7 @@ PIXELS_TRIED = 40
 
 
 def stable_pixels(view, values):
-    """[x, y, value] of some pixels that MPFR finds stable."""
+    """[x, y, value] of some pixels that are stable."""
     height, width = values.shape[:2]
     numbers = {name: float(view[name]) for name in ("bailout", "rotate") if name in view}
     span = view.get("span") or 4 / float(view["zoom"])
