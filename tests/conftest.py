@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from harness import Daemon
@@ -28,3 +30,14 @@ def start_daemon(tmp_path):
     finally:
         for each in started:
             each.kill()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A real file system of 2 MiB."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk]).returncode:
+        pytest.skip("mounting a file system needs root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

@@ -15,6 +15,9 @@ class Trap:
     def has_sprung(self):
         return self._counters[CALLS] >= self._counters[FIRST]
 
+    def fail_from_now(self):
+        self._counters[FIRST], self._counters[LAST] = self._counters[CALLS] + 1, FOR_GOOD
+
     def disarm(self):
         self._counters[LAST] = 0
 

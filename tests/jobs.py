@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from harness import wait_until
+from harness import run, wait_until
 
 SMALL = {"width": 64, "height": 48, "iterations": 200}
 ENDLESS = {"re": 0, "im": 0, "span": 0.01, "width": 64, "height": 64, "iterations": 10 ** 12,
@@ -69,3 +69,9 @@ def stored_files(daemon):
 
 def id_of(job):
     return job.rpartition("/")[2]
+
+
+def refusal_to_serve(state):
+    done = run("serve", "--listen=127.0.0.1:0", "--devices=cpu", f"--state-dir={state}")
+    assert done.returncode == 1 and str(state) in done.stderr.decode()
+    return done.stderr.decode()

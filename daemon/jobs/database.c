@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
 
 /* Exclusive locking spares the log a mapped index, where a full disk would be a SIGBUS. A short
  * log, rewritten in place, lets commits go on for a while after the disk has filled. */
@@ -18,10 +21,18 @@ static bool failed(const struct database *database)
     return database->failure.status != STATUS_OK;
 }
 
+static void mark_damaged(struct database *database)
+{
+    if (!atomic_exchange(&database->damaged, true))
+        log_line(LOG_ERR, "%s", DATABASE_DAMAGED);
+}
+
 static void check(struct database *database, int code)
 {
     if (code == SQLITE_OK || code == SQLITE_DONE || failed(database))
         return;
+    if (code == SQLITE_CORRUPT)
+        mark_damaged(database);
     int cause = code == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
     database->full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
     error_set(&database->failure,
@@ -123,10 +134,27 @@ static bool migrate(struct database *database, const char *script, int version, 
     return database_commit(database, error);
 }
 
-bool database_open(struct database *database, const char *path, const char *const *migrations,
-                   int migration_count, struct error *error)
+/* Damage is no reason to refuse: what can be read is still served. */
+static void look_for_damage(struct database *database)
+{
+    sqlite3_stmt *row = database_query(database, "PRAGMA quick_check(1)", NULL);
+    while (database_next(database, row))
+        if (strcmp(database_text(database, row, 0), "ok") != 0 && !failed(database))
+            mark_damaged(database);
+}
+
+static bool fail_empty(struct error *error)
+{
+    return fail(error, STATUS_NOT_FOUND, "jobs.db is missing or empty");
+}
+
+bool database_open(struct database *database, const char *path, bool must_exist,
+                   const char *const *migrations, int migration_count, struct error *error)
 {
     *database = (struct database){ 0 };
+    struct stat file; /* asked first, because SQLite deletes the log of an empty file */
+    if (must_exist && (stat(path, &file) != 0 || file.st_size == 0))
+        return fail_empty(error);
     check(database, sqlite3_open(path, &database->connection));
     run_script(database, "PRAGMA locking_mode = EXCLUSIVE");
     int version = (int)database_integer(database, "PRAGMA user_version", NULL);
@@ -135,10 +163,14 @@ bool database_open(struct database *database, const char *path, const char *cons
                     "the job database is of version %d, from a newer mandeld; this one reads "
                     "up to version %d",
                     version, migration_count);
+    if (must_exist && version == 0 && !failed(database))
+        return fail_empty(error);
     run_script(database, settings);
     bool ready = report(database, error);
     for (; ready && version < migration_count; version++)
         ready = migrate(database, migrations[version], version + 1, error);
+    if (ready)
+        look_for_damage(database);
     return ready;
 }
 

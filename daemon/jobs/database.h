@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -10,8 +11,11 @@
 struct database {
     sqlite3 *connection;
     struct error failure;
-    bool full; /* the failure was a full disk */
+    bool full;           /* the failure was a full disk */
+    atomic_bool damaged; /* for good, and for any thread to read */
 };
+
+#define DATABASE_DAMAGED "the job database is damaged: see \"Repairs\" in the manual's jobs.md"
 
 /* What a statement's `?` stands for. Text is not copied, and may be NULL. */
 struct value {
@@ -27,9 +31,10 @@ struct value {
 #define SQL_VALUES(...) ((const struct value[]){ __VA_ARGS__, { 0 } })
 
 /* Script n of `migrations` takes the schema from version n to n + 1. A file of a later version
- * than they reach is refused untouched. Close the database even if opening fails. */
-bool database_open(struct database *, const char *path, const char *const *migrations,
-                   int migration_count, struct error *);
+ * than they reach is refused untouched, and so, with STATUS_NOT_FOUND, is a missing or empty one
+ * that `must_exist`. Close the database even if opening fails. */
+bool database_open(struct database *, const char *path, bool must_exist,
+                   const char *const *migrations, int migration_count, struct error *);
 void database_close(struct database *);
 
 /* What is committed is on disk. A full disk is STATUS_BUSY. */
@@ -39,7 +44,7 @@ bool database_commit(struct database *, struct error *);
 /* `values` may be NULL. */
 void database_run(struct database *, const char *sql, const struct value *values);
 
-/* Call database_next until it returns false, which frees the query. */
+/* Call database_next until it returns false, which frees the query, or else sqlite3_finalize. */
 sqlite3_stmt *database_query(struct database *, const char *sql, const struct value *values);
 bool database_next(struct database *, sqlite3_stmt *query);
 

@@ -7,15 +7,18 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+#include "jobs/job.h"
 
 #define INPUT_ALIGNMENT 64
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
 
-static const char *const shelf_names[SHELVES] = { "inputs", "partial", "results" };
+static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "results" };
 
 static bool make_with_parents(const char *path)
 {
@@ -29,8 +32,9 @@ static bool make_with_parents(const char *path)
     return true;
 }
 
-static bool furnish(struct folder *folder, int top, struct error *error)
+static bool lock_and_make_subfolders(struct folder *folder, struct error *error)
 {
+    int top = folder->top;
     folder->lock = openat(top, "lock", CREATE_FLAGS, 0600);
     if (folder->lock < 0)
         return fail(error, STATUS_SYSTEM, "cannot write there: %m");
@@ -38,31 +42,57 @@ static bool furnish(struct folder *folder, int top, struct error *error)
         return errno == EWOULDBLOCK
                    ? fail(error, STATUS_SYSTEM, "it is in use: another mandeld has locked it")
                    : fail(error, STATUS_SYSTEM, "cannot lock it: %m");
-    for (int shelf = 0; shelf < SHELVES; shelf++)
-        if ((mkdirat(top, shelf_names[shelf], 0700) != 0 && errno != EEXIST) ||
-            (folder->shelves[shelf] = openat(top, shelf_names[shelf], FOLDER_FLAGS)) < 0)
-            return fail(error, STATUS_SYSTEM, "cannot make %s there: %m", shelf_names[shelf]);
+    for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
+        if ((mkdirat(top, subfolder_names[subfolder], 0700) != 0 && errno != EEXIST) ||
+            (folder->subfolders[subfolder] =
+                 openat(top, subfolder_names[subfolder], FOLDER_FLAGS)) < 0)
+            return fail(error, STATUS_SYSTEM, "cannot make %s there: %m",
+                        subfolder_names[subfolder]);
     return fsync(top) == 0 || fail(error, STATUS_SYSTEM, "cannot write there: %m");
 }
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
 {
-    *folder = (struct folder){ -1, { -1, -1, -1 } };
-    int top = make_with_parents(path) ? open(path, FOLDER_FLAGS) : -1;
-    if (top < 0)
+    *folder = (struct folder){ .lock = -1 };
+    for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
+        folder->subfolders[subfolder] = -1;
+    folder->top = make_with_parents(path) ? open(path, FOLDER_FLAGS) : -1;
+    if (folder->top < 0)
         return fail(error, STATUS_SYSTEM, "cannot make or open it: %m");
-    bool ready = furnish(folder, top, error);
-    close(top);
-    return ready;
+    return lock_and_make_subfolders(folder, error);
 }
 
 void folder_close(struct folder *folder)
 {
-    for (int shelf = 0; shelf < SHELVES; shelf++)
-        if (folder->shelves[shelf] >= 0)
-            close(folder->shelves[shelf]);
+    for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
+        if (folder->subfolders[subfolder] >= 0)
+            close(folder->subfolders[subfolder]);
     if (folder->lock >= 0)
         close(folder->lock);
+    if (folder->top >= 0)
+        close(folder->top);
+}
+
+static void note_file(void *found, enum subfolder subfolder, const char *id)
+{
+    (void)id;
+    *(bool *)found |= subfolder != FOLDER_PARTIAL;
+}
+
+bool folder_holds_work(const struct folder *folder)
+{
+    bool found = false;
+    for (enum subfolder subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
+        folder_each(folder, subfolder, note_file, &found);
+    return found;
+}
+
+struct disk_space folder_disk_space(const struct folder *folder)
+{
+    struct statvfs disk;
+    if (fstatvfs(folder->subfolders[FOLDER_PARTIAL], &disk) != 0 || !disk.f_blocks)
+        return (struct disk_space){ UINT64_MAX, UINT64_MAX };
+    return (struct disk_space){ disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize };
 }
 
 static bool cannot_save(const char *what, struct error *error)
@@ -114,11 +144,11 @@ bool folder_save_inputs(const struct folder *folder, const char *id, const struc
 {
     if (!has_files(args))
         return true;
-    int shelf = folder->shelves[SHELF_INPUTS];
-    int fd = openat(shelf, id, CREATE_FLAGS, 0600);
+    int subfolder = folder->subfolders[FOLDER_INPUTS];
+    int fd = openat(subfolder, id, CREATE_FLAGS, 0600);
     if (fd < 0)
         return cannot_save("inputs", error);
-    bool saved = (write_inputs(fd, args) && fsync(fd) == 0 && fsync(shelf) == 0) ||
+    bool saved = (write_inputs(fd, args) && fsync(fd) == 0 && fsync(subfolder) == 0) ||
                  cannot_save("inputs", error);
     close(fd);
     return saved;
@@ -128,7 +158,7 @@ bool folder_map_inputs(const struct folder *folder, const char *id, struct blob 
                        struct error *error)
 {
     *inputs = NULL;
-    int fd = openat(folder->shelves[SHELF_INPUTS], id, O_RDONLY | O_CLOEXEC);
+    int fd = openat(folder->subfolders[FOLDER_INPUTS], id, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT || fail(error, STATUS_SYSTEM, "cannot read the job's inputs: %m");
     *inputs = blob_from_fd(fd, "the job's inputs", error);
@@ -139,13 +169,13 @@ bool folder_map_inputs(const struct folder *folder, const char *id, struct blob 
 int folder_create_result(const struct folder *folder, const char *id, uint64_t least_bytes,
                          struct error *error)
 {
-    /* Better to fail now than to fill the disk for everyone first. */
-    int shelf = folder->shelves[SHELF_PARTIAL], fd = -1;
-    struct statvfs disk;
-    if (fstatvfs(shelf, &disk) == 0 && disk.f_blocks && least_bytes / disk.f_frsize > disk.f_bavail)
-        errno = ENOSPC;
+    /* Better to fail now than after other results have made room. */
+    int fd = -1;
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && least_bytes > file_size.rlim_cur)
+        errno = EFBIG;
     else
-        fd = openat(shelf, id, CREATE_FLAGS, 0600);
+        fd = openat(folder->subfolders[FOLDER_PARTIAL], id, CREATE_FLAGS, 0600);
     if (fd < 0)
         cannot_save("result", error);
     return fd;
@@ -158,7 +188,7 @@ bool folder_write_result(int fd, const struct blob *bytes, uint64_t offset, stru
 
 bool folder_publish_result(const struct folder *folder, const char *id, int fd, struct error *error)
 {
-    int partial = folder->shelves[SHELF_PARTIAL], results = folder->shelves[SHELF_RESULTS];
+    int partial = folder->subfolders[FOLDER_PARTIAL], results = folder->subfolders[FOLDER_RESULTS];
     return (fsync(fd) == 0 && renameat(partial, id, results, id) == 0 && fsync(results) == 0) ||
            cannot_save("result", error);
 }
@@ -166,7 +196,7 @@ bool folder_publish_result(const struct folder *folder, const char *id, int fd, 
 int folder_open_result(const struct folder *folder, const char *id, uint64_t bytes,
                        struct error *error)
 {
-    int fd = openat(folder->shelves[SHELF_RESULTS], id, O_RDONLY | O_CLOEXEC);
+    int fd = openat(folder->subfolders[FOLDER_RESULTS], id, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (fd < 0) {
         error_set(error, STATUS_SYSTEM, "cannot read the result in the state folder: %m");
@@ -178,22 +208,27 @@ int folder_open_result(const struct folder *folder, const char *id, uint64_t byt
     return fd;
 }
 
-void folder_remove(const struct folder *folder, enum shelf shelf, const char *id)
+void folder_remove(const struct folder *folder, enum subfolder subfolder, const char *id)
 {
-    unlinkat(folder->shelves[shelf], id, 0);
+    unlinkat(folder->subfolders[subfolder], id, 0);
 }
 
-void folder_sweep(const struct folder *folder,
-                  bool (*is_wanted)(void *, enum shelf, const char *id), void *context)
+void folder_each(const struct folder *folder, enum subfolder subfolder,
+                 void (*visit)(void *, enum subfolder, const char *id), void *context)
 {
-    for (enum shelf shelf = 0; shelf < SHELVES; shelf++) {
-        int fd = openat(folder->shelves[shelf], ".", FOLDER_FLAGS);
-        DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-        if (!listing)
-            continue;
-        for (struct dirent *entry; (entry = readdir(listing));)
-            if (!is_wanted(context, shelf, entry->d_name))
-                folder_remove(folder, shelf, entry->d_name);
-        closedir(listing);
-    }
+    int fd = openat(folder->subfolders[subfolder], ".", FOLDER_FLAGS);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));)
+        if (job_number_of(entry->d_name))
+            visit(context, subfolder, entry->d_name);
+    closedir(listing);
+}
+
+void folder_keep_orphan(const struct folder *folder, const char *id)
+{
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s.orphan", id);
+    renameat(folder->subfolders[FOLDER_RESULTS], id, folder->top, name);
 }

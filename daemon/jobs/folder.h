@@ -1,20 +1,29 @@
-/* The state folder's files. Each job has at most one on each shelf, named by its id. A file counts
- * only while the database says so, so it is flushed before its record and removed after it. Any
- * thread may call these functions. A full disk is STATUS_BUSY. */
+/* The state folder's files. Each job has at most one in each subfolder, named by its id. A file
+ * counts only while the database says so, so it is flushed before its record and removed after it.
+ * Any thread may call these functions. A full disk is STATUS_BUSY. */
 #pragma once
 
 #include "params/args.h"
 
-enum shelf { SHELF_INPUTS, SHELF_PARTIAL, SHELF_RESULTS, SHELVES };
+enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, SUBFOLDERS };
 
 struct folder {
-    int lock;
-    int shelves[SHELVES];
+    int top, lock;
+    int subfolders[SUBFOLDERS];
 };
 
 /* Makes what is missing, and takes the lock. Close the folder even if opening fails. */
 bool folder_open(struct folder *, const char *path, struct error *);
 void folder_close(struct folder *);
+
+/* Whether there are inputs or results, which only the database can account for. */
+bool folder_holds_work(const struct folder *);
+
+struct disk_space {
+    uint64_t size, free; /* both UINT64_MAX if the file system does not tell */
+};
+
+struct disk_space folder_disk_space(const struct folder *);
 
 /* A job's files follow one another in one, each taking this much so that the next is aligned. */
 uint64_t folder_input_room(const struct blob *file);
@@ -23,7 +32,7 @@ bool folder_save_inputs(const struct folder *, const char *id, const struct args
 /* *inputs is NULL if the job has none. */
 bool folder_map_inputs(const struct folder *, const char *id, struct blob **inputs, struct error *);
 
-/* A result is written on the partial shelf, then flushed and moved to the results. */
+/* A result is written in partial/, then flushed and moved to the results. */
 int folder_create_result(const struct folder *, const char *id, uint64_t least_bytes,
                          struct error *);
 bool folder_write_result(int fd, const struct blob *, uint64_t offset, struct error *);
@@ -32,8 +41,11 @@ bool folder_publish_result(const struct folder *, const char *id, int fd, struct
 /* Refuses a file that has not the size on record. */
 int folder_open_result(const struct folder *, const char *id, uint64_t bytes, struct error *);
 
-void folder_remove(const struct folder *, enum shelf, const char *id);
+void folder_remove(const struct folder *, enum subfolder, const char *id);
 
-/* Removes the files that `is_wanted` disowns. */
-void folder_sweep(const struct folder *, bool (*is_wanted)(void *, enum shelf, const char *id),
-                  void *context);
+/* Calls `visit` for each file that is named like a job. */
+void folder_each(const struct folder *, enum subfolder,
+                 void (*visit)(void *, enum subfolder, const char *id), void *context);
+
+/* Moves a result out of the jobs' reach, to ID.orphan beside the database. */
+void folder_keep_orphan(const struct folder *, const char *id);

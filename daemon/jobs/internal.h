@@ -2,6 +2,8 @@
  * say otherwise. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "jobs/folder.h"
 #include "jobs/jobs.h"
 #include "jobs/store.h"
@@ -33,46 +35,91 @@ struct jobs {
     bool stopping;
     struct store store;
     int64_t last_number;
-    uint64_t arriving;        /* jobs whose inputs are being saved */
-    _Atomic uint64_t claimed; /* bytes of max-disk for files that have no record yet */
+    uint64_t arriving; /* jobs whose inputs are being saved */
+    LIST_HEAD(, set_aside) set_aside;
+    atomic_bool queue_is_unreadable;
+    uint64_t reserved;        /* bytes promised to files that have no record yet */
+    _Atomic uint64_t written; /* the part of them for which room has been made */
     _Atomic int running;
     int soloists; /* runners that run, or wait to run, with no other job beside them */
     struct runner runners[JOB_RUNNERS];
 };
+
+/* queue.c */
+
+/* Gives the runner the oldest job that can start, if there is one. */
+bool queue_take(struct runner *);
+
+/* Returns the runner's job to the queue until `bytes` can be reserved. False if there is no other
+ * job whose end could bring that about. */
+bool queue_wait_for_room(struct runner *, uint64_t bytes);
+
+/* Stores the job, and if it has ended, drops its inputs and wakes whoever waits. */
+bool queue_record(struct jobs *, const struct job *, struct error *);
+
+/* The same for a job that has failed or is cancelled, which it is from now on even if the database
+ * cannot be written. queue_record_ends tries again. */
+bool queue_end(struct jobs *, const struct job *, struct error *);
+void queue_record_ends(struct jobs *);
+
+/* What is known of a job that has been set aside in either way, or NULL. */
+const struct job *queue_find(struct jobs *, int64_t number);
+void queue_forget(struct jobs *, int64_t number);
+void queue_free(struct jobs *);
 
 /* runner.c */
 
 void *runner_main(void *runner); /* takes the lock itself */
 struct runner *runner_holding(struct jobs *, int64_t number);
 
-/* Replaces a stored job by what its runner knows, if it has one. */
-void runner_refresh(struct jobs *, struct job *);
-
-/* Stores the job, and if it has ended, drops its inputs and wakes whoever waits. */
-bool runner_record(struct jobs *, const struct job *, struct error *);
+/* A job as its runner or the queue knows it, which is newer than the store's copy; or NULL. */
+const struct job *runner_latest(struct jobs *, int64_t number);
 
 /* space.c */
+
+/* Disk for one file that has no record yet. It is reserved ahead, so that jobs which cannot all fit
+ * do not all start, but ended jobs make room for it only as it is written. */
+struct claim {
+    uint64_t reserved, written;
+};
 
 uint64_t space_used(const struct jobs *); /* needs no lock */
 
 /* STATUS_LIMIT if a job of this size could never be kept. Needs no lock. */
 bool space_check(const struct jobs *, uint64_t job_bytes, struct error *);
 
-/* Adds to `claimed`, first deleting the oldest ended jobs if need be. STATUS_BUSY, and nothing is
- * deleted, if live jobs are in the way. */
-bool space_claim(struct jobs *, uint64_t bytes, struct error *);
+/* STATUS_BUSY if the disk has not this much to give, whatever max-disk says. Needs no lock. */
+bool space_check_free(const struct jobs *, uint64_t bytes, struct error *);
+
+/* The most that could be reserved now. */
+uint64_t space_available(const struct jobs *);
+
+/* Grows the reservation to `bytes`. STATUS_BUSY if that much is not available. */
+bool space_reserve(struct jobs *, struct claim *, uint64_t bytes, struct error *);
+
+/* Lets the file grow to `bytes` of its reservation, deleting the oldest ended jobs if need be. */
+bool space_use(struct jobs *, struct claim *, uint64_t bytes, struct error *);
+
+/* Once the file has a record, or is gone. */
+void space_release(struct jobs *, struct claim *);
 
 bool space_delete(struct jobs *, const struct job_ids *, struct error *);
 
 /* Removes the files that a crash left without a record. */
 void space_sweep(struct jobs *);
 
-/* The thread that deletes expired jobs. Takes the lock itself. */
+/* The thread that deletes expired jobs, and calls queue_record_ends. Takes the lock itself. */
 void *space_keeper_main(void *jobs);
 
 /* result.c */
 
-/* Runs the job into a file on the results shelf, whose bytes stay claimed. On failure nothing is
- * left. Call it without the lock. */
-bool result_make(struct jobs *, const struct job *, struct task *, struct job_result *,
+/* What one run of a job leaves. */
+struct outcome {
+    struct job_result result;
+    struct claim claim;     /* the caller's to release */
+    uint64_t lacking_bytes; /* if it failed for want of a reservation, how large a one; or 0 */
+};
+
+/* Runs the job into a file in results/. On failure no file is left. Call it without the lock. */
+bool result_make(struct jobs *, const struct job *, struct task *, struct outcome *,
                  struct error *);

@@ -17,7 +17,12 @@ static bool open_state(struct jobs *jobs, struct error *error)
     const char *folder = jobs->options.state_dir;
     char path[PATH_MAX + sizeof "/jobs.db"];
     snprintf(path, sizeof path, "%s/jobs.db", folder);
-    if (!folder_open(&jobs->folder, folder, error) || !store_open(&jobs->store, path, error)) {
+    if (!folder_open(&jobs->folder, folder, error) ||
+        !store_open(&jobs->store, path, folder_holds_work(&jobs->folder), error)) {
+        if (error->status == STATUS_NOT_FOUND)
+            error_set(error, STATUS_SYSTEM,
+                      "jobs.db is missing or empty, yet jobs' files are there. Put jobs.db and "
+                      "jobs.db-wal back, or move results/ and inputs/ away to start afresh");
         error_prefix(error, "state-dir %s: ", folder);
         return false;
     }
@@ -84,6 +89,8 @@ void jobs_stop(struct jobs *jobs)
             pthread_join(jobs->runners[i].thread, NULL);
     if (jobs->has_keeper)
         pthread_join(jobs->keeper, NULL);
+    queue_record_ends(jobs);
+    queue_free(jobs);
     store_close(&jobs->store);
     folder_close(&jobs->folder);
     free(jobs);
@@ -100,22 +107,34 @@ struct job_counts jobs_counts(struct jobs *jobs)
     return counts;
 }
 
+bool jobs_check_health(const struct jobs *jobs, struct error *error)
+{
+    if (jobs->store.database.damaged)
+        return fail(error, STATUS_BUSY, DATABASE_DAMAGED);
+    return !jobs->queue_is_unreadable ||
+           fail(error, STATUS_BUSY, "the job queue cannot be read; the log says why");
+}
+
 /* Holds a place in the queue and room on the disk, and names the job. */
-static bool admit(struct jobs *jobs, uint64_t bytes, struct job *job, struct error *error)
+static bool admit(struct jobs *jobs, uint64_t bytes, struct claim *claim, struct job *job,
+                  struct error *error)
 {
     if (scheduler_report(jobs->options.scheduler).ready == 0)
         return fail(error, STATUS_BUSY, "no device is left");
     pthread_mutex_lock(&jobs->lock);
     uint64_t live = jobs->store.jobs[JOB_QUEUED] + jobs->arriving;
-    bool admitted = live < jobs->options.max_queue + JOB_RUNNERS
-                        ? space_claim(jobs, bytes, error)
-                        : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
-                               jobs->options.max_queue);
+    bool admitted =
+        live < jobs->options.max_queue + JOB_RUNNERS
+            ? space_reserve(jobs, claim, bytes, error) && space_use(jobs, claim, bytes, error)
+            : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
+                   jobs->options.max_queue);
     if (admitted) {
         jobs->arriving++;
         job->number = ++jobs->last_number;
         job->created = job_clock();
         job_make_id(job, jobs->options.node);
+    } else {
+        space_release(jobs, claim);
     }
     pthread_mutex_unlock(&jobs->lock);
     return admitted;
@@ -128,20 +147,23 @@ bool jobs_submit(struct jobs *jobs, const struct operation *operation, const str
     uint64_t bytes = store_size_of(args), result_bytes;
     *job = (struct job){ .state = JOB_QUEUED };
     snprintf(job->operation, sizeof job->operation, "%s", operation->name);
-    if (!operation_check(operation, &call, &result_bytes, error) ||
-        !space_check(jobs, bytes + MIN(result_bytes, UINT64_MAX - bytes), error) ||
-        !task_check(task, error) || !admit(jobs, bytes, job, error))
+    if (!jobs_check_health(jobs, error) || !operation_check(operation, &call, &result_bytes, error))
+        return false;
+    uint64_t total = bytes + MIN(result_bytes, UINT64_MAX - bytes);
+    struct claim claim = { 0 };
+    if (!space_check(jobs, total, error) || !space_check_free(jobs, total, error) ||
+        !task_check(task, error) || !admit(jobs, bytes, &claim, job, error))
         return false;
 
     bool saved = folder_save_inputs(&jobs->folder, job->id, args, error);
     pthread_mutex_lock(&jobs->lock);
     saved = saved && store_add(&jobs->store, job, args, error);
     jobs->arriving--;
-    jobs->claimed -= bytes;
+    space_release(jobs, &claim);
     pthread_cond_broadcast(&jobs->changed);
     pthread_mutex_unlock(&jobs->lock);
     if (!saved) {
-        folder_remove(&jobs->folder, SHELF_INPUTS, job->id);
+        folder_remove(&jobs->folder, FOLDER_INPUTS, job->id);
         error->status = STATUS_BUSY; /* the job is sound, and may be offered again */
     }
     return saved;
@@ -149,9 +171,10 @@ bool jobs_submit(struct jobs *jobs, const struct operation *operation, const str
 
 static bool find(struct jobs *jobs, const char *id, struct job *job, struct error *error)
 {
-    if (!store_find(&jobs->store, id, job, error))
-        return false;
-    runner_refresh(jobs, job);
+    const struct job *latest = runner_latest(jobs, job_number_of(id));
+    if (!latest || strcmp(latest->id, id) != 0)
+        return store_find(&jobs->store, id, job, error);
+    *job = *latest;
     return true;
 }
 
@@ -178,8 +201,11 @@ bool jobs_list(struct jobs *jobs, int64_t before, struct job *page, size_t *coun
 {
     pthread_mutex_lock(&jobs->lock);
     bool listed = store_list(&jobs->store, before, page, count, error);
-    for (size_t i = 0; listed && i < *count; i++)
-        runner_refresh(jobs, &page[i]);
+    for (size_t i = 0; listed && i < *count; i++) {
+        const struct job *latest = runner_latest(jobs, page[i].number);
+        if (latest)
+            page[i] = *latest;
+    }
     pthread_mutex_unlock(&jobs->lock);
     return listed;
 }
@@ -201,7 +227,7 @@ bool jobs_cancel(struct jobs *jobs, const char *id, struct job *job, struct erro
     if (done && job_is_live(job)) {
         job->state = JOB_CANCELLED;
         job->ended = job_clock();
-        if ((done = runner_record(jobs, job, error)))
+        if ((done = queue_end(jobs, job, error)))
             take_away(jobs, job);
     }
     pthread_mutex_unlock(&jobs->lock);
@@ -215,8 +241,10 @@ bool jobs_delete(struct jobs *jobs, const char *id, struct job *job, struct erro
     if (done && !job_is_live(job)) {
         struct job_ids doomed = { .count = 1 };
         memcpy(doomed.ids[0], job->id, sizeof job->id);
-        if ((done = space_delete(jobs, &doomed, error)))
+        if ((done = space_delete(jobs, &doomed, error))) {
             take_away(jobs, job);
+            queue_forget(jobs, job->number);
+        }
     }
     pthread_mutex_unlock(&jobs->lock);
     return done;

@@ -1,6 +1,6 @@
 /* Operations whose arguments and results are kept on disk, so that they outlive both the client
- * and the process. Any thread may call these functions; all but jobs_counts can wait for the disk,
- * so they belong on a task's thread. An unknown id is STATUS_NOT_FOUND. */
+ * and the process. Any thread may call these functions; all but jobs_counts and jobs_check_health
+ * can wait for the disk, so they belong on a task's thread. An unknown id is STATUS_NOT_FOUND. */
 #pragma once
 
 #include "jobs/job.h"
@@ -30,6 +30,9 @@ struct job_counts {
 };
 
 struct job_counts jobs_counts(struct jobs *);
+
+/* STATUS_BUSY if the database is in no state to run jobs. */
+bool jobs_check_health(const struct jobs *, struct error *);
 
 /* Checks the args on the caller's task. On success the job and its inputs are on disk. */
 bool jobs_submit(struct jobs *, const struct operation *, const struct args *, struct task *,

@@ -8,45 +8,50 @@
 /* Before this much progress, the bytes so far say little about the whole. */
 #define TELLING_PROGRESS 0.05
 
+/* A removed file frees whole blocks, which must not pass for room that it lacked before. */
+#define BLOCK_BYTES (64 * KIB)
+
 struct result_sink {
     struct sink sink;
     struct jobs *jobs;
     const char *id;
     struct task *task;
-    struct job_result *result;
+    struct outcome *outcome;
     int fd;
-    uint64_t args_bytes, claimed;
+    uint64_t args_bytes, size;
 };
 
-/* Other jobs' results are not given up for one that is on course to be too large anyway. */
-static uint64_t bytes_to_check(const struct result_sink *file, uint64_t bytes)
+/* What the whole result will take, once `bytes` of it are made. */
+static uint64_t expected_size(const struct result_sink *file, uint64_t bytes)
 {
     double progress = task_progress(file->task);
-    bool fits = space_used(file->jobs) + bytes - file->claimed <= file->jobs->options.max_disk;
-    return fits || progress < TELLING_PROGRESS ? bytes : (uint64_t)((double)bytes / progress);
+    if (file->size != RESULT_SIZE_UNKNOWN)
+        return MAX(file->size, bytes);
+    return progress < TELLING_PROGRESS ? bytes : (uint64_t)((double)bytes / progress);
 }
 
-/* Grows the claim to `bytes`, if a result of `whole_bytes` could be kept. */
-static bool claim(struct result_sink *file, uint64_t bytes, uint64_t whole_bytes,
-                  struct error *error)
+/* Lets the file grow to `bytes`. Other jobs' results are not given up for one that is on course to
+ * be too large anyway, but a guess alone fails nothing that has room. */
+static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
 {
     struct jobs *jobs = file->jobs;
-    if (bytes <= file->claimed)
-        return true;
-    if (!space_check(jobs, file->args_bytes + whole_bytes, error))
-        return false;
+    struct claim *claim = &file->outcome->claim;
+    uint64_t expected = expected_size(file, bytes);
+    uint64_t certain = file->size == RESULT_SIZE_UNKNOWN ? bytes : expected;
     pthread_mutex_lock(&jobs->lock);
-    bool granted = space_claim(jobs, bytes - file->claimed, error);
+    bool evicts = space_used(jobs) + bytes - claim->written > jobs->options.max_disk;
+    bool granted = space_check(jobs, file->args_bytes + (evicts ? expected : certain), error);
+    if (granted && !(granted = space_reserve(jobs, claim, certain, error)))
+        file->outcome->lacking_bytes = expected + (claim->written ? BLOCK_BYTES : 0);
+    granted = granted && space_use(jobs, claim, bytes, error);
     pthread_mutex_unlock(&jobs->lock);
-    if (granted)
-        file->claimed = bytes;
     return granted;
 }
 
 /* A full disk is the fault of the job that has taken most of it. Any other tries again. */
 static bool blame(const struct result_sink *file, struct error *error)
 {
-    if (file->claimed >= file->jobs->claimed / 2)
+    if (file->fd < 0 || file->outcome->claim.written >= file->jobs->written / 2)
         error->status = STATUS_SYSTEM;
     return false;
 }
@@ -54,7 +59,7 @@ static bool blame(const struct result_sink *file, struct error *error)
 static bool begin_file(struct sink *sink, const struct result_info *info, struct error *error)
 {
     struct result_sink *file = (struct result_sink *)sink;
-    struct job_result *result = file->result;
+    struct job_result *result = &file->outcome->result;
     snprintf(result->content_type, sizeof result->content_type, "%s", info->content_type);
     snprintf(result->extension, sizeof result->extension, "%s", info->extension);
     for (int i = 0; i < RESULT_MAX_HEADERS; i++) {
@@ -65,20 +70,20 @@ static bool begin_file(struct sink *sink, const struct result_info *info, struct
         snprintf(result->headers[i].value, sizeof result->headers[i].value, "%s",
                  info->headers[i].value);
     }
-    uint64_t bytes = info->size == RESULT_SIZE_UNKNOWN ? 0 : info->size;
-    if (!claim(file, bytes, bytes, error))
+    file->size = info->size;
+    if (!grow(file, 0, error))
         return false;
-    file->fd = folder_create_result(&file->jobs->folder, file->id, bytes, error);
+    file->fd = folder_create_result(&file->jobs->folder, file->id, expected_size(file, 0), error);
     return file->fd >= 0 || blame(file, error);
 }
 
 static bool write_file(struct sink *sink, struct blob *bytes, struct error *error)
 {
     struct result_sink *file = (struct result_sink *)sink;
-    uint64_t start = file->result->bytes, end = start + bytes->size;
-    bool written = claim(file, end, bytes_to_check(file, end), error) &&
+    uint64_t start = file->outcome->result.bytes, end = start + bytes->size;
+    bool written = grow(file, end, error) &&
                    (folder_write_result(file->fd, bytes, start, error) || blame(file, error));
-    file->result->bytes = end;
+    file->outcome->result.bytes = end;
     blob_release(bytes);
     return written;
 }
@@ -113,10 +118,12 @@ static bool run_into(struct result_sink *file, const struct job *job, struct err
 }
 
 bool result_make(struct jobs *jobs, const struct job *job, struct task *task,
-                 struct job_result *result, struct error *error)
+                 struct outcome *outcome, struct error *error)
 {
-    *result = (struct job_result){ 0 };
-    struct result_sink file = { { begin_file, write_file }, jobs, job->id, task, result, .fd = -1 };
+    *outcome = (struct outcome){ 0 };
+    struct result_sink file = {
+        { begin_file, write_file }, jobs, job->id, task, outcome, .fd = -1
+    };
     bool made = run_into(&file, job, error);
     if (made) {
         task_phase(task, "save");
@@ -126,10 +133,8 @@ bool result_make(struct jobs *jobs, const struct job *job, struct task *task,
     if (file.fd >= 0)
         close(file.fd);
     if (!made) {
-        folder_remove(&jobs->folder, SHELF_PARTIAL, job->id);
-        folder_remove(&jobs->folder, SHELF_RESULTS, job->id);
-        result->bytes = 0;
+        folder_remove(&jobs->folder, FOLDER_PARTIAL, job->id);
+        folder_remove(&jobs->folder, FOLDER_RESULTS, job->id);
     }
-    jobs->claimed -= file.claimed - result->bytes;
     return made;
 }

@@ -7,7 +7,7 @@
 
 #define MAX_STRIKES 3
 
-/* A job that finds memory or disk taken by others tries again: once beside them, then alone. */
+/* A job that finds memory taken by others tries again: once beside them, then alone. */
 #define TRIES_IN_COMPANY 2
 static const double pause_seconds[] = { 0, 0.05, 0.5, 2, 8 }; /* before each try */
 
@@ -33,27 +33,12 @@ static void read_task(struct runner *runner)
     }
 }
 
-void runner_refresh(struct jobs *jobs, struct job *job)
+const struct job *runner_latest(struct jobs *jobs, int64_t number)
 {
-    struct runner *runner = runner_holding(jobs, job->number);
+    struct runner *runner = runner_holding(jobs, number);
     if (runner && runner->job.state == JOB_RUNNING)
         read_task(runner);
-    if (runner)
-        *job = runner->job;
-}
-
-bool runner_record(struct jobs *jobs, const struct job *job, struct error *error)
-{
-    if (!store_update(&jobs->store, job, error))
-        return false;
-    if (!job_is_live(job)) {
-        folder_remove(&jobs->folder, SHELF_INPUTS, job->id);
-        log_line(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job %s (%s) %s%s%s", job->id,
-                 job->operation, job_state_name(job->state), *job->error ? ": " : "", job->error);
-        jobs->endings++;
-        pthread_cond_broadcast(&jobs->changed);
-    }
-    return true;
+    return runner ? &runner->job : queue_find(jobs, number);
 }
 
 /* When it cannot, jobs stay queued for the next start. */
@@ -61,24 +46,6 @@ static bool can_run_jobs(struct jobs *jobs)
 {
     struct scheduler_report report = scheduler_report(jobs->options.scheduler);
     return !jobs->stopping && report.ready > 0 && !report.spoiled;
-}
-
-static bool take_job(struct runner *runner)
-{
-    struct jobs *jobs = runner->jobs;
-    struct job queue[JOB_RUNNERS];
-    size_t count = JOB_RUNNERS;
-    struct error error;
-    if (jobs->store.jobs[JOB_QUEUED] == 0 || !can_run_jobs(jobs) ||
-        !store_queue(&jobs->store, queue, &count, &error))
-        return false;
-    for (size_t i = 0; i < count && !runner->holds_job; i++) {
-        if (!runner_holding(jobs, queue[i].number)) {
-            runner->job = queue[i];
-            runner->holds_job = true;
-        }
-    }
-    return runner->holds_job;
 }
 
 static bool wait_for_turn(struct runner *runner, bool alone, double not_before)
@@ -94,7 +61,7 @@ static bool wait_for_turn(struct runner *runner, bool alone, double not_before)
 }
 
 /* Lets go of the lock while the operation runs. */
-static bool run_once(struct runner *runner, struct job_result *result, struct error *error)
+static bool run_once(struct runner *runner, struct outcome *outcome, struct error *error)
 {
     struct jobs *jobs = runner->jobs;
     task_init(&runner->task, jobs->options.scheduler, PRIORITY_JOB, 0);
@@ -104,7 +71,7 @@ static bool run_once(struct runner *runner, struct job_result *result, struct er
     jobs->running++;
     pthread_mutex_unlock(&jobs->lock);
 
-    bool made = result_make(jobs, &job, &runner->task, result, error);
+    bool made = result_make(jobs, &job, &runner->task, outcome, error);
 
     pthread_mutex_lock(&jobs->lock);
     jobs->running--;
@@ -122,9 +89,9 @@ static void end_in_failure(struct runner *runner, const struct error *cause)
     job->ended = job_clock();
     snprintf(job->error, sizeof job->error, "%s", cause->message);
 
-    /* While the disk is too full even for this, clients hear of the failure from the runner. */
+    /* With no memory to set it aside either, clients hear of the failure from the runner. */
     struct error error;
-    while (runner->holds_job && !runner_record(jobs, job, &error) && !jobs->stopping) {
+    while (runner->holds_job && !queue_end(jobs, job, &error) && !jobs->stopping) {
         jobs->endings++;
         clock_wait(&jobs->stopped, &jobs->lock, POLL_SECONDS);
     }
@@ -139,10 +106,9 @@ static bool end_with_result(struct runner *runner, const struct job_result *resu
     done.progress = 1;
     done.ended = job_clock();
     done.result = *result;
-    bool kept = runner->holds_job && runner_record(jobs, &done, error);
-    jobs->claimed -= result->bytes;
+    bool kept = runner->holds_job && queue_record(jobs, &done, error);
     if (!kept)
-        folder_remove(&jobs->folder, SHELF_RESULTS, done.id);
+        folder_remove(&jobs->folder, FOLDER_RESULTS, done.id);
     return kept;
 }
 
@@ -154,7 +120,7 @@ static void strike(struct runner *runner, struct error *cause)
         error_prefix(cause, "a device forced a restart %d times while this job ran; last time: ",
                      MAX_STRIKES);
         end_in_failure(runner, cause);
-    } else if (!runner_record(runner->jobs, &runner->job, &error)) {
+    } else if (!queue_record(runner->jobs, &runner->job, &error)) {
         log_line(LOG_ERR, "job %s: %s", runner->job.id, error.message);
     }
 }
@@ -162,11 +128,18 @@ static void strike(struct runner *runner, struct error *cause)
 /* Returns whether to try again. */
 static bool try_job(struct runner *runner, bool last_try)
 {
-    struct job_result result;
+    struct outcome outcome;
     struct error error;
-    bool done = run_once(runner, &result, &error) && end_with_result(runner, &result, &error);
+    bool done =
+        run_once(runner, &outcome, &error) && end_with_result(runner, &outcome.result, &error);
+    space_release(runner->jobs, &outcome.claim);
     if (done || !runner->holds_job)
         return false;
+    if (outcome.lacking_bytes) {
+        if (!queue_wait_for_room(runner, outcome.lacking_bytes))
+            end_in_failure(runner, &error);
+        return false;
+    }
     struct scheduler_report report = scheduler_report(runner->jobs->options.scheduler);
     bool interrupted = error.status == STATUS_CANCELLED, crowded = error.status == STATUS_BUSY;
     if (report.spoiled && (interrupted || crowded || error.status == STATUS_DEVICE))
@@ -200,7 +173,7 @@ void *runner_main(void *context)
     struct jobs *jobs = runner->jobs;
     pthread_mutex_lock(&jobs->lock);
     while (!jobs->stopping) {
-        if (take_job(runner))
+        if (can_run_jobs(jobs) && queue_take(runner))
             see_through(runner);
         else
             clock_wait(&jobs->changed, &jobs->lock, POLL_SECONDS);

@@ -9,7 +9,7 @@
 
 uint64_t space_used(const struct jobs *jobs)
 {
-    uint64_t bytes = jobs->claimed;
+    uint64_t bytes = jobs->written;
     for (int state = 0; state < JOB_STATES; state++)
         bytes += jobs->store.bytes[state];
     return bytes;
@@ -17,19 +17,61 @@ uint64_t space_used(const struct jobs *jobs)
 
 bool space_check(const struct jobs *jobs, uint64_t job_bytes, struct error *error)
 {
-    if (job_bytes <= jobs->options.max_disk)
+    uint64_t max_disk = jobs->options.max_disk;
+    uint64_t most = MIN(max_disk, folder_disk_space(&jobs->folder).size);
+    if (job_bytes <= most)
         return true;
     return fail(error, STATUS_LIMIT,
-                "the job needs %.1f MiB of disk, and max-disk is %.1f MiB; asked for directly, "
+                "the job needs %.1f MiB of disk, and %s %.1f MiB; asked for directly, "
                 "a result is streamed and needs none",
-                (double)job_bytes / MIB, (double)jobs->options.max_disk / MIB);
+                (double)job_bytes / MIB,
+                most == max_disk ? "max-disk is" : "the state folder's disk is full at",
+                (double)most / MIB);
+}
+
+static uint64_t minus(uint64_t bytes, uint64_t less)
+{
+    return bytes - MIN(bytes, less);
+}
+
+/* How far the folder can grow before the disk is full; or without end, if max-disk comes first,
+ * since from there on each new byte takes the place of an old one. */
+static uint64_t room_on_disk(const struct jobs *jobs)
+{
+    uint64_t free = folder_disk_space(&jobs->folder).free;
+    return free >= minus(jobs->options.max_disk, space_used(jobs)) ? UINT64_MAX : free;
+}
+
+static bool fail_disk_full(uint64_t bytes, uint64_t room, struct error *error)
+{
+    return fail(error, STATUS_BUSY,
+                "the state folder's disk is full: the job needs %.1f MiB, and %.1f MiB are free",
+                (double)bytes / MIB, (double)room / MIB);
+}
+
+/* What live jobs have written may yet come free. */
+bool space_check_free(const struct jobs *jobs, uint64_t bytes, struct error *error)
+{
+    uint64_t room = room_on_disk(jobs);
+    return minus(bytes, jobs->written) <= room || fail_disk_full(bytes, room, error);
+}
+
+static uint64_t live_bytes(const struct jobs *jobs)
+{
+    return jobs->reserved + jobs->store.bytes[JOB_QUEUED];
+}
+
+uint64_t space_available(const struct jobs *jobs)
+{
+    uint64_t on_disk = minus(room_on_disk(jobs), jobs->reserved - jobs->written);
+    return MIN(minus(jobs->options.max_disk, live_bytes(jobs)), on_disk);
 }
 
 static void remove_files(struct jobs *jobs, const struct job_ids *doomed)
 {
     for (int i = 0; i < doomed->count; i++) {
-        folder_remove(&jobs->folder, SHELF_INPUTS, doomed->ids[i]);
-        folder_remove(&jobs->folder, SHELF_RESULTS, doomed->ids[i]);
+        folder_remove(&jobs->folder, FOLDER_INPUTS, doomed->ids[i]);
+        folder_remove(&jobs->folder, FOLDER_RESULTS, doomed->ids[i]);
     }
 }
 
@@ -60,35 +102,64 @@ static bool make_room(struct jobs *jobs, uint64_t bytes, struct error *error)
     return true;
 }
 
-bool space_claim(struct jobs *jobs, uint64_t bytes, struct error *error)
+bool space_reserve(struct jobs *jobs, struct claim *claim, uint64_t bytes, struct error *error)
 {
-    uint64_t live = jobs->claimed + jobs->store.bytes[JOB_QUEUED];
-    if (live + bytes > jobs->options.max_disk)
+    uint64_t more = minus(bytes, claim->reserved);
+    if (more == 0)
+        return true;
+    if (live_bytes(jobs) + more > jobs->options.max_disk)
         return fail(error, STATUS_BUSY,
                     "jobs that have not ended take %.1f MiB, and max-disk is %.1f MiB",
-                    (double)live / MIB, (double)jobs->options.max_disk / MIB);
-    if (!make_room(jobs, bytes, error))
-        return false;
-    jobs->claimed += bytes;
+                    (double)live_bytes(jobs) / MIB, (double)jobs->options.max_disk / MIB);
+    uint64_t available = space_available(jobs);
+    if (more > available)
+        return fail_disk_full(bytes, claim->reserved + available, error);
+    claim->reserved += more;
+    jobs->reserved += more;
     return true;
 }
 
-static bool is_wanted(void *context, enum shelf shelf, const char *name)
+bool space_use(struct jobs *jobs, struct claim *claim, uint64_t bytes, struct error *error)
+{
+    uint64_t more = minus(bytes, claim->written);
+    if (!make_room(jobs, more, error))
+        return false;
+    claim->written += more;
+    jobs->written += more;
+    return true;
+}
+
+void space_release(struct jobs *jobs, struct claim *claim)
+{
+    jobs->reserved -= claim->reserved;
+    jobs->written -= claim->written;
+    *claim = (struct claim){ 0 };
+}
+
+/* A result with no record at all may be the only copy, as after jobs.db was put back from a
+ * backup. */
+static void sweep_file(void *context, enum subfolder subfolder, const char *id)
 {
     struct jobs *jobs = context;
     struct job job;
     struct error error;
-    if (!job_number_of(name))
-        return true; /* not ours */
-    if (!store_find(&jobs->store, name, &job, &error))
-        return error.status != STATUS_NOT_FOUND;
-    return (shelf == SHELF_INPUTS && job_is_live(&job)) ||
-           (shelf == SHELF_RESULTS && job.state == JOB_DONE);
+    if (store_find(&jobs->store, id, &job, &error)) {
+        if (!(subfolder == FOLDER_INPUTS && job_is_live(&job)) &&
+            !(subfolder == FOLDER_RESULTS && job.state == JOB_DONE))
+            folder_remove(&jobs->folder, subfolder, id);
+    } else if (error.status == STATUS_NOT_FOUND && subfolder == FOLDER_RESULTS) {
+        folder_keep_orphan(&jobs->folder, id);
+        log_line(LOG_WARNING, "the job database does not know results/%s; it is kept as %s.orphan",
+                 id, id);
+    } else if (error.status == STATUS_NOT_FOUND) {
+        folder_remove(&jobs->folder, subfolder, id);
+    }
 }
 
 void space_sweep(struct jobs *jobs)
 {
-    folder_sweep(&jobs->folder, is_wanted, jobs);
+    for (enum subfolder subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
+        folder_each(&jobs->folder, subfolder, sweep_file, jobs);
 }
 
 /* Returns whether there may be more to delete. A failure is tried again next time. */
@@ -106,9 +177,11 @@ void *space_keeper_main(void *context)
 {
     struct jobs *jobs = context;
     pthread_mutex_lock(&jobs->lock);
-    while (!jobs->stopping)
+    while (!jobs->stopping) {
+        queue_record_ends(jobs);
         /* Even a backlog pauses between batches, so that requests get the lock. */
         clock_wait(&jobs->stopped, &jobs->lock, expire_some(jobs) ? 0.001 : KEEPER_SECONDS);
+    }
     pthread_mutex_unlock(&jobs->lock);
     return NULL;
 }

@@ -63,10 +63,10 @@ static bool commit_change(struct store *store, struct error *error)
     return true;
 }
 
-bool store_open(struct store *store, const char *path, struct error *error)
+bool store_open(struct store *store, const char *path, bool must_exist, struct error *error)
 {
     struct database *database = &store->database;
-    if (!database_open(database, path, migrations, COUNT_OF(migrations), error))
+    if (!database_open(database, path, must_exist, migrations, COUNT_OF(migrations), error))
         return false;
     database_begin(database);
     store->last_number = database_integer(database, "SELECT max(number) FROM jobs", NULL);
@@ -220,10 +220,24 @@ bool store_list(struct store *store, int64_t before, struct job *jobs, size_t *c
                      SQL_VALUES(SQL_INTEGER(before), SQL_INTEGER(*count)), jobs, count, error);
 }
 
-bool store_queue(struct store *store, struct job *jobs, size_t *count, struct error *error)
+bool store_first_live(struct store *store, bool (*is_wanted)(void *, int64_t), void *context,
+                      struct job *job, struct error *error)
 {
-    return read_jobs(&store->database, SELECT_JOBS "WHERE state = 0 ORDER BY number LIMIT ?",
-                     SQL_VALUES(SQL_INTEGER(*count)), jobs, count, error);
+    struct database *database = &store->database;
+    int64_t number = 0;
+    database_begin(database);
+    sqlite3_stmt *row =
+        database_query(database, "SELECT number FROM jobs WHERE state = 0 ORDER BY number", NULL);
+    while (!number && database_next(database, row))
+        if (is_wanted(context, sqlite3_column_int64(row, 0)))
+            number = sqlite3_column_int64(row, 0);
+    if (number)
+        sqlite3_finalize(row);
+    size_t found;
+    return database_commit(database, error) &&
+           read_jobs(database, SELECT_JOBS "WHERE number = ?", SQL_VALUES(SQL_INTEGER(number)), job,
+                     &found, error) &&
+           (found || fail(error, STATUS_NOT_FOUND, "no job is ready"));
 }
 
 static bool add_slice(struct args *args, const char *name, struct blob *inputs, uint64_t start,

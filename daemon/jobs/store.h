@@ -21,7 +21,7 @@ struct job_ids {
 };
 
 /* Close the store even if opening fails. */
-bool store_open(struct store *, const char *path, struct error *);
+bool store_open(struct store *, const char *path, bool must_exist, struct error *);
 void store_close(struct store *);
 
 /* The bytes that a job with these args counts for while it is live, its inputs included. */
@@ -36,8 +36,9 @@ bool store_delete(struct store *, const struct job_ids *, struct error *);
 bool store_find(struct store *, const char *id, struct job *, struct error *);
 bool store_list(struct store *, int64_t before, struct job *, size_t *count, struct error *);
 
-/* The first *count live jobs, oldest first. */
-bool store_queue(struct store *, struct job *, size_t *count, struct error *);
+/* The oldest live job that `is_wanted`, or else STATUS_NOT_FOUND. */
+bool store_first_live(struct store *, bool (*is_wanted)(void *context, int64_t number),
+                      void *context, struct job *, struct error *);
 
 /* Files become slices of `inputs`, which is NULL if there were no bytes to keep. */
 bool store_args(struct store *, const struct job *, struct blob *inputs, struct args *,

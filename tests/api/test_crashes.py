@@ -75,10 +75,10 @@ def test_kills_are_not_held_against_a_job_and_leave_no_litter(start_daemon):
     daemon = start_daemon()
     job = submit(daemon, **ENDLESS)
     orphan = "gone-" + "1" * 28
-    for shelf in "inputs", "partial", "results", "results":
+    for subfolder in "inputs", "partial", "results", "results":
         start_of(daemon, job)
         daemon.kill()
-        (daemon.folder / "state" / shelf / orphan).write_bytes(b"left by a crash")
+        (daemon.folder / "state" / subfolder / orphan).write_bytes(b"left by a crash")
         daemon = start_daemon(daemon.folder)
         assert stored_files(daemon) <= {f"partial/{id_of(job)}"}
     start_of(daemon, job)

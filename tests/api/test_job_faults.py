@@ -2,7 +2,6 @@
 
 import re
 import resource
-import subprocess
 
 import numpy as np
 import pytest
@@ -85,26 +84,14 @@ def test_a_limit_on_file_size_fails_one_job(start_daemon):
     assert stored_files(daemon) == {f"results/{id_of(fits)}"}
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """A real file system of 2 MiB."""
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk]).returncode:
-        pytest.skip("mounting a file system needs root")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
 def test_a_full_disk_fails_one_job_and_nothing_else(small_disk, start_daemon):
     daemon = start_daemon(state_dir=small_disk)
     kept = submit(daemon, **counts_of_size(100))
     whole = result_of(daemon, kept).body
-    of_known_size = submit(daemon, **counts_of_size(4000))
-    growing = submit(daemon, "distance", a="random:1000x2", format="csv")
+    assert "disk is full" in daemon.post("/v1/jobs/render", **counts_of_size(4000)).problem(422)
+    growing = submit(daemon, "distance", a="random:600x2", format="csv")
     bystanders = [submit(daemon, **SMALL) for _ in range(3)]
-    for job in of_known_size, growing:
-        assert "disk is full" in finish(daemon, job)["error"]
+    assert "disk is full" in finish(daemon, growing)["error"]
     for job in bystanders:
         result_of(daemon, job)
 

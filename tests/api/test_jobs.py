@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from harness import ROOT, pixels_of, run, wait_until
-from jobs import (ENDLESS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of, result_of,
-                  start_of, state_of, stored_files, submit)
+from harness import ROOT, pixels_of, wait_until
+from jobs import (ENDLESS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
+                  refusal_to_serve, result_of, start_of, state_of, stored_files, submit)
 
 RUNNERS = 4
 
@@ -228,12 +228,6 @@ def test_a_stop_keeps_every_job(start_daemon):
         start_of(daemon, job)
     daemon.post(f"{running[0]}/cancel")
     assert result_of(daemon, queued).json() == [[0, 5], [5, 0]]
-
-
-def refusal_to_serve(state):
-    done = run("serve", "--listen=127.0.0.1:0", "--devices=cpu", f"--state-dir={state}")
-    assert done.returncode == 1 and str(state) in done.stderr.decode()
-    return done.stderr.decode()
 
 
 def test_two_daemons_cannot_share_a_state_folder(daemon):

@@ -7,6 +7,7 @@
 #include "http/routes/metrics.h"
 #include "http/routes/openapi.h"
 #include "http/routes/routes.h"
+#include "jobs/jobs.h"
 
 #define CONTENT_TEXT "text/plain; charset=utf-8"
 #define CONTENT_METRICS "text/plain; version=0.0.4; charset=utf-8"
@@ -34,7 +35,7 @@ static bool reply_readiness(struct request *request, struct error *error)
         return fail(error, STATUS_BUSY, "no device is left; /v1/devices says why");
     if (exchange_of(request)->server->draining)
         return fail(error, STATUS_BUSY, "the server is stopping");
-    return reply_health(request, error);
+    return jobs_check_health(request->site->jobs, error) && reply_health(request, error);
 }
 
 static void put_device(struct json *json, struct device_report device)
@@ -97,6 +98,7 @@ const struct route status_routes[] = {
       .pace = PACE_INSTANT,
       .answers = { { 200, "It is", "text/plain", NULL },
                    { .status = 503,
-                     .description = "No device is left, or the server is stopping" } } },
+                     .description = "No device is left, the job database is damaged, or the server "
+                                    "is stopping" } } },
     { 0 },
 };

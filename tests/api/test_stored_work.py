@@ -1,0 +1,181 @@
+"""Results are given up only for bytes that are written, and never in silence."""
+
+import contextlib
+import re
+import resource
+import shutil
+import sqlite3
+import subprocess
+
+import numpy as np
+import pytest
+
+from faults import Faults
+from harness import FAULTY_PROGRAM, ROOT, wait_until
+from jobs import (ENDLESS, SMALL, counts_of_size, finish, id_of, npy_of, refusal_to_serve,
+                  result_of, start_of, state_of, stored_files, submit)
+
+RUNNERS = 4
+
+
+def store_three(daemon, kilobytes):
+    jobs = [submit(daemon, **counts_of_size(kilobytes)) for _ in range(3)]
+    return {job: result_of(daemon, job).body for job in jobs}
+
+
+def assert_kept(daemon, stored):
+    for job, body in stored.items():
+        assert daemon.get(f"{job}/result").ok().body == body
+
+
+def start_endless(daemon, kilobytes):
+    """A job that has reserved this much, and writes no more than its head."""
+    job = submit(daemon, **counts_of_size(kilobytes) | ENDLESS | dict(width=128, height=kilobytes))
+    wait_until(lambda: f"partial/{id_of(job)}" in stored_files(daemon))
+    return job
+
+
+def test_a_job_too_large_for_the_free_space_is_refused(small_disk, start_daemon):
+    daemon = start_daemon(state_dir=small_disk, max_disk="1900K")
+    stored = store_three(daemon, 150)
+    (small_disk / "ballast").write_bytes(bytes(900 * 1024))
+    assert "disk is full" in daemon.post("/v1/jobs/render", **counts_of_size(1700)).problem(503)
+    assert_kept(daemon, stored)
+
+
+def test_a_job_larger_than_any_disk_is_refused(start_daemon):
+    daemon = start_daemon(max_disk="100000T", max_result="100000T")
+    refused = daemon.post("/v1/jobs/distance", a="random:20000000x1")
+    assert "disk is full" in refused.problem(422)
+
+
+def test_a_job_that_fits_once_room_is_made_runs(small_disk, start_daemon):
+    daemon = start_daemon(state_dir=small_disk, max_disk="1400K")
+    store_three(daemon, 400)
+    assert result_of(daemon, submit(daemon, **counts_of_size(1200))).array().shape == (1200, 128)
+
+
+def test_a_job_past_the_limit_on_file_size_evicts_nothing(start_daemon):
+    daemon = start_daemon(max_disk="2M")
+    stored = store_three(daemon, 600)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (2 ** 20, 2 ** 20))
+    assert "disk is full" in finish(daemon, submit(daemon, **counts_of_size(1800)))["error"]
+    assert_kept(daemon, stored)
+
+
+def test_room_is_made_only_for_what_is_written(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    stored = store_three(daemon, 300)
+    daemon.post(f"{start_endless(daemon, 900)}/cancel").ok()
+    assert_kept(daemon, stored)
+
+
+def test_a_small_job_passes_those_that_wait_for_disk(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    holder = start_endless(daemon, 700)
+    waiters = [submit(daemon, **counts_of_size(400)) for _ in range(RUNNERS + 1)]
+    assert daemon.get(waiters[0], wait=0.3).json()["state"] in ("queued", "running")
+    result_of(daemon, submit(daemon, width=8, height=8))
+    assert daemon.post(f"{waiters.pop()}/cancel").json()["state"] == "cancelled"
+    daemon.post(f"{holder}/cancel")
+    wait_until(lambda: all(f"job {id_of(job)} (render) done" in daemon.log() for job in waiters))
+
+
+def test_jobs_whose_inputs_are_in_each_others_way_do_not_wait_for_ever(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    blockers = [submit(daemon, **ENDLESS) for _ in range(RUNNERS)]
+    points = npy_of(np.zeros((250, 180)))
+    pair = [submit(daemon, "distance", points) for _ in range(2)]
+    for job in blockers:
+        daemon.post(f"{job}/cancel")
+    assert sorted(finish(daemon, job)["state"] for job in pair) == ["done", "failed"]
+
+
+def test_cancel_stops_the_work_while_the_database_cannot_be_written(start_daemon, tmp_path):
+    faults = Faults(tmp_path / "faults")
+    daemon = start_daemon(program=FAULTY_PROGRAM, env=faults.env)
+    jobs = [submit(daemon, **ENDLESS) for _ in range(RUNNERS + 1)]
+    for job in jobs[:RUNNERS]:
+        start_of(daemon, job)
+    wait_until(lambda: len(stored_files(daemon)) == RUNNERS)
+    faults.writes.fail_from_now()
+    for job in jobs[::-1]:
+        assert daemon.post(f"{job}/cancel").ok().json()["state"] == "cancelled"
+    wait_until(lambda: not stored_files(daemon))
+    assert {state_of(daemon, job) for job in jobs} == {"cancelled"}
+    assert "(render) cancelled" not in daemon.log()
+
+    faults.writes.disarm()
+    wait_until(lambda: daemon.log().count("(render) cancelled") == len(jobs))
+    daemon.kill()
+    daemon = start_daemon(daemon.folder)
+    assert {state_of(daemon, job) for job in jobs} == {"cancelled"}
+
+
+@pytest.mark.parametrize("loss", ["missing", "empty", "no tables"])
+def test_results_with_no_database_stop_the_start(start_daemon, loss):
+    daemon = start_daemon()
+    stored = store_three(daemon, 1)
+    daemon.stop()
+    path = daemon.folder / "state/jobs.db"
+    database = path.read_bytes()
+    path.unlink()
+    if loss != "missing":
+        with contextlib.closing(sqlite3.connect(path)) as blank:
+            blank.execute("VACUUM" if loss == "no tables" else "SELECT 1")
+    for _ in range(2):
+        assert "move results/" in refusal_to_serve(path.parent)
+    path.write_bytes(database)
+    assert_kept(start_daemon(daemon.folder), stored)
+
+
+def test_results_newer_than_the_database_are_kept(start_daemon, tmp_path):
+    daemon = start_daemon()
+    daemon.stop()
+    state = daemon.folder / "state"
+    shutil.copy(state / "jobs.db", tmp_path / "backup")
+    daemon = start_daemon(daemon.folder)
+    stored = store_three(daemon, 1)
+    daemon.stop()
+    shutil.copy(tmp_path / "backup", state / "jobs.db")
+    daemon = start_daemon(daemon.folder)
+    for job, body in stored.items():
+        assert (state / f"{id_of(job)}.orphan").read_bytes() == body
+        assert f"{id_of(job)}.orphan" in daemon.log()
+
+
+def start_damaged(start_daemon, name):
+    """A daemon whose table or index has lost its first page, and the results that it has."""
+    daemon = start_daemon()
+    stored = store_three(daemon, 1)
+    submit(daemon, **ENDLESS)
+    daemon.stop()
+    path = daemon.folder / "state/jobs.db"
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        page, size = database.execute("SELECT rootpage, page_size FROM sqlite_master,"
+                                      " pragma_page_size WHERE name = ?", [name]).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    return start_daemon(daemon.folder), stored
+
+
+@pytest.mark.parametrize("name", ["live_jobs", "ended_jobs", "args"])
+def test_a_zeroed_page_is_reported(start_daemon, name):
+    daemon, stored = start_damaged(start_daemon, name)
+    assert "database is damaged" in daemon.log()
+    assert "database is damaged" in daemon.get("/readyz").problem(503)
+    assert "database is damaged" in daemon.post("/v1/jobs/render", **SMALL).problem(503)
+    assert_kept(daemon, stored)
+
+
+@pytest.mark.skipif(not shutil.which("sqlite3"), reason="sqlite3 is not installed")
+def test_the_repair_in_the_manual(start_daemon):
+    daemon, stored = start_damaged(start_daemon, "live_jobs")
+    daemon.stop()
+    script = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/jobs.md").read_text(), re.S)[-1]
+    subprocess.run(["sh", "-ec", script], cwd=daemon.folder / "state", check=True)
+    daemon = start_daemon(daemon.folder)
+    daemon.get("/readyz").ok()
+    assert_kept(daemon, stored)
+    result_of(daemon, submit(daemon, **SMALL))
