@@ -8,7 +8,7 @@ TEST_JOBS ?= $(shell nproc)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
-TEST_LDFLAGS += -Wl,--wrap=scheduler_start
+TEST_LDFLAGS += -Wl,--wrap=scheduler_start,--wrap=cuda_device_count
 TEST_PROGRAMS := $(BUILD)/mandeld $(BUILD)/mandeld-faulty $(UNIT_TESTS)
 
 .PHONY: test test-programs test-unit test-api

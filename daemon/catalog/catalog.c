@@ -21,7 +21,7 @@ const struct operation *catalog_find(const char *name)
     return NULL;
 }
 
-const struct plan *catalog_self_test(void)
+bool catalog_self_test(struct task *task, int device, struct error *error)
 {
-    return &saxpy_self_test;
+    return saxpy_self_test(task, device, error) && render_self_test(task, device, error);
 }

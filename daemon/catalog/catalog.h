@@ -9,4 +9,4 @@ extern const struct operation *const catalog[];
 const struct operation *catalog_find(const char *name);
 
 /* What each device must get right at start. */
-const struct plan *catalog_self_test(void);
+bool catalog_self_test(struct task *, int device, struct error *);

@@ -9,7 +9,7 @@ const struct param devices_params[] = {
 
 struct scheduler *command_start_devices(const struct args *args, struct error *error)
 {
-    struct scheduler_options options = { .self_test = catalog_self_test() };
+    struct scheduler_options options = { .self_test = catalog_self_test };
     if (!params_parse(devices_params, args, &options.devices, error))
         return NULL;
     return scheduler_start(&options, error);

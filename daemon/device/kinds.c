@@ -4,16 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef WITH_CUDA
-const struct device_ops cuda_device = { .kind = "cuda" };
-
-int cuda_device_count(struct error *error)
-{
-    error_set(error, STATUS_DEVICE, "this program was built without CUDA");
-    return 0;
-}
-#endif
-
 static const struct device_ops *kinds[16] = { &cuda_device, &cpu_device };
 
 void device_add_kind(const struct device_ops *kind)

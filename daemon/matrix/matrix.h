@@ -5,5 +5,5 @@
 
 extern const struct operation distance_operation, matmul_operation, saxpy_operation;
 
-/* One piece that fails its device unless saxpy comes out right there. */
-extern const struct plan saxpy_self_test;
+/* Whether saxpy comes out right on that device. */
+bool saxpy_self_test(struct task *, int device, struct error *);

@@ -39,8 +39,12 @@ static enum step test_saxpy(struct piece *piece)
     return STEP_DONE;
 }
 
-const struct plan saxpy_self_test = {
-    .units = 1,
-    .step = test_saxpy,
-    .state_size = sizeof(float *),
-};
+bool saxpy_self_test(struct task *task, int device, struct error *error)
+{
+    struct plan plan = { .units = 1, .step = test_saxpy, .state_size = sizeof(float *) };
+    struct output output;
+    if (!run_on_device(task, device, &plan, &output, error))
+        return false;
+    blob_release(output.bytes);
+    return true;
+}

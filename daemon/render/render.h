@@ -4,6 +4,9 @@
 
 extern const struct operation render_operation;
 
+/* Whether that device gets the counts of a small picture right. */
+bool render_self_test(struct task *, int device, struct error *);
+
 /* A map tile. Its route adds the path's parts to the args as `z`, `x` and `y`; one that is off the
  * map is STATUS_NOT_FOUND. The pixels depend on the args and the program's version alone. */
 extern const struct operation tile_operation;

@@ -126,16 +126,13 @@ static void start_workers(struct scheduler *scheduler)
     pthread_mutex_unlock(&scheduler->lock);
 }
 
-static void test_devices(struct scheduler *scheduler, const struct plan *self_test)
+static void test_devices(struct scheduler *scheduler, const struct scheduler_options *options)
 {
     struct task task;
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
     for (int i = 0; i < scheduler->list.count; i++) {
-        struct output output;
         struct error error;
-        bool passed = run_on_device(&task, i, self_test, &output, &error);
-        if (passed)
-            blob_release(output.bytes);
+        bool passed = options->self_test(&task, i, &error);
         pthread_mutex_lock(&scheduler->lock);
         scheduler->workers[i].report.pieces = 0; /* they count users' work */
         if (!passed)
@@ -162,7 +159,7 @@ static struct scheduler *start_on(const struct device_list *list,
     host_start(&scheduler->host);
     start_workers(scheduler);
     if (options->self_test)
-        test_devices(scheduler, options->self_test);
+        test_devices(scheduler, options);
     if (scheduler_report(scheduler).ready)
         return scheduler;
     struct device_report first = scheduler_device_report(scheduler, 0);
@@ -176,8 +173,16 @@ struct scheduler *scheduler_start(const struct scheduler_options *options, struc
     struct device_list list;
     if (!device_list_parse(&list, options->devices, error))
         return NULL;
-    if (*list.fallback)
-        log_line(LOG_WARNING, "no GPU, so running on the CPU: %s", list.fallback);
+    if (!*list.fallback) {
+        struct scheduler *scheduler = start_on(&list, options, error);
+        if (scheduler || strcmp(options->devices, "auto") != 0)
+            return scheduler;
+        struct error reason = *error;
+        if (!device_list_parse(&list, "cpu", error))
+            return NULL;
+        snprintf(list.fallback, sizeof list.fallback, "%s", reason.message);
+    }
+    log_line(LOG_WARNING, "no GPU can be used, so running on the CPU: %s", list.fallback);
     return start_on(&list, options, error);
 }
 

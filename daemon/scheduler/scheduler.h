@@ -47,10 +47,11 @@ bool run_each(struct task *, const struct plan *,
 struct scheduler_options {
     const char *devices; /* the `devices` setting */
     double hang_seconds; /* a step that takes longer marks its device hung; 0 for the default */
-    const struct plan *self_test; /* one piece that each device must finish at start, or NULL */
+    bool (*self_test)(struct task *, int device, struct error *); /* at start; may be NULL */
 };
 
-/* Returns once every device is ready or has failed; fails if none is ready. */
+/* Returns once every device is ready or has failed; fails if none is ready. For `auto`, the CPU
+ * takes the place of GPUs that all fail. */
 struct scheduler *scheduler_start(const struct scheduler_options *, struct error *);
 
 /* All runs must be closed and their outputs released. Does not wait for a hung worker. */

@@ -12,8 +12,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "catalog/catalog.h"
-#include "http/server.h"
 #include "http/body/spool.h"
+#include "http/server.h"
 #include "jobs/jobs.h"
 #include "service/listener.h"
 
@@ -96,7 +96,7 @@ static bool run_server(struct server *server, const struct settings *settings, s
 static bool start_devices(struct settings *settings, struct error *error)
 {
     struct scheduler_options options = { settings->devices, settings->hang_seconds,
-                                         catalog_self_test() };
+                                         catalog_self_test };
     struct scheduler *scheduler = settings->site.scheduler = scheduler_start(&options, error);
     for (int i = 0; scheduler && i < scheduler_report(scheduler).devices; i++) {
         struct device_report device = scheduler_device_report(scheduler, i);

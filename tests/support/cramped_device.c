@@ -39,6 +39,5 @@ __attribute__((constructor)) static void add_kinds(void)
 {
     add_kind(&cramped_cpu, "cramped-cpu", &cpu_device);
     add_kind(&crowded_cpu, "crowded-cpu", &cpu_device);
-    if (cuda_device.open)
-        add_kind(&cramped_cuda, "cramped-cuda", &cuda_device);
+    add_kind(&cramped_cuda, "cramped-cuda", &cuda_device);
 }

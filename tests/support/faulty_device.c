@@ -6,8 +6,10 @@
  *   oom:N       has no memory from its Nth step on
  *   hung:N      never finishes its Nth step
  *   wrong       garbles every copy
+ *   miscounting spoils the first pixel of every picture
  *
- * Steps are counted once the scheduler has started, so only `wrong` meets the self test. */
+ * Steps are counted once the scheduler has started, so only the last two meet the self test.
+ * TEST_GPU_COUNT is how many GPUs there seem to be. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,29 +17,48 @@
 
 #include "base/clock.h"
 #include "device/kinds.h"
+#include "kernels/fractal/launch.h"
 #include "scheduler/scheduler.h"
 
-enum misdeed { SLOW, FAILING, STICKY, OUT_OF_MEMORY, HUNG, WRONG, MISDEEDS };
+enum misdeed { SLOW, FAILING, STICKY, OUT_OF_MEMORY, HUNG, WRONG, MISCOUNTING, MISDEEDS };
 
-static const char *const names[MISDEEDS] = { "slow", "failing", "sticky", "oom", "hung", "wrong" };
+static const char *const names[MISDEEDS] = { "slow", "failing", "sticky",     "oom",
+                                             "hung", "wrong",   "miscounting" };
 static struct device_ops kinds[MISDEEDS];
 static atomic_bool starting;
 
 /* A device has a thread of its own. */
 static _Thread_local enum misdeed misdeed;
 static _Thread_local long amount, steps;
+static _Thread_local const struct kernels *real_kernels;
+static _Thread_local struct kernels miscounting_kernels;
+
+static int miscount(void *queue, const struct escape_args *args)
+{
+    int code = real_kernels->escape(queue, args);
+    *(uint8_t *)args->pixels = 99;
+    return code;
+}
 
 static bool faulty_open(struct device *device, const char *option, struct error *error)
 {
     misdeed = device->ops - kinds;
     amount = strtol(option, NULL, 10);
     device->info.kind = cpu_device.kind;
-    return cpu_device.open(device, "", error);
+    if (!cpu_device.open(device, "", error))
+        return false;
+    if (misdeed == MISCOUNTING) {
+        real_kernels = device->kernels;
+        miscounting_kernels = *real_kernels;
+        miscounting_kernels.escape = miscount;
+        device->kernels = &miscounting_kernels;
+    }
+    return true;
 }
 
 static int faulty_poll(void *queue)
 {
-    if (starting || misdeed == WRONG)
+    if (starting || misdeed == WRONG || misdeed == MISCOUNTING)
         return cpu_device.poll(queue);
     if (misdeed == SLOW)
         clock_sleep((double)amount / 1000);
@@ -73,6 +94,14 @@ __attribute__((constructor)) static void add_kinds(void)
         kinds[i].explain = faulty_explain;
         device_add_kind(&kinds[i]);
     }
+}
+
+int __real_cuda_device_count(struct error *);
+
+int __wrap_cuda_device_count(struct error *error)
+{
+    const char *count = getenv("TEST_GPU_COUNT");
+    return count ? (int)strtol(count, NULL, 10) : __real_cuda_device_count(error);
 }
 
 struct scheduler *__real_scheduler_start(const struct scheduler_options *, struct error *);
