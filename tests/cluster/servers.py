@@ -64,10 +64,14 @@ SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/%n.pid
 ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+GresTypes=card
 MailProg=/bin/true
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
-NodeName=box1 NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[1]}
-NodeName=box2 NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[2]}
+NodeName=box1 NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[1]} CPUs=4 Gres=card:1
+NodeName=box2 NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[2]} CPUs=4 Gres=card:1
 PartitionName=all Nodes=ALL Default=YES
 """
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -23,6 +24,8 @@ if [[ $part ]]; then
     echo half a file >"${{@: -1}}"
     [[ ! -e $folder/fail$part ]] || kill -9 $$
     while [[ -e $folder/hold$part ]]; do sleep 0.1; done
+elif [[ $1 == join ]]; then
+    scontrol show job "$SLURM_JOB_ID" >"$folder/join"
 fi
 exec {program} "$@"
 """
@@ -84,10 +87,25 @@ def test_a_deep_movie_equals_a_single_machines(user):
 
 
 def test_a_movie_can_end_as_mp4(user):
-    user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2")
+    user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2",
+                "--account", "physics", "--gres", "card:1", "--time=7", "--comment=gpu")
     mp4 = user.result("zoom.mp4")
     assert mp4[4:8] == b"ftyp" and b"crf=31.0" in mp4
     assert user.started(column=1) == ["box2", "box2"]
+    join = (user.folder / "join").read_text()
+    assert {"Account=physics", "TimeLimit=00:07:00", "NodeList=box2", "NumCPUs=4"} <= set(
+        join.split())
+    assert "card" not in join and "Comment=gpu" in join
+
+
+def test_the_join_keeps_its_gpu_where_a_job_must_have_one(user, slurm, monkeypatch):
+    strict = user.folder / "sbatch"
+    strict.write_text(f'#!/bin/bash\n[[ $* == *--gres* ]] && exec {shutil.which("sbatch")} "$@"\n')
+    strict.chmod(0o755)
+    monkeypatch.setitem(slurm.env, "PATH", f"{user.folder}:{slurm.env['PATH']}")
+    user.submit("render", POSTER, "poster.png", 2, "--gres=card:1")
+    assert user.result("poster.png") == operate("render", ONE_DEVICE, **POSTER)
+    assert "card" in (user.folder / "join").read_text()
 
 
 def test_a_requeued_task_does_no_harm(user, slurm):
