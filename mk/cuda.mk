@@ -7,7 +7,9 @@ ifeq ($(CUDA),on)
 CUDA_HOME ?= $(patsubst %/bin/,%,$(dir $(realpath $(shell command -v $(NVCC)))))
 
 # Code for one architecture also runs on later ones of its generation; PTX covers the future.
-CUDA_ARCHS ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),75 80 86 89 90 100 120)
+# Jetsons run only their own: Orin is 87, and Thor is 110, or 101 before CUDA 13.
+CUDA_ARCHS ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)), \
+	75 80 86 87 89 90 100 101 110 120)
 NEWEST_ARCH = $(lastword $(CUDA_ARCHS))
 NVCC_FLAGS = -std=c++17 -O3 -lineinfo --fmad=false -I. \
 	-Xcompiler -Wall,-Wextra,-fno-exceptions,-fno-threadsafe-statics \

@@ -1,6 +1,6 @@
 # Installs what is missing on Debian and Ubuntu, and says so.
 
-BUILD_PACKAGES := gcc libc6-dev pkg-config libmicrohttpd-dev libpng-dev zlib1g-dev libisal-dev \
+BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libmicrohttpd-dev libpng-dev zlib1g-dev libisal-dev \
 	libmpfr-dev libgmp-dev libyajl-dev libinih-dev libcsv-dev libsqlite3-dev libsystemd-dev \
 	libopenblas-dev libjpeg-dev
 TEST_PACKAGES := libcmocka-dev pngcheck curl ffmpeg python3-pytest python3-numpy python3-scipy \

@@ -107,6 +107,29 @@ def test_the_units_are_valid_and_confined(built):
             shell("systemd-analyze", "security", "--offline=true", "--threshold=24", unit)
 
 
+def test_the_service_may_open_the_gpu_on_linux_and_under_wsl(built):
+    unit = (built.prefix / "lib/systemd/system/mandeld.service").read_text()
+    assert {"char-nvidia", "char-nvidia-uvm", "/dev/dxg"} <= set(
+        re.findall(r"^DeviceAllow=(.*)", unit, re.M))
+
+
+def test_set_up_installs_the_compiler_that_nvcc_calls():
+    assert "g++" in make(ROOT, "--dry-run", "build-packages").split()
+
+
+def test_every_gpu_from_turing_on_gets_kernels(tmp_path):
+    desktops, jetsons = [75, 80, 86, 89, 90, 100, 103, 120, 121], [87, 110]
+    nvcc = tmp_path / "nvcc"
+    nvcc.write_text(f"#!/bin/sh\nprintf 'sm_%s\\n' {' '.join(map(str, desktops + jetsons))}\n")
+    nvcc.chmod(0o755)
+    commands = make(ROOT, "--dry-run", "CUDA=on", f"NVCC={nvcc}", f"BUILD={tmp_path}",
+                    "--eval=undefine CUDA_ARCHS")
+    built = set(map(int, re.findall(r"code=sm_(\d+)", commands)))
+    assert set(jetsons) <= built
+    for card in desktops:
+        assert any(code // 10 == card // 10 and code <= card for code in built - set(jetsons)), card
+
+
 def test_the_service_makes_one_token_and_asks_for_it(built, start_daemon):
     units, folder = built.prefix / "lib/systemd/system", built.prefix / "etc/mandeld"
     prepare = re.search(r"ExecStart=(.*)", (units / "mandeld-prepare.service").read_text())[1]
