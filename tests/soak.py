@@ -26,10 +26,12 @@ from workload import PAGES, STATUS_PAGES, content_of, operations
 ENDLESS_QUERY = urllib.parse.urlencode(ENDLESS)
 LARGE_RESULT = "/v1/render?format=npy&width=1024&height=4096&iterations=10"
 
-# Pools of buffers grow to what the busiest moment so far has needed, within their bounds.
+# Pools of buffers grow to what the busiest moment so far has needed, within their bounds. A run
+# whose first quarter is too short to fill them is allowed more, and so finds only a quick leak.
 WARM_UP_SECONDS = 45
 GROWTH_ALLOWED = 0.10
 GROWTH_ALLOWED_MIB = 16
+WARM_UP_MIB = 128
 
 Sample = collections.namedtuple("Sample", "memory_mib threads descriptors")
 
@@ -151,6 +153,11 @@ def medians_by_quarter(samples):
             for at in range(4)]
 
 
+def growth_allowed_mib(start_mib, seconds):
+    warming_up = seconds / 4 < WARM_UP_SECONDS
+    return max(start_mib * GROWTH_ALLOWED, GROWTH_ALLOWED_MIB) + warming_up * WARM_UP_MIB
+
+
 def load(daemon, answers, seconds, connections):
     deadline, samples = time.monotonic() + seconds, []
     with ThreadPoolExecutor(connections) as pool:
@@ -183,10 +190,10 @@ def soak(daemon, seconds, connections):
         print(f"{name:10} {each.memory_mib:7.1f} MiB {each.threads:5.0f} threads "
               f"{each.descriptors:5.0f} descriptors")
 
-    warm = quarters[1].memory_mib
-    if seconds / 4 < WARM_UP_SECONDS:
-        print(f"memory is not judged in less than {4 * WARM_UP_SECONDS} s")
-    elif quarters[3].memory_mib > warm + max(warm * GROWTH_ALLOWED, GROWTH_ALLOWED_MIB):
+    growth = quarters[3].memory_mib - quarters[1].memory_mib
+    allowed = growth_allowed_mib(quarters[1].memory_mib, seconds)
+    print(f"memory grew by {growth:.0f} MiB after the second quarter, of {allowed:.0f} allowed")
+    if growth > allowed:
         faults["memory grew between the second quarter and the last"] += 1
     if not is_at_rest():
         faults["threads or descriptors were not given back"] += 1

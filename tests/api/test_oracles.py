@@ -1,7 +1,12 @@
 """The tests' own judges must be able to say no."""
 
-import numpy as np
+import itertools
 
+import numpy as np
+import pytest
+
+import soak
+import usage
 from exact import CASES, Plane
 
 
@@ -30,3 +35,12 @@ def test_only_a_few_unstable_pixels_are_excused():
     assert found_after_spoiling() == found_after_spoiling(unstable[0]) == 0
     assert found_after_spoiling(stable) == 1
     assert found_after_spoiling(*unstable) == 8
+
+
+@pytest.mark.parametrize("leak_mib", [0, 200])
+def test_a_short_soak_judges_memory(start_daemon, monkeypatch, leak_mib):
+    readings = itertools.count(400, leak_mib)
+    monkeypatch.setattr(usage, "resident_mib", lambda process: next(readings))
+    monkeypatch.setattr(usage, "threads", lambda process: 0)  # idle ones linger for seconds
+    faults = soak.soak(start_daemon(), 0.5, 2)
+    assert list(faults) == ["memory grew between the second quarter and the last"] * bool(leak_mib)
