@@ -47,6 +47,8 @@ static bool fit_views(struct fit *fits, const struct glide *glide, struct zoom *
     for (int key = 0; key <= LAST_KEY; key++)
         if (key != deepest && !fit_view(&fits[key], glide, zoom, key, call, error))
             return false;
+    if (glide->last_cycle && !zoom->last.style.cycle)
+        fits[LAST_KEY].cycle = glide->last_cycle;
     zoom->last.style.cycle = fits[LAST_KEY].cycle;
     return true;
 }
@@ -108,7 +110,7 @@ bool glide_plan(struct glide *glide, struct zoom *zoom, uint64_t frames, const s
                 struct error *error)
 {
     const struct style *style = &zoom->last.style;
-    *glide = (struct glide){ .fits_iterations = !style->iterations };
+    *glide = (struct glide){ glide->last_cycle, .fits_iterations = !style->iterations };
     struct fit fits[LAST_KEY + 1];
     if (!fit_views(fits, glide, zoom, call, error))
         return false;

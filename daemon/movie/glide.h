@@ -20,6 +20,7 @@ struct colour_key {
 
 /* The keys are at equal times, from the first frame to the last. */
 struct glide {
+    double last_cycle; /* the caller's choice for the last frame of an automatic cycle, or 0 */
     bool fits_iterations;
     double iterations[GLIDE_STRETCHES + 1];
     struct colour_key colours[GLIDE_STRETCHES + 1];

@@ -31,6 +31,8 @@ static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", NULL };
 static const struct param movie_params[] = {
     { "from-span", PARAM_TEXT, MOVIE(from_span), "4",
       .help = "The span of the first frame; the other parameters name the last" },
+    { "last-cycle", PARAM_REAL, MOVIE(reel.glide.last_cycle), "auto", 1e-12, 1e30,
+      .automatic = true, .help = "With cycle=auto, the last frame's cycle; the others lead to it" },
     { "seconds", PARAM_SECONDS, MOVIE(seconds), "10", .help = "Length of the whole movie" },
     { "fps", PARAM_REAL, MOVIE(fps), "30", Y4M_MIN_FPS, 1e6, .help = "Frames a second" },
     { "frames", PARAM_TEXT, MOVIE(range),

@@ -25,6 +25,7 @@ static const struct param split_params[] = {
 /* `movie` reads these itself. */
 static const struct param movie_only_params[] = {
     { "from-span", PARAM_TEXT, .help = "As in movie" },
+    { "last-cycle", PARAM_TEXT, .help = "As in movie" },
     { "seconds", PARAM_TEXT, .help = "As in movie" },
     { "fps", PARAM_TEXT, .help = "As in movie" },
     { "crf", PARAM_TEXT, .help = "As in movie" },

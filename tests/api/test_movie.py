@@ -169,6 +169,13 @@ def test_a_palette_that_suits_every_depth_stays_put(tmp_path):
     assert len({tuple(pixels_of(frame)[4, 4]) for frame in frames}) == 1
 
 
+def test_last_cycle_sets_the_last_frame_alone(tmp_path):
+    view = dict(re=0, im=1, span="1e-9", width=9, height=9, offset=0.25)
+    frames = png_frames(tmp_path, seconds=1, last_cycle=9000, **view)
+    assert np.array_equal(pixels_of(frames[-1]), pixels_of(operate("render", cycle=9000, **view)))
+    assert float(query_of(frames[0])["cycle"]) < 5000
+
+
 def test_a_palette_that_does_not_glides(tmp_path):
     """Deep on the way to i all counts are close together, and the home view would be noise."""
     view = dict(re=0, im=1, width=16, height=16)
