@@ -23,9 +23,13 @@ ALL_LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv $(CUDA_LDLIBS) -ldl -
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
 
 # No implicit fusing, so that every device computes the same bits.
-ALL_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
+ALL_CFLAGS = -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
 	-Wno-format-truncation -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror) $(SANITIZER_FLAGS) $(CFLAGS)
+
+# The escape kernels are templates, which CUDA shares. They use nothing of C++'s library.
+CXX_LANGUAGE := -x c++ -std=c++17 -fno-exceptions -fno-rtti
+language = $(if $(filter %.cc,$<),$(CXX_LANGUAGE),-std=c11)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
 ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
@@ -36,9 +40,9 @@ ISA_FLAGS_avx512 := -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw -mavx512vl
 isa_flags = -O3 -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
 
 CUDA_SOURCES := $(wildcard daemon/device/cuda*.c kernels/cuda/*.c kernels/cuda/*.cu)
-ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c)
+ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c kernels/cpu/*.isa.cc)
 C_SOURCES := $(filter-out $(CUDA_SOURCES) $(ISA_SOURCES),\
-	$(sort $(shell find daemon kernels -mindepth 2 -name '*.c')))
+	$(sort $(shell find daemon kernels -mindepth 2 -name '*.c' -o -name '*.cc')))
 
 # Everything but main, so that tests can link it.
 OBJECTS := $(C_SOURCES:%=$(BUILD)/obj/%.o) \
@@ -72,14 +76,17 @@ endef
 define compile
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
-	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $1 -MMD -MP -c -o $@ $<
+	@$(CC) $(language) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $1 -MMD -MP -c -o $@ $<
 endef
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/options | build-packages
 	$(compile)
 
+$(BUILD)/obj/%.cc.o: %.cc $(BUILD)/options | build-packages
+	$(compile)
+
 define isa_rule
-$(BUILD)/obj/%.c.$1.o: %.c $(BUILD)/options | build-packages
+$(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
 	$$(call compile,$$(call isa_flags,$1))
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))

@@ -1,4 +1,4 @@
-/* Lets one header compile as C and as CUDA. Both are built without implicit fusing, so the same
+/* Lets one header compile as C, C++ and CUDA. All are built without implicit fusing, so the same
  * source gives the same bits; call fma() where it is wanted. */
 #pragma once
 
@@ -8,10 +8,15 @@
 #include <stdint.h>
 
 #ifdef __CUDACC__
-#define KERNEL_FN static __host__ __device__ __forceinline__
+#define KERNEL_METHOD __host__ __device__ __forceinline__
+#else
+#define KERNEL_METHOD inline __attribute__((always_inline, unused))
+#endif
+#define KERNEL_FN static KERNEL_METHOD
+
+#ifdef __cplusplus
 #define KERNEL_API extern "C"
 #else
-#define KERNEL_FN static inline __attribute__((always_inline, unused))
 #define KERNEL_API extern
 #endif
 

@@ -1,155 +1,139 @@
-/* A step is nearly linear while z is small beside Z, so it is where Z dips towards 0 that leaps
- * break down. Since a leap's first step is exact, each level is cut at the deepest dips of the one
- * below: a minibrot's whole period then becomes one leap. */
 #include "bla/table.h"
 
-#include "reference/pile.h"
+#include "bla/steps.h"
+#include "bla/tree.h"
 
-/* z² is dropped beside 2Zz while |z| < |Z|·2^-this. That is like moving a sample by the same share
- * of its distance from the anchor. */
-#define LINEAR_BITS 32
-
-/* Inside a leap, z stays this many bits short of what would carry Z over the bailout. */
-#define BRINK_BITS 16
-
-#define POINTS_A_LEAP 32 /* at most */
-#define LEAPS_A_LEAP 4
-#define WINDOW_OCTAVES 4 /* the longest cut wins unless another is this much deeper */
-
-/* A wide step costs as much as several plain ones, and leaves other lanes of a GPU waiting. */
+/* A floatexp step costs as much as several plain ones, and leaves other lanes of a GPU waiting. */
 #define GATE_LENGTH 64
 
-#define LEAPS_A_TURN 1024
-#define ALWAYS (2 * FLOATEXP_RANGE)
-#define NEVER (-3 * FLOATEXP_RANGE)
+/* A block is about a tenth of a millisecond of work. */
+#define STEPS_A_BLOCK 256
+#define POINTS_A_BLOCK 65536
 
 struct builder {
-    struct reference_orbit track;
-    double bailout_squared;
-    struct pile bla;
-    struct task *task;
+    const struct bla_arithmetic *arithmetic;
+    struct bla_work work;
+    const void *from;
+    void *to;
 };
 
-/* The orbit's single steps, or one level of leaps. Its item at `end` closes it. */
-struct level {
-    uint32_t first, end;
-    bool of_points;
-};
-
-static struct bla_step *leap_at(const struct builder *builder, uint32_t index)
+static void merge_steps(const struct builder *builder, size_t first, size_t end)
 {
-    return (struct bla_step *)builder->bla.blob->data + index;
+    builder->arithmetic->merge(&builder->work, first, end);
 }
 
-static struct floatexp start_of(const struct builder *builder, struct level level, uint32_t index)
+static void round_steps(const struct builder *builder, size_t first, size_t end)
 {
-    return level.of_points ? orbit_point_at(&builder->track, index)
-                           : leap_at(builder, index)->start;
+    builder->arithmetic->round_steps(builder->to, builder->from, first, end);
 }
 
-static struct bla_step item_of(const struct builder *builder, struct level level, uint32_t index)
+static void round_points(const struct builder *builder, size_t first, size_t end)
 {
-    if (!level.of_points)
-        return *leap_at(builder, index);
-    struct floatexp one = floatexp_of(1, 0, 0);
-    return (struct bla_step){
-        ALWAYS, ALWAYS, index < level.end, .start = start_of(builder, level, index), one, one
-    };
+    builder->arithmetic->round_points(builder->to, builder->from, first, end);
 }
 
-/* The exponent that z must stay below for a leap to pass over this point. */
-static int64_t tolerance(const struct builder *builder, struct floatexp point, uint32_t index)
+/* The blocks of a range do not depend on each other. */
+static bool for_blocks(const struct builder *builder,
+                       void (*work)(const struct builder *, size_t first, size_t end), size_t first,
+                       size_t end, size_t block, struct task *task, struct error *error)
 {
-    int64_t linear = floatexp_log2(point) - LINEAR_BITS;
-    if (point.exponent < 0 ||
-        floatexp_norm(floatexp_at(point, 0)) < builder->bailout_squared * (1 - ORBIT_BRINK))
-        return linear;
-    const struct floatexp *gap = orbit_extended_point(&builder->track, index);
-    if (!gap || gap->x >= 0)
-        return NEVER;
-    return MIN(linear, gap->exponent - point.exponent - BRINK_BITS);
-}
-
-static int32_t lower(int32_t bound, int64_t other)
-{
-    return (int32_t)MAX(MIN(bound, other), NEVER);
-}
-
-/* Continues a leap with the next, which starts at point `index`. */
-static void join(const struct builder *builder, struct bla_step *leap, const struct bla_step *next,
-                 uint32_t index)
-{
-    struct floatexp twice = floatexp_twice(next->start);
-    int64_t z_below =
-        MIN(tolerance(builder, next->start, index), (int64_t)next->w_below - floatexp_log2(twice));
-    leap->w_below = lower(leap->w_below, z_below - floatexp_log2(leap->a));
-    leap->c_below = lower(MIN(leap->c_below, next->c_below), z_below - floatexp_log2(leap->b));
-    struct floatexp gain = floatexp_multiply(next->a, twice);
-    leap->a = floatexp_normal(floatexp_multiply(gain, leap->a));
-    leap->b = floatexp_multiply_add(gain, leap->b, next->b);
-    leap->length += next->length;
-}
-
-/* Where the leap that starts at item `from` ends. One of a single item is made only before a deeper
- * dip, so never two in a row, and each level is shorter than the last. */
-static uint32_t choose_cut(const struct builder *builder, struct level level, uint32_t from)
-{
-    uint32_t window = level.of_points ? POINTS_A_LEAP : LEAPS_A_LEAP, cut = 0;
-    int32_t own_depth = start_of(builder, level, from).exponent;
-    int64_t best = INT64_MAX;
-    for (uint32_t items = 1; items <= window && from + items < level.end; items++) {
-        int32_t depth = start_of(builder, level, from + items).exponent;
-        int64_t score = (int64_t)depth * window - (int64_t)WINDOW_OCTAVES * items;
-        if (score <= best && (items > 1 || depth < own_depth)) {
-            best = score;
-            cut = from + items;
-        }
-    }
-    return from + window >= level.end ? level.end : cut;
-}
-
-/* Replaces `level` with a new one above it. */
-static bool add_level(struct builder *builder, struct level *level, struct error *error)
-{
-    struct level below = *level;
-    *level = (struct level){ (uint32_t)builder->bla.count };
-    for (uint32_t from = below.first, index = 0;;) {
-        level->end = (uint32_t)builder->bla.count;
-        if (level->end % LEAPS_A_TURN == 0 && !task_host_turn(builder->task, error))
+    for (; first < end; first += block) {
+        if (!task_host_turn(task, error))
             return false;
-        struct bla_step *leap = pile_add(&builder->bla, sizeof *leap, error);
-        if (!leap)
-            return false;
-        *leap = item_of(builder, below, from);
-        leap->first = level->first;
-        leap->shorter = from;
-        if (!below.of_points)
-            leap_at(builder, from)->longer = level->end;
-        if (from == below.end)
-            return true;
-        for (uint32_t cut = choose_cut(builder, below, from); ++from < cut;) {
-            struct bla_step next = item_of(builder, below, from);
-            join(builder, leap, &next, index + leap->length);
-        }
-        index += leap->length;
+        work(builder, first, MIN(first + block, end));
     }
-}
-
-bool bla_build(struct orbit *orbit, double bailout_squared, struct task *task, struct error *error)
-{
-    struct builder builder = { orbit_tables(orbit), bailout_squared, .task = task };
-    struct level level = { 0, orbit->shape.length, .of_points = true };
-    bool built = pile_start(&builder.bla, error);
-    while (built && (level.of_points || level.end - level.first > 1))
-        built = add_level(&builder, &level, error);
-    if (!built || !pile_trim(&builder.bla, sizeof(struct bla_step), error)) {
-        blob_release(builder.bla.blob);
-        return false;
-    }
-    uint32_t gate = 0;
-    while (leap_at(&builder, gate)->length < GATE_LENGTH && leap_at(&builder, gate)->longer)
-        gate = leap_at(&builder, gate)->longer;
-    orbit->shape.gate = gate;
-    orbit->tables[ORBIT_BLA] = builder.bla.blob;
     return true;
+}
+
+static bool merge_levels(const struct builder *builder, size_t count, struct task *task,
+                         struct error *error)
+{
+    /* The step that closes a level leads to the one that closes the level below. */
+    size_t ends[64], levels = 0;
+    for (size_t last = count - 1;; last = builder->work.nodes[last].shorter) {
+        ends[levels++] = last + 1;
+        if (builder->work.nodes[last].first == 0)
+            break;
+    }
+    for (size_t first = 0; levels--; first = ends[levels])
+        if (!for_blocks(builder, merge_steps, first, ends[levels], STEPS_A_BLOCK, task, error))
+            return false;
+    return true;
+}
+
+static uint32_t find_gate(const struct bla_node *nodes)
+{
+    uint32_t gate = 0;
+    while (nodes[gate].length < GATE_LENGTH && nodes[gate].longer)
+        gate = nodes[gate].longer;
+    return gate;
+}
+
+/* Releases the blob unless its work was done. */
+static struct blob *kept_if(bool done, struct blob *blob)
+{
+    if (done)
+        return blob;
+    blob_release(blob);
+    return NULL;
+}
+
+static struct blob *merge(struct builder *builder, size_t count, struct task *task,
+                          struct error *error)
+{
+    struct blob *steps =
+        blob_new(count * builder->arithmetic->f64_step_bytes, "a BLA table", error);
+    if (!steps)
+        return NULL;
+    builder->work.reference.tables[ORBIT_BLA] = builder->work.steps = steps->data;
+    return kept_if(merge_levels(builder, count, task, error), steps);
+}
+
+/* Takes over the steps in f64. */
+static struct blob *round_table(struct builder *builder, struct blob *f64_steps, size_t count,
+                                struct task *task, struct error *error)
+{
+    struct blob *steps = blob_new(count * builder->arithmetic->step_bytes, "a BLA table", error);
+    if (steps) {
+        builder->from = f64_steps->data, builder->to = steps->data;
+        steps =
+            kept_if(for_blocks(builder, round_steps, 0, count, POINTS_A_BLOCK, task, error), steps);
+    }
+    blob_release(f64_steps);
+    return steps;
+}
+
+struct blob *bla_build(const struct reference_orbit *orbit, const struct iteration *iteration,
+                       uint32_t phase, uint32_t *gate, struct task *task, struct error *error)
+{
+    struct blob *tree = bla_tree(orbit, task, error);
+    if (!tree)
+        return NULL;
+    size_t count = tree->size / sizeof(struct bla_node);
+    struct builder builder = {
+        bla_arithmetic_of(iteration->variant),
+        { iteration,
+          phase,
+          { { orbit->points, orbit->extended_points }, { orbit->shape } },
+          tree->data },
+    };
+    *gate = find_gate(tree->data);
+    struct blob *steps = merge(&builder, count, task, error);
+    blob_release(tree);
+    return steps && iteration->variant.number != NUMBER_F64
+               ? round_table(&builder, steps, count, task, error)
+               : steps;
+}
+
+struct blob *bla_round_points(const struct reference_orbit *orbit, struct variant variant,
+                              struct task *task, struct error *error)
+{
+    size_t count = (size_t)orbit->shape.length + 1;
+    struct builder builder = { bla_arithmetic_of(variant), .from = orbit->points };
+    struct blob *points = blob_new(count * builder.arithmetic->point_bytes, "an orbit", error);
+    if (!points)
+        return NULL;
+    builder.to = points->data;
+    return kept_if(for_blocks(&builder, round_points, 0, count, POINTS_A_BLOCK, task, error),
+                   points);
 }

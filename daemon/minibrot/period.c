@@ -7,7 +7,7 @@
 #include <complex.h>
 #include <inttypes.h>
 
-#include "kernels/perturb/perturb.h"
+#include "kernels/cpu/host_orbit.h"
 #include "reference/references.h"
 
 #ifndef CMPLX /* glibc offers it only to GCC */
@@ -41,10 +41,9 @@ struct search {
 };
 
 /* Not finite where the derivative is zero. */
-static double complex newton_step(const struct scene *scene, const struct perturb_state *state)
+static double complex newton_step(const struct host_orbit *orbit)
 {
-    struct floatexp z = floatexp_normal(perturb_position(scene, state)),
-                    derivative = state->derivative;
+    struct floatexp z = orbit->z, derivative = orbit->by_x;
     struct floatexp step =
         floatexp_multiply(z, floatexp_of(derivative.x, -derivative.y, -derivative.exponent));
     step = floatexp_at(step, 0);
@@ -66,15 +65,14 @@ static bool pursue(struct search *search, double complex place, uint64_t period,
     struct scene scene = search->scene;
     scene.iteration.limit = period;
     for (int steps = 0; steps < NEWTON_STEPS && is_within(&scene.camera, place, 2); steps++) {
-        struct perturb_state state;
-        struct escape escape;
-        perturb_start(&scene, &state, creal(place), cimag(place));
-        while (!perturb_advance(&scene, &state, &escape, true))
+        struct host_orbit state;
+        host_orbit_start(&state, &scene, creal(place), cimag(place));
+        while (host_orbit_run(&state))
             if (!task_host_turn(search->task, error))
                 return false;
         if (state.count < period)
             break;
-        double complex step = newton_step(&scene, &state);
+        double complex step = newton_step(&state);
         place -= step;
         if (cabs(step) < NEWTON_TOLERANCE) {
             if (is_within(&scene.camera, place, 1)) {
@@ -103,14 +101,13 @@ static bool scout(struct search *search, struct cell cell, struct error *error)
 {
     double complex place = cell.place;
     const struct scene *scene = &search->scene;
-    struct floatexp c = follower_addend(scene, creal(place), cimag(place));
-    struct perturb_state state;
-    perturb_start(scene, &state, creal(place), cimag(place));
+    struct host_orbit state;
+    host_orbit_start(&state, scene, creal(place), cimag(place));
     for (unsigned moves = 1, tries = 0; state.count < scene->iteration.limit; moves++) {
-        enum fate fate = leap_once(scene, &state, c, true);
-        if (fate == FATE_ESCAPED)
+        host_orbit_step(&state);
+        if (state.has_escaped)
             return true;
-        double complex step = newton_step(scene, &state);
+        double complex step = newton_step(&state);
         if (creal(step * conj(step)) < cell.size * cell.size) {
             if (is_within(&scene->camera, place - step, 1.1) &&
                 !pursue(search, place - step, state.count, error))
@@ -118,13 +115,10 @@ static bool scout(struct search *search, struct cell cell, struct error *error)
             if (++tries == 1 && state.count <= scene->iteration.limit)
                 split(search, cell);
         }
-        if (fate == FATE_INSIDE || tries == TRIES_A_SCOUT)
+        if (state.is_inside || tries == TRIES_A_SCOUT)
             return true;
-        if (moves % STRIDE_STEPS == 0) {
-            perturb_end_round(scene, &state);
-            if (!task_host_turn(search->task, error))
-                return false;
-        }
+        if (moves % 1024 == 0 && !task_host_turn(search->task, error))
+            return false;
     }
     search->undecided = true;
     return true;
@@ -179,7 +173,9 @@ bool period_find(struct sighting *sighting, const struct view *view, uint64_t mo
 {
     struct search search = {
         { view_camera(view, CELLS, CELLS, true),
-          { PRECISION_PERTURB, .bailout_squared = BAILOUT * BAILOUT, .shortcuts = true } },
+          { { FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F64 },
+            .bailout_squared = BAILOUT * BAILOUT,
+            .shortcuts = true } },
         task,
     };
     for (uint64_t limit = MIN(FIRST_LIMIT, most);; limit = MIN(limit * GROWTH, most)) {

@@ -1,6 +1,7 @@
 /* Finds the nucleus of lowest period in a view, to a small share of the view's size. */
 #pragma once
 
+#include "kernels/number/floatexp.h"
 #include "scheduler/task.h"
 #include "view/view.h"
 

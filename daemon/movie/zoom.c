@@ -110,7 +110,7 @@ bool zoom_trace_orbit(struct zoom *zoom, struct task *task, struct error *error)
 {
     struct picture deepest = { .view = *deeper_end(zoom), .style = zoom->last.style };
     struct iteration iteration = picture_scene(&deepest, PRODUCT_RGBX).iteration;
-    if (iteration.precision != PRECISION_PERTURB)
+    if (iteration.variant.method != METHOD_PERTURBATION)
         return true;
     struct references references;
     if (!references_prepare(&references, task, &deepest.view, &iteration, error))

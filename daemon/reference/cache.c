@@ -142,7 +142,14 @@ static bool trace(struct orbit *orbit, struct entry *entry, struct orbit *earlie
         task_host_enter(task, error) &&
         orbit_trace(orbit, spec, earlier->stepper ? earlier : NULL, task, &entry->progress, error);
     orbit_free(earlier);
-    bool done = traced && bla_build(orbit, spec->bailout_squared, task, error);
+    if (traced) {
+        struct reference_orbit points = orbit_tables(orbit);
+        struct iteration iteration = { { FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F64 },
+                                       .bailout_squared = spec->bailout_squared };
+        orbit->tables[ORBIT_BLA] =
+            bla_build(&points, &iteration, 0, &orbit->shape.gate, task, error);
+    }
+    bool done = orbit->tables[ORBIT_BLA];
     task_host_leave(task);
     settle(entry, orbit);
     if (!done)

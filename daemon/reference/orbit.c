@@ -189,10 +189,8 @@ bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struc
 
 struct reference_orbit orbit_tables(const struct orbit *orbit)
 {
-    const struct blob *leaps = orbit->tables[ORBIT_BLA];
     return (struct reference_orbit){ orbit->tables[ORBIT_POINTS]->data,
-                                     orbit->tables[ORBIT_EXTENDED]->data,
-                                     leaps ? leaps->data : NULL, orbit->shape };
+                                     orbit->tables[ORBIT_EXTENDED]->data, orbit->shape };
 }
 
 uint64_t orbit_bytes(const struct orbit *orbit)

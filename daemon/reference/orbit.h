@@ -4,9 +4,6 @@
 #include "reference/stepper.h"
 #include "scheduler/task.h"
 
-/* Where |Z|² is within this share of bailout², the orbit has an extended point. */
-#define ORBIT_BRINK 0x1p-16
-
 /* All that an orbit depends on. */
 struct orbit_spec {
     /* These decide its points. */

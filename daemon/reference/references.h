@@ -1,6 +1,7 @@
 /* Prepares a view for perturbation. */
 #pragma once
 
+#include "kernels/fractal/scene.h"
 #include "scheduler/task.h"
 #include "view/view.h"
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/blob.h"
+#include "kernels/perturb/reference.h"
 #include "reference/crew.h"
 #include "view/view.h"
 

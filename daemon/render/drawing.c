@@ -8,7 +8,7 @@ _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan ho
 bool drawing_prepare(struct plan *plan, struct scene *scene, const struct picture *picture,
                      struct task *task, struct error *error)
 {
-    if (scene->iteration.precision == PRECISION_PERTURB) {
+    if (scene->iteration.variant.method == METHOD_PERTURBATION) {
         struct references own = { 0 };
         if (!picture->references &&
             !references_prepare(&own, task, &picture->view, &scene->iteration, error))

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reference/references.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 
@@ -113,26 +112,23 @@ void picture_free(struct picture *picture)
 
 enum precision picture_precision(const struct picture *picture)
 {
-    const struct view *view = &picture->view;
-    uint32_t samples = picture->style.samples;
-    if (picture->style.precision != PRECISION_AUTO)
-        return picture->style.precision;
-    enum precision needed = view_precision(view, view->width * samples, view->height * samples,
-                                           picture->style.iterations);
-    return needed == PRECISION_PERTURB && view_is_far_out(view) ? PRECISION_F64 : needed;
+    const struct style *style = &picture->style;
+    return style->precision == PRECISION_AUTO
+               ? precision_needed(&picture->view, style->samples, style->iterations)
+               : style->precision;
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)
 {
     const struct view *view = &picture->view;
     const struct style *style = &picture->style;
-    enum precision precision = picture_precision(picture);
+    struct variant variant = precision_variant(picture_precision(picture));
     uint32_t samples = style->samples;
     bool has_colour = product == PRODUCT_RGBX;
     return (struct scene){
         .camera = view_camera(view, view->width * samples, view->height * samples,
-                              precision == PRECISION_PERTURB),
-        .iteration = { .precision = precision,
+                              variant.method == METHOD_PERTURBATION),
+        .iteration = { .variant = variant,
                        .limit = style->iterations,
                        .bailout_squared = style->bailout * style->bailout,
                        .shortcuts = style->shortcuts,

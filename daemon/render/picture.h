@@ -3,7 +3,7 @@
 
 #include "kernels/fractal/launch.h"
 #include "ops/operation.h"
-#include "view/view.h"
+#include "render/precision.h"
 
 struct style {
     uint64_t iterations; /* 0 for auto, until auto_resolve */

@@ -1,13 +1,7 @@
 /* From a view to the machine numbers that kernels work in. */
 #include <float.h>
 
-#include "formula/critical.h"
-
-/* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
- * them in the hundredth of a pixel within which a stable pixel keeps its count. */
-#define ULPS_A_SAMPLE 3200
-
-#define F32_REACH 1e15 /* its square is still a float */
+#include "view/view.h"
 
 /* Exact at right angles. */
 static void turn_of(double degrees, double *cosine, double *sine)
@@ -61,25 +55,4 @@ struct camera view_camera(const struct view *view, uint32_t columns, uint32_t ro
         .columns = columns,
         .rows = rows,
     };
-}
-
-static double length_of(mpfr_srcptr x, mpfr_srcptr y)
-{
-    return hypot(scaled(x, 0), scaled(y, 0));
-}
-
-enum precision view_precision(const struct view *view, uint32_t columns, uint32_t rows,
-                              uint64_t iterations)
-{
-    double reach = length_of(view->centre.re, view->centre.im) +
-                   length_of(view->span_x, view->span_y) / 2 +
-                   length_of(view->julia.re, view->julia.im);
-    double detail = fmin(scaled(view->span_x, 0) / columns, scaled(view->span_y, 0) / rows);
-    /* Squaring near 0 squares the distance between samples, and rounding c draws another set. */
-    if (view->is_julia)
-        detail *= fmin(detail, 1 / critical_sensitivity(view, iterations));
-    detail /= ULPS_A_SAMPLE * fmax(1, reach / 4);
-    if (detail >= FLT_EPSILON && reach < F32_REACH)
-        return PRECISION_F32;
-    return detail >= DBL_EPSILON ? PRECISION_F64 : PRECISION_PERTURB;
 }

@@ -1,7 +1,7 @@
 /* Which part of the plane a picture shows, to as many digits as it takes. */
 #pragma once
 
-#include "kernels/fractal/scene.h"
+#include "kernels/camera.h"
 #include "params/param.h"
 #include "view/decimal.h"
 
@@ -39,7 +39,3 @@ int view_digits(const struct view *);
 /* Lays `columns` by `rows` samples over the view. A relative grid gives offsets from the anchor,
  * with an exponent, for perturbation. */
 struct camera view_camera(const struct view *, uint32_t columns, uint32_t rows, bool relative);
-
-/* The fastest arithmetic that gets every stable sample of that grid right. */
-enum precision view_precision(const struct view *, uint32_t columns, uint32_t rows,
-                              uint64_t iterations);

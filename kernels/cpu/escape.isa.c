@@ -1,35 +1,29 @@
-/* Shares a region among the pool, a flock at a time, until the time slice is over. */
+/* Shares a region among the pool, a batch at a time, until the time slice is over. */
 #include <stdatomic.h>
 #include <sys/param.h>
-#include <time.h>
 
+#include "base/clock.h"
+#include "kernels/colour/deposit.h"
+#include "kernels/cpu/batch.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/flock.h"
 
-#define SMALLEST_FLOCK 64 /* fills four of the widest vectors */
-#define FLOCKS_A_THREAD 4 /* at least, so that threads finish together */
+#define SMALLEST_BATCH 64  /* fills four of the widest vectors */
+#define BATCHES_A_THREAD 4 /* at least, so that threads finish together */
 #define RESOLVE_CHUNK 16384
 
 struct slice {
     const struct escape_args *args;
-    const struct method *method;
+    const struct batch_kernel *kernel;
     double deadline;
     uint64_t pixels;
-    uint32_t flock_pixels;
+    uint32_t batch_pixels, batches;
     _Atomic uint64_t started; /* pixels */
-    atomic_uint parked;
+    atomic_uint parked, kept;
 };
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 /* Adds the samples of `count` pixels of one row. */
-static void enlist(const struct escape_args *args, struct flock *flock, uint32_t x, uint32_t y,
-                   uint32_t count)
+static void add_samples(const struct escape_args *args, struct sample_batch *batch, uint32_t x,
+                        uint32_t y, uint32_t count)
 {
     const struct region region = args->region;
     const struct camera camera = args->scene.camera;
@@ -39,79 +33,92 @@ static void enlist(const struct escape_args *args, struct flock *flock, uint32_t
     for (uint32_t sample = 0; sample < samples * samples; sample++) {
         int32_t column = (int32_t)((region.left + x) * samples + sample % samples);
         int32_t row = (int32_t)((region.top + y) * samples + sample / samples);
-        size_t first = flock->live;
+        size_t first = batch->live;
         for (int32_t i = 0; i < (int32_t)count; i++) {
-            camera_locate(&camera, column + i * (int32_t)samples, row, &flock->x[first + i],
-                          &flock->y[first + i]);
-            flock->element[first + i] = element + i * stride;
+            camera_locate(&camera, column + i * (int32_t)samples, row, &batch->x[first + i],
+                          &batch->y[first + i]);
+            batch->element[first + i] = element + i * stride;
         }
-        flock->live += count;
+        batch->live += count;
     }
     for (uint32_t i = 0; args->scene.product == PRODUCT_LIGHT && i < count; i++)
         ((uint64_t *)args->pixels)[element + i * stride] = 0;
 }
 
-static bool gather(struct slice *slice, struct flock *flock)
+static bool refill(struct slice *slice, struct sample_batch *batch)
 {
-    uint64_t next = atomic_fetch_add(&slice->started, slice->flock_pixels);
+    uint64_t next = atomic_fetch_add(&slice->started, slice->batch_pixels);
     if (next >= slice->pixels)
         return false;
     uint32_t width = slice->args->region.width;
-    for (uint64_t end = MIN(next + slice->flock_pixels, slice->pixels); next < end;) {
+    for (uint64_t end = MIN(next + slice->batch_pixels, slice->pixels); next < end;) {
         uint32_t x = next % width, count = MIN(end - next, width - x);
-        enlist(slice->args, flock, x, next / width, count);
+        add_samples(slice->args, batch, x, next / width, count);
         next += count;
     }
-    slice->method->start(slice->args, flock);
+    slice->kernel->start(slice->args, batch);
     return true;
 }
 
-static void tend_flock(void *context, size_t index)
+static struct sample_batch *batch_at(const struct slice *slice, size_t index)
+{
+    return (struct sample_batch *)((char *)slice->args->scratch + index * slice->kernel->bytes);
+}
+
+static void work_on_batch(void *context, size_t index)
 {
     struct slice *slice = context;
-    struct flock *flock = (struct flock *)slice->args->scratch + index;
+    struct sample_batch *batch = batch_at(slice, index);
     if (slice->args->progress->slices == 0)
-        flock->live = 0;
-    while (flock->live || gather(slice, flock)) {
-        slice->method->advance(slice->args, flock);
-        if (now() > slice->deadline)
+        batch->live = 0;
+    bool is_busy = true;
+    while (is_busy && (batch->live || refill(slice, batch))) {
+        is_busy = slice->kernel->advance(slice->args, batch) || !batch->live;
+        if (clock_now() > slice->deadline)
             break;
     }
-    slice->parked += flock->live;
+    slice->parked += batch->live;
+    slice->kept += is_busy ? 0 : batch->live;
+}
+
+static struct slice slice_of(struct thread_pool *pool, const struct escape_args *args)
+{
+    struct variant variant = args->scene.iteration.variant;
+    uint32_t per_pixel = args->scene.samples * args->scene.samples;
+    uint32_t threads = thread_pool_size(pool);
+    uint64_t pixels = (uint64_t)args->region.width * args->region.height;
+    uint64_t fair_share =
+        roundup(pixels * per_pixel / threads / BATCHES_A_THREAD + 1, SMALLEST_BATCH);
+    uint32_t batch_pixels = MIN(fair_share, BATCH_SAMPLES) / per_pixel;
+    return (struct slice){
+        args,
+        variant.method == METHOD_DIRECT ? PER_ISA(cpu_direct_kernel)(variant)
+                                        : PER_ISA(cpu_perturbation_kernel)(variant),
+        .pixels = pixels,
+        .batch_pixels = batch_pixels,
+        /* One that keeps samples for a higher limit cannot be refilled. */
+        .batches = args->scene.iteration.horizon ? howmany(pixels, batch_pixels) : threads,
+    };
 }
 
 size_t PER_ISA(cpu_escape_scratch_bytes)(void *pool, const struct escape_args *args)
 {
-    (void)args;
-    return thread_pool_size(pool) * sizeof(struct flock);
+    struct slice slice = slice_of(pool, args);
+    return slice.batches * slice.kernel->bytes;
 }
 
 int PER_ISA(cpu_escape)(void *pool, const struct escape_args *args)
 {
-    static const struct method *const methods[] = {
-        [PRECISION_F32] = &PER_ISA(cpu_direct_f32),
-        [PRECISION_F64] = &PER_ISA(cpu_direct_f64),
-        [PRECISION_PERTURB] = &PER_ISA(cpu_perturb),
-    };
     struct escape_progress *progress = args->progress;
-    uint32_t per_pixel = args->scene.samples * args->scene.samples,
-             threads = thread_pool_size(pool);
-    uint64_t pixels = (uint64_t)args->region.width * args->region.height;
-    uint64_t fair_share =
-        roundup(pixels * per_pixel / threads / FLOCKS_A_THREAD + 1, SMALLEST_FLOCK);
-    struct slice slice = {
-        args,
-        methods[args->scene.iteration.precision],
-        now() + args->seconds,
-        pixels,
-        .flock_pixels = MIN(fair_share, FLOCK_SIZE) / per_pixel,
-        .started = progress->started / per_pixel,
-    };
-    thread_pool_for(pool, threads, tend_flock, &slice);
-    progress->started = MIN(slice.started, pixels) * per_pixel;
+    uint32_t per_pixel = args->scene.samples * args->scene.samples;
+    struct slice slice = slice_of(pool, args);
+    slice.deadline = clock_now() + args->seconds;
+    slice.started = progress->started / per_pixel;
+    thread_pool_for(pool, slice.batches, work_on_batch, &slice);
+    progress->started = MIN(slice.started, slice.pixels) * per_pixel;
     progress->parked = slice.parked;
     progress->slices++;
-    progress->finished = slice.started >= pixels && slice.parked == 0;
+    progress->finished = slice.started >= slice.pixels && slice.parked == slice.kept;
     return 0;
 }
 

@@ -2,32 +2,33 @@
  *
  * Blocks draw tickets for tiles of samples until the slice's deadline, so the next launch knows
  * where to go on. A sample still running at the deadline is parked in a list, and the next launch's
- * first blocks take those up, packed into full warps. */
+ * first blocks take those up, packed into full warps. So is one that is kept for a higher limit. */
 #include <algorithm>
 
 #include "kernels/colour/deposit.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/cuda/direct.cuh"
 #include "kernels/fractal/launch.h"
-#include "kernels/perturb/perturb.h"
+#include "kernels/fractal/variants.h"
+#include "kernels/perturb/perturb.hh"
 
 /* A warp is 8 by 4 samples: a compact patch has the most even counts. */
 constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16, BLOCK = TILE_WIDTH * TILE_HEIGHT;
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
-template <bool wants_derivative> struct perturbed_orbit {
+template <typename formula, bool wants_derivative> struct perturbed_orbit {
     static constexpr int RESIDENT_BLOCKS = 6; /* more warps are worth spilling a few registers */
-    struct perturb_state state;
+    perturb_state<formula> state;
 
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
     {
-        perturb_start(&scene, &state, x, y);
+        perturb_start(scene, state, x, y);
         return false;
     }
 
     __device__ bool advance(const struct scene &scene, struct escape *escape)
     {
-        return perturb_advance(&scene, &state, escape, wants_derivative);
+        return perturb_advance<wants_derivative>(scene, state, escape);
     }
 };
 
@@ -39,7 +40,7 @@ template <typename orbit_type> struct sample {
 /* At the head of the scratch memory, and zeroed for each launch. Two lists of samples follow. */
 struct alignas(128) tally {
     unsigned long long deadline_ns;
-    uint32_t tickets, parked;
+    uint32_t tickets, parked, kept;
 };
 
 struct slice {
@@ -111,9 +112,12 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
         if (now_ns() > ticket.deadline_ns)
             break;
 
+    bool is_kept = escape.undecided && keeps_undecided(&scene.iteration);
     if (ended)
         deposit(&scene, pixels, sample.element, &escape);
-    else
+    if (is_kept)
+        atomicAdd(&slice.tally->kept, 1);
+    if (is_kept || !ended)
         parked[atomicAdd(&slice.tally->parked, 1)] = sample;
 }
 
@@ -122,7 +126,7 @@ __global__ static void report_kernel(const struct tally *tally, struct escape_pr
 {
     uint64_t started = before.started + (uint64_t)tally->tickets * BLOCK;
     *progress = { started, tally->parked, before.slices + 1,
-                  started == (uint64_t)tiles * BLOCK && tally->parked == 0 };
+                  started == (uint64_t)tiles * BLOCK && tally->parked == tally->kept };
 }
 
 __global__ static void resolve_kernel(struct resolve_args args)
@@ -183,33 +187,37 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     return cudaGetLastError();
 }
 
-struct variant {
+struct launcher {
     int (*launch)(const struct cuda_queue *, const struct escape_args *);
     size_t sample_bytes;
 };
 
-template <typename orbit_type>
-constexpr variant variant_of = { launch<orbit_type>, sizeof(sample<orbit_type>) };
-
-static const variant &choose_variant(const struct iteration &iteration)
-{
-    static const variant variants[][2] = {
-        { variant_of<direct_orbit<float, false>>, variant_of<direct_orbit<float, true>> },
-        { variant_of<direct_orbit<double, false>>, variant_of<direct_orbit<double, true>> },
-        { variant_of<perturbed_orbit<false>>, variant_of<perturbed_orbit<true>> },
+/* Without the derivative, and with it. */
+template <enum method method, typename formula> struct launchers {
+    template <bool wants_derivative>
+    using orbit =
+        std::conditional_t<method == METHOD_DIRECT, direct_orbit<formula, wants_derivative>,
+                           perturbed_orbit<formula, wants_derivative>>;
+    static constexpr launcher value[] = {
+        { launch<orbit<false>>, sizeof(sample<orbit<false>>) },
+        { launch<orbit<true>>, sizeof(sample<orbit<true>>) },
     };
-    return variants[iteration.precision - PRECISION_F32][iteration.wants_derivative];
+};
+
+static const launcher &launcher_of(const struct iteration &iteration)
+{
+    return (*find_variant<launchers>(iteration.variant))[iteration.wants_derivative];
 }
 
 size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
 {
     return sizeof(struct tally) + 2 * list_capacity((struct cuda_queue *)queue, args) *
-                                      choose_variant(args->scene.iteration).sample_bytes;
+                                      launcher_of(args->scene.iteration).sample_bytes;
 }
 
 int cuda_escape(void *queue, const struct escape_args *args)
 {
-    return choose_variant(args->scene.iteration).launch((struct cuda_queue *)queue, args);
+    return launcher_of(args->scene.iteration).launch((struct cuda_queue *)queue, args);
 }
 
 int cuda_resolve(void *queue, const struct resolve_args *args)

@@ -3,24 +3,42 @@
 
 #include "kernels/compat.h"
 
-enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_PERTURB };
+enum method { METHOD_DIRECT, METHOD_PERTURBATION };
+enum number_type { NUMBER_F32, NUMBER_F64 };
+enum formula_kind { FORMULA_QUADRATIC };
+
+/* Names a row of variants.h. */
+struct variant {
+    enum formula_kind formula;
+    enum method method;
+    enum number_type number;
+};
 
 struct iteration {
-    enum precision precision;
+    struct variant variant;
     uint64_t limit;
+
+    /* How far a later launch may raise the limit, or 0. Until then, samples that meet the limit are
+     * kept, and carry on from there. */
+    uint64_t horizon;
+
     double bailout_squared;
     bool shortcuts;
-    bool wants_derivative; /* follow the derivative, for the distance estimate */
+    bool wants_derivative; /* for the distance estimate */
     bool is_julia;
     double julia_x, julia_y;
 };
+
+KERNEL_FN bool keeps_undecided(const struct iteration *iteration)
+{
+    return iteration->limit < iteration->horizon;
+}
 
 /* How a sample's orbit ended. */
 struct escape {
     uint64_t count; /* 0 if it did not escape, and then only `undecided` matters */
     double x, y;    /* z at that count */
-    /* If wants_derivative: dz/dc, or dz/dz₀ for a Julia set, times 2^camera.exponent. It may
-     * overflow. */
+    /* If wanted: dz/dc, or dz/dz₀ for a Julia set, times 2^camera.exponent. It may overflow. */
     double dx, dy;
-    bool undecided; /* it met the iteration limit without proving to be inside */
+    bool undecided; /* it met the limit before it escaped or was found on a cycle */
 };

@@ -18,12 +18,13 @@ KERNEL_FN int64_t region_element(const struct region *region, uint32_t x, uint32
 /* How far a region has come. It starts zeroed. */
 struct escape_progress {
     uint64_t started; /* samples, in the device's own order */
-    uint32_t parked;  /* samples stopped in mid-orbit */
+    uint32_t parked;  /* samples stopped in mid-orbit, or kept for a higher limit */
     uint32_t slices;
     bool finished;
 };
 
-/* Works on the region for about `seconds`. Launch it again until progress->finished. */
+/* Works on the region for about `seconds`. Launch it again until progress->finished.
+ * With a horizon, for a few thousand samples at most, the same then goes for a higher limit. */
 struct escape_args {
     struct scene scene;
     struct region region;

@@ -9,7 +9,7 @@
 struct scene {
     struct camera camera;
     struct iteration iteration;
-    struct reference reference; /* for PRECISION_PERTURB */
+    struct reference reference; /* for perturbation */
     struct colouring colouring;
     enum product product;
     uint32_t samples; /* along each side of a pixel */

@@ -1,6 +1,8 @@
-/* Complex numbers with the precision of a double and an exponent of their own. */
+/* Complex floatexp: a floating-point mantissa for each part, and one integer exponent for both.
+ * It has the precision of its mantissa at any depth. */
 #pragma once
 
+#include <float.h>
 #include <string.h>
 
 #include "kernels/compat.h"
@@ -29,9 +31,8 @@ KERNEL_FN double power_of_two(int32_t exponent)
     return power;
 }
 
-#define KEY_OCTAVE (1 << 20)
-
-/* The upper 32 bits of max(|x|, |y|). They order sizes, and leave a GPU's double units free. */
+/* The upper 32 bits of max(|x|, |y|). Keys are ordered as the sizes are, their difference is about
+ * the logarithm of a ratio, and they leave a GPU's f64 units free. */
 KERNEL_FN int32_t magnitude_key(double x, double y)
 {
 #ifdef __CUDA_ARCH__
@@ -57,58 +58,9 @@ KERNEL_FN struct floatexp floatexp_zero(void)
     return floatexp_of(0, 0, -FLOATEXP_RANGE);
 }
 
-KERNEL_FN struct floatexp floatexp_normal(struct floatexp a)
-{
-    int32_t shift = (magnitude_key(a.x, a.y) >> 20) - 1023, exponent = a.exponent + shift;
-    bool vanishes = shift == -1023 || exponent <= -FLOATEXP_RANGE;
-    double scale = vanishes ? 0 : power_of_two(-shift);
-    return floatexp_of(a.x * scale, a.y * scale,
-                       vanishes                    ? -FLOATEXP_RANGE
-                       : exponent > FLOATEXP_RANGE ? FLOATEXP_RANGE
-                                                   : exponent);
-}
-
-/* The same number, written with another exponent. */
-KERNEL_FN struct floatexp floatexp_at(struct floatexp a, int32_t exponent)
-{
-    double scale = power_of_two(a.exponent - exponent);
-    return floatexp_of(a.x * scale, a.y * scale, exponent);
-}
-
-KERNEL_FN struct floatexp floatexp_twice(struct floatexp a)
-{
-    return floatexp_of(a.x, a.y, a.exponent + 1);
-}
-
-KERNEL_FN struct floatexp floatexp_add(struct floatexp a, struct floatexp b)
-{
-    int32_t exponent = a.exponent > b.exponent ? a.exponent : b.exponent;
-    double scale = power_of_two(a.exponent - exponent);
-    b = floatexp_at(b, exponent);
-    return floatexp_of(fma(a.x, scale, b.x), fma(a.y, scale, b.y), exponent);
-}
-
-KERNEL_FN struct floatexp floatexp_multiply(struct floatexp a, struct floatexp b)
-{
-    return floatexp_of(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x),
-                       a.exponent + b.exponent);
-}
-
-/* a·b + c, normal. */
-KERNEL_FN struct floatexp floatexp_multiply_add(struct floatexp a, struct floatexp b,
-                                                struct floatexp c)
-{
-    return floatexp_normal(floatexp_add(floatexp_multiply(a, b), c));
-}
-
-/* |a|², but for its exponent. */
-KERNEL_FN double floatexp_norm(struct floatexp a)
-{
-    return fma(a.x, a.x, a.y * a.y);
-}
-
-/* log₂ |a| of a normal number, to the nearest whole. */
-KERNEL_FN int32_t floatexp_log2(struct floatexp a)
-{
-    return a.exponent + (floatexp_norm(a) >= 2);
-}
+#define REAL double
+#define FLOATEXP struct floatexp
+#define POWER_OF_TWO power_of_two
+#define EXPONENT_BIAS 1023
+#define KEY_FRACTION_BITS 20
+#include "kernels/number/floatexp_template.h"

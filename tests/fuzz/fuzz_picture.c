@@ -14,7 +14,7 @@ static void assert_drawable(const struct picture *picture)
     assert(mpfr_regular_p(view->span_x) && mpfr_regular_p(view->span_y));
     assert(crop->width && (uint64_t)crop->left + crop->width <= view->width);
     assert(crop->height && (uint64_t)crop->top + crop->height <= view->height);
-    assert(picture_scene(picture, PRODUCT_RGBX).iteration.precision != PRECISION_AUTO);
+    assert(picture_scene(picture, PRODUCT_RGBX).camera.columns > 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

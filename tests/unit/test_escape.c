@@ -58,7 +58,7 @@ static void draw_plainly(const struct trial *trial, const struct colour_tables *
             double x, y;
             camera_locate(&scene.camera, (int32_t)(region->left * samples + column),
                           (int32_t)(region->top * samples + row), &x, &y);
-            struct escape escape = scene.iteration.precision == PRECISION_F32
+            struct escape escape = scene.iteration.variant.number == NUMBER_F32
                                        ? scalar_f32(&scene.iteration, (float)x, (float)y)
                                        : scalar_f64(&scene.iteration, x, y);
             deposit(&scene, scene.product == PRODUCT_LIGHT ? (void *)light : pixels,
@@ -110,7 +110,7 @@ static struct trial make_trial(long seed)
     struct trial trial = { .slice_seconds = ONE_OF(0, 2e-5, 1) };
     struct scene *scene = &trial.scene;
     scene->camera = (struct camera){ place[0], place[1], pitch, 0, 0, pitch, pitch, 0, side, side };
-    scene->iteration.precision = below(2) ? PRECISION_F32 : PRECISION_F64;
+    scene->iteration.variant.number = below(2) ? NUMBER_F32 : NUMBER_F64;
     scene->iteration.limit = (uint64_t)ONE_OF(1, 15, 16, 17, 255, 300, 1100, 2500);
     scene->iteration.bailout_squared = ONE_OF(4, 65536, 1e12);
     scene->iteration.shortcuts = below(2);

@@ -1,0 +1,33 @@
+/* Every escape kernel. CUDA, the CPU, the BLA builder and the harness that checks and times them
+ * all are made from this list. */
+#pragma once
+
+#include "kernels/fractal/iteration.h"
+
+#ifdef __cplusplus
+#include "kernels/formula/quadratic.hh"
+#include "kernels/number/f32.hh"
+#include "kernels/number/f64.hh"
+#endif
+
+/* The members of a struct variant, and the formula's type. */
+#define EACH_VARIANT(X)                                                     \
+    X(FORMULA_QUADRATIC, METHOD_DIRECT, NUMBER_F32, quadratic<float>)       \
+    X(FORMULA_QUADRATIC, METHOD_DIRECT, NUMBER_F64, quadratic<double>)      \
+    X(FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F32, quadratic<float>) \
+    X(FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F64, quadratic<double>)
+
+#ifdef __cplusplus
+/* The address of entry<method, formula>::value for the variant's row. */
+template <template <enum method, typename> class entry>
+static auto find_variant(struct variant variant)
+{
+#define TRY_ROW(its_formula, its_method, its_number, type)                \
+    if (variant.formula == its_formula && variant.method == its_method && \
+        variant.number == its_number)                                     \
+        return &entry<its_method, type>::value;
+    EACH_VARIANT(TRY_ROW)
+#undef TRY_ROW
+    __builtin_trap();
+}
+#endif

@@ -1,0 +1,70 @@
+/* The coefficients and validity radii of BLA steps, in f64 on the host.
+ *
+ * A step x gives z = aₓ·w + bₓ·c, and the next step y begins at the point Z with Jacobian J. While
+ * z is small beside Z, y's exact first iteration is linear too, w′ ≈ J·z, so together they are
+ *
+ *     a = a_y·J·aₓ        b = a_y·J·bₓ + b_y.
+ *
+ * That needs |z| below a radius r: the least of the formula's own at Z, and of y's radius for w′
+ * over |J|. So |w| < r/|aₓ| and |c| < r/|bₓ|. Keeping the two apart, as Imagina does, makes the
+ * table independent of the view. Radii are kept as exponents. */
+#pragma once
+
+#include <sys/param.h>
+
+#include "kernels/number/f64.hh"
+#include "kernels/perturb/orbit.hh"
+
+constexpr int32_t ALWAYS_VALID = 2 * FLOATEXP_RANGE, NEVER_VALID = -3 * FLOATEXP_RANGE;
+
+/* Where Z is on the brink, |Z + z|² − |Z|² ≈ 2·Re(Z·z̄) stays this many bits short of what would
+ * carry it over the bailout, so that no escape is skipped. */
+constexpr int32_t BRINK_BITS = 16;
+
+template <typename formula> struct bla_merger {
+    using step = bla_step<formula>;
+    const struct iteration &iteration;
+    const orbit_tables_of<formula> &orbit;
+    uint32_t phase; /* of the orbit's first point */
+    int32_t bits;   /* to which a skipped iteration must be linear */
+
+    /* One exact iteration, valid for any z. */
+    step single(uint32_t index) const
+    {
+        auto identity = with_exponent(formula::times_identity(1.0), 0);
+        return { { ALWAYS_VALID, ALWAYS_VALID, index < orbit.shape.length },
+                 orbit.point(index),
+                 identity,
+                 identity };
+    }
+
+    /* Continues x with y, which starts at that index of the orbit. */
+    void append(step &x, const step &y, uint32_t index) const
+    {
+        const formula f(iteration, (uint64_t)phase + index);
+        auto jacobian = f.jacobian_at(y.start);
+        int64_t radius = MIN(MIN(f.linear_below(y.start, bits), brink_radius(y.start, index)),
+                             (int64_t)y.w_below - floatexp_log2(jacobian));
+        x.w_below = lower(x.w_below, radius - floatexp_log2(x.a));
+        x.c_below = lower(MIN(x.c_below, y.c_below), radius - floatexp_log2(x.b));
+        auto gain = floatexp_multiply(y.a, jacobian);
+        x.a = floatexp_normal(floatexp_multiply(gain, x.a));
+        x.b = floatexp_multiply_add(gain, x.b, y.b);
+        x.length += y.length;
+    }
+
+  private:
+    int64_t brink_radius(struct floatexp point, uint32_t index) const
+    {
+        if (point.exponent < 0 ||
+            norm(plain_of(point)) < iteration.bailout_squared * (1 - ORBIT_BRINK))
+            return INT64_MAX;
+        const struct floatexp *gap = orbit.extended_at(index);
+        return gap && gap->x < 0 ? gap->exponent - point.exponent - BRINK_BITS : NEVER_VALID;
+    }
+
+    static int32_t lower(int32_t bound, int64_t other)
+    {
+        return (int32_t)MAX(MIN(bound, other), NEVER_VALID);
+    }
+};

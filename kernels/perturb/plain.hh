@@ -1,0 +1,193 @@
+/* Plain perturbation: a run of single steps in plain numbers, once z is too large for BLA.
+ *
+ * A run rebases by itself, and stops at any point that needs more judgement than that. It goes in
+ * batches, and its result does not depend on how a device computes each batch. */
+#pragma once
+
+#include "kernels/perturb/state.hh"
+
+constexpr uint32_t PLAIN_BATCH = 8, PLAIN_RUN = 1024;
+
+/* |2(Z + z)| ≤ 4 until the last few steps, so the derivative's mantissa stays below 2^512. */
+constexpr uint32_t PLAIN_RUN_WITH_DERIVATIVE = 256;
+
+template <typename formula, typename T> struct plain_point {
+    complex<T> base, z; /* base is Z */
+    typename formula::template jacobian<T> dz;
+};
+
+template <typename formula> struct plain_run {
+    using real = typename formula::real;
+    plain_point<formula, real> at;
+    complex<real> c;
+    real dc; /* what each step adds to dz, which like it is over 2^dz_exponent */
+    int32_t dz_exponent;
+    real checkpoint_x;
+    int32_t gate; /* a rebased z whose magnitude key is below this stops the run */
+    uint32_t index;
+    uint32_t steps, left; /* `steps` loses those that were left when the run stopped */
+};
+
+template <bool wants_derivative, typename formula, typename T>
+KERNEL_FN void plain_step(const formula &f, plain_point<formula, T> &at, complex<T> next,
+                          complex<T> c, T dc)
+{
+    at.z = f.perturb(at.base, at.z, c, wants_derivative ? &at.dz : NULL, dc);
+    at.base = next;
+}
+
+/* The magnitude key below which a rebased z goes back to BLA, or is too small for plain numbers.
+ * From Z₀ = 0, w is z², so its radius is halved. */
+template <typename formula>
+KERNEL_FN int32_t plain_gate(const struct scene &scene, const perturb_state<formula> &state,
+                             typename formula::extended c)
+{
+    using real = typename formula::real;
+    constexpr int32_t least = number<real>::PLAIN_EXPONENT;
+    orbit_tables_of<formula> critical(scene.reference,
+                                      formula(scene.iteration, state.count).critical_orbit());
+    const bla_node &step = critical.bla[critical.shape.gate];
+    bool may_skip =
+        scene.iteration.shortcuts && c.exponent < step.c_below && step.w_below > 2 * least;
+    return key_of_power<real>(may_skip ? step.w_below / 2 : least);
+}
+
+/* Makes dz normal, and keeps dc in step with it. */
+template <typename formula>
+KERNEL_FN void rescale_derivative(const struct scene &scene, plain_run<formula> &run,
+                                  typename formula::extended_jacobian dz)
+{
+    using real = typename formula::real;
+    auto unit = addend_of(scene, complex<real>{ 1, 0 });
+    dz = floatexp_add(dz, with_exponent(formula::times_identity(real(0)), unit.exponent));
+    run.at.dz = mantissa_of(dz);
+    run.dz_exponent = dz.exponent;
+    run.dc = floatexp_at(unit, dz.exponent).x;
+}
+
+template <bool wants_derivative, typename formula>
+KERNEL_FN plain_run<formula> plain_begin(const struct scene &scene,
+                                         const perturb_state<formula> &state,
+                                         typename formula::extended c)
+{
+    uint64_t allowed = scene.iteration.limit - state.count;
+    uint32_t most = wants_derivative ? PLAIN_RUN_WITH_DERIVATIVE : PLAIN_RUN;
+    bool stops_at_rebase =
+        !formula::HAS_ONE_PHASE || state.orbit != ORBIT_CRITICAL || state.renews_checkpoint;
+    plain_run<formula> run;
+    run.at.base = state.tables(scene).points[state.index].z;
+    run.at.z = plain_of(state.z);
+    run.c = plain_of(c);
+    rescale_derivative(scene, run, state.dz);
+    run.checkpoint_x = plain_of(state.checkpoint).x;
+    run.gate = stops_at_rebase ? INT32_MAX : plain_gate(scene, state, c);
+    run.index = state.index;
+    run.steps = run.left = allowed < most ? (uint32_t)allowed : most;
+    return run;
+}
+
+template <typename formula> KERNEL_FN void plain_stop(plain_run<formula> &run)
+{
+    run.steps -= run.left;
+    run.left = 0;
+}
+
+/* Most steps leave |z| < |Z|/4. There it cannot rebase, nor escape while |Z| is within half the
+ * bailout. This takes a batch of them with no branch, and takes it back if it was not so. */
+template <bool wants_derivative, typename formula, typename real = typename formula::real>
+KERNEL_FN bool try_quiet_batch(formula &f, plain_run<formula> &run,
+                               const stored_point<real> *points)
+{
+    formula f_ahead = f;
+    plain_point<formula, real> ahead = run.at;
+    const stored_point<real> *next = points + run.index + 1;
+    int32_t closest = INT32_MIN;
+    for (uint32_t step = 0; step < PLAIN_BATCH; step++, f_ahead.next()) {
+        plain_step<wants_derivative>(f_ahead, ahead, next[step].z, run.c, run.dc);
+        int32_t ratio = magnitude_key(ahead.z) - magnitude_key(ahead.base);
+        closest = ratio > closest ? ratio : closest;
+    }
+    if (closest >= -2 * number<real>::KEY_OCTAVE)
+        return false;
+    f = f_ahead;
+    run.at = ahead;
+    run.index += PLAIN_BATCH;
+    run.left -= PLAIN_BATCH;
+    return true;
+}
+
+/* The norm from which `arrive` must decide whether a sample has escaped. */
+template <typename real> KERNEL_FN real brink_norm(const struct iteration &iteration)
+{
+    return (real)iteration.bailout_squared * (1 - number<real>::BRINK);
+}
+
+/* Takes a batch one tested step at a time. */
+template <bool wants_derivative, typename formula, typename real = typename formula::real>
+KERNEL_FN void take_tested_batch(formula &f, plain_run<formula> &run,
+                                 const orbit_tables_of<formula> &orbit, real brink)
+{
+    for (uint32_t step = 0; step < PLAIN_BATCH && run.left; step++, f.next()) {
+        plain_step<wants_derivative>(f, run.at, orbit.points[++run.index].z, run.c, run.dc);
+        complex<real> position = run.at.base + run.at.z;
+        int32_t key = magnitude_key(position);
+        bool rebases =
+            should_rebase<real>(key, magnitude_key(run.at.z)) || run.index == orbit.shape.length;
+        if (--run.left == 0 || !(norm(position) < brink) ||
+            (rebases && (key < run.gate || position.x == run.checkpoint_x))) {
+            plain_stop(run);
+        } else if (rebases) {
+            run.at.z = position;
+            run.at.base = {};
+            run.index = 0;
+        }
+    }
+}
+
+/* In a batch, dz grows at most 2^60 times, and z is squared at most once. */
+template <bool wants_derivative, typename formula>
+KERNEL_FN void keep_in_range(const struct scene &scene, plain_run<formula> &run)
+{
+    using real = typename formula::real;
+    if (!number<real>::HAS_SHORT_RANGE)
+        return;
+    if (wants_derivative)
+        rescale_derivative(scene, run, floatexp_normal(with_exponent(run.at.dz, run.dz_exponent)));
+    if (magnitude_key(run.at.z) < key_of_power<real>(number<real>::PLAIN_EXPONENT))
+        plain_stop(run);
+}
+
+/* Takes what is left of a run, from the start of a batch. */
+template <bool wants_derivative, typename formula>
+KERNEL_FN void plain_iterate(const struct scene &scene, const perturb_state<formula> &state,
+                             plain_run<formula> &run)
+{
+    auto orbit = state.tables(scene);
+    auto brink = brink_norm<typename formula::real>(scene.iteration);
+    formula f(scene.iteration, state.count + (run.steps - run.left));
+
+    /* Just after a rebase z is as large as Z, so quiet batches start a little way along. */
+    uint32_t calm = orbit.shape.calm, starts = calm > 2 * PLAIN_BATCH ? calm - 2 * PLAIN_BATCH : 0;
+    while (run.left) {
+        if (!(run.left >= PLAIN_BATCH && run.index - PLAIN_BATCH < starts &&
+              try_quiet_batch<wants_derivative>(f, run, orbit.points)))
+            take_tested_batch<wants_derivative>(f, run, orbit, brink);
+        keep_in_range<wants_derivative>(scene, run);
+    }
+}
+
+template <bool wants_derivative, typename formula>
+KERNEL_FN enum fate plain_end(const struct scene &scene, perturb_state<formula> &state,
+                              const plain_run<formula> &run, typename formula::extended c)
+{
+    state.z = floatexp_normal(with_exponent(run.at.z, 0));
+    if (wants_derivative)
+        state.dz = floatexp_normal(with_exponent(run.at.dz, run.dz_exponent));
+    state.count += run.steps;
+    state.index = run.index;
+    enum fate fate = arrive(scene, state.tables(scene), state);
+
+    /* As within a run, or a cycle would round differently each time that a run ends in it. */
+    state.in_bla = state.in_bla && magnitude_key(plain_of(state.z)) < plain_gate(scene, state, c);
+    return fate;
+}
