@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "formats/location.h"
 #include "matrix/matrix.h"
 #include "minibrot/minibrot.h"
 #include "movie/movie.h"
+#include "render/place.h"
 #include "render/render.h"
 
 const struct operation *const catalog[] = {

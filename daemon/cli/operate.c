@@ -50,6 +50,7 @@ static bool choose_format(const struct operation *operation, const char *path, s
     if (!format || !extension)
         return true;
     extension = strcasecmp(extension, ".jpg") == 0 ? ".jpeg" : extension;
+    extension = strcasecmp(extension, ".toml") == 0 ? ".f3" : extension;
     const struct arg *given = args_find(args, "format");
     for (const char *const *choice = format->choices; *choice; choice++) {
         if (strcasecmp(*choice, extension + 1) != 0)
@@ -60,9 +61,10 @@ static bool choose_format(const struct operation *operation, const char *path, s
                fail(error, STATUS_INVALID, "format=%.32s does not go with -o %s", given->text,
                     path);
     }
-    return given || fail(error, STATUS_INVALID,
-                         "-o %s does not end in a format of %s, such as .%s; or give format=", path,
-                         operation->name, format->choices[0]);
+    return given || operation->is_query ||
+           fail(error, STATUS_INVALID,
+                "-o %s does not end in a format of %s, such as .%s; or give format=", path,
+                operation->name, format->choices[0]);
 }
 
 static bool run(const struct operation *operation, const struct args *args,

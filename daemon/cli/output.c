@@ -23,8 +23,11 @@ static bool is_standard_output(const struct stat *file)
 
 static bool begin(struct sink *sink, const struct result_info *info, struct error *error)
 {
-    (void)info;
     struct output_file *file = (struct output_file *)sink;
+    for (size_t i = 0; i < RESULT_MAX_HEADERS && !file->has_begun; i++)
+        if (info->headers[i].name && strcmp(info->headers[i].name, RESULT_IGNORED) == 0)
+            fprintf(stderr, "mandeld: ignored: %s\n", info->headers[i].value);
+    file->has_begun = true;
     struct stat existing;
     bool exists = stat(file->path, &existing) == 0;
     if (strcmp(file->path, "-") == 0 || (exists && is_standard_output(&existing))) {

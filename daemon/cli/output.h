@@ -8,6 +8,7 @@
 struct output_file {
     struct sink sink;
     const char *path; /* "-" for standard output */
+    bool has_begun;   /* the first of its files, if it is a series */
     int fd;
     char target[PATH_MAX], draft[PATH_MAX + 32]; /* both "" if the path is written in place */
 

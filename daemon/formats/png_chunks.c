@@ -78,7 +78,7 @@ struct blob *png_find_text(const struct blob *file, const char *keyword, struct 
         bool is_text = !strcmp(chunk.type, "tEXt") || !strcmp(chunk.type, "zTXt") ||
                        !strcmp(chunk.type, "iTXt");
         if (is_text && chunk.size >= keyword_bytes && chunk.size <= MAX_TEXT_BYTES &&
-            memcmp(chunk.data, keyword, keyword_bytes) == 0)
+            strncasecmp((const char *)chunk.data, keyword, keyword_bytes) == 0)
             return png_check_chunk(&chunk, error) ? text_of(&chunk, error) : NULL;
     }
     return NULL;

@@ -27,43 +27,13 @@ static const char *const action_names[] = {
 /* In the order in which an instruction applies them. */
 static const struct {
     const char *name;
-    uint8_t flag, cancels;
+    uint8_t flag;
 } flags[] = {
-    { "absx", OP_ABS_X, OP_ABS_X | OP_NEG_X },
-    { "absy", OP_ABS_Y, OP_ABS_Y | OP_NEG_Y },
+    { "absx", OP_ABS_X },
+    { "absy", OP_ABS_Y },
     { "negx", OP_NEG_X },
     { "negy", OP_NEG_Y },
 };
-
-struct formula_step formula_power_step(uint8_t before, unsigned power, uint8_t after)
-{
-    struct formula_step step = { .degree = (uint8_t)power };
-    uint8_t *code = step.code;
-    if (power & (power - 1))
-        *code++ = OP_STORE;
-    for (int bit = 30 - __builtin_clz(power); bit >= 0; bit--) {
-        *code++ = OP_SQR;
-        if (power >> bit & 1)
-            *code++ = OP_MUL;
-    }
-    *code = after | OP_ADD;
-    step.code[0] |= before;
-    return step;
-}
-
-static bool same_step(const struct formula_step *a, const struct formula_step *b)
-{
-    return memcmp(a, b, sizeof *a) == 0;
-}
-
-/* The flags that do `first` and then `second`. An abs forgets any sign before it. */
-static uint8_t compose_flags(uint8_t first, uint8_t second)
-{
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (second & flags[i].flag)
-            first = (first & ~flags[i].cancels) ^ flags[i].flag;
-    return first;
-}
 
 struct word {
     const char *start;
@@ -95,56 +65,9 @@ static int find_opcode(struct word word)
     return -1;
 }
 
-struct assembler {
-    struct formula_step step;
-    unsigned length;
-    uint8_t flags; /* that wait for an action */
-    unsigned stored_degree;
-    int unread_store; /* where the last store is, or -1 once a mul has read it */
-};
-
-/* Keeps the step within FORMULA_MAX_INSTRUCTIONS, and gives equal steps equal bytes. */
-static void drop_unread_store(struct assembler *a)
-{
-    if (a->unread_store < 0)
-        return;
-    uint8_t *store = a->step.code + a->unread_store, *end = a->step.code + --a->length;
-    uint8_t before = *store & ~OP_STORE;
-    memmove(store, store + 1, end - store);
-    *end = 0;
-    if (store == end)
-        a->flags = compose_flags(before, a->flags);
-    else
-        *store = compose_flags(before, *store) | op_action(*store);
-    a->unread_store = -1;
-}
-
-static bool assemble(struct assembler *a, enum formula_action action, struct error *error)
-{
-    unsigned degree = a->step.degree;
-    if (action == OP_SQR) {
-        degree *= 2;
-    } else if (action == OP_MUL) {
-        if (!a->stored_degree)
-            return fail(error, STATUS_INVALID, "'mul' needs a 'store' before it");
-        degree += a->stored_degree;
-        a->unread_store = -1;
-    } else {
-        drop_unread_store(a);
-        if (action == OP_STORE)
-            a->stored_degree = degree, a->unread_store = (int)a->length;
-    }
-    if (degree > FORMULA_MAX_DEGREE)
-        return fail(error, STATUS_INVALID, "its degree passes %d", FORMULA_MAX_DEGREE);
-    a->step.degree = (uint8_t)degree;
-    a->step.code[a->length++] = a->flags | action;
-    a->flags = 0;
-    return true;
-}
-
 static bool parse_opcodes(const char **text, struct formula_step *step, struct error *error)
 {
-    struct assembler a = { .step.degree = 1, .unread_store = -1 };
+    struct assembler a = assembler_start();
     for (int opcode = -1; opcode != OP_ADD;) {
         struct word word = next_word(text);
         if (!word.length)
@@ -156,14 +79,18 @@ static bool parse_opcodes(const char **text, struct formula_step *step, struct e
                         "and add",
                         word.length, word.start);
         if (opcode != (int)op_action(opcode))
-            a.flags = compose_flags(a.flags, opcode);
-        else if (!assemble(&a, opcode, error))
+            assembler_add_flags(&a, opcode);
+        else if (!assembler_add(&a, opcode, error))
             return false;
     }
-    if (a.step.degree < 2)
-        return fail(error, STATUS_INVALID, "its degree is 1; it needs a 'sqr' or a 'mul'");
     *step = a.step;
     return true;
+}
+
+bool formula_parse_opcodes(const char *text, struct formula_step *step, struct error *error)
+{
+    return parse_opcodes(&text, step, error) &&
+           (!text[strspn(text, SPACES)] || fail(error, STATUS_INVALID, "'add' must come last"));
 }
 
 static bool refuse_name(struct word name, struct error *error)
@@ -211,14 +138,6 @@ static bool parse_step(const char **text, struct formula_step *step, struct erro
                                  extra.length, extra.start);
 }
 
-static bool repeats_after(const struct formula_program *formula, uint32_t period)
-{
-    for (uint32_t i = 0; i < formula->count; i++)
-        if (!same_step(&formula->steps[i], &formula->steps[(i + period) % formula->count]))
-            return false;
-    return true;
-}
-
 bool formula_parse(const char *text, struct formula_program *formula, struct error *error)
 {
     struct formula_program read = { 0 };
@@ -230,24 +149,12 @@ bool formula_parse(const char *text, struct formula_program *formula, struct err
             return false;
         }
     } while (*text++ == ',');
-
-    uint32_t period = 1;
-    while (!repeats_after(&read, period))
-        period++;
-    struct formula_step square = formula_power_step(0, 2, 0);
-    *formula = (struct formula_program){ 0 };
-    if (period > 1 || !same_step(read.steps, &square))
-        formula->count = period;
-    memcpy(formula->steps, read.steps, formula->count * sizeof *read.steps);
+    formula_simplify(&read);
+    *formula = read;
     return true;
 }
 
-static struct formula_step step_of(const struct formula_program *formula, uint32_t phase)
-{
-    return formula_is_quadratic(formula) ? formula_power_step(0, 2, 0) : formula->steps[phase];
-}
-
-static char *print_opcodes(const struct formula_step *step, char *end)
+char *formula_print_opcodes(const struct formula_step *step, char *end)
 {
     for (const uint8_t *op = step->code;; op++) {
         for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -264,24 +171,17 @@ static char *print_step(const struct formula_step *step, char *end)
 {
     for (const struct named_formula *named = named_formulas; named->name; named++) {
         struct formula_step meant = formula_power_step(named->before, step->degree, named->after);
-        if (same_step(step, &meant))
+        if (memcmp(step, &meant, sizeof meant) == 0)
             return step->degree == 2 ? stpcpy(end, named->name)
                                      : end + sprintf(end, "%s:%u", named->name, step->degree);
     }
-    return print_opcodes(step, end);
+    return formula_print_opcodes(step, end);
 }
 
 void formula_print(const struct formula_program *formula, char text[FORMULA_TEXT_BYTES])
 {
     for (uint32_t phase = 0; phase < formula_phases(formula); phase++) {
-        struct formula_step step = step_of(formula, phase);
+        struct formula_step step = formula_step_of(formula, phase);
         text = print_step(&step, stpcpy(text, phase ? "," : ""));
     }
-}
-
-void formula_print_opcodes(const struct formula_program *formula, uint32_t phase,
-                           char text[FORMULA_TEXT_BYTES])
-{
-    struct formula_step step = step_of(formula, phase);
-    print_opcodes(&step, text);
 }

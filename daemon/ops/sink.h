@@ -5,7 +5,8 @@
 #include "scheduler/scheduler.h"
 
 #define RESULT_SIZE_UNKNOWN UINT64_MAX
-#define RESULT_MAX_HEADERS 2
+#define RESULT_IGNORED "Mandeld-Ignored" /* the header that the command line prints too */
+#define RESULT_MAX_HEADERS 3
 
 struct result_info {
     const char *content_type, *extension; /* literals: "image/png", "png" */

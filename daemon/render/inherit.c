@@ -1,6 +1,5 @@
 #include "render/inherit.h"
 
-#include "formats/location.h"
 #include "view/view.h"
 
 #define SPAN_DIGITS 17
@@ -59,16 +58,19 @@ static bool add_missing(struct args *to, const struct args *from, struct error *
     return true;
 }
 
-bool inherit_location(struct args *merged, const struct args *args, const struct arg *location,
-                      const struct limits *limits, struct error *error)
+bool inherit_location(struct args *merged, struct ignored *ignored, const struct args *args,
+                      const struct arg *location, const struct limits *limits, struct error *error)
 {
     if (location && !location->file)
         return fail(error, STATUS_INVALID,
                     "location must be a file: send it as the body, or with curl -F location=@FILE");
-    struct args saved = { 0 };
+    struct location saved = { 0 };
     bool done = (!location || (location_read(location->file, &saved, error) &&
-                               make_way(&saved, args, limits, error))) &&
-                add_missing(merged, args, error) && add_missing(merged, &saved, error);
-    args_free(&saved);
+                               make_way(&saved.params, args, limits, error))) &&
+                add_missing(merged, args, error) && add_missing(merged, &saved.params, error);
+    *ignored = saved.ignored;
+    args_free(&saved.params);
+    if (done && has_any(merged, PARAM_CHOICES("formula", "stretch")))
+        return fail(error, STATUS_INVALID, "location: only unstretched z^2 + c can be drawn");
     return done;
 }

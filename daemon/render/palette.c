@@ -94,6 +94,14 @@ static struct blob *build_tables(const char *colours, struct error *error)
     return tables;
 }
 
+const char *palette_colours(const char *text)
+{
+    for (const struct palette *palette = palettes; palette->name; palette++)
+        if (strcasecmp(palette->name, text) == 0)
+            return palette->colours;
+    return text;
+}
+
 struct blob *palette_tables(const char *text, struct error *error)
 {
     /* Kept for good, so that devices keep their copies too. */

@@ -43,7 +43,8 @@ struct framing {
 
 const struct param picture_params[] = {
     { "location", PARAM_FILE, offsetof(struct framing, location),
-      .help = "A .kfr, .f3.toml or mandeld PNG to start from; other parameters override it" },
+      .help = "A .kfr, a .f3.toml, or mandeld's picture or JSON, to start from; other parameters "
+              "override it" },
     { "crop", PARAM_TEXT, offsetof(struct framing, crop),
       .help = "x,y,w,h: only these pixels, exactly as they are in the whole image" },
     { 0 },
@@ -89,7 +90,8 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
     *picture = (struct picture){ 0 };
     struct framing framing = { 0 };
     if (!params_parse(picture_params, args, &framing, error) ||
-        !inherit_location(&picture->args, args, framing.location, limits, error) ||
+        !inherit_location(&picture->args, &picture->ignored, args, framing.location, limits,
+                          error) ||
         !view_parse(&picture->view, &picture->args, limits, error)) {
         args_free(&picture->args);
         return false;

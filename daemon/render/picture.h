@@ -1,6 +1,7 @@
 /* A view, and how it is iterated and coloured: what render, tiles and movies have in common. */
 #pragma once
 
+#include "formats/location/location.h"
 #include "kernels/fractal/launch.h"
 #include "ops/operation.h"
 #include "render/precision.h"
@@ -22,6 +23,7 @@ extern const struct param style_params[];
 
 struct picture {
     struct args args; /* the request's, over those of its `location` */
+    struct ignored ignored;
     struct view view;
     struct style style;
     struct blob *colour_tables;

@@ -85,4 +85,16 @@ void report_headers(struct result_info *info, const struct picture *picture, dou
         info->headers[1].name = "Mandeld-Probe";
         snprintf(info->headers[1].value, sizeof info->headers[1].value, "median=%.3f", median);
     }
+    report_ignored(info, &picture->ignored);
+}
+
+void report_ignored(struct result_info *info, const struct ignored *ignored)
+{
+    size_t unused = 0;
+    while (info->headers[unused].name)
+        unused++;
+    if (*ignored->names) {
+        info->headers[unused].name = RESULT_IGNORED;
+        snprintf(info->headers[unused].value, sizeof info->headers->value, "%s", ignored->names);
+    }
 }

@@ -8,3 +8,6 @@ char *report_query(const struct picture *);
 
 /* Mandeld-Render, and Mandeld-Probe unless `median` is NaN. */
 void report_headers(struct result_info *, const struct picture *, double median);
+
+/* Adds Mandeld-Ignored, if anything was. report_headers does it for a picture. */
+void report_ignored(struct result_info *, const struct ignored *);

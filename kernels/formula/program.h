@@ -19,6 +19,7 @@ enum {
     OP_ABS_Y = 1 << 3,
     OP_NEG_X = 1 << 4,
     OP_NEG_Y = 1 << 5,
+    OP_FLAGS = OP_ABS_X | OP_ABS_Y | OP_NEG_X | OP_NEG_Y,
 };
 
 enum formula_action {

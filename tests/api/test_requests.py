@@ -169,7 +169,6 @@ def test_a_connection_outlives_errors_and_head(daemon):
 @pytest.mark.parametrize("method, path, allowed", [
     ("DELETE", "/v1/render", "GET, HEAD, POST, OPTIONS"),
     ("GET", "/v1/jobs/render", "POST, OPTIONS"),
-    ("GET", "/v1/location", "POST, OPTIONS"),
     ("POST", "/", "GET, HEAD, OPTIONS"),
 ])
 def test_a_wrong_method(daemon, method, path, allowed):

@@ -23,7 +23,7 @@ EXAMPLES = {
     "saxpy": PAIR | {"alpha": 2},
     "movie": TINY | {"seconds": 1, "fps": 2},
     "minibrot": {"re": "-1.75", "span": "0.1"},
-    "location": {"location": "Re: -1\nIm: 0\nZoom: 4\n"},
+    "location": {"re": "-1", "zoom": "4"},
 }
 
 

@@ -1,17 +1,34 @@
-/* .kfr, TOML and PNG. */
-#include "formats/location.h"
+/* .kfr, TOML, JSON and pictures; and the formulas in them, written out and read back. */
+#include "formats/location/hybrid.h"
+#include "formats/location/location.h"
+#include "formula/formula.h"
 #include "tests/fuzz/png_input.h"
+
+static void check_hybrid(const struct arg *text)
+{
+    struct formula_program formula, again;
+    char hybrid[HYBRID_TEXT_BYTES];
+    struct error error;
+    if (!text || !formula_parse(text->text, &formula, &error) || !formula.count ||
+        !hybrid_print(&formula, hybrid))
+        return;
+    assert(hybrid_parse(hybrid, &again, &error) && again.count == formula.count);
+    for (uint32_t phase = 0; phase < formula.count; phase++)
+        assert(again.steps[phase].degree == formula.steps[phase].degree);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct blob *file = fuzz_png_or_text(data, size);
-    struct args args = { 0 };
+    struct location read = { 0 };
     struct error error = { 0 };
-    if (location_read(file, &args, &error))
-        assert(!args_find(&args, "crop") && !args_find(&args, "location"));
-    else
+    if (location_read(file, &read, &error)) {
+        assert(!args_find(&read.params, "crop") && !args_find(&read.params, "location"));
+        check_hybrid(args_find(&read.params, "formula"));
+    } else {
         assert_refusal(&error);
-    args_free(&args);
+    }
+    args_free(&read.params);
     blob_release(file);
     return 0;
 }

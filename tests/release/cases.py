@@ -135,7 +135,7 @@ REFUSALS = [
         "span=1&zoom=2", "crop=0,0,9999,1", "bailout=1", "width=1000000&height=1000000"]),
     *each("GET /v1/", [
         "tiles/1/5/0.png", "jobs/none", "nothing", "distance", f"distance?{PAIR}&k=99",
-        f"matmul?{PAIR}", f"movie?{CLIP}&format=png", "location", "jobs?limit=0"]),
+        f"matmul?{PAIR}", f"movie?{CLIP}&format=png", "jobs?limit=0"]),
     "DELETE /v1/render",
     "POST /v1/distance | @points.csv",
     "POST /v1/location | @plain.csv",

@@ -25,25 +25,15 @@ static bool add(struct router *router, struct route route, char *path)
     return true;
 }
 
-/* A query about a file has no use for GET, which brings none. */
-static unsigned methods_for(const struct operation *operation, unsigned methods)
-{
-    bool needs_body = operation->is_query && operation->body_param &&
-                      params_find(operation->params, operation->body_param)->required;
-    return needs_body ? methods & ~METHOD_GET : methods;
-}
-
 static bool add_row(struct router *router, struct route row)
 {
     const char *job = strstr(row.path, "{job}"), *mark = job ? job : strstr(row.path, "{op}");
     if (!mark)
         return add(router, row, strdup(row.path));
-    unsigned methods = row.methods;
     for (const struct operation *const *each = catalog; (row.operation = *each); each++) {
         char *path;
         if (job && row.operation->is_query)
             continue;
-        row.methods = methods_for(row.operation, methods);
         if (asprintf(&path, "%.*s%s", (int)(mark - row.path), row.path, row.operation->name) < 0 ||
             !add(router, row, path))
             return false;

@@ -10,5 +10,6 @@ typedef bool setting_fn(void *context, const char *key, const char *value, struc
 bool settings_read_lines(struct text, setting_fn *, void *context, struct error *);
 
 /* TOML, without checks on types or repeats. A key is its whole dotted path, and comes once for
- * each element of an array. Strings lose their quotes and continuations; other escapes stay. */
+ * each element of an array. Where a table starts, its key comes with the value NULL. Strings lose
+ * their quotes and continuations; other escapes stay. */
 bool settings_read_toml(struct text, setting_fn *, void *context, struct error *);

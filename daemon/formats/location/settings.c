@@ -1,5 +1,6 @@
-#include "formats/settings.h"
+#include "formats/location/settings.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define BLANKS " \t"
@@ -110,6 +111,12 @@ static bool read_key(struct toml *toml)
     return true;
 }
 
+static bool open_table(struct toml *toml)
+{
+    *toml->key_end = '\0';
+    return toml->take(toml->context, toml->key, NULL, toml->error);
+}
+
 static bool read_value(struct toml *, int depth);
 
 static bool read_pair(struct toml *toml, int depth)
@@ -142,12 +149,18 @@ static bool read_value(struct toml *toml, int depth)
     if (text_take(&toml->rest, "["))
         return read_list(toml, read_value, "]", depth + 1);
     if (text_take(&toml->rest, "{"))
-        return read_list(toml, read_pair, "}", depth + 1);
+        return open_table(toml) && read_list(toml, read_pair, "}", depth + 1);
 
     char *value = toml->key_end + 1, *end = value;
     if (!read_token(toml, BARE_VALUE, "a value", &end))
         return false;
     *toml->key_end = *end = '\0';
+    if (isdigit((uint8_t)value[*value == '-' || *value == '+'])) { /* 1_000_000 */
+        char *kept = value;
+        for (const char *at = value; at <= end; at++)
+            if (*at != '_')
+                *kept++ = *at;
+    }
     return toml->take(toml->context, toml->key, value, toml->error);
 }
 
@@ -157,7 +170,7 @@ static bool read_statement(struct toml *toml)
         return read_pair(toml, 0);
     bool is_array = text_take(&toml->rest, "[");
     toml->key_end = toml->key;
-    return read_key(toml) && expect(toml, is_array ? "]]" : "]");
+    return read_key(toml) && expect(toml, is_array ? "]]" : "]") && open_table(toml);
 }
 
 bool settings_read_toml(struct text text, setting_fn *take, void *context, struct error *error)

@@ -1,0 +1,121 @@
+#include "formats/location/programs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formula/formula.h"
+
+#define ROUNDING 1e-5 /* a mere rotation, done in floats, leaves a stretch of up to this */
+#define AND_MORE ", ..."
+
+void ignored_add(struct ignored *ignored, const char *name)
+{
+    size_t length = strlen(name);
+    char *at = ignored->names;
+    for (; *at; at += strcspn(at, ","), at += strspn(at, ", "))
+        if (*at == '.' || (strncmp(at, name, length) == 0 && strcspn(at, ",") == length))
+            return;
+    const char *comma = at > ignored->names ? ", " : "";
+    if (at - ignored->names + strlen(comma) + length + sizeof AND_MORE <= sizeof ignored->names)
+        sprintf(at, "%s%s", comma, name);
+    else
+        memcpy(at, AND_MORE, sizeof AND_MORE);
+}
+
+bool location_keep(struct args *kept, const struct param *table, const char *key, const char *value,
+                   struct error *error)
+{
+    return !params_find(PARAM_TABLES(table), key) || args_find(kept, key) ||
+           args_add(kept, key, value, error);
+}
+
+bool location_is(const char *value, const char *wanted)
+{
+    return text_notation(value) && text_notation(wanted)
+               ? fabs(strtod(value, NULL) - strtod(wanted, NULL)) <= ROUNDING
+               : strcmp(value, wanted) == 0;
+}
+
+void location_note_unshown(struct ignored *ignored, const struct unshown *table, const char *key,
+                           const char *value)
+{
+    for (; table->key; table++)
+        if (strcmp(key, table->key) == 0 && !location_is(value, table->neutral))
+            ignored_add(ignored, table->key);
+}
+
+bool location_require(const struct args *kept, const char *const *keys, struct error *error)
+{
+    while (*keys && args_find(kept, *keys))
+        keys++;
+    return !*keys || fail(error, STATUS_INVALID, "%s is missing; is the file cut short?", *keys);
+}
+
+bool location_refuse(const char *key, const char *value, const char *meaning, struct error *error)
+{
+    return fail(error, STATUS_INVALID,
+                "%.40s is %.80s, which asks for %s; mandeld cannot draw that", key, value, meaning);
+}
+
+bool location_refuse_kind(struct error *error)
+{
+    return fail(error, STATUS_INVALID,
+                "the file is of no kind that mandeld reads: " LOCATION_KINDS);
+}
+
+struct real_text location_spell(double value)
+{
+    struct real_text real;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(real.text, sizeof real.text, "%.*g", digits, value + 0); /* not -0 */
+        if (strtod(real.text, NULL) == value)
+            break;
+    }
+    return real;
+}
+
+double location_take_real(struct args *rest, const char *name)
+{
+    double value = strtod(args_find(rest, name)->text, NULL);
+    args_remove(rest, name);
+    return value;
+}
+
+bool location_add_real(struct args *args, const char *name, double value, struct error *error)
+{
+    return args_add(args, name, location_spell(value).text, error);
+}
+
+static bool add_decimal(struct args *args, const char *name, const char *text, struct error *error)
+{
+    if (!text_notation(text))
+        return fail(error, STATUS_INVALID, "%s must be a decimal number, not '%.40s'", name, text);
+    return args_add(args, name, text, error);
+}
+
+static bool add_stretch(struct args *args, const struct place *place, struct error *error)
+{
+    char text[2 * sizeof(struct real_text)];
+    snprintf(text, sizeof text, "%.15g,%.15g", exp2(place->stretch_octaves),
+             place->stretch_angle + 0);
+    return fabs(place->stretch_octaves) <= ROUNDING || args_add(args, "stretch", text, error);
+}
+
+static bool add_formula(struct args *args, const struct place *place, struct error *error)
+{
+    char text[FORMULA_TEXT_BYTES];
+    formula_print(&place->formula, text);
+    return formula_is_quadratic(&place->formula) || args_add(args, "formula", text, error);
+}
+
+bool location_add_place(struct args *args, const struct place *place, struct error *error)
+{
+    return add_decimal(args, "re", place->re, error) && add_decimal(args, "im", place->im, error) &&
+           add_decimal(args, "zoom", place->zoom, error) &&
+           (!place->iterations ||
+            location_add_real(args, "iterations", (double)place->iterations, error)) &&
+           location_add_real(args, "rotate", place->rotate, error) &&
+           args_add(args, "flip", place->flip ? "on" : "off", error) &&
+           add_stretch(args, place, error) && add_formula(args, place, error);
+}
