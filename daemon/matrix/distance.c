@@ -54,7 +54,7 @@ static bool settle_shapes(struct question *question, struct error *error)
                     "k must be at most %" PRIu64 ", the number of %s, not %" PRIu64, candidates,
                     b == a ? "other rows in a" : "rows in b", question->k);
 
-    struct result *result = &problem->result;
+    struct result_array *result = &problem->result;
     result->dimensions = question->condensed ? 1 : 2;
     result->rows = a->rows;
     result->columns = question->k ? question->k : b->rows;

@@ -23,7 +23,7 @@
 
 struct product {
     struct operand a, b;
-    struct grid grid;
+    struct partition partition;
     bool tf32;
 };
 
@@ -46,15 +46,15 @@ static void start_piece(struct multiplying *state, struct piece *piece)
     if (missing)
         error_set(&piece->error, STATUS_SYSTEM, "matmul on %s needs %s", piece->device->info.id,
                   missing);
-    struct window area = grid_window(&product->grid, piece);
-    state->result = piece_scratch(piece, area.rows * area.columns * product->grid.cell_bytes);
+    struct window area = partition_window(&product->partition, piece);
+    state->result = piece_scratch(piece, area.rows * area.columns * product->partition.cell_bytes);
     state->a = panel_open(piece, &product->a, area.rows);
     state->b = panel_open(piece, &product->b, product->b.rows);
 
     /* The cut decides the last bits, so it does not depend on the piece's size. */
     uint64_t tiles = (uint64_t)ceil(BLOCK_COLUMNS * piece->device->speed / MATMUL_TILE_COLUMNS);
     uint64_t block = MIN(tiles * MATMUL_TILE_COLUMNS, area.columns);
-    uint64_t stretch = MIN(STRETCH_VALUES / product->grid.band_rows, LONGEST_STRETCH);
+    uint64_t stretch = MIN(STRETCH_VALUES / product->partition.band_rows, LONGEST_STRETCH);
     stretch = MIN(stretch, panel_most_lines(&state->b, block));
     state->sweep = (struct sweep){ area, product->b.rows, block, stretch };
 }
@@ -74,7 +74,7 @@ static enum step multiply(struct piece *piece)
     struct window of_b = { of_a.left, of_a.columns, area.left + sweep->column,
                            sweep_columns(sweep) };
     const void *a = panel_view(&state->a, piece, of_a), *b = panel_view(&state->b, piece, of_b);
-    size_t size = product->grid.cell_bytes;
+    size_t size = product->partition.cell_bytes;
     struct matmul_args args = {
         .a = a,
         .b = b,
@@ -85,7 +85,7 @@ static enum step multiply(struct piece *piece)
         .rows = (int)area.rows,
         .columns = (int)of_b.columns,
         .depth = (int)of_b.rows,
-        .band_rows = (int)product->grid.band_rows,
+        .band_rows = (int)product->partition.band_rows,
         .f64 = product->a.f64,
         .tf32 = product->tf32,
         .accumulate = sweep->term > 0,
@@ -97,10 +97,10 @@ static enum step multiply(struct piece *piece)
 /* No BLAS takes a depth of 0. */
 static enum step deliver_zeros(struct piece *piece)
 {
-    static char zeros[GRID_PIECE_BYTES];
+    static char zeros[PARTITION_PIECE_BYTES];
     const struct product *product = piece->recipe;
-    struct window area = grid_window(&product->grid, piece);
-    size_t bytes = area.rows * area.columns * product->grid.cell_bytes;
+    struct window area = partition_window(&product->partition, piece);
+    size_t bytes = area.rows * area.columns * product->partition.cell_bytes;
     piece_deliver(piece, piece_stage(piece, zeros, bytes), bytes);
     return STEP_DONE;
 }
@@ -110,11 +110,12 @@ static bool compute(struct problem *problem, struct product *product, struct err
     const struct operand *a = &problem->a, *b = &problem->b;
     uint64_t size = real_size(a->f64), widest = MAX(MAX(a->columns, b->columns), 1);
     uint64_t bands = MAX(BAND_VALUES / BAND_ROWS / widest, 1);
-    *product = (struct product){ *a, *b, grid_cut(a->rows, b->columns, size, bands * BAND_ROWS),
-                                 product->tf32 };
+    *product =
+        (struct product){ *a, *b, partition_cut(a->rows, b->columns, size, bands * BAND_ROWS),
+                          product->tf32 };
     double row_seconds = (double)a->columns * (double)b->columns * SECONDS_PER_PRODUCT +
                          (double)(widest * size) * SECONDS_PER_BYTE;
-    struct plan plan = grid_plan(&product->grid, operand_row_bytes(a), row_seconds);
+    struct plan plan = partition_plan(&product->partition, operand_row_bytes(a), row_seconds);
     plan.step = a->columns ? multiply : deliver_zeros;
     plan.state_size = sizeof(struct multiplying);
     plan.recipe = product;
@@ -138,7 +139,7 @@ static bool settle_shapes(struct problem *problem, struct error *error)
         a->columns = a->rows;
         a->rows = 1;
     }
-    struct result *result = &problem->result;
+    struct result_array *result = &problem->result;
     result->dimensions = a->dimensions + b->dimensions - 2;
     result->rows = result->dimensions == 2 ? a->rows : a->rows * b->columns;
     result->columns = result->dimensions == 2 ? b->columns : 1;

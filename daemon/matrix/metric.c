@@ -99,7 +99,7 @@ static bool map_operand(const struct metric *metric, struct operand *operand, bo
 }
 
 bool metric_prepare(const struct metric *metric, double p, struct problem *problem,
-                    struct formula *formula, struct error *error)
+                    struct metric_formula *formula, struct error *error)
 {
     struct task *task = problem->result.call->task;
     bool f64 = problem->result.f64 || metric->needs_f64;
@@ -108,8 +108,8 @@ bool metric_prepare(const struct metric *metric, double p, struct problem *probl
         !map_operand(metric, &problem->a, f64, task, error) ||
         !map_operand(metric, &problem->b, f64, task, error))
         return false;
-    *formula = (struct formula){ metric->fold, metric->finish,     p, problem->a.columns,
-                                 f64,          problem->result.f64 };
+    *formula = (struct metric_formula){ metric->fold, metric->finish,     p, problem->a.columns,
+                                        f64,          problem->result.f64 };
     if (formula->fold == FOLD_POWERS && p == floor(p) && p <= LARGEST_WHOLE_POWER)
         formula->fold = FOLD_WHOLE_POWERS;
     return true;

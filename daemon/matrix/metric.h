@@ -16,5 +16,5 @@ bool metric_parse(const struct metric **, double *p, const struct args *, struct
 bool metric_check(const struct metric *, const struct operand *, struct task *, struct error *);
 
 /* Turns the problem's operands into what the formula is to be applied to. */
-bool metric_prepare(const struct metric *, double p, struct problem *, struct formula *,
+bool metric_prepare(const struct metric *, double p, struct problem *, struct metric_formula *,
                     struct error *);

@@ -10,7 +10,7 @@
 #define CSV_LINE_MAX (4 * (MATRIX_TEXT_NUMBER_MAX + 1))
 
 struct writer {
-    struct result *result;
+    struct result_array *result;
     size_t distance_size;
     uint64_t written;       /* neighbours */
     struct blob *distances; /* in JSON they follow all the indices */
@@ -26,7 +26,7 @@ static void sort_heap(struct neighbour *heap, uint64_t size)
     }
 }
 
-static bool put_literal(struct result *result, const char *text, struct error *error)
+static bool put_literal(struct result_array *result, const char *text, struct error *error)
 {
     return result_put(result, blob_copy(text, strlen(text), error), error);
 }
@@ -49,7 +49,7 @@ static bool put_csv(struct writer *writer, const struct neighbour *list, size_t 
     struct blob *lines = blob_new(count * CSV_LINE_MAX, "the result's text", error);
     if (!lines)
         return false;
-    struct result *result = writer->result;
+    struct result_array *result = writer->result;
     char *text = lines->data;
     for (size_t i = 0; i < count; i++) {
         uint64_t place = writer->written + i;
@@ -96,7 +96,7 @@ static const struct {
 static bool put_heaps(void *context, struct output output, struct error *error)
 {
     struct writer *writer = context;
-    struct result *result = writer->result;
+    struct result_array *result = writer->result;
     struct neighbour *heaps = output.bytes->data;
     uint64_t k = result->columns, total = output.bytes->size / sizeof *heaps, sorted = 0;
     bool going = result->begun || put_literal(result, formats[result->format].opening, error);
@@ -114,7 +114,7 @@ static bool put_heaps(void *context, struct output output, struct error *error)
 
 static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct error *error)
 {
-    struct result *result = writer->result;
+    struct result_array *result = writer->result;
     struct plan paced = result_plan(result, plan);
     if (result->rows > 0)
         return run_each(result->call->task, &paced, put_heaps, writer, error);
@@ -122,7 +122,7 @@ static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct
            formats[result->format].put(writer, NULL, 0, error);
 }
 
-bool neighbours_compute(struct result *result, const struct plan *plan, struct error *error)
+bool neighbours_compute(struct result_array *result, const struct plan *plan, struct error *error)
 {
     struct writer writer = { result, real_size(result->f64) };
     task_phase(result->call->task, "compute");

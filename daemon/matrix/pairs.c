@@ -25,7 +25,7 @@ struct measuring {
     struct neighbour *heaps;
 };
 
-static double pair_seconds(const struct formula *formula, uint64_t features)
+static double pair_seconds(const struct metric_formula *formula, uint64_t features)
 {
     double cost = formula->fold == FOLD_POWERS ? 64 : formula->fold == FOLD_WHOLE_POWERS ? 4 : 1;
     return (SECONDS_PER_PAIR + (double)features * cost * SECONDS_PER_FEATURE) *
@@ -78,7 +78,7 @@ static enum step measure_all(struct piece *piece)
 {
     const struct pairs *pairs = piece->recipe;
     struct measuring *state = piece->state;
-    struct window area = grid_window(&pairs->grid, piece);
+    struct window area = partition_window(&pairs->partition, piece);
     uint64_t cells_left_out = 0;
     if (pairs->condensed) { /* each row starts just after the diagonal */
         uint64_t right = area.left + area.columns;
@@ -88,7 +88,7 @@ static enum step measure_all(struct piece *piece)
         area.columns = right - area.left;
         cells_left_out = area.rows * (area.rows - 1) / 2;
     }
-    size_t bytes = (area.rows * area.columns - cells_left_out) * pairs->grid.cell_bytes;
+    size_t bytes = (area.rows * area.columns - cells_left_out) * pairs->partition.cell_bytes;
     if (!state->distances) {
         state->distances = piece_scratch(piece, bytes);
         start_sweep(state, piece, area, area.columns + BLOCK_QUANTUM);
@@ -105,9 +105,9 @@ static enum step measure_all(struct piece *piece)
 static void start_search(struct measuring *state, struct piece *piece)
 {
     const struct pairs *pairs = piece->recipe;
-    struct window area = grid_window(&pairs->grid, piece);
+    struct window area = partition_window(&pairs->partition, piece);
     area.columns = pairs->b.rows;
-    state->heaps = piece_scratch(piece, area.rows * pairs->grid.cell_bytes);
+    state->heaps = piece_scratch(piece, area.rows * pairs->partition.cell_bytes);
     uint64_t cells = (uint64_t)(SEARCH_BLOCK_CELLS * piece->device->speed);
     uint64_t entries = MAX(SEARCH_ENTRIES_PER_LAUNCH / pairs->k, NARROWEST_SEARCH_BLOCK);
     start_sweep(state, piece, area, MIN(cells / area.rows, entries));
@@ -139,17 +139,17 @@ static enum step search(struct piece *piece)
     };
     if (block.last_stretch)
         piece_launch(piece, nearest, &args);
-    return sweep_advance(sweep, piece, state->heaps, block.rows * pairs->grid.cell_bytes);
+    return sweep_advance(sweep, piece, state->heaps, block.rows * pairs->partition.cell_bytes);
 }
 
 static struct plan plan_with(enum step (*step)(struct piece *), const struct pairs *pairs)
 {
-    const struct grid *grid = &pairs->grid;
+    const struct partition *partition = &pairs->partition;
     double row_seconds = (double)pairs->b.rows * pair_seconds(&pairs->formula, pairs->a.columns) +
-                         (double)(grid->columns * grid->cell_bytes) * SECONDS_PER_BYTE;
+                         (double)(partition->columns * partition->cell_bytes) * SECONDS_PER_BYTE;
     uint64_t narrowest_block_bytes = BLOCK_QUANTUM * real_size(pairs->formula.f64_result);
-    struct plan plan =
-        grid_plan(grid, MAX(operand_row_bytes(&pairs->a), narrowest_block_bytes), row_seconds);
+    struct plan plan = partition_plan(
+        partition, MAX(operand_row_bytes(&pairs->a), narrowest_block_bytes), row_seconds);
     plan.step = step;
     plan.state_size = sizeof(struct measuring);
     plan.recipe = pairs;
@@ -162,12 +162,14 @@ static struct plan plan_with(enum step (*step)(struct piece *), const struct pai
 struct plan pairs_plan_all(struct pairs *pairs)
 {
     uint64_t rows = pairs->a.rows - (pairs->condensed && pairs->a.rows > 0);
-    pairs->grid = grid_cut(rows, pairs->b.rows, real_size(pairs->formula.f64_result), BAND_ROWS);
+    pairs->partition =
+        partition_cut(rows, pairs->b.rows, real_size(pairs->formula.f64_result), BAND_ROWS);
     return plan_with(measure_all, pairs);
 }
 
 struct plan pairs_plan_nearest(struct pairs *pairs)
 {
-    pairs->grid = grid_cut(pairs->a.rows, 1, pairs->k * sizeof(struct neighbour), BAND_ROWS);
+    pairs->partition =
+        partition_cut(pairs->a.rows, 1, pairs->k * sizeof(struct neighbour), BAND_ROWS);
     return plan_with(search, pairs);
 }

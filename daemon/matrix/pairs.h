@@ -6,12 +6,12 @@
 
 /* The recipe, which must outlive the making of its run. */
 struct pairs {
-    struct formula formula;
+    struct metric_formula formula;
     struct operand a, b;
     bool is_self; /* b is a */
     bool condensed;
     uint64_t k;
-    struct grid grid; /* set with the plan */
+    struct partition partition; /* set with the plan */
 };
 
 /* Its outputs are the distances, row by row. */

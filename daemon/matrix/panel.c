@@ -23,7 +23,7 @@ struct panel panel_open(struct piece *piece, const struct operand *operand, uint
     if (panel.data) {
         panel.held = (struct window){ .rows = operand->rows, .columns = operand->columns };
     } else {
-        panel.capacity = MIN(rows * operand_row_bytes(operand), GRID_PIECE_BYTES);
+        panel.capacity = MIN(rows * operand_row_bytes(operand), PARTITION_PIECE_BYTES);
         panel.data = piece_scratch(piece, panel.capacity);
     }
     return panel;

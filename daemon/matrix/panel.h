@@ -2,8 +2,8 @@
  * window at a time, through one buffer. */
 #pragma once
 
-#include "matrix/grid.h"
 #include "matrix/operand.h"
+#include "matrix/partition.h"
 
 struct panel {
     const struct operand *operand;

@@ -108,7 +108,7 @@ bool problem_open(struct problem *problem, const struct call *call, bool needs_b
         !params_parse(matrix_reading_params, call->args, &reading, error))
         return false;
     reading.to_f64 = choices.dtype == DTYPE_F64;
-    problem->result = (struct result){ call, choices.format, reading.to_f64 };
+    problem->result = (struct result_array){ call, choices.format, reading.to_f64 };
 
     bool saw_text = false;
     return read_operand(&problem->a, choices.a, reading, &saw_text, call, error) &&

@@ -10,7 +10,7 @@
 
 struct problem {
     struct operand a, b; /* `b` has no name if it was not given */
-    struct result result;
+    struct result_array result;
 };
 
 /* `a`; `b` as it is for most operations; `dtype` and `format`. */

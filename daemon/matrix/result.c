@@ -22,7 +22,7 @@ static const char *const extensions[] = {
     [RESULT_JSON] = "json",
 };
 
-static struct blob *header_of(const struct result *result, struct error *error)
+static struct blob *header_of(const struct result_array *result, struct error *error)
 {
     char descr[64];
     snprintf(descr, sizeof descr,
@@ -32,7 +32,7 @@ static struct blob *header_of(const struct result *result, struct error *error)
                       error);
 }
 
-static bool check_size(const struct result *result, long double bytes, struct error *error)
+static bool check_size(const struct result_array *result, long double bytes, struct error *error)
 {
     uint64_t allowed = MIN(result->call->limits->max_result, LARGEST_RESULT);
     return bytes <= allowed ||
@@ -41,7 +41,7 @@ static bool check_size(const struct result *result, long double bytes, struct er
 }
 
 /* Text is seldom shorter than NPY, so it is reckoned the same until it is written. */
-bool result_check(const struct result *result, uint64_t *bytes, struct error *error)
+bool result_check(const struct result_array *result, uint64_t *bytes, struct error *error)
 {
     struct blob *header = header_of(result, error);
     if (!header)
@@ -55,7 +55,7 @@ bool result_check(const struct result *result, uint64_t *bytes, struct error *er
     return true;
 }
 
-static bool begin(struct result *result, struct error *error)
+static bool begin(struct result_array *result, struct error *error)
 {
     struct sink *sink = result->call->sink;
     struct result_info info = { result_content_types[result->format], extensions[result->format],
@@ -67,7 +67,7 @@ static bool begin(struct result *result, struct error *error)
            sink_put(sink, header_of(result, error), error);
 }
 
-bool result_put(struct result *result, struct blob *bytes, struct error *error)
+bool result_put(struct result_array *result, struct blob *bytes, struct error *error)
 {
     if (!bytes)
         return false;
@@ -80,21 +80,21 @@ bool result_put(struct result *result, struct blob *bytes, struct error *error)
     return going;
 }
 
-void result_advance(const struct result *result, uint64_t values)
+void result_advance(const struct result_array *result, uint64_t values)
 {
     task_advance(result->call->task,
                  (double)values / (double)MAX(result->rows * result->columns, 1));
 }
 
-struct plan result_plan(const struct result *result, const struct plan *plan)
+struct plan result_plan(const struct result_array *result, const struct plan *plan)
 {
     struct plan paced = *plan;
     paced.silent = result->format != RESULT_NPY;
     return paced;
 }
 
-bool result_put_text(struct result *result, enum text_type type, const void *values, uint64_t first,
-                     uint64_t count, struct error *error)
+bool result_put_text(struct result_array *result, enum text_type type, const void *values,
+                     uint64_t first, uint64_t count, struct error *error)
 {
     struct task *task = result->call->task;
     struct matrix_text array = { result->format == RESULT_JSON ? TEXT_JSON : TEXT_CSV, type,
@@ -116,14 +116,14 @@ bool result_put_text(struct result *result, enum text_type type, const void *val
 }
 
 struct writer {
-    struct result *result;
+    struct result_array *result;
     uint64_t values_written;
 };
 
 static bool put_values(void *context, struct output output, struct error *error)
 {
     struct writer *writer = context;
-    struct result *result = writer->result;
+    struct result_array *result = writer->result;
     if (result->format == RESULT_NPY)
         return result_put(result, output.bytes, error);
     uint64_t count = output.bytes->size / real_size(result->f64);
@@ -134,7 +134,7 @@ static bool put_values(void *context, struct output output, struct error *error)
     return done;
 }
 
-bool result_compute(struct result *result, const struct plan *plan, struct error *error)
+bool result_compute(struct result_array *result, const struct plan *plan, struct error *error)
 {
     struct writer writer = { result };
     task_phase(result->call->task, "compute");

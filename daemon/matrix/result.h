@@ -6,7 +6,7 @@
 
 enum result_format { RESULT_NPY, RESULT_CSV, RESULT_JSON };
 
-struct result {
+struct result_array {
     const struct call *call;
     enum result_format format;
     bool f64;
@@ -24,20 +24,20 @@ struct result {
 extern const char *const result_content_types[];
 
 /* Refuses a result past max-result. Gives its size, or for text the least that it can be. */
-bool result_check(const struct result *, uint64_t *bytes, struct error *);
+bool result_check(const struct result_array *, uint64_t *bytes, struct error *);
 
 /* Writes the whole result from a plan whose outputs are its values. */
-bool result_compute(struct result *, const struct plan *, struct error *);
+bool result_compute(struct result_array *, const struct plan *, struct error *);
 
 /* Writes bytes, after an NPY's header if they are the first. Takes them over; accepts the NULL of
  * a failure. Nothing is sent until then, so a device's early failure is still a proper error. */
-bool result_put(struct result *, struct blob *, struct error *);
+bool result_put(struct result_array *, struct blob *, struct error *);
 
 /* Writes values as in matrix_text_write, in portions, so that their text is never large. */
-bool result_put_text(struct result *, enum text_type, const void *values, uint64_t first,
+bool result_put_text(struct result_array *, enum text_type, const void *values, uint64_t first,
                      uint64_t count, struct error *);
 
 /* Text takes longer to write than to compute, so its progress is that of the writing: the plan is
  * made silent, and the writer says how many values it has reached. */
-struct plan result_plan(const struct result *, const struct plan *);
-void result_advance(const struct result *, uint64_t values);
+struct plan result_plan(const struct result_array *, const struct plan *);
+void result_advance(const struct result_array *, uint64_t values);

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "kernels/matrix/linear.h"
-#include "matrix/grid.h"
 #include "matrix/matrix.h"
+#include "matrix/partition.h"
 #include "matrix/problem.h"
 #include "matrix/rows.h"
 
@@ -13,7 +13,7 @@
 struct sum {
     double alpha;
     bool f64;
-    struct grid grid; /* one value to a row */
+    struct partition partition; /* one value to a row */
 };
 
 static const struct param saxpy_params[] = {
@@ -25,7 +25,7 @@ static const struct param saxpy_params[] = {
 static enum step add(struct piece *piece)
 {
     const struct sum *sum = piece->recipe;
-    struct window area = grid_window(&sum->grid, piece);
+    struct window area = partition_window(&sum->partition, piece);
     size_t offset = area.top * real_size(sum->f64), bytes = area.rows * real_size(sum->f64);
     struct saxpy_args args = { sum->alpha, .count = area.rows, .f64 = sum->f64 };
     args.a = piece_stage(piece, (const char *)piece->inputs[0]->data + offset, bytes);
@@ -38,11 +38,11 @@ static enum step add(struct piece *piece)
 
 static bool compute(struct problem *problem, struct sum *sum, struct error *error)
 {
-    struct result *result = &problem->result;
+    struct result_array *result = &problem->result;
     size_t size = real_size(result->f64);
     sum->f64 = result->f64;
-    sum->grid = grid_cut(result->rows * result->columns, 1, size, BAND_VALUES);
-    struct plan plan = grid_plan(&sum->grid, size, (double)size * SECONDS_PER_BYTE);
+    sum->partition = partition_cut(result->rows * result->columns, 1, size, BAND_VALUES);
+    struct plan plan = partition_plan(&sum->partition, size, (double)size * SECONDS_PER_BYTE);
     plan.step = add;
     plan.recipe = sum;
     plan.recipe_size = sizeof *sum;
@@ -87,7 +87,8 @@ static bool repeat_rows(void *context, uint64_t first, uint64_t end, struct erro
     return true;
 }
 
-static bool repeat_to_fill(struct operand *part, const struct result *result, struct error *error)
+static bool repeat_to_fill(struct operand *part, const struct result_array *result,
+                           struct error *error)
 {
     if (part->dimensions == result->dimensions)
         return true;

@@ -32,7 +32,7 @@ enum finish {
     FINISH_ARC,      /* likewise, in kilometres on the Earth */
 };
 
-struct formula {
+struct metric_formula {
     enum fold fold;
     enum finish finish;
     double p;
@@ -42,7 +42,7 @@ struct formula {
 };
 
 struct distance_args {
-    struct formula formula;
+    struct metric_formula formula;
     const void *a, *b;
     size_t a_pitch, b_pitch; /* in elements */
     uint32_t rows, columns;  /* of the result: the rows of a, and of b */

@@ -54,7 +54,7 @@ KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, si
 #endif
 
 /* Turns sums into distances. `count` is a constant, so that the loops unroll or vectorise. */
-KERNEL_FN void TYPED(finish_sums)(const struct formula *formula, REAL *sums, int count)
+KERNEL_FN void TYPED(finish_sums)(const struct metric_formula *formula, REAL *sums, int count)
 {
     const double earth_diameter_km = 2 * 6371.0;
     switch (formula->finish) {

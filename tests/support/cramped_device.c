@@ -2,7 +2,7 @@
  * piece's part of a matrix fits. `crowded-cpu` is the same, but claims to have plenty, as a card
  * does whose memory other programs hold. */
 #include "device/kinds.h"
-#include "matrix/grid.h"
+#include "matrix/partition.h"
 
 static struct device_ops cramped_cpu, cramped_cuda, crowded_cpu;
 
@@ -17,13 +17,13 @@ static bool cramped_open(struct device *device, const char *option, struct error
         return false;
     device->host_memory = false;
     if (device->ops != &crowded_cpu)
-        device->info.memory_bytes = 2 * GRID_PIECE_BYTES;
+        device->info.memory_bytes = 2 * PARTITION_PIECE_BYTES;
     return true;
 }
 
 static void *cramped_allocate(size_t bytes)
 {
-    return bytes > GRID_PIECE_BYTES ? NULL : real->allocate(bytes);
+    return bytes > PARTITION_PIECE_BYTES ? NULL : real->allocate(bytes);
 }
 
 static void add_kind(struct device_ops *kind, const char *name, const struct device_ops *model)

@@ -5,25 +5,26 @@
 #include "scheduler/scheduler.h"
 
 /* Of a piece's result, and of the part of an input that it holds at a time. */
-#define GRID_PIECE_BYTES (16 * MIB)
+#define PARTITION_PIECE_BYTES (16 * MIB)
 
 struct window {
     uint64_t top, rows, left, columns;
 };
 
-struct grid {
+struct partition {
     uint64_t rows, columns, cell_bytes;
     uint64_t band_rows, segment_columns;
 };
 
 /* Bands are thinner than asked where they would be too large. */
-struct grid grid_cut(uint64_t rows, uint64_t columns, uint64_t cell_bytes, uint64_t band_rows);
+struct partition partition_cut(uint64_t rows, uint64_t columns, uint64_t cell_bytes,
+                               uint64_t band_rows);
 
 /* A plan with its unit counts set. Each row of the result needs `input_bytes` of input, and
  * about `seconds` of a large GPU. */
-struct plan grid_plan(const struct grid *, uint64_t input_bytes, double seconds);
+struct plan partition_plan(const struct partition *, uint64_t input_bytes, double seconds);
 
-struct window grid_window(const struct grid *, const struct piece *);
+struct window partition_window(const struct partition *, const struct piece *);
 
 /* Every cell of an area is a sum of `depth` terms. A sweep takes the columns a block at a time,
  * and each block's terms a stretch at a time. */
