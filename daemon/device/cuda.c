@@ -166,8 +166,11 @@ static enum fault cuda_explain(int code, const char **text)
     /* NVIDIA's only remedy for these is a new process. Some have no name in older toolkits. */
     static const int sticky[] = { 214, 220, 226, 700, 702, 710, 714, 715,
                                   716, 717, 718, 719, 721, 810, 911 };
-    *text = cudaGetErrorString(code);
+    *text = code == CUDA_BLAS_REFUSED ? "cuBLAS could not compute this product"
+                                      : cudaGetErrorString(code);
     cudaGetLastError();
+    if (code == CUDA_BLAS_REFUSED)
+        return FAULT_REQUEST;
     for (size_t i = 0; i < COUNT_OF(sticky); i++)
         if (code == sticky[i])
             return FAULT_PROCESS;

@@ -33,8 +33,16 @@ struct device {
     void *context;
 };
 
+/* `speed`, for work in either type. A large GPU takes twice as long over f64. */
+static inline double device_speed(const struct device *device, bool f64)
+{
+    return f64 && device->info.f64_ratio > 2 ? device->speed * 2 / device->info.f64_ratio
+                                             : device->speed;
+}
+
 enum fault {
     FAULT_NO_MEMORY, /* the piece fails; the device carries on */
+    FAULT_REQUEST,   /* likewise, and another try would not help */
     FAULT_DEVICE,    /* the device is retired */
     FAULT_PROCESS,   /* and only a restart can be trusted */
 };

@@ -10,8 +10,10 @@ void piece_check(struct piece *piece, int code)
         return;
     const char *text;
     piece->fault = piece->device->ops->explain(code, &text);
-    error_set(&piece->error, piece->fault == FAULT_NO_MEMORY ? STATUS_BUSY : STATUS_DEVICE, "%s",
-              text);
+    enum status status = piece->fault == FAULT_NO_MEMORY ? STATUS_BUSY
+                         : piece->fault == FAULT_REQUEST ? STATUS_SYSTEM
+                                                         : STATUS_DEVICE;
+    error_set(&piece->error, status, "%s", text);
 }
 
 static void *hold(struct piece *piece, struct block *block, size_t bytes)

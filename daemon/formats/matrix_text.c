@@ -58,9 +58,9 @@ static char *close_row(char *text, const struct matrix_text *array, uint64_t row
     return text;
 }
 
-static char *write_empty(char *text, const struct matrix_text *array)
+static char *write_empty(char *text, const struct matrix_text *array, uint64_t first, size_t count)
 {
-    for (uint64_t row = 0; row < array->rows; row++)
+    for (uint64_t row = first; row < first + count; row++)
         text = close_row(open_row(text, array, row), array, row);
     return array->rows == 0 && array->syntax == TEXT_JSON ? stpcpy(text, "[]\n") : text;
 }
@@ -88,14 +88,13 @@ struct blob *matrix_text_write(const struct matrix_text *array, const void *valu
                                size_t count, struct error *error)
 {
     bool is_empty = array->rows == 0 || array->columns == 0;
-    size_t bound = is_empty ? (MIN(array->rows, SIZE_MAX / 8) + 1) * PUNCTUATION_MAX
-                            : count * (MATRIX_TEXT_NUMBER_MAX + PUNCTUATION_MAX);
+    size_t bound = (count + 1) * (MATRIX_TEXT_NUMBER_MAX + PUNCTUATION_MAX);
     struct blob *blob = blob_new(bound, "the result's text", error);
     if (!blob)
         return NULL;
     char *text = blob->data;
-    char *end =
-        is_empty ? write_empty(text, array) : write_values(text, array, values, first, count);
+    char *end = is_empty ? write_empty(text, array, first, count)
+                         : write_values(text, array, values, first, count);
     if (blob_resize(blob, end - text, "the result's text", error))
         return blob;
     blob_release(blob);

@@ -18,7 +18,7 @@ struct matrix_text {
 
 /* The text of `count` values, of which the first is number `first` of the whole row-major array,
  * with the brackets and separators that belong to them. Runs may start and end anywhere, and in
- * order make the whole document. An array with no values takes one call with a count of 0. */
+ * order make the whole document. An empty row counts as one value, and no rows take one call. */
 struct blob *matrix_text_write(const struct matrix_text *, const void *values, uint64_t first,
                                size_t count, struct error *);
 

@@ -89,7 +89,9 @@ static bool compute(struct question *question, struct error *error)
     pairs.a = problem->a;
     pairs.b = pairs.is_self ? problem->a : problem->b;
     struct plan plan = pairs.k ? pairs_plan_nearest(&pairs) : pairs_plan_all(&pairs);
-    return (pairs.k ? neighbours_compute : result_compute)(&problem->result, &plan, error);
+    return pairs.k ? neighbours_compute(&problem->result, &plan,
+                                        formula_is_similarity(&pairs.formula), error)
+                   : result_compute(&problem->result, &plan, error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

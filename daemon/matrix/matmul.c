@@ -21,17 +21,30 @@
 #define SECONDS_PER_PRODUCT 5e-14
 #define SECONDS_PER_BYTE 3e-11
 
+enum { TRANSPOSE_A = 1, TRANSPOSE_B = 2 };
+
 struct product {
-    struct operand a, b;
-    struct partition partition;
     bool tf32;
+    int transpose;
+    struct operand a, b; /* as they lie in memory */
+    uint64_t rows, depth, columns;
+    struct partition partition;
 };
 
 static const struct param matmul_params[] = {
+    { "transpose", PARAM_CHOICE, offsetof(struct product, transpose), "off",
+      .choices = PARAM_CHOICES("off", "a", "b", "a,b", "b,a"),
+      .help = "Which inputs to transpose first" },
     { "tf32", PARAM_SWITCH, offsetof(struct product, tf32), "off",
       .help = "Lets a GPU round f32 inputs to 11 bits, for speed" },
     { 0 },
 };
+
+static struct window transposed_if(bool transposed, struct window window)
+{
+    return transposed ? (struct window){ window.left, window.columns, window.top, window.rows }
+                      : window;
+}
 
 struct multiplying {
     struct sweep sweep;
@@ -48,15 +61,17 @@ static void start_piece(struct multiplying *state, struct piece *piece)
                   missing);
     struct window area = partition_window(&product->partition, piece);
     state->result = piece_scratch(piece, area.rows * area.columns * product->partition.cell_bytes);
-    state->a = panel_open(piece, &product->a, area.rows);
+    state->a = panel_open(piece, &product->a,
+                          product->transpose & TRANSPOSE_A ? product->depth : area.rows);
     state->b = panel_open(piece, &product->b, product->b.rows);
 
     /* The cut decides the last bits, so it does not depend on the piece's size. */
-    uint64_t tiles = (uint64_t)ceil(BLOCK_COLUMNS * piece->device->speed / MATMUL_TILE_COLUMNS);
+    double speed = device_speed(piece->device, product->a.f64);
+    uint64_t tiles = (uint64_t)ceil(BLOCK_COLUMNS * speed / MATMUL_TILE_COLUMNS);
     uint64_t block = MIN(tiles * MATMUL_TILE_COLUMNS, area.columns);
     uint64_t stretch = MIN(STRETCH_VALUES / product->partition.band_rows, LONGEST_STRETCH);
     stretch = MIN(stretch, panel_most_lines(&state->b, block));
-    state->sweep = (struct sweep){ area, product->b.rows, block, stretch };
+    state->sweep = (struct sweep){ area, product->depth, block, stretch };
 }
 
 static enum step multiply(struct piece *piece)
@@ -73,7 +88,10 @@ static enum step multiply(struct piece *piece)
     struct window of_a = { area.top, area.rows, sweep->term, sweep_terms(sweep) };
     struct window of_b = { of_a.left, of_a.columns, area.left + sweep->column,
                            sweep_columns(sweep) };
-    const void *a = panel_view(&state->a, piece, of_a), *b = panel_view(&state->b, piece, of_b);
+    bool a_transposed = product->transpose & TRANSPOSE_A,
+         b_transposed = product->transpose & TRANSPOSE_B;
+    const void *a = panel_view(&state->a, piece, transposed_if(a_transposed, of_a));
+    const void *b = panel_view(&state->b, piece, transposed_if(b_transposed, of_b));
     size_t size = product->partition.cell_bytes;
     struct matmul_args args = {
         .a = a,
@@ -86,6 +104,8 @@ static enum step multiply(struct piece *piece)
         .columns = (int)of_b.columns,
         .depth = (int)of_b.rows,
         .band_rows = (int)product->partition.band_rows,
+        .a_transposed = a_transposed,
+        .b_transposed = b_transposed,
         .f64 = product->a.f64,
         .tf32 = product->tf32,
         .accumulate = sweep->term > 0,
@@ -108,15 +128,16 @@ static enum step deliver_zeros(struct piece *piece)
 static bool compute(struct problem *problem, struct product *product, struct error *error)
 {
     const struct operand *a = &problem->a, *b = &problem->b;
-    uint64_t size = real_size(a->f64), widest = MAX(MAX(a->columns, b->columns), 1);
+    uint64_t size = real_size(a->f64), widest = MAX(MAX(product->depth, product->columns), 1);
     uint64_t bands = MAX(BAND_VALUES / BAND_ROWS / widest, 1);
-    *product =
-        (struct product){ *a, *b, partition_cut(a->rows, b->columns, size, bands * BAND_ROWS),
-                          product->tf32 };
-    double row_seconds = (double)a->columns * (double)b->columns * SECONDS_PER_PRODUCT +
+    product->a = *a;
+    product->b = *b;
+    product->partition = partition_cut(product->rows, product->columns, size, bands * BAND_ROWS);
+    double row_seconds = (double)product->depth * (double)product->columns * SECONDS_PER_PRODUCT +
                          (double)(widest * size) * SECONDS_PER_BYTE;
-    struct plan plan = partition_plan(&product->partition, operand_row_bytes(a), row_seconds);
-    plan.step = a->columns ? multiply : deliver_zeros;
+    struct plan plan = partition_plan(&product->partition, product->depth * size, row_seconds);
+    plan.f64 = a->f64;
+    plan.step = product->depth ? multiply : deliver_zeros;
     plan.state_size = sizeof(struct multiplying);
     plan.recipe = product;
     plan.recipe_size = sizeof *product;
@@ -125,70 +146,93 @@ static bool compute(struct problem *problem, struct product *product, struct err
     return result_compute(&problem->result, &plan, error);
 }
 
-/* As in NumPy, a vector is a row on the left and a column on the right, and leaves no axis. */
-static bool settle_shapes(struct problem *problem, struct error *error)
+/* As in NumPy, a vector is a row on the left and a column on the right, has no transpose, and
+ * leaves no axis. */
+static bool settle_shapes(struct problem *problem, struct product *product, struct error *error)
 {
     struct operand *a = &problem->a, *b = &problem->b;
     if (a->dimensions == 0 || b->dimensions == 0)
         return problem_refuse_shapes(problem, "matmul takes matrices and vectors", error);
-    if ((a->dimensions == 1 ? a->rows : a->columns) != b->rows)
-        return problem_refuse_shapes(problem, "a must have as many columns as b has rows", error);
-    if (MAX(b->rows, b->columns) > INT_MAX)
-        return fail(error, STATUS_LIMIT, "b may have at most %d rows and columns", INT_MAX);
+    int asked = MIN(product->transpose, TRANSPOSE_A | TRANSPOSE_B);
+    bool turns_a = a->dimensions == 2 && asked & TRANSPOSE_A,
+         turns_b = b->dimensions == 2 && asked & TRANSPOSE_B;
+    struct window of_a = transposed_if(turns_a || a->dimensions == 1,
+                                       (struct window){ .rows = a->rows, .columns = a->columns });
+    struct window of_b =
+        transposed_if(turns_b, (struct window){ .rows = b->rows, .columns = b->columns });
+    if (of_a.columns != of_b.rows)
+        return problem_refuse_shapes(
+            problem,
+            turns_a || turns_b ? "once transposed, a must have as many columns as b has rows"
+                               : "a must have as many columns as b has rows",
+            error);
+    if (MAX(MAX(b->rows, b->columns), a->columns) > INT_MAX)
+        return fail(error, STATUS_LIMIT,
+                    "b may have at most %d rows and columns, and a as many columns", INT_MAX);
     if (a->dimensions == 1) {
         a->columns = a->rows;
         a->rows = 1;
     }
+    *product = (struct product){ product->tf32, turns_a * TRANSPOSE_A | turns_b * TRANSPOSE_B,
+                                 .rows = of_a.rows, of_a.columns, of_b.columns };
     struct result_array *result = &problem->result;
     result->dimensions = a->dimensions + b->dimensions - 2;
-    result->rows = result->dimensions == 2 ? a->rows : a->rows * b->columns;
-    result->columns = result->dimensions == 2 ? b->columns : 1;
+    result->rows = result->dimensions == 2 ? product->rows : product->rows * product->columns;
+    result->columns = result->dimensions == 2 ? product->columns : 1;
     return true;
 }
 
 /* No partial sum in a row of the result is larger than that row of |a| times the peaks. */
 struct bound {
     const struct problem *problem;
+    const struct product *product;
     double *peaks; /* the largest magnitude in each row of b */
+    double reach;  /* of a's row so far */
 };
+
+/* Value `index` of the matrix, or of its transpose, in row-major order. */
+static double magnitude_at(const struct operand *operand, bool transposed, uint64_t index)
+{
+    return fabs(operand_get(operand, transposed ? index % operand->rows * operand->columns +
+                                                      index / operand->rows
+                                                : index));
+}
 
 static bool find_peaks(void *context, uint64_t first, uint64_t end, struct error *error)
 {
     (void)error;
     const struct bound *bound = context;
-    const struct operand *b = &bound->problem->b;
-    for (uint64_t row = first; row < end; row++) {
-        double peak = 0;
-        for (uint64_t i = row * b->columns; i < (row + 1) * b->columns; i++)
-            peak = MAX(peak, fabs(operand_get(b, i)));
-        bound->peaks[row] = peak;
+    uint64_t columns = bound->product->columns;
+    for (uint64_t i = first; i < end; i++) {
+        double size = magnitude_at(&bound->problem->b, bound->product->transpose & TRANSPOSE_B, i);
+        bound->peaks[i / columns] = MAX(i % columns ? bound->peaks[i / columns] : 0, size);
     }
     return true;
 }
 
 static bool check_rows(void *context, uint64_t first, uint64_t end, struct error *error)
 {
-    const struct bound *bound = context;
-    const struct operand *a = &bound->problem->a;
-    for (uint64_t row = first; row < end; row++) {
-        double reach = 0;
-        for (uint64_t i = 0; i < a->columns; i++)
-            reach += fabs(operand_get(a, row * a->columns + i)) * bound->peaks[i];
-        if (!problem_check_reach(reach, error))
+    struct bound *bound = context;
+    for (uint64_t i = first; i < end; i++) {
+        uint64_t term = i % bound->product->depth;
+        double size = magnitude_at(&bound->problem->a, bound->product->transpose & TRANSPOSE_A, i);
+        bound->reach = (term ? bound->reach : 0) + size * bound->peaks[term];
+        if (term + 1 == bound->product->depth && !problem_check_reach(bound->reach, error))
             return false;
     }
     return true;
 }
 
-static bool check_exactness(const struct problem *problem, struct error *error)
+static bool check_exactness(const struct problem *problem, const struct product *product,
+                            struct error *error)
 {
-    if (!problem_is_integral(problem) || problem->b.columns == 0)
+    if (!problem_is_integral(problem) || product->columns == 0)
         return true;
     struct task *task = problem->result.call->task;
-    struct blob *peaks = blob_new(problem->b.rows * sizeof(double), "b", error);
-    struct bound bound = { problem, peaks ? peaks->data : NULL };
-    bool exact = peaks && rows_visit(&problem->b, find_peaks, &bound, task, error) &&
-                 rows_visit(&problem->a, check_rows, &bound, task, error);
+    struct blob *peaks = blob_new(product->depth * sizeof(double), "b", error);
+    struct bound bound = { problem, product, peaks ? peaks->data : NULL };
+    bool exact = peaks && values_visit(&problem->b, find_peaks, &bound, task, error) &&
+                 values_visit(&problem->a, check_rows, &bound, task, error);
     blob_release(peaks);
     return exact;
 }
@@ -197,8 +241,8 @@ static bool pose(struct problem *problem, struct product *product, const struct 
                  uint64_t *bytes, struct error *error)
 {
     return params_parse(matmul_params, call->args, product, error) &&
-           problem_open(problem, call, true, error) && settle_shapes(problem, error) &&
-           result_check(&problem->result, bytes, error) && check_exactness(problem, error);
+           problem_open(problem, call, true, error) && settle_shapes(problem, product, error) &&
+           result_check(&problem->result, bytes, error) && check_exactness(problem, product, error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

@@ -14,7 +14,7 @@ struct metric {
     enum finish finish;
     point_mapping *mapping;
     uint64_t mapped_columns; /* if the mapping changes their number */
-    row_visitor *check;      /* its context is the operand */
+    range_visitor *check;    /* its context is the operand */
     bool needs_f64;          /* whatever the result's type */
 };
 
@@ -27,8 +27,15 @@ struct metric {
     X(cosine, FOLD_SQUARES, FINISH_COSINE, point_to_direction)                        \
     X(correlation, FOLD_SQUARES, FINISH_COSINE, point_to_centred_direction)           \
     X(hamming, FOLD_UNEQUAL, FINISH_FRACTION)                                         \
+    X(jaccard, FOLD_ABSOLUTES, FINISH_JACCARD, point_to_bits)                         \
+    X(canberra, FOLD_RELATIVE_GAPS, FINISH_AS_IS)                                     \
+    X(braycurtis, FOLD_ABSOLUTES, FINISH_RATIO)                                       \
+    X(dot, FOLD_PRODUCTS, FINISH_AS_IS)                                               \
     X(haversine, FOLD_SQUARES, FINISH_ARC, point_to_sphere, 3, points_check_on_earth, \
-      .needs_f64 = true)
+      .needs_f64 = true)                                                              \
+    X(l1, FOLD_ABSOLUTES, FINISH_AS_IS)                                               \
+    X(manhattan, FOLD_ABSOLUTES, FINISH_AS_IS)                                        \
+    X(l2, FOLD_SQUARES, FINISH_SQUARE_ROOT)
 
 #define METRIC_INDEX(name, ...) METRIC_##name,
 #define METRIC_NAME(name, ...) #name,
@@ -45,7 +52,8 @@ struct choice {
 
 const struct param metric_params[] = {
     { "metric", PARAM_CHOICE, offsetof(struct choice, metric), "euclidean", .choices = names,
-      .help = "As in SciPy; haversine takes latitude and longitude in degrees, and gives km" },
+      .help = "As in SciPy; haversine takes latitude and longitude in degrees, and gives km; with "
+              "dot, k gives the largest" },
     { "p", PARAM_REAL, offsetof(struct choice, p), .min = 1e-3,
       .help = "The order of minkowski: 2 unless given; inf is chebyshev" },
     { 0 },
@@ -95,7 +103,8 @@ static bool map_operand(const struct metric *metric, struct operand *operand, bo
     if (!operand->values || (!metric->mapping && operand->f64 == f64))
         return true;
     uint64_t columns = metric->mapped_columns ? metric->mapped_columns : operand->columns;
-    return points_map(operand, metric->mapping, columns, f64, task, error);
+    return points_map(operand, (struct points_change){ f64, columns, metric->mapping }, task,
+                      error);
 }
 
 bool metric_prepare(const struct metric *metric, double p, struct problem *problem,

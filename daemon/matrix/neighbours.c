@@ -2,28 +2,40 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "kernels/matrix/nearest.h"
 #include "matrix/operand.h"
 
 #define NEIGHBOURS_PER_PORTION 16384
+#define NEIGHBOURS_PER_TURN 2048
 #define INDICES_SHARE 0.5 /* of the progress of JSON */
 #define CSV_LINE_MAX (4 * (MATRIX_TEXT_NUMBER_MAX + 1))
 
 struct writer {
     struct result_array *result;
     size_t distance_size;
+    bool largest_first;
     uint64_t written;       /* neighbours */
     struct blob *distances; /* in JSON they follow all the indices */
 };
 
-static void sort_heap(struct neighbour *heap, uint64_t size)
+/* Heapsort. One heap may take many seconds. */
+static bool sort_heaps(struct neighbour *heaps, uint64_t count, uint64_t k, struct task *task,
+                       struct error *error)
 {
-    while (size > 1) {
-        struct neighbour farthest = heap[0];
-        size--;
-        replace_farthest(heap, size, heap[size]);
-        heap[size] = farthest;
+    if (!task_host_enter(task, error))
+        return false;
+    bool going = true;
+    for (struct neighbour *heap = heaps; heap < heaps + count; heap += k) {
+        for (uint64_t size = k - 1; going && size > 0; size--) {
+            struct neighbour farthest = heap[0];
+            replace_farthest(heap, size, heap[size]);
+            heap[size] = farthest;
+            going = size % NEIGHBOURS_PER_TURN != 0 || task_host_turn(task, error);
+        }
     }
+    task_host_leave(task);
+    return going;
 }
 
 static bool put_literal(struct result_array *result, const char *text, struct error *error)
@@ -102,11 +114,14 @@ static bool put_heaps(void *context, struct output output, struct error *error)
     bool going = result->begun || put_literal(result, formats[result->format].opening, error);
     for (uint64_t done = 0; going && done < total; done += NEIGHBOURS_PER_PORTION) {
         size_t count = MIN(total - done, NEIGHBOURS_PER_PORTION);
-        for (; sorted < done + count; sorted += k)
-            sort_heap(heaps + sorted, k);
+        uint64_t needed = divide_up(done + count, k) * k;
         going = task_check(result->call->task, error) &&
-                formats[result->format].put(writer, heaps + done, count, error);
+                sort_heaps(heaps + sorted, needed - sorted, k, result->call->task, error);
+        for (size_t i = done; writer->largest_first && i < done + count; i++)
+            heaps[i].key = descending_key(heaps[i].key, result->f64);
+        going = going && formats[result->format].put(writer, heaps + done, count, error);
         writer->written += count;
+        sorted = needed;
     }
     blob_release(output.bytes);
     return going;
@@ -116,15 +131,23 @@ static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct
 {
     struct result_array *result = writer->result;
     struct plan paced = result_plan(result, plan);
-    if (result->rows > 0)
-        return run_each(result->call->task, &paced, put_heaps, writer, error);
-    return put_literal(result, formats[result->format].opening, error) &&
-           formats[result->format].put(writer, NULL, 0, error);
+    if (result->rows == 0)
+        return put_literal(result, formats[result->format].opening, error) &&
+               formats[result->format].put(writer, NULL, 0, error);
+
+    /* A heap cannot be cut, so unlike other pieces' memory it has no bound of its own. */
+    uint64_t heap_bytes = result->columns * sizeof(struct neighbour);
+    if (!memory_reserve(heap_bytes, "a row's k nearest", error))
+        return false;
+    bool done = run_each(result->call->task, &paced, put_heaps, writer, error);
+    memory_release(heap_bytes);
+    return done;
 }
 
-bool neighbours_compute(struct result_array *result, const struct plan *plan, struct error *error)
+bool neighbours_compute(struct result_array *result, const struct plan *plan, bool largest_first,
+                        struct error *error)
 {
-    struct writer writer = { result, real_size(result->f64) };
+    struct writer writer = { result, real_size(result->f64), largest_first };
     task_phase(result->call->task, "compute");
     if (result->format != RESULT_JSON)
         return put_all_heaps(&writer, plan, error);

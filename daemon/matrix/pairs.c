@@ -20,16 +20,25 @@
 struct measuring {
     struct sweep sweep;
     struct panel a, b;
-    double *carry;
+    double *carry, *divisors;
     void *distances;
     struct neighbour *heaps;
 };
 
 static double pair_seconds(const struct metric_formula *formula, uint64_t features)
 {
-    double cost = formula->fold == FOLD_POWERS ? 64 : formula->fold == FOLD_WHOLE_POWERS ? 4 : 1;
+    double cost = formula->fold == FOLD_POWERS          ? 64
+                  : formula->fold == FOLD_RELATIVE_GAPS ? 8
+                  : formula->fold == FOLD_WHOLE_POWERS  ? 4
+                  : formula_has_divisors(formula)       ? 2
+                                                        : 1;
     return (SECONDS_PER_PAIR + (double)features * cost * SECONDS_PER_FEATURE) *
            (formula->f64 ? 2 : 1);
+}
+
+static bool needs_carry(const struct pairs *pairs)
+{
+    return pairs->a.columns > DISTANCE_STRETCH || formula_has_divisors(&pairs->formula);
 }
 
 static void start_sweep(struct measuring *state, struct piece *piece, struct window area,
@@ -41,12 +50,17 @@ static void start_sweep(struct measuring *state, struct piece *piece, struct win
     state->a = panel_open(piece, &pairs->a, pairs->is_self ? pairs->a.rows : area.rows);
 
     double column_seconds = (double)area.rows * pair_seconds(&pairs->formula, stretch);
-    uint64_t block = (uint64_t)(PIECE_SLICE_SECONDS * piece->device->speed / column_seconds);
+    uint64_t block = (uint64_t)(PIECE_SLICE_SECONDS *
+                                device_speed(piece->device, pairs->formula.f64) / column_seconds);
+    if (needs_carry(pairs))
+        block = MIN(block, PARTITION_PIECE_BYTES / sizeof(double) / area.rows);
     block = MAX(MIN(block, widest_block) / BLOCK_QUANTUM, 1) * BLOCK_QUANTUM;
     block = MIN(MIN(block, area.columns), panel_most_lines(&state->b, stretch));
     state->sweep = (struct sweep){ area, features, block, stretch };
-    if (features > stretch)
+    if (needs_carry(pairs))
         state->carry = piece_scratch(piece, area.rows * block * sizeof(double));
+    if (formula_has_divisors(&pairs->formula))
+        state->divisors = piece_scratch(piece, area.rows * block * sizeof(double));
 }
 
 /* The next launch, but for where its result goes. */
@@ -70,8 +84,21 @@ static struct distance_args next_launch(struct measuring *state, struct piece *p
         .carry = state->carry,
         .first_stretch = sweep->term == 0,
         .last_stretch = sweep_ends_block(sweep),
+        .divisors = state->divisors,
         .result = state->distances,
     };
+}
+
+static void launch(const struct measuring *state, struct piece *piece, struct distance_args args)
+{
+    if (state->divisors) {
+        struct distance_args divisors = args;
+        divisors.formula.fold = FOLD_ABSOLUTE_SUMS;
+        divisors.carry = state->divisors;
+        divisors.last_stretch = false; /* so that the sums stay there */
+        piece_launch(piece, distance, &divisors);
+    }
+    piece_launch(piece, distance, &args);
 }
 
 static enum step measure_all(struct piece *piece)
@@ -98,7 +125,7 @@ static enum step measure_all(struct piece *piece)
     args.left = (int64_t)state->sweep.column;
     args.pitch = (int64_t)area.columns;
     args.condensed = pairs->condensed;
-    piece_launch(piece, distance, &args);
+    launch(state, piece, args);
     return sweep_advance(&state->sweep, piece, state->distances, bytes);
 }
 
@@ -125,10 +152,11 @@ static enum step search(struct piece *piece)
 
     struct distance_args block = next_launch(state, piece);
     block.pitch = block.columns;
-    piece_launch(piece, distance, &block);
+    launch(state, piece, block);
     struct nearest_args args = {
         .distances = state->distances,
         .f64 = pairs->formula.f64_result,
+        .largest_first = formula_is_similarity(&pairs->formula),
         .rows = block.rows,
         .columns = block.columns,
         .first_index = sweep->column,
@@ -147,9 +175,11 @@ static struct plan plan_with(enum step (*step)(struct piece *), const struct pai
     const struct partition *partition = &pairs->partition;
     double row_seconds = (double)pairs->b.rows * pair_seconds(&pairs->formula, pairs->a.columns) +
                          (double)(partition->columns * partition->cell_bytes) * SECONDS_PER_BYTE;
-    uint64_t narrowest_block_bytes = BLOCK_QUANTUM * real_size(pairs->formula.f64_result);
+    uint64_t narrowest_block_bytes =
+        BLOCK_QUANTUM * real_size(pairs->formula.f64_result || needs_carry(pairs));
     struct plan plan = partition_plan(
         partition, MAX(operand_row_bytes(&pairs->a), narrowest_block_bytes), row_seconds);
+    plan.f64 = pairs->formula.f64;
     plan.step = step;
     plan.state_size = sizeof(struct measuring);
     plan.recipe = pairs;

@@ -6,7 +6,8 @@
 #include "matrix/rows.h"
 
 /* Changes a point in place. There is room for the columns that it has afterwards. */
-typedef void point_mapping(double *point, uint64_t columns);
+struct point;
+typedef void point_mapping(struct point *);
 
 /* A point with no direction becomes NaN. */
 point_mapping point_to_direction, point_to_centred_direction;
@@ -14,9 +15,18 @@ point_mapping point_to_direction, point_to_centred_direction;
 /* From latitude and longitude in degrees to three columns. */
 point_mapping point_to_sphere;
 
-/* Its context is the operand. */
-row_visitor points_check_on_earth;
+/* To 0 where it is 0, and 1 elsewhere. */
+point_mapping point_to_bits;
 
-/* Replaces the operand's rows with their images, or with copies if there is no mapping. */
-bool points_map(struct operand *, point_mapping *, uint64_t columns, bool f64, struct task *,
-                struct error *);
+/* Its context is the operand. */
+range_visitor points_check_on_earth;
+
+struct points_change {
+    bool f64;
+    uint64_t columns;
+    point_mapping *mapping; /* or NULL */
+    const uint64_t *order;  /* the column that each is taken from beforehand, or NULL */
+};
+
+/* Replaces the operand's values. */
+bool points_map(struct operand *, struct points_change, struct task *, struct error *);

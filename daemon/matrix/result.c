@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "formats/npy.h"
 #include "matrix/operand.h"
@@ -40,7 +41,8 @@ static bool check_size(const struct result_array *result, long double bytes, str
                 result->format == RESULT_NPY ? "" : "some ", bytes, allowed);
 }
 
-/* Text is seldom shorter than NPY, so it is reckoned the same until it is written. */
+/* Text is seldom shorter than NPY, so it is reckoned the same until it is written; but only in text
+ * does an empty row take room. */
 bool result_check(const struct result_array *result, uint64_t *bytes, struct error *error)
 {
     struct blob *header = header_of(result, error);
@@ -49,6 +51,8 @@ bool result_check(const struct result_array *result, uint64_t *bytes, struct err
     size_t cell_bytes = real_size(result->f64) + (result->with_indices ? sizeof(int64_t) : 0);
     long double size = (long double)result->rows * result->columns * cell_bytes + header->size;
     blob_release(header);
+    if (result->columns == 0 && result->format != RESULT_NPY)
+        size += (long double)result->rows * strlen(result->format == RESULT_JSON ? "[],\n" : "\n");
     if (!check_size(result, size, error))
         return false;
     *bytes = (uint64_t)size;
@@ -104,7 +108,8 @@ bool result_put_text(struct result_array *result, enum text_type type, const voi
         if (!task_check(task, error) || !task_host_enter(task, error))
             return false;
         uint64_t portion = MIN(count - done, VALUES_PER_PORTION);
-        const char *from = (const char *)values + done * real_size(type != TEXT_F32);
+        const char *from =
+            values ? (const char *)values + done * real_size(type != TEXT_F32) : NULL;
         struct blob *text = matrix_text_write(&array, from, first + done, portion, error);
         task_host_leave(task);
         done += portion;
@@ -141,6 +146,7 @@ bool result_compute(struct result_array *result, const struct plan *plan, struct
     struct plan paced = result_plan(result, plan);
     if (result->rows > 0 && result->columns > 0)
         return run_each(result->call->task, &paced, put_values, &writer, error);
-    struct output nothing = { .bytes = blob_new(0, "the result", error) };
-    return nothing.bytes && put_values(&writer, nothing, error);
+    return result->format == RESULT_NPY
+               ? begin(result, error)
+               : result_put_text(result, TEXT_F32, NULL, 0, result->rows, error);
 }

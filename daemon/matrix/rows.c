@@ -3,10 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#define VALUES_PER_TURN 65536
-
-bool rows_visit(const struct operand *operand, row_visitor *visit, void *context, struct task *task,
-                struct error *error)
+bool rows_visit(const struct operand *operand, range_visitor *visit, void *context,
+                struct task *task, struct error *error)
 {
     if (operand->columns == 0)
         return true;
@@ -19,6 +17,13 @@ bool rows_visit(const struct operand *operand, row_visitor *visit, void *context
                 task_host_turn(task, error);
     task_host_leave(task);
     return going;
+}
+
+bool values_visit(const struct operand *operand, range_visitor *visit, void *context,
+                  struct task *task, struct error *error)
+{
+    struct operand column = { .rows = operand->rows * operand->columns, .columns = 1 };
+    return rows_visit(&column, visit, context, task, error);
 }
 
 struct search {
@@ -60,13 +65,13 @@ static struct magnitudes magnitudes_f64(const double *values, uint64_t count)
     return found;
 }
 
-static bool search_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+static bool search_values(void *context, uint64_t first, uint64_t end, struct error *error)
 {
     (void)error;
     struct search *search = context;
     const struct operand *operand = search->operand;
-    const void *values = (const char *)operand->values->data + first * operand_row_bytes(operand);
-    uint64_t count = (end - first) * operand->columns;
+    const void *values = (const char *)operand->values->data + first * real_size(operand->f64);
+    uint64_t count = end - first;
     struct magnitudes these =
         operand->f64 ? magnitudes_f64(values, count) : magnitudes_f32(values, count);
     search->found.least = MIN(these.least, search->found.least);
@@ -78,7 +83,7 @@ bool rows_find_magnitudes(const struct operand *operand, struct magnitudes *foun
                           struct task *task, struct error *error)
 {
     struct search search = { operand, { INFINITY, 0 } };
-    bool done = rows_visit(operand, search_rows, &search, task, error);
+    bool done = values_visit(operand, search_values, &search, task, error);
     *found = search.found;
     return done;
 }

@@ -77,12 +77,12 @@ struct repeating {
     struct operand whole;
 };
 
-static bool repeat_rows(void *context, uint64_t first, uint64_t end, struct error *error)
+static bool repeat_values(void *context, uint64_t first, uint64_t end, struct error *error)
 {
     (void)error;
     const struct repeating *repeating = context;
     const struct operand *part = repeating->part, *whole = &repeating->whole;
-    for (uint64_t i = first * whole->columns; i < end * whole->columns; i++)
+    for (uint64_t i = first; i < end; i++)
         operand_set(whole, i, operand_get(part, i % part->rows));
     return true;
 }
@@ -95,8 +95,8 @@ static bool repeat_to_fill(struct operand *part, const struct result_array *resu
     struct operand whole = { part->name, result->rows, result->columns, result->dimensions,
                              part->f64 };
     bool done = operand_allocate(&whole, error) &&
-                rows_visit(&whole, repeat_rows, &(struct repeating){ part, whole },
-                           result->call->task, error);
+                values_visit(&whole, repeat_values, &(struct repeating){ part, whole },
+                             result->call->task, error);
     blob_release(part->values);
     *part = whole;
     return done;

@@ -90,10 +90,10 @@ uint64_t policy_piece_units(const struct run *run, const struct worker *worker)
     if (run->only_device != ANY_DEVICE)
         return left;
 
-    double speed = worker->device.speed, others_speed = 0;
+    double speed = device_speed(&worker->device, plan->f64), others_speed = 0;
     for (int i = 0; i < scheduler->list.count; i++)
         if (i != worker->index && scheduler->workers[i].report.state == DEVICE_READY)
-            others_speed += scheduler->workers[i].device.speed;
+            others_speed += device_speed(&scheduler->workers[i].device, plan->f64);
 
     double rate = run->shares[worker->index].units_per_second;
     double units = rate > 0 ? rate * PIECE_SLICE_SECONDS : (double)plan->first_units * speed;

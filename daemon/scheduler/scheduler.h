@@ -15,6 +15,8 @@ struct plan {
     uint64_t min_units;   /* fewer would not fill a GPU; 0 means 1 */
     uint64_t max_units;   /* bounds a piece's memory: aim for 32 MiB of output at most */
 
+    bool f64; /* its time goes on f64 arithmetic, at which some cards are slow */
+
     enum step (*step)(struct piece *);
     size_t state_size; /* of piece->state */
 

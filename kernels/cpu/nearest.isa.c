@@ -51,12 +51,26 @@ KERNEL_FN void scan_row(const struct nearest_args *args, bool f64, size_t row)
     }
 }
 
+KERNEL_FN void turn_into_keys(const struct nearest_args *args, bool f64, size_t row)
+{
+    for (size_t cell = row * args->columns, end = cell + args->columns; cell < end; cell++) {
+        uint64_t key = descending_key(key_at(args->distances, f64, cell), f64);
+        if (f64)
+            ((uint64_t *)args->distances)[cell] = key;
+        else
+            ((uint32_t *)args->distances)[cell] = (uint32_t)key;
+    }
+}
+
 static void scan_rows(void *context, size_t index)
 {
     const struct nearest_args *args = context;
     for (size_t row = index * ROWS_AT_ONCE; row < MIN((index + 1) * ROWS_AT_ONCE, args->rows);
-         row++)
+         row++) {
+        if (args->largest_first)
+            args->f64 ? turn_into_keys(args, true, row) : turn_into_keys(args, false, row);
         args->f64 ? scan_row(args, true, row) : scan_row(args, false, row);
+    }
 }
 
 int PER_ISA(cpu_nearest)(void *pool, const struct nearest_args *args)

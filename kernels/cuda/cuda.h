@@ -6,6 +6,9 @@
 #include "kernels/compat.h"
 #include "kernels/kernels.h"
 
+/* Not a cudaError_t: cuBLAS failed on a card that works. */
+#define CUDA_BLAS_REFUSED 100000
+
 /* One for each worker. */
 struct cuda_card {
     int multiprocessors;

@@ -82,7 +82,7 @@ static __device__ void fetch_slab(typename tile<real>::slab *slab, const distanc
     __pipeline_commit();
 }
 
-template <class real, fold how>
+template <class real, fold how, int rows>
 static __device__ void fold_slab(const typename tile<real>::slab &slab, int features, double p,
                                  real *sums)
 {
@@ -95,7 +95,7 @@ static __device__ void fold_slab(const typename tile<real>::slab &slab, int feat
         for (int j = 0; j < THREAD_COLUMNS; j++)
             b[j] = slab.b[lane + j * WARP][packet];
         UNROLLED
-        for (int i = 0; i < shape::THREAD_ROWS; i++) {
+        for (int i = 0; i < rows; i++) {
             typename shape::packet a = slab.a[first_row + i][packet];
             real *row = sums + i * THREAD_COLUMNS;
             UNROLLED
@@ -188,9 +188,12 @@ static __global__ __launch_bounds__(THREADS, 2) void measure_tiles(distance_args
         __syncthreads();
         if (start + shape::SLAB < features)
             fetch(turn ^ 1, start + shape::SLAB);
-        if (first_row < (int)args.rows)
-            fold_slab<real, how>(memory.slabs[turn], min(features - start, shape::SLAB),
-                                 args.formula.p, sums);
+        int count = min(features - start, shape::SLAB);
+        if (first_row + 1 < (int)args.rows)
+            fold_slab<real, how, shape::THREAD_ROWS>(memory.slabs[turn], count, args.formula.p,
+                                                     sums);
+        else if (first_row < (int)args.rows) /* a single query is then as quick as b can be read */
+            fold_slab<real, how, 1>(memory.slabs[turn], count, args.formula.p, sums);
     }
     __syncthreads();
     store_sums(args, first_row, left + threadIdx.x % WARP, sums, memory);

@@ -46,32 +46,37 @@ void cuda_close_blas(struct cuda_card *card)
         blas.destroy(card->blas);
 }
 
-static cudaError_t code_of(cublasStatus_t status)
+/* A status does not say whether the card is at fault, or only this call. The stream knows. */
+static int code_of(cublasStatus_t status, const struct cuda_queue *queue)
 {
     if (status == CUBLAS_STATUS_SUCCESS)
         return cudaSuccess;
-    return status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown;
+    cudaError_t code = cudaStreamQuery(queue->stream);
+    if (code != cudaSuccess && code != cudaErrorNotReady)
+        return code;
+    return status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : CUDA_BLAS_REFUSED;
 }
 
 /* Streams that share a workspace make cuBLAS vary its methods, and with them the last bits. */
-static cudaError_t enter_queue(struct cuda_queue *queue)
+static int enter_queue(struct cuda_queue *queue)
 {
     struct cuda_card *card = queue->card;
-    /* The context works, so whatever it says, this failed for want of memory. */
+    /* If the context works, then whatever it says, this failed for want of memory. */
     if (!card->blas && blas.create(&card->blas) != CUBLAS_STATUS_SUCCESS) {
         card->blas = NULL;
-        return cudaErrorMemoryAllocation;
+        return code_of(CUBLAS_STATUS_ALLOC_FAILED, queue);
     }
-    cudaError_t code = cudaSuccess;
+    int code = cudaSuccess;
     if (!queue->blas_workspace && (code = cudaMalloc(&queue->blas_workspace, WORKSPACE_BYTES)))
         return code;
-    code = code_of(blas.set_stream(card->blas, queue->stream));
+    code = code_of(blas.set_stream(card->blas, queue->stream), queue);
     return code ? code
-                : code_of(blas.set_workspace(card->blas, queue->blas_workspace, WORKSPACE_BYTES));
+                : code_of(blas.set_workspace(card->blas, queue->blas_workspace, WORKSPACE_BYTES),
+                          queue);
 }
 
 /* cuBLAS is column-major, so it is asked for the transpose: b' a'. */
-static cudaError_t multiply_band(cublasHandle_t handle, const struct matmul_args *args, int top)
+static cublasStatus_t multiply_band(cublasHandle_t handle, const struct matmul_args *args, int top)
 {
     const double scales_f64[] = { 0, 1 };
     const float scales_f32[] = { 0, 1 };
@@ -82,19 +87,20 @@ static cudaError_t multiply_band(cublasHandle_t handle, const struct matmul_args
     cublasComputeType_t arithmetic = args->f64    ? CUBLAS_COMPUTE_64F
                                      : args->tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                   : CUBLAS_COMPUTE_32F_PEDANTIC;
-    const char *a = (const char *)args->a + size * top * args->a_pitch;
+    const char *a = (const char *)args->a + size * top * (args->a_transposed ? 1 : args->a_pitch);
     char *result = (char *)args->result + size * top * args->result_pitch;
-    return code_of(blas.multiply(handle, CUBLAS_OP_N, CUBLAS_OP_N, args->columns,
-                                 MIN(args->band_rows, args->rows - top), args->depth, scales + size,
-                                 args->b, type, args->b_pitch, a, type, args->a_pitch,
-                                 scales + size * args->accumulate, result, type, args->result_pitch,
-                                 arithmetic, CUBLAS_GEMM_DEFAULT));
+    return blas.multiply(handle, args->b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                         args->a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, args->columns,
+                         MIN(args->band_rows, args->rows - top), args->depth, scales + size,
+                         args->b, type, args->b_pitch, a, type, args->a_pitch,
+                         scales + size * args->accumulate, result, type, args->result_pitch,
+                         arithmetic, CUBLAS_GEMM_DEFAULT);
 }
 
 int cuda_matmul(void *queue, const struct matmul_args *args)
 {
-    cudaError_t code = enter_queue(queue);
+    int code = enter_queue(queue);
     for (int top = 0; top < args->rows && !code; top += args->band_rows)
-        code = multiply_band(((struct cuda_queue *)queue)->card->blas, args, top);
+        code = code_of(multiply_band(((struct cuda_queue *)queue)->card->blas, args, top), queue);
     return code;
 }

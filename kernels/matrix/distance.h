@@ -9,12 +9,15 @@
 #define DISTANCE_STRETCH 1024
 
 /* How one feature joins a pair's sum. metric_template.h has the arithmetic. */
-#define EACH_FOLD(X)     \
-    X(FOLD_SQUARES)      \
-    X(FOLD_ABSOLUTES)    \
-    X(FOLD_LARGEST)      \
-    X(FOLD_UNEQUAL)      \
-    X(FOLD_WHOLE_POWERS) \
+#define EACH_FOLD(X)      \
+    X(FOLD_SQUARES)       \
+    X(FOLD_ABSOLUTES)     \
+    X(FOLD_LARGEST)       \
+    X(FOLD_UNEQUAL)       \
+    X(FOLD_PRODUCTS)      \
+    X(FOLD_RELATIVE_GAPS) \
+    X(FOLD_ABSOLUTE_SUMS) \
+    X(FOLD_WHOLE_POWERS)  \
     X(FOLD_POWERS)
 
 #define FOLD_ENUMERATOR(fold) fold,
@@ -30,6 +33,10 @@ enum finish {
     FINISH_FRACTION, /* of all the features */
     FINISH_COSINE,   /* from the squared chord between unit vectors */
     FINISH_ARC,      /* likewise, in kilometres on the Earth */
+
+    /* These take a second sum, of FOLD_ABSOLUTE_SUMS, as `divisors`. */
+    FINISH_RATIO,
+    FINISH_JACCARD,
 };
 
 struct metric_formula {
@@ -41,6 +48,17 @@ struct metric_formula {
     bool f64_result;
 };
 
+/* Then the nearest is the largest. */
+KERNEL_FN bool formula_is_similarity(const struct metric_formula *formula)
+{
+    return formula->fold == FOLD_PRODUCTS;
+}
+
+KERNEL_FN bool formula_has_divisors(const struct metric_formula *formula)
+{
+    return formula->finish == FINISH_RATIO || formula->finish == FINISH_JACCARD;
+}
+
 struct distance_args {
     struct metric_formula formula;
     const void *a, *b;
@@ -51,6 +69,7 @@ struct distance_args {
     /* Rows by columns of sums so far, or NULL if there is only one stretch. */
     double *carry;
     bool first_stretch, last_stretch;
+    const double *divisors; /* the carry of an earlier launch, or NULL; needs a `carry` */
 
     void *result;
     int64_t left, pitch; /* the launch fills some columns of a result that is `pitch` wide */

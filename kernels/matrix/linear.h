@@ -16,6 +16,7 @@ struct matmul_args {
      * time, so that a row's last bits do not depend on how many were launched with it. */
     int band_rows;
 
+    bool a_transposed, b_transposed; /* in memory: depth by rows, and columns by depth */
     bool f64, tf32;
     bool accumulate; /* adds to the result */
 };

@@ -26,6 +26,12 @@ KERNEL_FN REAL TYPED(fold_feature)(enum fold fold, REAL sum, REAL x, REAL y, dou
         return ((gap > sum) | (gap != gap)) ? gap : sum;
     case FOLD_UNEQUAL:
         return sum + (x != y ? (REAL)1 : 0);
+    case FOLD_PRODUCTS:
+        return MATH(fma)(x, y, sum);
+    case FOLD_RELATIVE_GAPS:
+        return sum + gap / (gap == 0 ? 1 : MATH(fabs)(x) + MATH(fabs)(y));
+    case FOLD_ABSOLUTE_SUMS:
+        return sum + MATH(fabs)(x + y);
     case FOLD_WHOLE_POWERS:
         return sum + TYPED(whole_power)(gap, (int)p);
     case FOLD_POWERS:
@@ -34,7 +40,7 @@ KERNEL_FN REAL TYPED(fold_feature)(enum fold fold, REAL sum, REAL x, REAL y, dou
     return sum;
 }
 
-/* Joins one stretch's sum to those before it, and returns the total. */
+/* Joins one stretch's sum to those before it, and returns the total, divided if need be. */
 KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, size_t column,
                                 REAL sum)
 {
@@ -44,7 +50,13 @@ KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, si
         *total = sum;
     else if (fold != FOLD_LARGEST)
         *total += sum;
-    return (REAL)*total;
+    if (!args->divisors || !args->last_stretch)
+        return (REAL)*total;
+    double divisor = args->divisors[row * args->columns + column];
+    if (args->formula.finish == FINISH_RATIO)
+        return (REAL)(*total / divisor);
+    /* For bits, |x − y| + |x + y| is 2 where either is set. */
+    return *total == 0 ? 0 : (REAL)(2 * *total / (*total + divisor));
 }
 
 #ifdef __CUDACC__
@@ -59,6 +71,8 @@ KERNEL_FN void TYPED(finish_sums)(const struct metric_formula *formula, REAL *su
     const double earth_diameter_km = 2 * 6371.0;
     switch (formula->finish) {
     case FINISH_AS_IS:
+    case FINISH_RATIO:
+    case FINISH_JACCARD:
         break;
     case FINISH_SQUARE_ROOT:
         EACH_SUM sums[i] = MATH(sqrt)(sums[i]);

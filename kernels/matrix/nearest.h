@@ -6,14 +6,15 @@
 #include "kernels/compat.h"
 
 struct neighbour {
-    /* The distance's bits. None is negative, so they sort as the numbers do, with NaN last. */
+    /* The distance's bits. None is negative, so they sort as the numbers do, with NaN last. Where
+     * the largest come first, it is descending_key of the bits. */
     uint64_t key;
     uint64_t index;
 };
 
 struct nearest_args {
-    const void *distances; /* rows by columns */
-    bool f64;
+    void *distances; /* rows by columns; may be overwritten */
+    bool f64, largest_first;
     uint32_t rows, columns;
     uint64_t first_index; /* of column 0; at 0 the heaps are uninitialised */
     bool skip_self;
@@ -22,6 +23,15 @@ struct nearest_args {
     struct neighbour *heaps; /* rows by k */
     uint64_t k;
 };
+
+/* Puts reals of either sign in descending order, with NaN last. It is its own inverse. */
+KERNEL_FN uint64_t descending_key(uint64_t bits, bool f64)
+{
+    uint64_t sign = f64 ? UINT64_C(1) << 63 : UINT64_C(1) << 31;
+    uint64_t infinity = f64 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << 23;
+    bool is_negative = bits >= sign && bits <= (sign | infinity);
+    return is_negative ? bits : (infinity - bits) & (2 * sign - 1);
+}
 
 /* Farther than anyone. */
 KERNEL_FN struct neighbour no_neighbour(void)

@@ -13,7 +13,8 @@ from matrices import CRAMPED_DEVICES, ask, assert_same, compute, huge, normal
 
 NAN = np.nan
 METRICS = [{"metric": name} for name in ("euclidean", "sqeuclidean", "cityblock", "chebyshev",
-                                         "cosine", "correlation", "hamming", "haversine")]
+                                         "cosine", "correlation", "hamming", "haversine", "dot",
+                                         "canberra", "braycurtis", "jaccard")]
 METRICS += [{"metric": "minkowski", "p": p} for p in (0.5, 1, 2, 3, 2.5, 40)]
 each_metric = pytest.mark.parametrize("how", METRICS,
                                       ids=lambda how: "-".join(map(str, how.values())))
@@ -27,12 +28,20 @@ def haversine(a, b):
     return 2 * 6371 * np.arcsin(np.sqrt(squared_sine))
 
 
+def scipy_distances(a, b, how):
+    if how["metric"] == "jaccard":  # older versions compare the values
+        return cdist(a != 0, b != 0, **how)
+    own = {"haversine": haversine, "dot": np.inner}.get(how["metric"])
+    return own(a, b) if own else cdist(a, b, **how)
+
+
 def assert_as_scipy(found, a, b, how):
     assert (found.dtype, found.shape) == (a.dtype, (len(a), len(b)))
     a, b = a.astype(float), b.astype(float)
-    expected = haversine(a, b) if how["metric"] == "haversine" else cdist(a, b, **how)
+    expected = scipy_distances(a, b, how)
     tolerance = 3e-6 if found.dtype == np.float32 else 1e-11
     floor = tolerance if how["metric"] in ("cosine", "correlation", "haversine") else 0
+    floor = tolerance * a.shape[1] if how["metric"] == "dot" else floor
     np.testing.assert_allclose(found, expected, rtol=tolerance, atol=floor)
 
 
@@ -40,11 +49,12 @@ def points(how, seed, rows, features, dtype):
     if how["metric"] == "haversine":
         return np.random.default_rng(seed).uniform((-90, -180), (90, 180), (rows, 2)).astype(dtype)
     values = normal(seed, rows, features, dtype=dtype)
-    return values.round() if how["metric"] == "hamming" else values
+    return values.round() if how["metric"] in ("hamming", "jaccard") else values
 
 
-def assert_nearest(found, distances, k, skip_self):
-    order = np.argsort(distances, axis=1, kind="stable")
+def assert_nearest(found, distances, k, skip_self, how={}):
+    order = np.argsort(-distances if how.get("metric") == "dot" else distances, axis=1,
+                       kind="stable")
     if skip_self:
         order = order[order != np.arange(len(order))[:, None]].reshape(len(order), -1)
     assert_same(found["index"], order[:, :k])
@@ -57,15 +67,15 @@ def test_every_form_of_every_metric(daemon, how, dtype):
     a, b = points(how, 1, 131, 19, dtype), points(how, 2, 259, 19, dtype)
     between = ask(daemon, "distance", a=a, b=b, **how).array()
     assert_as_scipy(between, a, b, how)
-    assert_nearest(ask(daemon, "distance", a=a, b=b, k=7, **how).array(), between, 7, False)
+    assert_nearest(ask(daemon, "distance", a=a, b=b, k=7, **how).array(), between, 7, False, how)
 
     within = ask(daemon, "distance", a=b, **how).array()
     assert_as_scipy(within, b, b, how)
-    assert not within.diagonal().any()
+    assert how["metric"] == "dot" or not within.diagonal().any()
     assert within.tobytes() == within.T.tobytes()
     assert_same(ask(daemon, "distance", a=b, condensed="on", **how).array(),
                 squareform(within, checks=False))
-    assert_nearest(ask(daemon, "distance", a=b, k=258, **how).array(), within, 258, True)
+    assert_nearest(ask(daemon, "distance", a=b, k=258, **how).array(), within, 258, True, how)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -79,7 +89,7 @@ def test_any_shape(daemon, how, dtype, rows, columns, features, seed):
     found = ask(daemon, "distance", a=a, b=b, **how).array()
     assert_as_scipy(found, a, b, how)
     k = 1 + seed % columns
-    assert_nearest(ask(daemon, "distance", a=a, b=b, k=k, **how).array(), found, k, False)
+    assert_nearest(ask(daemon, "distance", a=a, b=b, k=k, **how).array(), found, k, False, how)
 
 
 @pytest.mark.parametrize("isa", ["portable", "avx2", "avx512"])
@@ -182,11 +192,45 @@ def test_chebyshev_keeps_nan(daemon, how, padding):
 
 
 @pytest.mark.parametrize("how", [how for how in METRICS
-                                 if how["metric"] not in ("chebyshev", "haversine")])
+                                 if how["metric"] not in ("chebyshev", "haversine", "canberra")])
 def test_nan_and_infinity_as_in_scipy(daemon, how):
     a = np.array([[1, 2, 4], [1, NAN, 3], [np.inf, 0, 1], [2, 0, -np.inf], [5, 1, 2]])
     with np.errstate(invalid="ignore"):
         assert_as_scipy(ask(daemon, "distance", a=a, **how).array(), a, a, how)
+
+
+@pytest.mark.parametrize("name, usual", [("l1", "cityblock"), ("manhattan", "cityblock"),
+                                         ("l2", "euclidean")])
+def test_other_names(daemon, name, usual):
+    assert (daemon.get("/v1/distance", a="random:9x4", metric=name).ok().body
+            == daemon.get("/v1/distance", a="random:9x4", metric=usual).body)
+
+
+@pytest.mark.parametrize("metric, expected", [("canberra", [0, 1, NAN]), ("jaccard", [0, 1, 1]),
+                                              ("braycurtis", [NAN, 1, NAN])])
+def test_ratios_of_zeros_and_nan(daemon, metric, expected):
+    b = np.array([[0, 0], [0, 2], [NAN, 0]])
+    assert_same(ask(daemon, "distance", a=b[:1], b=b, metric=metric).array()[0],
+                np.array(expected, float))
+
+
+@each_dtype
+def test_the_largest_dot_products_come_first_and_nan_last(daemon, dtype):
+    b = dtype([NAN, -1, np.inf, 0, -np.inf, 2, -3, 2])
+    found = ask(daemon, "distance", a=dtype([1]), b=b, metric="dot", k=8).array()[0]
+    assert found["index"].tolist() == [2, 5, 7, 3, 1, 6, 4, 0]
+    assert_same(found["distance"], b[found["index"]])
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "dot", "braycurtis"])
+@pytest.mark.parametrize("queries", [1, 3])
+def test_few_queries_among_many_points_with_ties(daemon, metric, queries):
+    b = np.random.default_rng(12).integers(1, 200, (300000, 2)).astype(np.float32)
+    a, how = b[:queries], {"metric": metric}
+    distances = ask(daemon, "distance", a=a, b=b, **how).array()
+    assert_as_scipy(distances, a, b, how)
+    assert_nearest(ask(daemon, "distance", a=a, b=b, k=50, **how).array(), distances, 50, False,
+                   how)
 
 
 def test_haversine(daemon):

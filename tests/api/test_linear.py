@@ -59,6 +59,34 @@ def test_operands_that_do_not_fit_on_the_device(tmp_path, devices, rows, depth, 
                 a @ b)
 
 
+def as_given(transpose, a, b):
+    """The inputs whose product, with `transpose`, is a @ b."""
+    return {"transpose": transpose, "a": a.T.copy() if "a" in transpose else a,
+            "b": b.T.copy() if "b" in transpose else b}
+
+
+@pytest.mark.parametrize("transpose", ["a", "b", "a,b", "b,a"])
+@pytest.mark.parametrize("of_a, of_b", [((600, 70), (70, 1300)), ((5,), (5, 3)), ((3, 5), (5,)),
+                                        ((4, 0), (0, 3)), ((260, 4200), (4200, 5))])
+def test_transpose(daemon, transpose, of_a, of_b):
+    a, b = small_numbers(15, of_a, np.int8), small_numbers(16, of_b, np.int8)
+    assert_same(ask(daemon, "matmul", **as_given(transpose, a, b)).array(), a.astype(float) @ b)
+
+
+@pytest.mark.parametrize("rows, depth, columns", [(5, 1500, 1500), (270, 9000, 3)])
+def test_transposes_that_do_not_fit_on_the_device(tmp_path, rows, depth, columns):
+    a, b = small_numbers(9, (rows, depth), float), small_numbers(10, (depth, columns), float)
+    assert_same(compute(tmp_path, "matmul", devices=CRAMPED_DEVICES[0], program=FAULTY_PROGRAM,
+                        **as_given("a,b", a, b)), a @ b)
+
+
+@pytest.mark.parametrize("transpose", ["a", "b", "a,b"])
+def test_transposed_integers_are_exact_or_refused(daemon, transpose):
+    a, b = np.int64([[2**30, 1, 0], [0, 1, 0]]), np.int64([[1, 0], [0, 2**30], [0, 0]])
+    assert_same(ask(daemon, "matmul", **as_given(transpose, a, b)).array(), (a @ b).astype(float))
+    assert "2^53" in ask(daemon, "matmul", **as_given(transpose, a, b[[1, 0, 2]])).problem(400)
+
+
 ODD_NUMBERS = np.arange(4097, 4097 + 2 * 256 * 256, 2, dtype=np.float32).reshape(256, 256)
 IDENTITY = np.eye(256, dtype=np.float32)
 
