@@ -32,3 +32,6 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(TEST_SUPPORT) $(BUILD)/libmande
 # The same program, with devices and system calls that fail on demand.
 $(BUILD)/mandeld-faulty: $(BUILD)/obj/daemon/main.c.o $(TEST_SUPPORT) $(BUILD)/libmandeld.a
 	$(call link,$(TEST_LDFLAGS))
+
+# Its 64-byte vectors never leave the file.
+$(BUILD)/obj/tests/support/ifma_standin.c.o: private ALL_CFLAGS += -Wno-psabi

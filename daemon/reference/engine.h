@@ -4,7 +4,8 @@
 #pragma once
 
 #include "kernels/formula/program.h"
-#include "scheduler/task.h"
+#include "kernels/number/floatexp.h"
+#include "reference/helpers.h"
 #include "view/view.h"
 
 /* An engine steps only while |Z|² and |C|² are at most this, so |Z|¹⁶ + |C| stays below 2¹⁸. */
@@ -26,6 +27,9 @@ static inline double orbit_value_norm(const struct orbit_value *z)
     return x * x + y * y;
 }
 
+/* Z with one exponent, normal. */
+struct floatexp orbit_value_floatexp(const struct orbit_value *);
+
 struct engine_batch {
     long bits;      /* each step must be right to within 2^-bits, and exact if that many hold it */
     uint32_t phase; /* the step of the formula that comes first */
@@ -33,12 +37,34 @@ struct engine_batch {
 
     /* The batch must end with the first point where |Z|² > stop_norm, or where the product of
      * |f′(Z)|² over its points, which for z² + c is 4|Z|², is below least_gain. After that, `bits`
-     * would be too few. Neither test needs to be exact. It may also end sooner, after one step. */
-    double stop_norm, least_gain;
+     * would be too few. It may end sooner, after one step; above most_gain, fewer bits would do. */
+    double stop_norm, least_gain, most_gain;
 
     struct orbit_value *points; /* receives Z after each step */
     size_t done;                /* starts at 0, and counts them */
+
+    struct orbit_value *folds; /* or NULL; receives z at each inner fold, and moves on */
+    struct helpers *helpers;   /* for an engine that takes them; or NULL */
 };
+
+/* |f′|² of z^degree, and of any fold of it, where |z|² = norm. */
+static inline double step_gain(uint32_t degree, double norm)
+{
+    double gain = degree * degree * norm;
+    for (uint32_t power = 2; power < degree; power++)
+        gain *= norm;
+    return gain;
+}
+
+/* Counts the point that was just written, and says whether the batch goes on. `degree` is that of
+ * the next step, and `gain` starts at 1. */
+static inline bool batch_continues(struct engine_batch *batch, uint32_t degree, double *gain)
+{
+    double norm = orbit_value_norm(&batch->points[batch->done++]);
+    *gain = *gain * step_gain(degree, norm) + 0x1p-400; /* denormals would be slow */
+    return batch->done < batch->count && norm <= batch->stop_norm && *gain >= batch->least_gain &&
+           *gain <= batch->most_gain;
+}
 
 /* What stays the same along an orbit. It outlives the engine's state. */
 struct engine_orbit {
@@ -54,7 +80,9 @@ struct orbit_engine {
     /* About how long a step takes here at this precision, or INFINITY if the engine cannot take it.
      * The quickest engine gets the batch. An engine that is `forced` offers whatever it can do. */
     double (*step_seconds)(const struct engine_orbit *, long bits, bool forced);
-    double batch_seconds; /* how much work to ask for at once */
+    double batch_seconds;       /* how much work to ask for at once */
+    bool takes_helpers;         /* its step is three squarings, which threads can share */
+    bool (*is_supported)(void); /* by this processor; NULL if by all */
 
     void *(*open)(const struct engine_orbit *, struct error *);
     void (*close)(void *state);
@@ -73,3 +101,49 @@ struct orbit_engine {
 /* For engines that keep or exchange Z as GMP's limbs, the least significant first: the magnitude
  * limbs·2^scale, rounded as a part of an orbit_value. */
 double engine_round(const mp_limb_t *limbs, size_t count, long scale, int32_t *exponent);
+
+/* A number times 2^scale, as a part of an orbit_value. */
+double engine_scale(double number, long scale, int32_t *exponent);
+
+/* value·2^bits, rounded down. Initialises `whole`. */
+void engine_fix(mpz_t whole, const mpfr_t value, long bits);
+
+/* The work of an average step, in complex squares. */
+double engine_squares(const struct formula_program *);
+
+/* The instructions of a step, those of z² + c included. */
+static inline const uint8_t *formula_code(const struct formula_program *formula, uint32_t phase)
+{
+    static const uint8_t quadratic[] = { OP_SQR, OP_ADD };
+    return formula_is_quadratic(formula) ? quadratic : formula->steps[phase].code;
+}
+
+/* Whether an instruction's flags change the sign of x (axis 0) or y (axis 1). */
+static inline bool op_negates(uint8_t instruction, size_t axis, bool is_negative)
+{
+    return (is_negative && instruction & OP_ABS_X << axis) != !!(instruction & OP_NEG_X << axis);
+}
+
+/* Whether an instruction of a step takes an absolute value after a product. Doubles could not
+ * recompute the z that enters it, where x² − y² cancels. */
+static inline bool op_is_inner_fold(const uint8_t *step, const uint8_t *op)
+{
+    while (step < op && op_action(*step) == OP_STORE)
+        step++;
+    return step < op && *op & (OP_ABS_X | OP_ABS_Y);
+}
+
+static inline uint32_t formula_next_phase(const struct formula_program *formula, uint32_t phase)
+{
+    return phase + 1 < formula->count ? phase + 1 : 0;
+}
+
+static inline bool engine_is_supported(const struct orbit_engine *engine)
+{
+    return !engine->is_supported || engine->is_supported();
+}
+
+extern const struct orbit_engine gmp_engine, avx2_engine, ifma_engine;
+
+/* All of them, and then NULL. The first can take any step. */
+extern const struct orbit_engine *const orbit_engines[];

@@ -94,6 +94,7 @@ struct scheduler {
     double virtual_time;
 
     struct host host;
+    struct orbit_context *orbits;
     double hang_seconds;
     bool stopping, spoiled;
     struct device_list list;

@@ -20,7 +20,8 @@ struct phase {
 struct task {
     struct scheduler *scheduler;
     enum priority priority;
-    double max_seconds; /* 0 for no limit */
+    double max_seconds;           /* 0 for no limit */
+    struct orbit_context *orbits; /* the scheduler's, or NULL */
 
     /* Private. */
     double started;

@@ -11,6 +11,12 @@ struct point {
     mpfr_t re, im;
 };
 
+static inline void point_set(struct point *to, const struct point *from)
+{
+    mpfr_set(to->re, from->re, MPFR_RNDN);
+    mpfr_set(to->im, from->im, MPFR_RNDN);
+}
+
 struct view {
     /* Each is rounded from its digits to the same precision, which depends on the span alone and
      * in coarse steps. So equal text gives equal numbers at nearby depths. */
