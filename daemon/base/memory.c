@@ -3,12 +3,16 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
+
 static _Atomic uint64_t limit, in_use;
 static bool (*_Atomic evictor)(void);
 
 uint64_t memory_installed(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t ram = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t allowed = cgroup_memory_limit();
+    return MIN(ram, allowed);
 }
 
 void memory_set_limit(uint64_t bytes)

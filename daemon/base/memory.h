@@ -5,11 +5,11 @@
 
 #include "base/error.h"
 
-/* All of RAM until it is set. */
+/* All that is installed, until it is set. */
 void memory_set_limit(uint64_t bytes);
 uint64_t memory_limit(void);
 uint64_t memory_in_use(void);
-uint64_t memory_installed(void);
+uint64_t memory_installed(void); /* RAM, or the cgroup's limit if that is less */
 
 /* STATUS_LIMIT if `what` could never fit, STATUS_BUSY if it does not fit now. */
 bool memory_reserve(uint64_t bytes, const char *what, struct error *);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/memory.h"
+
 #define SIGNATURE_BYTES 8
 #define MAX_TEXT_BYTES (16 * MIB)
 #define WORD 4 /* a chunk is its size, its type, its data and a CRC */
@@ -32,18 +34,40 @@ bool png_check_chunk(const struct png_chunk *chunk, struct error *error)
            fail(error, STATUS_INVALID, "the PNG is damaged: a checksum is wrong");
 }
 
+/* Found without keeping the text, which can be a thousand times the size of the file. */
+static bool measure_inflated(const uint8_t *bytes, size_t size, uLongf *length, struct error *error)
+{
+    uint64_t most = MIN(MAX_TEXT_BYTES, memory_limit() / 16);
+    z_stream stream = { .next_in = (Bytef *)bytes, .avail_in = (uInt)size };
+    int code = inflateInit(&stream);
+    while (code == Z_OK && stream.total_out <= most) {
+        Bytef discarded[16 * KIB];
+        stream.next_out = discarded;
+        stream.avail_out = sizeof discarded;
+        code = inflate(&stream, Z_NO_FLUSH);
+    }
+    *length = stream.total_out;
+    inflateEnd(&stream);
+    if (*length > most)
+        return fail(error, most < MAX_TEXT_BYTES ? STATUS_LIMIT : STATUS_INVALID,
+                    "the PNG's text is too large: it may inflate to %d MiB, and to a sixteenth of "
+                    "max-memory",
+                    (int)(MAX_TEXT_BYTES / MIB));
+    if (code == Z_MEM_ERROR)
+        return fail_no_memory(error);
+    return code == Z_STREAM_END || fail(error, STATUS_INVALID, "the PNG's text is damaged");
+}
+
 static struct blob *inflated(const uint8_t *bytes, size_t size, struct error *error)
 {
-    struct blob *text = blob_new(MAX_TEXT_BYTES, "a PNG's text", error);
-    if (!text)
-        return NULL;
-    uLongf length = MAX_TEXT_BYTES;
-    if (uncompress(text->data, &length, bytes, size) != Z_OK)
-        error_set(error, STATUS_INVALID, "the PNG's text is damaged, or over %d MiB",
-                  (int)(MAX_TEXT_BYTES / MIB));
-    else if (blob_resize(text, length, "a PNG's text", error))
+    uLongf length;
+    struct blob *text = measure_inflated(bytes, size, &length, error)
+                            ? blob_new(length, "a PNG's text", error)
+                            : NULL;
+    if (!text || uncompress(text->data, &length, bytes, size) == Z_OK)
         return text;
     blob_release(text);
+    (void)fail_no_memory(error);
     return NULL;
 }
 

@@ -88,7 +88,10 @@ struct server *server_start(const struct site *site, int listener, struct error 
     }
     server->site = site;
     /* One request for each device counts as being served, and the others as waiting. */
-    server->queue_places = site->max_queue + scheduler_report(site->scheduler).devices;
+    server->queue.places = site->max_queue + scheduler_report(site->scheduler).devices;
+    if (site->token && site->public_tiles)
+        server->public_queue.places =
+            site->max_public_queue ? site->max_public_queue : divide_up(server->queue.places, 2);
     threads_init(&server->threads, 2 * site->max_connections); /* a handler outlives its reply */
     if (router_init(&server->router, tables, error) &&
         traffic_init(&server->traffic, &server->router, error) &&

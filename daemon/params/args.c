@@ -4,8 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 /* More than any operation has, and few enough to search one by one. */
 #define MAX_ARGS 128
+
+/* Shorter text is not counted, so that a job can be cancelled even when max-memory is used up. */
+#define LONG_TEXT_BYTES (4 * KIB)
+
+static bool count_text(size_t bytes, size_t *counted, struct error *error)
+{
+    *counted = bytes < LONG_TEXT_BYTES ? 0 : bytes;
+    return !*counted || memory_reserve(bytes, "the parameters' text", error);
+}
 
 const struct arg *args_find(const struct args *args, const char *name)
 {
@@ -20,6 +31,7 @@ static void arg_free(struct arg *arg)
     free(arg->name);
     free(arg->text);
     blob_release(arg->file);
+    memory_release(arg->counted_bytes);
 }
 
 static bool add(struct args *args, const char *name, const char *text, struct blob *file,
@@ -31,7 +43,10 @@ static bool add(struct args *args, const char *name, const char *text, struct bl
         return fail(error, STATUS_INVALID, "there are more than %d parameters", MAX_ARGS);
     if (!args->items && !(args->items = calloc(MAX_ARGS, sizeof *args->items)))
         return fail_no_memory(error);
-    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file) };
+    size_t counted;
+    if (!count_text(strlen(name) + (text ? strlen(text) : 0), &counted, error))
+        return false;
+    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file), counted };
     if (!arg.name || (text && !arg.text)) {
         arg_free(&arg);
         return fail_no_memory(error);
@@ -87,13 +102,15 @@ bool args_add_query(struct args *args, const char *query, size_t length, struct 
         return true;
     if (memchr(query, '\0', length))
         return fail(error, STATUS_INVALID, "the parameters hold a NUL character");
-    char *copy = strndup(query, length), *rest;
-    if (!copy)
-        return fail_no_memory(error);
-    bool added = true;
-    for (char *pair = strtok_r(copy, "&", &rest); pair && added; pair = strtok_r(NULL, "&", &rest))
-        added = add_pair(args, pair, error);
+    size_t counted;
+    if (!count_text(length, &counted, error))
+        return false;
+    char *copy = strndup(query, length), *rest = copy;
+    bool added = copy || fail_no_memory(error);
+    for (char *pair; added && (pair = strsep(&rest, "&"));)
+        added = !*pair || add_pair(args, pair, error);
     free(copy);
+    memory_release(counted);
     return added;
 }
 

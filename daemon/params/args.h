@@ -5,8 +5,9 @@
 
 struct arg {
     char *name;
-    char *text;        /* or NULL for a file */
-    struct blob *file; /* an upload, a request body, a JSON array or a path's content */
+    char *text;           /* or NULL for a file */
+    struct blob *file;    /* an upload, a request body, a JSON array or a path's content */
+    size_t counted_bytes; /* private */
 };
 
 /* Starts zeroed. */
@@ -17,7 +18,8 @@ struct args {
     bool from_a_form; /* the body was a file, though labelled as a form: `curl -d @file` */
 };
 
-/* All copy the name and refuse one that is already there. Files are retained. */
+/* All copy the name and refuse one that is already there. Files are retained, and long text is
+ * counted in max-memory. */
 bool args_add(struct args *, const char *name, const char *text, struct error *);
 bool args_add_file(struct args *, const char *name, struct blob *file, struct error *);
 bool args_add_copy(struct args *, const struct arg *, struct error *);

@@ -27,9 +27,9 @@ bool task_check(struct task *task, struct error *error)
     if (task->cancelled)
         return fail(error, STATUS_CANCELLED, "cancelled");
     if (task->max_seconds > 0 && clock_now() - task->started > task->max_seconds)
-        return fail(error, STATUS_LIMIT,
-                    "the request took longer than max-seconds (%g); submit it as a job",
-                    task->max_seconds);
+        return fail(error, STATUS_LIMIT, "the request took longer than %s (%g); %s",
+                    task->is_public ? "max-public-seconds" : "max-seconds", task->max_seconds,
+                    task->is_public ? "send the token" : "submit it as a job");
     return true;
 }
 

@@ -22,6 +22,7 @@ struct task {
     enum priority priority;
     double max_seconds;           /* 0 for no limit */
     struct orbit_context *orbits; /* the scheduler's, or NULL */
+    bool is_public;               /* its limit of time is max-public-seconds */
 
     /* Private. */
     double started;

@@ -21,19 +21,36 @@
 #define TRIM_TICKS 20
 #define FAREWELL_SECONDS 3 /* in which health checks can see why a spoiled process is leaving */
 
-static sigset_t stop_signals(void)
+static sigset_t our_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     return signals;
 }
 
-static bool await_signal(double seconds)
+static void reload(struct settings *settings)
 {
-    sigset_t signals = stop_signals();
-    return sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)(seconds * 1e9) }) > 0;
+    struct error error;
+    if (!settings->token_file)
+        log_line(LOG_NOTICE, "SIGHUP: there is no token-file to read again");
+    else if (settings_read_token(settings, &error))
+        log_line(LOG_NOTICE, "SIGHUP: read token-file again");
+    else
+        log_line(LOG_ERR, "SIGHUP: the token stays as it was; %s", error.message);
+}
+
+/* Whether a signal has asked to stop. */
+static bool await_signal(struct settings *settings, double seconds)
+{
+    sigset_t signals = our_signals();
+    int number =
+        sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)(seconds * 1e9) });
+    if (number == SIGHUP)
+        reload(settings);
+    return number == SIGTERM || number == SIGINT;
 }
 
 static void return_spare_memory(const struct scheduler_report *report)
@@ -44,30 +61,30 @@ static void return_spare_memory(const struct scheduler_report *report)
 }
 
 /* False if the process must be restarted, true if it was asked to stop. */
-static bool watch(struct scheduler *scheduler)
+static bool watch(struct settings *settings)
 {
     uint64_t watchdog_us;
     bool has_watchdog = sd_watchdog_enabled(false, &watchdog_us) > 0;
     double tick = has_watchdog ? fmin(TICK_SECONDS, (double)watchdog_us * 1e-6 / 4) : TICK_SECONDS;
     for (uint64_t ticks = 0;; ticks++) {
-        struct scheduler_report report = scheduler_report(scheduler);
+        struct scheduler_report report = scheduler_report(settings->site.scheduler);
         if (report.spoiled)
             return false;
         if (has_watchdog && report.ready > 0) /* only a restart brings a device back */
             sd_notify(false, "WATCHDOG=1");
         if (ticks % TRIM_TICKS == 0)
             return_spare_memory(&report);
-        if (await_signal(tick))
+        if (await_signal(settings, tick))
             return true;
     }
 }
 
 /* Another signal cuts it short. */
-static void drain(struct server *server, double min_seconds, double max_seconds)
+static void drain(struct server *server, struct settings *settings, double min_seconds)
 {
     double start = clock_now(), spent = 0;
-    while (spent < max_seconds && (spent < min_seconds || server_is_busy(server)) &&
-           !await_signal(0.01))
+    while (spent < settings->drain_seconds && (spent < min_seconds || server_is_busy(server)) &&
+           !await_signal(settings, 0.01))
         spent = clock_now() - start;
 }
 
@@ -80,15 +97,15 @@ static void announce(const struct settings *settings, const struct address *addr
     sd_notifyf(false, "READY=1\nSTATUS=Serving %s%s/", url, settings->site.base_path);
 }
 
-static bool run_server(struct server *server, const struct settings *settings, struct error *error)
+static bool run_server(struct server *server, struct settings *settings, struct error *error)
 {
-    bool asked = watch(settings->site.scheduler);
+    bool asked = watch(settings);
     server_refuse_work(server);
     if (asked)
         server_stop_listening(server);
     sd_notify(false, "STOPPING=1");
     log_line(asked ? LOG_NOTICE : LOG_ERR, "stopping%s", asked ? "" : " after a device fault");
-    drain(server, asked ? 0 : FAREWELL_SECONDS, settings->drain_seconds);
+    drain(server, settings, asked ? 0 : FAREWELL_SECONDS);
     server_stop(server);
     return asked || fail(error, STATUS_DEVICE, "a device hung or faulted, so a restart is needed");
 }
@@ -134,7 +151,7 @@ static void allow_many_files(void)
 
 static bool serve_with(struct settings *settings, struct error *error)
 {
-    sigset_t signals = stop_signals();
+    sigset_t signals = our_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* in every thread to come */
     log_set_level(settings->log_priority);
     memory_set_limit(settings->max_memory);

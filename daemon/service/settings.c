@@ -171,19 +171,28 @@ static bool read_token(struct settings *settings, const char *path, struct error
     while (start < end && isspace((unsigned char)end[-1]))
         end--;
     bool usable = start < end && end - start <= TOKEN_MAX_BYTES;
-    for (char *to = settings->token; usable && start < end; start++)
-        usable = isprint((unsigned char)(*to++ = *start));
+    for (const char *at = start; usable && at < end; at++)
+        usable = isprint((unsigned char)*at);
+    if (usable)
+        token_set(&settings->token, start, (size_t)(end - start));
     blob_release(file);
-    settings->site.token = settings->token;
     return usable ||
            fail(error, STATUS_INVALID,
                 "%s must hold one line of 1 to %d ASCII characters, and no byte-order mark", path,
                 TOKEN_MAX_BYTES);
 }
 
+bool settings_read_token(struct settings *settings, struct error *error)
+{
+    if (read_token(settings, settings->token_file, error))
+        return true;
+    error_prefix(error, "token-file: ");
+    return false;
+}
+
 bool settings_load(struct settings *settings, const struct args *flags, struct error *error)
 {
-    *settings = (struct settings){ 0 };
+    *settings = (struct settings){ .token.lock = PTHREAD_MUTEX_INITIALIZER };
     struct args *chosen = &settings->args;
     if (!gather(chosen, flags, error) || !choose_state_dir(chosen, error) ||
         !choose_node(chosen, error) || !choose_token_file(chosen, error) ||
@@ -193,10 +202,8 @@ bool settings_load(struct settings *settings, const struct args *flags, struct e
     if (!settings->max_memory)
         settings->max_memory = memory_installed() / 2;
     tidy_base_path(settings);
-    if (!settings->token_file || read_token(settings, settings->token_file, error))
-        return true;
-    error_prefix(error, "token-file: ");
-    return false;
+    settings->site.token = settings->token_file ? &settings->token : NULL;
+    return !settings->token_file || settings_read_token(settings, error);
 }
 
 void settings_free(struct settings *settings)

@@ -4,8 +4,6 @@
 #include "http/site.h"
 #include "params/param.h"
 
-#define TOKEN_MAX_BYTES 1024
-
 /* Its text points into itself, so it stays where it was loaded. */
 struct settings {
     struct site site; /* but for its scheduler and jobs */
@@ -18,7 +16,8 @@ struct settings {
     struct args args; /* the text of each key that does not have a fixed default */
 
     /* Private. */
-    char base_path[128], token[TOKEN_MAX_BYTES + 1];
+    char base_path[128];
+    struct token token;
 };
 
 extern const struct param setting_params[]; /* the keys */
@@ -27,3 +26,6 @@ extern const struct param config_params[];  /* `config`, the file that holds the
 /* The settings need settings_free even if this fails. */
 bool settings_load(struct settings *, const struct args *flags, struct error *);
 void settings_free(struct settings *);
+
+/* Reads token-file again. On failure the token stays as it was. */
+bool settings_read_token(struct settings *, struct error *);

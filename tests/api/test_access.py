@@ -1,16 +1,19 @@
 """The token, pages of other origins, rebinding, base-path and a TLS proxy."""
 
+import contextlib
 import http.client
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
+import urllib.parse
 
 import pytest
 
-from harness import ROOT, Daemon, Reply
-from wire import ENDLESS, SMALL, Wire, await_log, await_queue, head
+from harness import ROOT, Daemon, Reply, wait_until
+from wire import ENDLESS, SMALL, Wire, await_log, await_queue, head, metrics
 
 TOKEN = "s3cret-0f-the-test"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -63,6 +66,39 @@ def test_the_token_is_never_logged(guarded):
     assert TOKEN not in guarded.log()
 
 
+@pytest.mark.parametrize("token", ["q8Zr+kT2/wN5+xYb7Lc0==", "aB+9z=", "Zx3-" * 40,
+                                   "wq7%41Zk3Lp9Tt2Vb&n5Hs8Jd1Gf"])
+def test_nor_is_what_parsing_leaves_of_it(start_daemon, tmp_path, token):
+    (tmp_path / "token").write_text(token)
+    server = start_daemon(token_file=tmp_path / "token")
+    bearer, quoted = {"Authorization": f"Bearer {token}"}, urllib.parse.quote(token, safe="")
+    paths = [start + form for form in (token, quoted)
+             for start in ("/v1/render?", "/v1/render?width=", "/v1/jobs/", "/")]
+    for path in paths:
+        assert server.get(path, headers=bearer).status in (400, 404)
+    wait_until(lambda: server.log().count(" GET ") == len(paths))
+    log = urllib.parse.unquote(server.log()).replace(" ", "+")
+    assert urllib.parse.unquote(token)[:12].rstrip("=") not in log
+
+
+def test_sighup_reads_the_token_again(start_daemon, tmp_path):
+    path = tmp_path / "token"
+    path.write_text("the-first")
+    server = start_daemon(token_file=path)
+    for content, line in (TOKEN, "read token-file again"), ("two\nlines", "stays as it was"):
+        path.write_text(content)
+        server.process.send_signal(signal.SIGHUP)
+        await_log(server, line)
+        server.get("/v1/devices", headers=BEARER).ok()
+        server.get("/v1/devices", headers={"Authorization": "Bearer the-first"}).problem(401)
+
+
+def test_sighup_with_no_token_does_no_harm(daemon):
+    daemon.process.send_signal(signal.SIGHUP)
+    await_log(daemon, "no token-file")
+    daemon.get("/readyz").ok()
+
+
 def test_an_upload_with_no_token_is_not_read(guarded):
     with Wire(guarded, head("POST", "/v1/render", "Content-Length: 1000000000")) as wire:
         wire.reply().problem(401)
@@ -73,6 +109,36 @@ def test_public_tiles(guarded, start_daemon, token_file):
     server = start_daemon(token_file=token_file, public_tiles="on")
     assert "public" in server.get(TILE).ok().headers["Cache-Control"]
     server.get(f"/v1/render?{SMALL}").problem(401)
+
+
+ENDLESS_TILE = "/v1/tiles/10/500/511.png?shortcuts=off&iterations=1e12"
+
+
+def test_public_tiles_cannot_fill_the_token_holders_queue(start_daemon, token_file):
+    server = start_daemon(token_file=token_file, public_tiles="on", max_queue=8, devices="cpu")
+    with contextlib.ExitStack() as clients:
+        for _ in range(9):
+            clients.enter_context(Wire(server, head("GET", ENDLESS_TILE)))
+        wait_until(lambda: server.log().count("max-public-queue is 5") == 4)
+        assert metrics(server, headers=BEARER)["public_queue_requests"] == 5
+        server.get(f"/v1/render?{SMALL}", headers=BEARER).ok()
+        server.get(TILE, headers=BEARER, iterations=5).ok()
+
+
+def test_public_tiles_have_their_own_limit_of_time(start_daemon, token_file):
+    server = start_daemon(token_file=token_file, public_tiles="on", max_public_seconds=0.1,
+                          max_seconds=0.3)
+    assert "max-public-seconds (0.1)" in server.get(ENDLESS_TILE).problem(422)
+    assert "max-seconds (0.3)" in server.get(ENDLESS_TILE, headers=BEARER).problem(422)
+
+
+@pytest.mark.parametrize("headers", [{"Sec-Fetch-Site": "cross-site"}, {"Origin": STRANGER}])
+def test_another_origin_gets_only_the_viewer_tiles_and_renders(daemon, headers):
+    allowed = set()
+    for path, methods in daemon.get("/v1/openapi.json").json()["paths"].items():
+        if "get" in methods and daemon.get(f"{path}?no=1", headers=headers).status != 403:
+            allowed.add("tiles" if "/tiles/" in path else path)
+    assert allowed == {"/", "/{file}", "/healthz", "/readyz", "/v1/render", "tiles"}
 
 
 @pytest.mark.parametrize("headers", [
@@ -125,6 +191,12 @@ def test_cors_is_for_listed_origins_alone(guarded):
         assert (reply.status, reply.headers["Access-Control-Allow-Origin"]) == (status, FRIEND)
         assert reply.headers["Vary"] == "Origin"
         assert "Location" in reply.headers["Access-Control-Expose-Headers"]
+
+
+def test_a_listed_origin_can_read_each_header_of_ours(guarded):
+    reply = guarded.get("/v1/render?width=16&height=9", headers={"Origin": FRIEND} | BEARER).ok()
+    assert reply.headers["Mandeld-Probe"]
+    assert "Mandeld-Probe" in reply.headers["Access-Control-Expose-Headers"]
 
 
 def test_base_path_may_be_passed_on_or_stripped(start_daemon):

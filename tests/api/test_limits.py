@@ -2,11 +2,15 @@
 
 import contextlib
 import http.client
+import io
 import itertools
 import resource
 import select
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image, PngImagePlugin
 
 from harness import DEVICES, PROGRAM, Daemon, wait_until
 from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SMALL, Wire, ask, await_log, await_queue, head,
@@ -47,6 +51,49 @@ def test_past_max_memory(capped):
     column = b"1\n" * 10 ** 7
     assert "max-memory" in capped.post("/v1/distance", column, b="random:1x1").problem(422)
     wait_until(lambda: metrics(capped)["memory_bytes"] < MIB)
+
+
+def png_with_text(keyword, text):
+    chunks, file = PngImagePlugin.PngInfo(), io.BytesIO()
+    chunks.add_text(keyword, text, zip=True)
+    Image.new("RGB", (1, 1)).save(file, "PNG", pnginfo=chunks)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("keyword, start", [("mandeld", "re=0."), ("Comment", "Re: 0.")])
+def test_text_that_inflates_past_its_share_of_max_memory(capped, keyword, start):
+    png = png_with_text(keyword, start + "0" * 16 * 10 ** 6)
+    with ThreadPoolExecutor(16) as pool:
+        for reply in pool.map(lambda _: capped.post("/v1/movie", png), range(16)):
+            assert "too large" in reply.problem(422)
+
+
+def test_long_parameters_are_counted_in_max_memory(start_daemon):
+    server = start_daemon()
+    idle = metrics(server)["memory_bytes"]
+    with Wire(server, head("POST", f"/v1/render?re=0.{'1' * 99000}", "Content-Length: 9")):
+        wait_until(lambda: metrics(server)["memory_bytes"] >= idle + 99000)
+    wait_until(lambda: metrics(server)["memory_bytes"] == idle)
+
+
+@pytest.mark.parametrize("mark, file", [
+    ("0::", "memory.max"),
+    (":memory:", "memory/memory.limit_in_bytes"),
+], ids=["version 2", "version 1"])
+def test_max_memory_is_half_of_a_cgroups_limit(start_daemon, tmp_path, mark, file):
+    """The daemon sees the test's folder in place of the cgroups, in a namespace of its own."""
+    with open("/proc/self/cgroup") as groups:
+        if mark not in groups.read() or subprocess.run(["unshare", "-m", "true"]).returncode:
+            pytest.skip("this needs root, and that version of cgroups")
+    (tmp_path / "groups/memory").mkdir(parents=True)
+    (tmp_path / "groups" / file).write_text(f"{300 * MIB}\n")
+    program = tmp_path / "confined"
+    program.write_text(f"""#!/bin/sh
+exec unshare -m sh -c 'mount --bind {tmp_path}/groups /sys/fs/cgroup && exec "$0" "$@"' \\
+    {PROGRAM} "$@"
+""")
+    program.chmod(0o755)
+    assert metrics(start_daemon(program=program))["memory_limit_bytes"] == 150 * MIB
 
 
 def test_a_url_holds_two_coordinates_of_max_digits(capped):

@@ -1,5 +1,7 @@
-/* The short texts of a request that we take apart: Range, Host, Origin, a token and a job's id. */
+/* The short texts of a request that we take apart: its target, Range, Host, Origin, a token and a
+ * job's id. */
 #include "http/dispatch/guard.h"
+#include "http/dispatch/target.h"
 #include "http/exchange/reply_file.c" // NOLINT(bugprone-suspicious-include): parse_range is private
 #include "jobs/job.h"
 #include "tests/fuzz/fuzz.h"
@@ -15,7 +17,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(!parse_range(text, file_sizes[i], &range) || range.end <= file_sizes[i]);
     }
 
-    struct site site = { .token = TOKEN,
+    static struct token token = { PTHREAD_MUTEX_INITIALIZER, TOKEN };
+    assert(token_shows_in(&token, text) == (strstr(text, TOKEN) != NULL));
+    char host[16];
+    assert(target_path_start(text) <= strlen(text));
+    assert(target_host(text, host, sizeof host) == (target_path_start(text) > 0));
+
+    struct site site = { .token = &token,
                          .allowed_hosts = "a.test",
                          .cors_origins = "http://b.test" };
     assert(!guard_token(&site, text) || strstr(text, " " TOKEN));

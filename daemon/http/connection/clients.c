@@ -1,7 +1,9 @@
 #include "http/connection/clients.h"
 
 #include <errno.h>
+#include <linux/tcp.h>
 #include <math.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
@@ -13,6 +15,7 @@
 #define LINGER_SECONDS 5
 #define MAX_LINGERING 256
 #define LISTENER_ID 0
+#define SMALL_REPLY_BYTES (16 * KIB) /* fits in any socket, so it is never waited for */
 
 struct client {
     LIST_ENTRY(client) link;
@@ -23,6 +26,8 @@ struct client {
     _Atomic double deadline;
     atomic_bool left, too_slow;
     struct task *task;
+    bool is_reading;
+    uint64_t bytes_taken;
 };
 
 struct clients {
@@ -118,11 +123,32 @@ static void attend(struct clients *clients, uint64_t id)
     pthread_mutex_unlock(&clients->lock);
 }
 
+/* Of all that was sent on the connection. False if it is not TCP. */
+static bool count_bytes_taken(const struct client *client, uint64_t *bytes)
+{
+    struct tcp_info info = { 0 };
+    socklen_t size = sizeof info;
+    bool known = getsockopt(client->fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0;
+    *bytes = info.tcpi_bytes_acked;
+    return known;
+}
+
+static void follow_reading(struct client *client)
+{
+    uint64_t taken;
+    if (count_bytes_taken(client, &taken) && taken > client->bytes_taken) {
+        client_allow(client, taken - client->bytes_taken);
+        client->bytes_taken = taken;
+    }
+}
+
 static void drop_overdue(struct clients *clients, double now)
 {
     pthread_mutex_lock(&clients->lock);
     for (struct client *client = LIST_FIRST(&clients->all), *next; client; client = next) {
         next = LIST_NEXT(client, link);
+        if (client->is_reading)
+            follow_reading(client);
         if (client->deadline > now)
             continue;
         if (client->lingering) {
@@ -244,6 +270,7 @@ void client_bind(struct client *client, struct task *task)
 {
     pthread_mutex_lock(&client->clients->lock);
     client->task = task;
+    client->is_reading = false;
     if (task && (client->left || client->clients->cancelled))
         task_cancel(task);
     pthread_mutex_unlock(&client->clients->lock);
@@ -254,6 +281,20 @@ void client_allow(struct client *client, uint64_t bytes)
     const struct site *site = client->clients->site;
     client->deadline = fmin(client->deadline, clock_now() + site->client_timeout_seconds) +
                        (double)bytes / (double)site->min_rate;
+}
+
+void client_await_reading(struct client *client, uint64_t bytes)
+{
+    uint64_t taken;
+    if (bytes <= SMALL_REPLY_BYTES || !count_bytes_taken(client, &taken)) {
+        client_allow(client, bytes);
+        return;
+    }
+    pthread_mutex_lock(&client->clients->lock);
+    client->is_reading = true;
+    client->bytes_taken = taken;
+    client_allow(client, 0);
+    pthread_mutex_unlock(&client->clients->lock);
 }
 
 void client_pause(struct client *client)

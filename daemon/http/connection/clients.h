@@ -33,4 +33,8 @@ void client_bind(struct client *, struct task *);
 void client_allow(struct client *, uint64_t bytes);
 void client_pause(struct client *);
 
+/* The same for a reply that leaves in one go, whose bytes are allowed as the client takes them.
+ * That lasts until the next client_bind. */
+void client_await_reading(struct client *, uint64_t bytes);
+
 bool client_was_too_slow(const struct client *);

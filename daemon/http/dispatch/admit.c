@@ -6,7 +6,9 @@
 
 #include "http/body/body.h"
 #include "http/dispatch/guard.h"
+#include "http/dispatch/target.h"
 #include "http/exchange/reply.h"
+#include "render/render.h"
 
 static enum method method_of(const char *name)
 {
@@ -50,26 +52,37 @@ static bool reply_without_route(struct request *request, unsigned methods, struc
     if (guard_shares_with(request->site, request_header(request, "Origin"))) {
         reply_header(request, "Access-Control-Allow-Methods", "%s", allowed);
         reply_header(request, "Access-Control-Allow-Headers",
-                     "Authorization, Content-Type, If-None-Match, If-Range, Range");
+                     "Authorization, Content-Type, If-Match, If-None-Match, If-Range, Range");
         reply_header(request, "Access-Control-Max-Age", "3600");
     }
     return reply_empty(request, 204, error);
 }
 
+/* Any page may link to the viewer, and show a tile or a render as an image. */
+static bool is_for_any_page(const struct route *route, enum method method)
+{
+    return method == METHOD_GET &&
+           (route->access != ACCESS_TOKEN || route->operation == &render_operation);
+}
+
 static const char *why_forbidden(struct request *request, enum method method)
 {
     const struct site *site = request->site;
-    const char *host = request_header(request, "Host");
+    char named[256];
+    const char *host = target_host(exchange_of(request)->target, named, sizeof named)
+                           ? named
+                           : request_header(request, "Host");
     if (!site->token && !guard_host(site, host))
         return "the Host is a name that is not in allowed-hosts: add it there, use an address, or "
                "set token-file";
-    if (method != METHOD_GET && !guard_origin(site, request_header(request, "Origin"),
-                                              request_header(request, "Sec-Fetch-Site"), host))
+    if (!is_for_any_page(request->route, method) &&
+        !guard_origin(site, request_header(request, "Origin"),
+                      request_header(request, "Sec-Fetch-Site"), host))
         return "the request comes from a page whose origin is not in cors-origins";
     return NULL;
 }
 
-static bool take_a_place(struct exchange *exchange, struct error *error)
+static bool take_a_place(struct exchange *exchange, struct queue *queue, struct error *error)
 {
     struct server *server = exchange->server;
     if (exchange->request.route->pace == PACE_INSTANT)
@@ -78,13 +91,30 @@ static bool take_a_place(struct exchange *exchange, struct error *error)
         return fail(error, STATUS_BUSY, "the server is stopping");
     if (exchange->request.route->pace != PACE_QUEUED)
         return true;
-    if (++server->queued > server->queue_places) {
-        server->queued--;
-        return fail(error, STATUS_BUSY, "the queue is full: max-queue is %" PRIu64,
-                    server->site->max_queue);
+    if (++queue->taken > queue->places) {
+        queue->taken--;
+        return queue == &server->queue
+                   ? fail(error, STATUS_BUSY, "the queue is full: max-queue is %" PRIu64,
+                          server->site->max_queue)
+                   : fail(error, STATUS_BUSY,
+                          "the queue for requests with no token is full: max-public-queue is "
+                          "%" PRIu64,
+                          queue->places);
     }
-    exchange->holds_a_place = true;
+    exchange->place = queue;
     return true;
+}
+
+static void start_task(struct request *request, bool is_public)
+{
+    const struct site *site = request->site;
+    struct task *task = &request->task;
+    task_init(task, site->scheduler, PRIORITY_INTERACTIVE,
+              request->route->pace == PACE_QUEUED ? site->max_seconds : 0);
+    if (is_public && site->max_public_seconds < task->max_seconds) {
+        task->max_seconds = site->max_public_seconds;
+        task->is_public = true;
+    }
 }
 
 static bool read_query(struct request *request, struct error *error)
@@ -148,14 +178,14 @@ bool admit(struct exchange *exchange, struct error *error)
     const char *objection = why_forbidden(request, method);
     if (objection)
         return reply_problem(request, 403, objection, error);
-    if (route_needs_token(request->route, site) &&
-        !guard_token(site, request_header(request, "Authorization"))) {
+    bool is_public = site->token && !guard_token(site, request_header(request, "Authorization"));
+    if (is_public && route_needs_token(request->route, site)) {
         reply_header(request, "WWW-Authenticate", "Bearer realm=\"mandeld\"");
         return reply_problem(request, 401, "send the token as `Authorization: Bearer TOKEN`",
                              error);
     }
-    task_init(&request->task, site->scheduler, PRIORITY_INTERACTIVE,
-              request->route->pace == PACE_QUEUED ? site->max_seconds : 0);
+    start_task(request, is_public);
+    struct server *server = exchange->server;
     return read_query(request, error) && open_body(exchange, error) &&
-           take_a_place(exchange, error);
+           take_a_place(exchange, is_public ? &server->public_queue : &server->queue, error);
 }

@@ -10,6 +10,7 @@
 #include "http/dispatch/admit.h"
 #include "http/dispatch/guard.h"
 #include "http/dispatch/record.h"
+#include "http/dispatch/target.h"
 #include "http/exchange/reply_result.h"
 #include "http/exchange/response.h"
 
@@ -95,6 +96,19 @@ static bool dispatch(struct exchange *exchange)
     return true;
 }
 
+/* A page of another origin sees only the headers that are named to it. */
+static void expose_headers(const struct reply *reply)
+{
+    char names[1024] = "Mandeld-Render, Server-Timing, Location, Retry-After, ETag, Content-Range, "
+                       "Content-Disposition";
+    for (int i = 0; i < reply->header_count; i++) {
+        size_t used = strlen(names);
+        if (!strstr(names, reply->headers[i].name))
+            snprintf(names + used, sizeof names - used, ", %s", reply->headers[i].name);
+    }
+    MHD_add_response_header(reply->response, "Access-Control-Expose-Headers", names);
+}
+
 static void add_common_headers(struct exchange *exchange)
 {
     struct MHD_Response *response = exchange->reply.response;
@@ -108,9 +122,7 @@ static void add_common_headers(struct exchange *exchange)
     if (guard_shares_with(site, origin)) {
         MHD_add_response_header(response, "Access-Control-Allow-Origin", origin);
         MHD_add_response_header(response, "Timing-Allow-Origin", origin);
-        MHD_add_response_header(response, "Access-Control-Expose-Headers",
-                                "Mandeld-Render, Server-Timing, Location, Retry-After, ETag, "
-                                "Content-Range, Content-Disposition");
+        expose_headers(&exchange->reply);
     }
 }
 
@@ -124,7 +136,7 @@ static enum MHD_Result send_reply(struct exchange *exchange)
         return MHD_NO;
     add_common_headers(exchange);
     client_pause(exchange->client);
-    client_allow(exchange->client, reply->size);
+    client_await_reading(exchange->client, reply->size);
     exchange->stage = STAGE_REPLY;
     return MHD_queue_response(exchange->connection, reply->status, reply->response);
 }
@@ -140,7 +152,9 @@ static bool begin(struct exchange *exchange, const char *path, const char *metho
     exchange->server->exchanges++;
     client_pause(exchange->client);
     client_allow(exchange->client, 0);
-    exchange->path = strdup(path);
+    exchange->is_head = strcmp(method, "HEAD") == 0;
+    path += target_path_start(path);
+    exchange->path = strdup(*path ? path : "/");
     return exchange->target && exchange->path ? admit(exchange, error) : fail_no_memory(error);
 }
 

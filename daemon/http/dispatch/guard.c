@@ -18,22 +18,12 @@ static bool list_has(const char *list, const char *item)
     return false;
 }
 
-/* Its time depends on the length of the guess alone. */
-static bool is_secret(const char *guess, const char *secret)
-{
-    size_t guess_length = strlen(guess), secret_length = strlen(secret);
-    volatile size_t difference = guess_length ^ secret_length;
-    for (size_t i = 0; i < guess_length; i++)
-        difference |= (unsigned char)(guess[i] ^ secret[i % secret_length]);
-    return difference == 0;
-}
-
 bool guard_token(const struct site *site, const char *authorization)
 {
     if (!authorization || strncasecmp(authorization, "Bearer ", strlen("Bearer ")) != 0)
         return false;
     const char *guess = authorization + strlen("Bearer ");
-    return is_secret(guess + strspn(guess, " "), site->token);
+    return token_is(site->token, guess + strspn(guess, " "));
 }
 
 bool guard_host(const struct site *site, const char *host)

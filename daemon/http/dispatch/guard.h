@@ -12,6 +12,6 @@ bool guard_host(const struct site *, const char *host);
 /* Whether the origin is one of cors-origins. */
 bool guard_shares_with(const struct site *, const char *origin);
 
-/* Whether the request comes from no page, or from a page that may change things. */
+/* Whether the request comes from no page, or from a page that may use the API. */
 bool guard_origin(const struct site *, const char *origin, const char *sec_fetch_site,
                   const char *host);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "http/dispatch/target.h"
 
 #define STATUS_CLIENT_LEFT 499 /* as in nginx */
 #define PATH_BYTES 200
@@ -19,6 +20,20 @@ static void name_peer(const struct exchange *exchange, char name[INET6_ADDRSTRLE
                               : &((const struct sockaddr_in6 *)peer)->sin6_addr;
     if (!inet_ntop(peer->sa_family, address, name, INET6_ADDRSTRLEN))
         snprintf(name, INET6_ADDRSTRLEN, "-");
+}
+
+static void name_path(const struct exchange *exchange, char path[PATH_BYTES + 1])
+{
+    const char *target =
+        exchange->target ? exchange->target + target_path_start(exchange->target) : "-";
+    snprintf(path, PATH_BYTES + 1, "%.*s", (int)strcspn(target, "?"), target);
+    struct token *token = exchange->request.site->token;
+    if (!token)
+        return;
+    char decoded[PATH_BYTES + 1];
+    MHD_http_unescape(memcpy(decoded, path, strlen(path) + 1));
+    if (token_shows_in(token, path) || token_shows_in(token, decoded))
+        snprintf(path, PATH_BYTES + 1, "-");
 }
 
 void record_exchange(const struct exchange *exchange, enum MHD_RequestTerminationCode ending)
@@ -36,18 +51,15 @@ void record_exchange(const struct exchange *exchange, enum MHD_RequestTerminatio
                        : exchange->error.status ? exchange->error.message
                        : completed              ? ""
                                                 : "the client left";
-    const char *target = exchange->target ? exchange->target : "-";
-    const char *token = exchange->request.site->token;
-    if (token && strstr(note, token)) /* from a client that put it in the wrong place */
+    char path[PATH_BYTES + 1];
+    name_path(exchange, path);
+    struct token *token = exchange->request.site->token;
+    if (token && token_shows_in(token, note)) /* from a client that put it in the wrong place */
         note = "";
-    int path_size = (int)strcspn(target, "?");
-    if (token && memmem(target, path_size, token, strlen(token)))
-        target = "-";
 
     char peer[INET6_ADDRSTRLEN];
     name_peer(exchange, peer);
     bool our_fault = status >= 500 || exchange->error.status >= STATUS_SYSTEM;
-    log_line(our_fault ? LOG_WARNING : LOG_INFO, "%s %s %.*s %u %.1f ms%s%s", peer,
-             exchange->method, MIN(path_size, PATH_BYTES), target, status, seconds * 1e3,
-             *note ? ": " : "", note);
+    log_line(our_fault ? LOG_WARNING : LOG_INFO, "%s %s %s %u %.1f ms%s%s", peer, exchange->method,
+             path, status, seconds * 1e3, *note ? ": " : "", note);
 }

@@ -19,8 +19,9 @@ int exchange_socket(const struct exchange *exchange)
 
 void exchange_give_up_place(struct exchange *exchange)
 {
-    if (atomic_exchange(&exchange->holds_a_place, false))
-        exchange->server->queued--;
+    struct queue *queue = atomic_exchange(&exchange->place, NULL);
+    if (queue)
+        queue->taken--;
 }
 
 void exchange_suspend(struct exchange *exchange)

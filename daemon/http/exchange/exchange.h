@@ -17,8 +17,14 @@
 #define MAX_HEADER_BYTES (32 * KIB)
 #define MAX_HEADER_COUNT 256
 
-#define REPLY_MAX_HEADERS 8
+#define REPLY_MAX_HEADERS 12
 #define REPLY_MAX_PARTS 256
+
+/* Counts the requests that wait for the devices, or use them. */
+struct queue {
+    _Atomic uint64_t taken;
+    uint64_t places;
+};
 
 struct server {
     const struct site *site;
@@ -27,7 +33,8 @@ struct server {
     struct router router;
     struct threads threads;
     struct traffic traffic;
-    _Atomic uint64_t exchanges, queued, queue_places;
+    _Atomic uint64_t exchanges;
+    struct queue queue, public_queue; /* the second is for requests that lack the token */
     atomic_bool draining;
 };
 
@@ -54,9 +61,9 @@ struct exchange {
     char method[16];
     double started;
     enum { STAGE_HEAD, STAGE_BODY, STAGE_WORK, STAGE_REPLY } stage;
-    bool is_http_1_0, body_is_due;
+    bool is_http_1_0, is_head, body_is_due;
     struct body *body;
-    atomic_bool holds_a_place; /* in max-queue */
+    struct queue *_Atomic place; /* where it holds one, or NULL */
     struct reply reply;
     struct reply_buffer *buffer; /* an operation's output, which the reply points into */
 

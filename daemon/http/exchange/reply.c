@@ -59,6 +59,28 @@ bool reply_empty(struct request *request, unsigned status, struct error *error)
                           error);
 }
 
+static ssize_t read_nothing(void *context, uint64_t position, char *block, size_t capacity)
+{
+    (void)context, (void)position, (void)block, (void)capacity;
+    return MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/* libmicrohttpd 0.9 leaves out both Content-Length and the last chunk only where it is to close the
+ * connection. */
+struct MHD_Response *response_of_unknown_size(void)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1, read_nothing, NULL, NULL);
+    if (response)
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    return response;
+}
+
+bool reply_not_modified(struct request *request, struct error *error)
+{
+    return reply_response(request, 304, NULL, response_of_unknown_size(), 0, error);
+}
+
 static void release_blob(void *blob)
 {
     blob_release(blob);

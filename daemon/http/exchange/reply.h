@@ -11,6 +11,7 @@ PRINTF_LIKE(3) void reply_header(struct request *, const char *name, const char 
 void reply_timing(struct request *, const struct phase *, int count);
 
 bool reply_empty(struct request *, unsigned status, struct error *);
+bool reply_not_modified(struct request *, struct error *);
 
 /* Takes over `body`, whose making may have failed with `error` set. */
 bool reply_blob(struct request *, unsigned status, const char *content_type, struct blob *body,

@@ -1,4 +1,4 @@
-/* Files, whole or by Range (RFC 9110, section 14). */
+/* Files, whole or by Range, and on conditions (RFC 9110, sections 13 and 14). */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +29,13 @@ static bool parse_range(const char *header, uint64_t size, struct range *range)
     return true;
 }
 
+static bool lists_tag(const char *header, const char *tag, bool weak_will_do)
+{
+    const char *found = strstr(header, tag);
+    return strcmp(header, "*") == 0 ||
+           (found && (weak_will_do || found == header || found[-1] != '/'));
+}
+
 bool reply_file(struct request *request, int fd, const char *content_type, const char *version,
                 struct error *error)
 {
@@ -40,10 +47,18 @@ bool reply_file(struct request *request, int fd, const char *content_type, const
     }
     char tag[128];
     snprintf(tag, sizeof tag, "\"%s\"", version);
+    const char *required = request_header(request, "If-Match");
+    if (required && !lists_tag(required, tag, false)) {
+        close(fd);
+        return reply_problem(request, 412, "the ETag is not one of If-Match", error);
+    }
+    const char *known = request_header(request, "If-None-Match");
+    bool unchanged = known && lists_tag(known, tag, true);
     const char *expected = request_header(request, "If-Range");
     uint64_t size = (uint64_t)file.st_size;
     struct range range = { 0, size };
-    bool partial = (!expected || strcmp(expected, tag) == 0) &&
+    bool partial = !unchanged && !exchange_of(request)->is_head &&
+                   (!expected || strcmp(expected, tag) == 0) &&
                    parse_range(request_header(request, "Range"), size, &range);
     if (partial && range.first >= range.end) {
         close(fd);
@@ -63,5 +78,7 @@ bool reply_file(struct request *request, int fd, const char *content_type, const
         MHD_create_response_from_fd_at_offset64(length, fd, range.first);
     if (!response)
         close(fd);
+    if (unchanged) /* libmicrohttpd gives the length, and no body */
+        return reply_response(request, 304, NULL, response, 0, error);
     return reply_response(request, partial ? 206 : 200, content_type, response, length, error);
 }

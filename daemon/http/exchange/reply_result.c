@@ -62,7 +62,16 @@ static bool is_full(const struct reply_buffer *buffer)
     return buffer->count == REPLY_MAX_PARTS || buffer->written - buffer->sent >= WINDOW_BYTES;
 }
 
-/* HTTP/1.0 ends a body by closing, so only a reset shows that one is cut short. */
+/* HTTP/1.0 ends a body by closing, so only a reset shows that one is cut short. While this is set
+ * the kernel closes with one, even for a process that is killed. */
+static void reset_on_close(const struct exchange *exchange, bool reset)
+{
+    struct linger linger = { .l_onoff = reset, .l_linger = 0 };
+    if (exchange->is_http_1_0 && !exchange->is_head)
+        setsockopt(exchange_socket(exchange), SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+/* At once, since libmicrohttpd says an orderly goodbye before it closes. */
 static ssize_t abort_stream(const struct exchange *exchange)
 {
     if (exchange->is_http_1_0) {
@@ -87,6 +96,8 @@ static ssize_t read_block(void *context, uint64_t position, char *block, size_t 
         size = MHD_CONTENT_READER_END_OF_STREAM;
     else if (buffer->state == RESULT_GROWING)
         exchange_suspend(exchange);
+    if (size == (ssize_t)MHD_CONTENT_READER_END_OF_STREAM)
+        reset_on_close(exchange, false);
     if (!is_full(buffer))
         pthread_cond_signal(&buffer->room);
     pthread_mutex_unlock(&exchange->lock);
@@ -114,8 +125,13 @@ static bool respond(struct reply_buffer *buffer, struct MHD_Response *response, 
 static bool respond_in_blocks(struct reply_buffer *buffer, struct error *error)
 {
     _Static_assert(RESULT_SIZE_UNKNOWN == MHD_SIZE_UNKNOWN, "passed on as it is");
+    bool sized = buffer->info.size != RESULT_SIZE_UNKNOWN;
+    reset_on_close(buffer->exchange, !sized);
     struct MHD_Response *response =
-        MHD_create_response_from_callback(buffer->info.size, BLOCK_BYTES, read_block, buffer, NULL);
+        buffer->exchange->is_head && !sized
+            ? response_of_unknown_size()
+            : MHD_create_response_from_callback(buffer->info.size, BLOCK_BYTES, read_block, buffer,
+                                                NULL);
     return respond(buffer, response, 0, error);
 }
 
@@ -204,8 +220,8 @@ bool reply_result(struct request *request, struct error *error)
     if (!buffer)
         return fail_no_memory(error);
     *buffer = (struct reply_buffer){ .sink = { begin_result, write_result },
-                               .exchange = exchange,
-                               .room = PTHREAD_COND_INITIALIZER };
+                                     .exchange = exchange,
+                                     .room = PTHREAD_COND_INITIALIZER };
     struct call call = { &request->args, &request->site->limits, &request->task, &buffer->sink };
     bool done = operation_run(request->route->operation, &call, error);
     exchange_give_up_place(exchange);

@@ -5,7 +5,7 @@
 #include "ops/operation.h"
 
 #define ROUTE_MAX_PARTS 3
-#define ROUTE_MAX_ANSWERS 5
+#define ROUTE_MAX_ANSWERS 8
 
 struct request;
 

@@ -126,10 +126,12 @@ static void write_server(struct page *page, const struct server *server)
     sample(page, 1, "{version=\"%s\"}", MANDELD_VERSION);
     single(page, "http_connections", "gauge", (double)clients_count(server->clients),
            "Open connections.");
-    single(page, "queue_requests", "gauge", (double)server->queued,
+    single(page, "queue_requests", "gauge", (double)server->queue.taken,
            "Requests for operations that are waiting or running.");
-    single(page, "queue_capacity", "gauge", (double)server->queue_places,
+    single(page, "queue_capacity", "gauge", (double)server->queue.places,
            "How many there may be: max-queue, and one for each device.");
+    single(page, "public_queue_requests", "gauge", (double)server->public_queue.taken,
+           "Requests with no token, which are counted apart, in max-public-queue.");
     single(page, "memory_bytes", "gauge", (double)memory_in_use(), "What is used of max-memory.");
     single(page, "memory_limit_bytes", "gauge", (double)memory_limit(), "max-memory.");
 }

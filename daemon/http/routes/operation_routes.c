@@ -54,7 +54,7 @@ static bool reply_tile(struct request *request, struct error *error)
                  route_needs_token(request->route, request->site) ? "private" : "public",
                  TILE_MAX_AGE_SECONDS);
     const char *known = request_header(request, "If-None-Match");
-    return known && strstr(known, tag) ? reply_empty(request, 304, error)
+    return known && strstr(known, tag) ? reply_not_modified(request, error)
                                        : reply_result(request, error);
 }
 
