@@ -130,6 +130,8 @@ void allocator_keep_mirror(struct allocator *allocator, struct block *block, str
 {
     blob_watch(blob);
     block->mirrored = blob;
+    block->bytes_sent = 0;
+    block->sender = NULL;
     allocator->mirrored_bytes += block->size;
     LIST_INSERT_HEAD(&allocator->mirrors, block, link);
 }

@@ -12,9 +12,13 @@ struct block {
     void *data;
     size_t size;
     struct pool *pool;
-    struct blob *mirrored; /* watched */
     int users;
     LIST_ENTRY(block) link;
+
+    /* For a mirror. */
+    struct blob *mirrored; /* watched */
+    size_t bytes_sent;
+    void *sender; /* the queue that the last of them may still be in, or NULL */
 };
 
 /* Blocks of one kind of memory. */
@@ -43,7 +47,7 @@ struct block *allocator_take_host(struct allocator *, size_t bytes);
 /* Host memory for an output, or NULL if slow readers already hold too much of it. */
 struct block *allocator_take_output(struct allocator *, size_t bytes);
 
-/* The block that holds a copy of the blob, or NULL if there is none yet. */
+/* The block that holds a copy of the blob, or a part of one, or NULL if there is none yet. */
 struct block *allocator_find_mirror(struct allocator *, const struct blob *);
 void allocator_keep_mirror(struct allocator *, struct block *, struct blob *);
 

@@ -82,6 +82,12 @@ static int cpu_is_idle(void *pool)
     return 0;
 }
 
+static int cpu_follow(void *queue, void *other)
+{
+    (void)queue, (void)other;
+    return 0;
+}
+
 static enum fault cpu_explain(int code, const char **text)
 {
     *text = strerror(code);
@@ -100,5 +106,7 @@ const struct device_ops cpu_device = {
     .copy = cpu_copy,
     .poll = cpu_is_idle,
     .wait = cpu_is_idle,
+    .mark = cpu_is_idle,
+    .follow = cpu_follow,
     .explain = cpu_explain,
 };

@@ -68,6 +68,8 @@ static cudaError_t create_queues(struct gpu *gpu)
             queue->card = &gpu->card;
             code = cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking,
                                                 priorities[urgent]);
+            if (!code)
+                code = cudaEventCreateWithFlags(&queue->mark, cudaEventDisableTiming);
         }
     }
     return code;
@@ -80,7 +82,7 @@ static void cuda_close(struct device *device)
     uploader_close(&gpu->uploader);
     if (gpu->context) {
         int (*destroy)(void *) = dlsym(gpu->driver, "cuCtxDestroy_v2");
-        destroy(gpu->context); /* and its streams with it */
+        destroy(gpu->context); /* and its streams and events with it */
     }
     free(gpu);
 }
@@ -161,6 +163,16 @@ static int cuda_wait(void *queue)
     return cudaStreamSynchronize(stream_of(queue));
 }
 
+static int cuda_mark(void *queue)
+{
+    return cudaEventRecord(((struct cuda_queue *)queue)->mark, stream_of(queue));
+}
+
+static int cuda_follow(void *queue, void *other)
+{
+    return cudaStreamWaitEvent(stream_of(queue), ((struct cuda_queue *)other)->mark, 0);
+}
+
 static enum fault cuda_explain(int code, const char **text)
 {
     /* NVIDIA's only remedy for these is a new process. Some have no name in older toolkits. */
@@ -189,5 +201,7 @@ const struct device_ops cuda_device = {
     .copy = cuda_copy,
     .poll = cuda_poll,
     .wait = cuda_wait,
+    .mark = cuda_mark,
+    .follow = cuda_follow,
     .explain = cuda_explain,
 };

@@ -66,5 +66,10 @@ struct device_ops {
     int (*poll)(void *queue); /* DEVICE_PENDING while it is working */
     int (*wait)(void *queue);
 
+    /* Order among streams, which the host does not wait for. What enters `queue` after `follow`
+     * starts once all that entered `other` before its latest `mark` has finished. */
+    int (*mark)(void *queue);
+    int (*follow)(void *queue, void *other);
+
     enum fault (*explain)(int code, const char **text);
 };

@@ -60,20 +60,82 @@ const void *piece_stage(struct piece *piece, const void *host, size_t bytes)
     return copy;
 }
 
+/* The piece's hold on the input's mirror, which may be new and empty. */
+static struct block *hold_mirror(struct piece *piece, struct blob *input)
+{
+    for (int i = 0; i < piece->holding_count; i++)
+        if (piece->holdings[i]->mirrored == input)
+            return piece->holdings[i];
+    struct block *mirror = allocator_find_mirror(piece->allocator, input);
+    if (!mirror && (mirror = allocator_take(piece->allocator, input->size)))
+        allocator_keep_mirror(piece->allocator, mirror, input);
+    return hold(piece, mirror, input->size) ? mirror : NULL;
+}
+
+/* Sends up to `most` of the bytes that the mirror lacks, and returns how many.
+ *
+ * Any piece may send the next part. It first follows the sender of the part before, so whatever it
+ * queues afterwards finds all `bytes_sent` in place. A sender holds the mirror and the input until
+ * its stream is idle, even if it is cancelled, and a part of a mirror is kept for the next piece.
+ */
+static size_t upload(struct piece *piece, struct block *mirror, size_t most)
+{
+    const struct device_ops *ops = piece->device->ops;
+    if (mirror->sender && mirror->sender != piece->queue)
+        piece_check(piece, ops->follow(piece->queue, mirror->sender));
+    size_t start = mirror->bytes_sent, bytes = MIN(mirror->mirrored->size - start, most);
+    if (bytes == 0)
+        return 0;
+    piece_copy(piece, (char *)mirror->data + start, (char *)mirror->mirrored->data + start, bytes);
+    if (!piece_failed(piece))
+        piece_check(piece, ops->mark(piece->queue));
+    if (piece_failed(piece))
+        return 0;
+    mirror->bytes_sent += bytes;
+    mirror->sender = piece->queue;
+    return bytes;
+}
+
 const void *piece_mirror(struct piece *piece, struct blob *input)
 {
     if (piece_failed(piece) || !input)
         return NULL;
     if (piece->device->host_memory)
         return input->data;
-    struct block *mirror = allocator_find_mirror(piece->allocator, input);
-    if (mirror)
-        return hold(piece, mirror, input->size);
-    const void *copy = piece_stage(piece, input->data, input->size);
-    piece_wait(piece); /* other streams may use it next */
-    if (!piece_failed(piece))
-        allocator_keep_mirror(piece->allocator, piece->holdings[piece->holding_count - 1], input);
-    return copy;
+    struct block *mirror = hold_mirror(piece, input);
+    if (!mirror)
+        return NULL;
+    upload(piece, mirror, SIZE_MAX);
+    return piece_failed(piece) ? NULL : mirror->data;
+}
+
+bool piece_preload(struct piece *piece, int input_count)
+{
+    size_t allowance = PIECE_PRELOAD_BYTES;
+    for (int i = 0; i < input_count && !piece->device->host_memory; i++) {
+        struct blob *input = piece->inputs[i];
+        if (!input)
+            continue;
+        struct block *mirror = hold_mirror(piece, input);
+        if (mirror)
+            allowance -= upload(piece, mirror, allowance);
+        if (!mirror || piece_failed(piece) || mirror->bytes_sent < input->size)
+            return false;
+    }
+    return true;
+}
+
+void piece_end_step(struct piece *piece, int code)
+{
+    piece_check(piece, code);
+    for (int i = 0; i < piece->holding_count; i++) {
+        struct block *block = piece->holdings[i];
+        if (!block->mirrored || block->sender != piece->queue)
+            continue;
+        block->sender = NULL;
+        if (code != 0)
+            block->bytes_sent = 0;
+    }
 }
 
 static void dispose_output(struct blob *output)

@@ -12,6 +12,7 @@
 #include "device/device.h"
 
 #define PIECE_SLICE_SECONDS 0.01
+#define PIECE_PRELOAD_BYTES (16 * MIB) /* about a millisecond of PCIe */
 #define PIECE_MAX_HOLDINGS 24
 
 enum step {
@@ -49,7 +50,8 @@ void *piece_scratch(struct piece *, size_t bytes);
 /* A little uninitialised host memory that kernels can write, to be read in the next step. */
 void *piece_mapped_buffer(struct piece *, size_t bytes);
 
-/* An input in device memory. The copy is made once and serves every piece while the blob lives. */
+/* An input in device memory, for work that is queued from now on. The copy is made once and serves
+ * every piece while the blob lives. The plan must keep the blob alive. */
 const void *piece_mirror(struct piece *, struct blob *input);
 
 /* Part of an input in device memory, for this piece alone. */
@@ -72,6 +74,13 @@ void piece_wait(struct piece *);
 
 /* Keeps a device's error code, unless it is 0. */
 void piece_check(struct piece *, int code);
+
+/* The rest is for the worker. This queues up to PIECE_PRELOAD_BYTES of the inputs' mirrors, and is
+ * true once all of them are on their way. */
+bool piece_preload(struct piece *, int input_count);
+
+/* The queued work has finished, with this code. */
+void piece_end_step(struct piece *, int code);
 
 /* Gives back the piece's memory, and its hold on its output. Its stream must be idle. */
 void piece_end(struct piece *);

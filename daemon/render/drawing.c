@@ -19,6 +19,7 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
             plan->inputs[INPUT_REFERENCE + i] = blob_retain(references->tables[i]);
         references_release(&own);
     }
+    plan->preload = true;
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
     return true;
 }

@@ -24,7 +24,7 @@ struct attempt {
     struct piece piece; /* its worker's alone */
     struct run *run;
     struct slot *slot; /* NULL once nobody wants the output */
-    bool in_stream;
+    bool in_stream, has_stepped;
     double seconds;
     LIST_ENTRY(attempt) link;
     max_align_t state[];

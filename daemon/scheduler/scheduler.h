@@ -26,6 +26,10 @@ struct plan {
     size_t recipe_size;
     struct blob *inputs[PLAN_MAX_INPUTS];
 
+    /* For a step that mirrors every input. They are sent before the first step, a part at a time,
+     * so that a large one holds up no other stream. */
+    bool preload;
+
     bool silent; /* leaves the task's progress alone */
 };
 

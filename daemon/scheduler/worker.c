@@ -27,12 +27,17 @@ static void note_oldest_step(struct worker *worker)
 
 static void take_step(struct worker *worker, struct stream *stream)
 {
-    struct piece *piece = &stream->attempt->piece;
+    struct attempt *attempt = stream->attempt;
+    const struct plan *plan = &attempt->run->plan;
+    struct piece *piece = &attempt->piece;
     stream->step_started = clock_now();
     note_oldest_step(worker);
     piece->queue =
         worker->device.ops->queue(&worker->device, stream - worker->streams, stream->urgent);
-    stream->last_step = stream->attempt->run->plan.step(piece) == STEP_DONE;
+    if (plan->preload && !attempt->has_stepped && !piece_preload(piece, PLAN_MAX_INPUTS))
+        return;
+    attempt->has_stepped = true;
+    stream->last_step = plan->step(piece) == STEP_DONE;
     if (stream->last_step && !piece->output)
         piece_deliver(piece, NULL, 0);
 }
@@ -150,7 +155,7 @@ static bool advance_streams(struct worker *worker)
         int code = worker->device.ops->poll(piece->queue);
         if (code == DEVICE_PENDING)
             continue;
-        piece_check(piece, code);
+        piece_end_step(piece, code);
         if (piece_failed(piece) || stream->last_step ||
             clock_now() - stream->turn_started >= PIECE_SLICE_SECONDS) {
             end_turn(worker, stream);

@@ -19,6 +19,7 @@ struct cuda_card {
 struct cuda_queue {
     cudaStream_t stream;
     struct cuda_card *card;
+    cudaEvent_t mark;     /* for other streams to follow */
     void *blas_workspace; /* goes with the context */
 };
 
