@@ -210,6 +210,15 @@ bool jobs_list(struct jobs *jobs, int64_t before, struct job *page, size_t *coun
     return listed;
 }
 
+bool jobs_params(struct jobs *jobs, const char *id, struct args *args, struct error *error)
+{
+    struct job job;
+    pthread_mutex_lock(&jobs->lock);
+    bool read = find(jobs, id, &job, error) && store_params(&jobs->store, &job, args, error);
+    pthread_mutex_unlock(&jobs->lock);
+    return read;
+}
+
 /* The job's runner, if any, stops and throws its work away. */
 static void take_away(struct jobs *jobs, const struct job *job)
 {

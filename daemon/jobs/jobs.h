@@ -50,6 +50,9 @@ bool jobs_wait(struct jobs *, const char *id, struct patience, struct job *, str
 /* Fills `page` with up to *count jobs whose number is below `before`, newest first. */
 bool jobs_list(struct jobs *, int64_t before, struct job *page, size_t *count, struct error *);
 
+/* The job's args, if all are text and still known; otherwise none. */
+bool jobs_params(struct jobs *, const char *id, struct args *, struct error *);
+
 /* These give the job as it is afterwards, and do nothing to one in the wrong state: jobs_cancel
  * is for a live job, jobs_delete for an ended one, jobs_open_result (else *fd is -1) for one that
  * is done. The descriptor is the caller's, and outlives the job. */

@@ -8,6 +8,9 @@
 /* More than a record takes, so that max-disk also bounds the number of jobs. */
 #define RECORD_BYTES KIB
 
+/* Room for the longest coordinates that max-digits allows by default, with an anchor. */
+#define MAX_KEPT_BYTES (512 * KIB)
+
 /* Once released, a script never changes: add another. */
 static const char *const migrations[] = {
     "CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT NOT NULL, operation TEXT NOT NULL,"
@@ -109,19 +112,33 @@ bool store_add(struct store *store, const struct job *job, const struct args *ar
     return commit_change(store, error);
 }
 
+/* Args say what a result shows, so they stay unless they are large or some are files. Gives the
+ * bytes that the record counts for from now on. */
+static uint64_t retire_args(struct database *database, struct value number)
+{
+    int64_t kept =
+        database_integer(database,
+                         "SELECT max(bytes) FROM jobs WHERE number = ? AND bytes <= ? AND"
+                         " NOT EXISTS (SELECT 1 FROM args WHERE job = number AND text IS NULL)",
+                         SQL_VALUES(number, SQL_INTEGER(MAX_KEPT_BYTES)));
+    if (kept)
+        return (uint64_t)kept;
+    database_run(database, "DELETE FROM args WHERE job = ?", SQL_VALUES(number));
+    return RECORD_BYTES;
+}
+
 static void write_end(struct database *database, const struct job *job)
 {
     const struct value number = SQL_INTEGER(job->number);
     const struct job_result *result = &job->result;
+    uint64_t bytes = retire_args(database, number) + result->bytes;
     database_run(database,
                  "UPDATE jobs SET state = ?, progress = ?, started = ?, ended = ?, error = ?,"
                  " content_type = ?, extension = ?, result_bytes = ?, bytes = ? WHERE number = ?",
                  SQL_VALUES(SQL_INTEGER(job->state), SQL_REAL(job->progress),
                             SQL_REAL(job->started), SQL_REAL(job->ended), SQL_TEXT(job->error),
                             SQL_TEXT(result->content_type), SQL_TEXT(result->extension),
-                            SQL_INTEGER(result->bytes), SQL_INTEGER(RECORD_BYTES + result->bytes),
-                            number));
-    database_run(database, "DELETE FROM args WHERE job = ?", SQL_VALUES(number));
+                            SQL_INTEGER(result->bytes), SQL_INTEGER(bytes), number));
     for (int i = 0; i < job->phase_count; i++)
         database_run(database, "INSERT INTO phases VALUES (?, ?, ?, ?)",
                      SQL_VALUES(number, SQL_INTEGER(i), SQL_TEXT(job->phases[i].name),
@@ -272,6 +289,23 @@ bool store_args(struct store *store, const struct job *job, struct blob *inputs,
         args->from_json = sqlite3_column_int(row, 4);
         args->from_a_form = sqlite3_column_int(row, 5);
     }
+    return database_commit(database, error) && read;
+}
+
+bool store_params(struct store *store, const struct job *job, struct args *args,
+                  struct error *error)
+{
+    struct database *database = &store->database;
+    bool read = true;
+    database_begin(database);
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT name, text FROM args WHERE job = ?1 AND"
+        " NOT EXISTS (SELECT 1 FROM args WHERE job = ?1 AND text IS NULL) ORDER BY place",
+        SQL_VALUES(SQL_INTEGER(job->number)));
+    while (database_next(database, row))
+        read = read && args_add(args, database_text(database, row, 0),
+                                database_text(database, row, 1), error);
     return database_commit(database, error) && read;
 }
 

@@ -29,7 +29,7 @@ uint64_t store_size_of(const struct args *);
 
 bool store_add(struct store *, const struct job *, const struct args *, struct error *);
 
-/* Records a live job's strikes and, if it has ended, how. That forgets its args. */
+/* Records a live job's strikes and, if it has ended, how. That forgets all but small args. */
 bool store_update(struct store *, const struct job *, struct error *);
 bool store_delete(struct store *, const struct job_ids *, struct error *);
 
@@ -43,6 +43,9 @@ bool store_first_live(struct store *, bool (*is_wanted)(void *context, int64_t n
 /* Files become slices of `inputs`, which is NULL if there were no bytes to keep. */
 bool store_args(struct store *, const struct job *, struct blob *inputs, struct args *,
                 struct error *);
+
+/* Adds nothing if some of the args were files, or if they have been forgotten. */
+bool store_params(struct store *, const struct job *, struct args *, struct error *);
 
 /* The jobs that ended first and before that time, no more than it takes to make up `bytes`. */
 bool store_oldest(struct store *, double ended_before, uint64_t bytes, struct job_ids *,

@@ -43,6 +43,27 @@ def test_a_job_gives_what_the_request_gives(daemon):
     assert len(timing) > 2 and 0 < sum(timing.values()) <= total + 0.1
 
 
+def test_a_job_remembers_its_parameters_but_no_files(daemon):
+    params = dict(width="8", height="6", im="0." + "3" * 5000, palette="#000000,#ff8800")
+    job = submit(daemon, **params)
+    finish(daemon, job)
+    assert daemon.get(f"{job}/params").json() == {"params": params}
+
+    files = {"location": result_of(daemon, job).body}
+    job = daemon.post_files("/v1/jobs/render?width=9", files).ok().headers["Location"]
+    assert daemon.get(f"{job}/params").json() == {"params": {}}
+    finish(daemon, job)
+    assert daemon.get(f"{job}/params").json() == {"params": {}}
+
+
+def test_a_download_can_be_given_a_name(daemon):
+    result = f"{submit(daemon, **SMALL)}/result"
+    disposition = daemon.get(result, wait=50, name="My_poster-1.5").headers["Content-Disposition"]
+    assert disposition.startswith('attachment; filename="My_poster-1.5.')
+    for name in "", 'a"b', "a\r\nb", "../a", "a" * 201:
+        assert "name must be" in daemon.get(result, name=name).problem(400)
+
+
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_example_in_the_manual(daemon, tmp_path):
     script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/jobs.md").read_text(), re.S)[1]

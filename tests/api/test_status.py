@@ -125,6 +125,7 @@ def test_every_route_keeps_to_the_document(daemon, document):
     call(200, "get", "/v1/jobs", {"limit": 2})
     call(200, "post", "/v1/jobs/{id}/cancel", id=live)
     call(200, "get", "/v1/jobs/{id}", {"wait": 50}, id=live)
+    call(200, "get", "/v1/jobs/{id}/params", id=live)
     call(410, "get", "/v1/jobs/{id}/result", id=live)
     call(204, "delete", "/v1/jobs/{id}", id=live)
     call(404, "get", "/v1/jobs/{id}", id=live)

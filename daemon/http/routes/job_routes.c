@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/json.h"
@@ -108,6 +109,31 @@ static bool show(struct request *request, struct error *error)
     return await(request, &job, error) && reply_job(request, 200, &job, error);
 }
 
+#define PARAMS_SCHEMA                                                            \
+    "{\"type\":\"object\",\"required\":[\"params\"],\"properties\":{\"params\":" \
+    "{\"type\":\"object\",\"additionalProperties\":{\"type\":\"string\"}}}}"
+
+static struct blob *params_as_json(const struct args *args, struct error *error)
+{
+    struct json json = json_start();
+    json_object(&json, NULL);
+    json_object(&json, "params");
+    for (size_t i = 0; i < args->count; i++)
+        json_string(&json, args->items[i].name, args->items[i].text);
+    json_object_end(&json);
+    json_object_end(&json);
+    return json_finish(&json, error);
+}
+
+static bool show_params(struct request *request, struct error *error)
+{
+    struct args args = { 0 };
+    bool sent = jobs_params(request->site->jobs, request->parts[0], &args, error) &&
+                reply_blob(request, 200, CONTENT_JSON, params_as_json(&args, error), error);
+    args_free(&args);
+    return sent;
+}
+
 static bool refuse(struct request *request, const struct job *job, const char *advice,
                    struct error *error)
 {
@@ -117,14 +143,36 @@ static bool refuse(struct request *request, const struct job *job, const char *a
     return reply_problem(request, job_is_live(job) ? 409 : 410, detail, error);
 }
 
-static void describe_result(struct request *request, const struct job *job)
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+#define MAX_NAME 200
+
+static const struct param name_params[] = {
+    { "name", PARAM_TEXT, .help = "What a browser is to call the file, before its extension" },
+    { 0 },
+};
+
+/* It goes into a header as it is. */
+static bool parse_name(const struct args *args, const char **name, struct error *error)
+{
+    *name = NULL;
+    if (!params_parse(name_params, args, name, error))
+        return false;
+    size_t length = *name ? strspn(*name, NAME_CHARACTERS) : 0;
+    return !*name || (length > 0 && length <= MAX_NAME && !(*name)[length]) ||
+           fail(error, STATUS_INVALID, "name must be 1 to %d letters, digits, '-', '_' or '.'",
+                MAX_NAME);
+}
+
+static void describe_result(struct request *request, const struct job *job, const char *name)
 {
     const struct job_result *result = &job->result;
     for (int i = 0; i < RESULT_MAX_HEADERS; i++)
         if (*result->headers[i].name)
             reply_header(request, result->headers[i].name, "%s", result->headers[i].value);
-    reply_header(request, "Content-Disposition", "attachment; filename=\"%s-%s.%s\"",
-                 job->operation, job->id, result->extension);
+    char by_id[sizeof job->operation + sizeof job->id];
+    snprintf(by_id, sizeof by_id, "%s-%s", job->operation, job->id);
+    reply_header(request, "Content-Disposition", "attachment; filename=\"%s.%s\"",
+                 name ? name : by_id, result->extension);
     struct phase phases[TASK_MAX_PHASES];
     for (int i = 0; i < job->phase_count; i++)
         phases[i] = (struct phase){ job->phases[i].name, job->phases[i].seconds };
@@ -135,13 +183,14 @@ static bool download(struct request *request, struct error *error)
 {
     struct job job;
     int fd;
-    if (!await(request, &job, error) ||
+    const char *name;
+    if (!parse_name(&request->args, &name, error) || !await(request, &job, error) ||
         !jobs_open_result(request->site->jobs, request->parts[0], &job, &fd, error))
         return false;
     if (job.state != JOB_DONE)
         return refuse(request, &job, job_is_live(&job) ? "wait until it is done" : job.error,
                       error);
-    describe_result(request, &job);
+    describe_result(request, &job, name);
     return reply_file(request, fd, job.result.content_type, job.id, error);
 }
 
@@ -233,8 +282,10 @@ const struct route job_routes[] = {
     { METHOD_DELETE, "/v1/jobs/{id}", "Remove a job that has ended, and its result", discard,
       .could_exist = is_an_id,
       .answers = { { .status = 204, .description = "It is gone" }, NO_SUCH_JOB, STILL_LIVE } },
+    { METHOD_GET, "/v1/jobs/{id}/params", "Show what a job was asked for", show_params,
+      .answers = { { 200, "Its parameters", CONTENT_JSON, PARAMS_SCHEMA }, NO_SUCH_JOB } },
     { METHOD_GET, "/v1/jobs/{id}/result", "Download a job's result", download,
-      .params = PARAM_TABLES(wait_params),
+      .params = PARAM_TABLES(wait_params, name_params),
       .answers = { { 200, "The result", "*/*", NULL },
                    { 206, "The Range of it that was asked for", "*/*", NULL },
                    { .status = 304, .description = "The result matches If-None-Match" },
