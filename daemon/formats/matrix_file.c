@@ -4,6 +4,7 @@
 
 #include "formats/matrix_values.h"
 #include "formats/npy.h"
+#include "formats/unpack.h"
 
 const struct param matrix_reading_params[] = {
     { .name = "header",
@@ -15,7 +16,20 @@ const struct param matrix_reading_params[] = {
     { .name = "columns",
       .type = PARAM_TEXT,
       .offset = offsetof(struct matrix_reading, columns),
-      .help = "The columns of delimited text to use, by name or by number from 0, such as x,y" },
+      .help = "The columns of delimited text to use, by name or by number from 0, such as x,y or "
+              "1-16 or 1-" },
+    { .name = "comments",
+      .type = PARAM_CHOICE,
+      .offset = offsetof(struct matrix_reading, comments),
+      .choices = PARAM_CHOICES("auto", "on", "off"),
+      .fallback = "auto",
+      .help = "Whether a line that starts with # is a comment; auto: unless it may be a row, which "
+              "is refused" },
+    { .name = "encoding",
+      .type = PARAM_TEXT,
+      .offset = offsetof(struct matrix_reading, encoding),
+      .fallback = "utf-8",
+      .help = "Of delimited text: any name that iconv knows, such as utf-16 or cp1252" },
     { 0 },
 };
 
@@ -39,16 +53,41 @@ static bool is_json(struct text text)
            text_take(&text, "true") || text_take(&text, "false");
 }
 
-static bool read_any(struct matrix_reader *reader, struct blob *file)
+static bool check_kind(const struct blob *file, struct error *error)
 {
-    if (npy_is_file(file))
-        return matrix_read_npy(reader, file);
+    static const struct {
+        const char *magic, *kind;
+    } others[] = {
+        { "PAR1\x15", "Parquet" },
+        { "ARROW1", "Arrow or Feather" },
+        { "\x89HDF", "HDF5" },
+        { "\xd0\xcf\x11\xe0", "an Excel workbook" },
+        { "\x80\x04\x95", "a Python pickle" },
+        { "\x80\x05\x95", "a Python pickle" },
+        { "MATLAB 5.0 MAT", "MATLAB's" },
+        { "BZh91AY", "compressed with bzip2" },
+        { "\xfd"
+          "7zXZ",
+          "compressed with xz" },
+        { "\x28\xb5\x2f\xfd", "compressed with zstd" },
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_take(&(struct text){ file->data, text_of_blob(file).end }, others[i].magic))
+            return fail(error, STATUS_INVALID,
+                        "the file is %s; save it as NPY, JSON or delimited text, which may be in "
+                        "gzip or zip",
+                        others[i].kind);
+    return true;
+}
 
+static bool read_text(struct matrix_reader *reader, const struct blob *file)
+{
     struct text text;
-    if (!text_of_file(&text, file, reader->error)) {
-        error_prefix(reader->error, "expected NPY, JSON or delimited text, but ");
-        return false;
-    }
+    if (!text_of_file(&text, file, reader->error))
+        return fail(
+            reader->error, STATUS_INVALID,
+            "expected NPY, JSON or delimited text, but the file is binary, or text in UTF-16 "
+            "or the like; say which with `encoding`, as in encoding=utf-16");
     return values_extend(reader, 0) &&
            (is_json(text) ? matrix_read_json : matrix_read_table)(reader, text) &&
            blob_resize(reader->matrix->values, reader->count * values_item_size(reader),
@@ -60,14 +99,16 @@ bool matrix_file_read(struct matrix_file *matrix, struct blob *file,
 {
     *matrix = (struct matrix_file){ .is_integer = true };
     struct matrix_reader reader = { reading, task, error, matrix, 0 };
-    if (!task_host_enter(task, error))
-        return false;
-    bool done = read_any(&reader, file);
-    task_host_leave(task);
+    struct blob *text = NULL;
+    bool done = npy_is_file(file)
+                    ? matrix_read_npy(&reader, file)
+                    : check_kind(file, error) &&
+                          (text = unpack_text(file, reading->encoding, task, error)) &&
+                          read_text(&reader, text);
+    blob_release(text);
     if (!done) {
         blob_release(matrix->values);
-        matrix->values = NULL;
-        error_prefix(error, "%s: ", reading->name);
+        blob_release(matrix->names);
     }
     return done;
 }

@@ -21,6 +21,13 @@ static inline size_t values_item_size(const struct matrix_reader *reader)
     return reader->reading->to_f64 ? sizeof(double) : sizeof(float);
 }
 
+static inline double values_get(const struct matrix_reader *reader, size_t index)
+{
+    const void *values = reader->matrix->values->data;
+    return reader->reading->to_f64 ? ((const double *)values)[index]
+                                   : ((const float *)values)[index];
+}
+
 /* Adds this many values, uninitialised, at the end. */
 bool values_extend(struct matrix_reader *, size_t more);
 

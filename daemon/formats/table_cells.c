@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define SEPARATORS "\t;, " /* a line that has several means the earliest */
+#define SEPARATORS "\t;, |" /* a line that has several means the earliest */
 #define VOTING_LINES 32
 #define VOTING_BYTES 4096
 #define BYTES_PER_TURN (64 * KIB)
@@ -24,10 +24,10 @@ static bool starts_with_spreadsheet_error(struct text line)
 }
 
 /* Cuts "# note" and "1 2 #note", but leaves "Flat #3" and whatever is quoted. */
-static struct text without_comment(struct text line)
+static struct text without_comment(struct text line, enum automatic comments)
 {
     const char *first = text_trimmed(line).at;
-    if (!memchr(line.at, '#', text_length(line)))
+    if (comments == SETTING_OFF || !memchr(line.at, '#', text_length(line)))
         return line;
     bool quoted = false;
     for (const char *at = first; at < line.end; at++) {
@@ -43,9 +43,11 @@ static struct text without_comment(struct text line)
     return line;
 }
 
-static bool is_empty_row(struct text line)
+static bool is_empty_row(struct text line, char separator)
 {
-    text_skip(&line, SEPARATORS "\x1a"); /* DOS ended files with ^Z */
+    char blanks[] = SEPARATORS "\x1a?"; /* DOS ended files with ^Z */
+    blanks[strlen(blanks) - 1] = separator;
+    text_skip(&line, blanks);
     return text_is_empty(line);
 }
 
@@ -64,13 +66,29 @@ static size_t vote_of(struct text line)
     return vote;
 }
 
-char table_separator(struct text text)
+static bool take_sep_line(struct text *text, char *separator)
 {
+    struct text rest = *text, line = text_take_line(&rest), hint = line;
+    text_take(&hint, "\"");
+    if ((!text_take(&hint, "sep=") && !text_take(&hint, "SEP=")) || text_is_empty(hint) ||
+        !(ispunct((uint8_t)*hint.at) || isblank((uint8_t)*hint.at)) || strchr("\"+-.", *hint.at))
+        return false;
+    *separator = *hint.at;
+    text->at = line.end;
+    return true;
+}
+
+char table_separator(struct text *whole, enum automatic comments)
+{
+    char named;
+    if (take_sep_line(whole, &named))
+        return named;
+    struct text text = *whole;
     int votes[sizeof SEPARATORS] = { 0 };
-    size_t none = strlen(SEPARATORS), winner = none - 1;
+    size_t none = strlen(SEPARATORS), winner = strcspn(SEPARATORS, " ");
     for (int lines = 0; lines < VOTING_LINES && !text_is_empty(text);) {
-        struct text line = without_comment(text_take_line(&text));
-        if (is_empty_row(line))
+        struct text line = without_comment(text_take_line(&text), comments);
+        if (is_empty_row(line, ' '))
             continue;
         lines++;
         /* A tab at the edge of a line that has no other separator stands beside an empty cell. */
@@ -94,8 +112,11 @@ static bool is_one_of(const char *text, const char *const *words)
 
 static enum cell_kind classify(struct cell *cell)
 {
-    static const char *const missing[] = { "NA", "NaN", "-NaN", "N/A", "#N/A", "null", NULL };
+    static const char *const missing[] = {
+        "NA", "NaN", "-NaN", "N/A", "#N/A", "null", "<NA>", NULL
+    };
     static const char *const infinite[] = { "inf", "infinity", NULL };
+    static const char *const booleans[] = { "true", "false", NULL };
     char *text = cell->text;
     if ((cell->notation = text_notation(text)))
         return CELL_NUMBER;
@@ -110,6 +131,8 @@ static enum cell_kind classify(struct cell *cell)
     }
     if (is_one_of(text + (*text == '-' || *text == '+'), infinite))
         return CELL_NUMBER;
+    if (is_one_of(text, booleans))
+        return CELL_BOOLEAN;
     return !*text ? CELL_EMPTY : is_one_of(text, missing) ? CELL_MISSING : CELL_WORD;
 }
 
@@ -119,7 +142,7 @@ struct splitter {
     struct error *error;
     struct csv_parser csv;
     size_t line, column, rows, bytes_this_turn;
-    bool in_row, failed;
+    bool in_row, starts_quoted, failed;
 };
 
 static void on_field(void *field, size_t length, void *context)
@@ -135,7 +158,8 @@ static void on_field(void *field, size_t length, void *context)
 
     struct cell cell = { .text = text + (trimmed.at - text),
                          .line = splitter->line,
-                         .column = splitter->column++ };
+                         .column = splitter->column++,
+                         .row_starts_quoted = splitter->starts_quoted };
     cell.kind = classify(&cell);
     splitter->failed = !splitter->walk->on_cell(splitter->walk->context, &cell);
 }
@@ -181,6 +205,26 @@ static bool feed(struct splitter *splitter, const char *bytes, size_t size)
     return true;
 }
 
+static size_t count_cells(struct text line, char separator)
+{
+    size_t cells = 1;
+    bool quoted = false;
+    for (const char *at = line.at + 1; at < line.end; at++) {
+        quoted ^= *at == '"';
+        cells += !quoted && *at == separator && (separator != ' ' || at[-1] != ' ');
+    }
+    return cells;
+}
+
+static void report_comment(const struct table_walk *walk, struct text line, size_t number)
+{
+    if (walk->separator == ' ')
+        line = text_trimmed(line);
+    if (walk->comments == SETTING_AUTO && text_length(line) > 1 && line.at[0] == '#' &&
+        line.at[1] != ' ')
+        walk->on_doubtful_comment(walk->context, number, count_cells(line, walk->separator));
+}
+
 static bool split(struct splitter *splitter, struct text text)
 {
     for (size_t number = 1; splitter->rows < splitter->walk->max_rows; number++) {
@@ -188,12 +232,15 @@ static bool split(struct splitter *splitter, struct text text)
             return !splitter->in_row || unclosed(splitter);
         struct text line = text_take_line(&text);
         if (!splitter->in_row) { /* else a quoted cell runs on */
-            size_t length = text_length(line);
-            line = without_comment(line);
-            if (!take_turn(splitter, length + 1))
+            struct text whole = line;
+            line = without_comment(line, splitter->walk->comments);
+            if (!take_turn(splitter, text_length(whole) + 1))
                 return false;
-            if (is_empty_row(line))
+            if (is_empty_row(line, splitter->walk->separator)) {
+                report_comment(splitter->walk, whole, number);
                 continue;
+            }
+            splitter->starts_quoted = *line.at == '"';
             splitter->in_row = true;
             splitter->line = number;
         }

@@ -10,7 +10,7 @@ bool text_of_file(struct text *text, const struct blob *file, struct error *erro
     if (memchr(file->data, '\0', MIN(file->size, SNIFF_BYTES)))
         return fail(error, STATUS_INVALID,
                     "the file is binary, compressed or UTF-16; save text as plain UTF-8");
-    *text = (struct text){ file->data, (const char *)file->data + file->size };
+    *text = text_of_blob(file);
     text_take(text, "\xef\xbb\xbf");
     return true;
 }

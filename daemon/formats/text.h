@@ -7,6 +7,11 @@ struct text {
     const char *at, *end;
 };
 
+static inline struct text text_of_blob(const struct blob *blob)
+{
+    return (struct text){ blob->data, (const char *)blob->data + blob->size };
+}
+
 /* All of a file but its byte-order mark. Refuses a binary one. */
 bool text_of_file(struct text *, const struct blob *file, struct error *);
 

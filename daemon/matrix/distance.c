@@ -1,6 +1,7 @@
 /* Distances between rows: all of them, each pair once, or each row's k nearest. */
 #include <inttypes.h>
 
+#include "matrix/columns.h"
 #include "matrix/matrix.h"
 #include "matrix/metric.h"
 #include "matrix/neighbours.h"
@@ -33,8 +34,8 @@ static bool check_choices(const struct question *question, struct error *error)
            fail(error, STATUS_INVALID, "condensed is for the pairs within a, so it takes no b");
 }
 
-static bool check_points(const struct question *question, const struct operand *points,
-                         struct task *task, struct error *error)
+static bool check_points(const struct question *question, struct operand *points, struct task *task,
+                         struct error *error)
 {
     if (points->dimensions == 0 || points->columns == 0)
         return fail(error, STATUS_INVALID, "%s must have a row for each point, but it %s",
@@ -74,10 +75,12 @@ static bool pose(struct question *question, const struct call *call, uint64_t *b
     return params_parse(distance_params, call->args, question, error) &&
            check_choices(question, error) &&
            metric_parse(&question->metric, &question->p, call->args, error) &&
-           problem_open(problem, call, false, error) && settle_shapes(question, error) &&
-           result_check(&problem->result, bytes, error) &&
+           problem_open(problem, call,
+                        metric_spreads_nan(question->metric) ? PROBLEM_NEEDS_NUMBERS : 0, error) &&
+           settle_shapes(question, error) && result_check(&problem->result, bytes, error) &&
            check_points(question, &problem->a, call->task, error) &&
-           (!question->b || check_points(question, &problem->b, call->task, error));
+           (!question->b || (check_points(question, &problem->b, call->task, error) &&
+                             columns_match_any(problem, error)));
 }
 
 static bool compute(struct question *question, struct error *error)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/matrix/linear.h"
+#include "matrix/columns.h"
 #include "matrix/matrix.h"
 #include "matrix/panel.h"
 #include "matrix/problem.h"
@@ -241,8 +242,10 @@ static bool pose(struct problem *problem, struct product *product, const struct 
                  uint64_t *bytes, struct error *error)
 {
     return params_parse(matmul_params, call->args, product, error) &&
-           problem_open(problem, call, true, error) && settle_shapes(problem, product, error) &&
-           result_check(&problem->result, bytes, error) && check_exactness(problem, product, error);
+           problem_open(problem, call, PROBLEM_NEEDS_B, error) &&
+           settle_shapes(problem, product, error) && result_check(&problem->result, bytes, error) &&
+           (product->transpose != TRANSPOSE_B || columns_match_any(problem, error)) &&
+           check_exactness(problem, product, error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "matrix/columns.h"
 #include "matrix/points.h"
 #include "matrix/rows.h"
 
@@ -14,27 +15,26 @@ struct metric {
     enum finish finish;
     point_mapping *mapping;
     uint64_t mapped_columns; /* if the mapping changes their number */
-    range_visitor *check;    /* its context is the operand */
-    bool needs_f64;          /* whatever the result's type */
+
+    bool needs_f64; /* whatever the result's type */
 };
 
-#define EACH_METRIC(X)                                                                \
-    X(euclidean, FOLD_SQUARES, FINISH_SQUARE_ROOT)                                    \
-    X(sqeuclidean, FOLD_SQUARES, FINISH_AS_IS)                                        \
-    X(cityblock, FOLD_ABSOLUTES, FINISH_AS_IS)                                        \
-    X(chebyshev, FOLD_LARGEST, FINISH_AS_IS)                                          \
-    X(minkowski, FOLD_POWERS, FINISH_ROOT, .needs_f64 = true)                         \
-    X(cosine, FOLD_SQUARES, FINISH_COSINE, point_to_direction)                        \
-    X(correlation, FOLD_SQUARES, FINISH_COSINE, point_to_centred_direction)           \
-    X(hamming, FOLD_UNEQUAL, FINISH_FRACTION)                                         \
-    X(jaccard, FOLD_ABSOLUTES, FINISH_JACCARD, point_to_bits)                         \
-    X(canberra, FOLD_RELATIVE_GAPS, FINISH_AS_IS)                                     \
-    X(braycurtis, FOLD_ABSOLUTES, FINISH_RATIO)                                       \
-    X(dot, FOLD_PRODUCTS, FINISH_AS_IS)                                               \
-    X(haversine, FOLD_SQUARES, FINISH_ARC, point_to_sphere, 3, points_check_on_earth, \
-      .needs_f64 = true)                                                              \
-    X(l1, FOLD_ABSOLUTES, FINISH_AS_IS)                                               \
-    X(manhattan, FOLD_ABSOLUTES, FINISH_AS_IS)                                        \
+#define EACH_METRIC(X)                                                            \
+    X(euclidean, FOLD_SQUARES, FINISH_SQUARE_ROOT)                                \
+    X(sqeuclidean, FOLD_SQUARES, FINISH_AS_IS)                                    \
+    X(cityblock, FOLD_ABSOLUTES, FINISH_AS_IS)                                    \
+    X(chebyshev, FOLD_LARGEST, FINISH_AS_IS)                                      \
+    X(minkowski, FOLD_POWERS, FINISH_ROOT, .needs_f64 = true)                     \
+    X(cosine, FOLD_SQUARES, FINISH_COSINE, point_to_direction)                    \
+    X(correlation, FOLD_SQUARES, FINISH_COSINE, point_to_centred_direction)       \
+    X(hamming, FOLD_UNEQUAL, FINISH_FRACTION)                                     \
+    X(jaccard, FOLD_ABSOLUTES, FINISH_JACCARD, point_to_bits)                     \
+    X(canberra, FOLD_RELATIVE_GAPS, FINISH_AS_IS)                                 \
+    X(braycurtis, FOLD_ABSOLUTES, FINISH_RATIO)                                   \
+    X(dot, FOLD_PRODUCTS, FINISH_AS_IS)                                           \
+    X(haversine, FOLD_SQUARES, FINISH_ARC, point_to_sphere, 3, .needs_f64 = true) \
+    X(l1, FOLD_ABSOLUTES, FINISH_AS_IS)                                           \
+    X(manhattan, FOLD_ABSOLUTES, FINISH_AS_IS)                                    \
     X(l2, FOLD_SQUARES, FINISH_SQUARE_ROOT)
 
 #define METRIC_INDEX(name, ...) METRIC_##name,
@@ -52,7 +52,8 @@ struct choice {
 
 const struct param metric_params[] = {
     { "metric", PARAM_CHOICE, offsetof(struct choice, metric), "euclidean", .choices = names,
-      .help = "As in SciPy; haversine takes latitude and longitude in degrees, and gives km; with "
+      .help = "As in SciPy; haversine takes latitude and longitude in degrees, and gives km; "
+              "with "
               "dot, k gives the largest" },
     { "p", PARAM_REAL, offsetof(struct choice, p), .min = 1e-3,
       .help = "The order of minkowski: 2 unless given; inf is chebyshev" },
@@ -79,10 +80,17 @@ bool metric_parse(const struct metric **metric, double *p, const struct args *ar
     return true;
 }
 
-bool metric_check(const struct metric *metric, const struct operand *operand, struct task *task,
+bool metric_spreads_nan(const struct metric *metric)
+{
+    return metric->fold != FOLD_UNEQUAL && metric->mapping != point_to_bits;
+}
+
+bool metric_check(const struct metric *metric, struct operand *operand, struct task *task,
                   struct error *error)
 {
-    return !metric->check || rows_visit(operand, metric->check, (void *)operand, task, error);
+    return metric->finish != FINISH_ARC ||
+           (columns_put_latitude_first(operand, task, error) &&
+            rows_visit(operand, points_check_on_earth, operand, task, error));
 }
 
 /* Leaves *f64 false only if f32 can hold the squares of the differences. */

@@ -12,8 +12,11 @@ extern const struct param metric_params[];
 /* Reads `metric` and `p`. */
 bool metric_parse(const struct metric **, double *p, const struct args *, struct error *);
 
-/* Refuses points that the metric cannot measure. */
-bool metric_check(const struct metric *, const struct operand *, struct task *, struct error *);
+/* Whether one NaN in a row makes all its distances NaN. */
+bool metric_spreads_nan(const struct metric *);
+
+/* Refuses points that the metric cannot measure. It may first put their columns in order. */
+bool metric_check(const struct metric *, struct operand *, struct task *, struct error *);
 
 /* Turns the problem's operands into what the formula is to be applied to. */
 bool metric_prepare(const struct metric *, double p, struct problem *, struct metric_formula *,

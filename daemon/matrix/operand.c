@@ -16,3 +16,9 @@ bool operand_allocate(struct operand *operand, struct error *error)
     operand->values = values;
     return values;
 }
+
+void operand_release(struct operand *operand)
+{
+    blob_release(operand->values);
+    blob_release(operand->names);
+}

@@ -9,11 +9,14 @@ struct operand {
     int dimensions; /* with fewer than two there is one column */
     bool f64, is_integer;
     struct blob *values; /* NULL for a random one until it is drawn */
+    struct blob *names;  /* of the columns, as in formats/table_names.h, or NULL */
     uint64_t seed;
 };
 
 /* Gives it uninitialised values. */
 bool operand_allocate(struct operand *, struct error *);
+
+void operand_release(struct operand *);
 
 static inline size_t real_size(bool f64)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/unpack.h"
 #include "matrix/random.h"
 
 enum dtype { DTYPE_F32, DTYPE_F64 };
@@ -37,55 +38,80 @@ const struct param problem_params[] = {
     { 0 },
 };
 
-static bool suits_f32(const struct arg *input)
-{
-    return !input || (input->file ? matrix_file_is_f32(input->file) : random_is_named(input->text));
-}
-
-static bool choose(struct choices *choices, const struct args *args, bool needs_b,
-                   struct error *error)
-{
-    if (!params_parse(problem_a_params, args, choices, error) ||
-        ((needs_b || args_find(args, "b")) &&
-         !params_parse(problem_b_params, args, choices, error)))
-        return false;
-    choices->dtype = suits_f32(choices->a) && suits_f32(choices->b) ? DTYPE_F32 : DTYPE_F64;
-    choices->format = args->from_json ? RESULT_JSON : RESULT_NPY;
-    return params_parse(problem_params, args, choices, error);
-}
+/* An input on its way to being an operand. */
+struct input {
+    const struct arg *arg; /* or NULL */
+    struct operand *operand;
+    struct blob *content; /* NULL for a random one */
+};
 
 /* A field may hold the matrix itself, as JSON or as lines of text. It is never a path. */
-static struct blob *content_of(const struct arg *input, struct error *error)
+static bool fetch(struct input *input, const struct call *call, struct error *error)
 {
-    if (input->file)
-        return blob_retain(input->file);
-    if (strpbrk(input->text, "[\n"))
-        return blob_copy(input->text, strlen(input->text), error);
-    error_set(error, STATUS_INVALID,
-              "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows or "
-              "random:ROWSxCOLS, not '%.64s'",
-              input->name, input->name, input->text);
-    return NULL;
+    const struct arg *arg = input->arg;
+    if (!arg || random_is_named(arg->text))
+        return true;
+    if (arg->file)
+        input->content = unpack_compressed(arg->file, call->limits->max_upload, call->task, error);
+    else if (strpbrk(arg->text, "[\n"))
+        input->content = blob_copy(arg->text, strlen(arg->text), error);
+    else
+        return fail(error, STATUS_INVALID,
+                    "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows or "
+                    "random:ROWSxCOLS, not '%.64s'",
+                    arg->name, arg->name, arg->text);
+    if (!input->content)
+        error_prefix(error, "%s: ", arg->name);
+    return input->content;
 }
 
-static bool read_operand(struct operand *operand, const struct arg *input,
-                         struct matrix_reading reading, bool *saw_text, const struct call *call,
-                         struct error *error)
+static bool suits_f32(const struct input *input)
 {
-    *operand = (struct operand){ .name = reading.name = input->name, .f64 = reading.to_f64 };
-    if (random_is_named(input->text))
-        return random_parse(operand, input->text, call->limits, error);
+    return !input->content || matrix_file_is_f32(input->content);
+}
 
-    struct blob *content = content_of(input, error);
+static bool read_operand(const struct input *input, struct matrix_reading reading, bool *saw_text,
+                         const struct call *call, struct error *error)
+{
+    const struct arg *arg = input->arg;
+    if (!arg)
+        return true;
+    *input->operand = (struct operand){ .name = arg->name, .f64 = reading.to_f64 };
+    if (!input->content)
+        return random_parse(input->operand, arg->text, call->limits, error);
+
+    if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
+        reading.encoding = NULL;
     struct matrix_file file;
-    bool done = content && matrix_file_read(&file, content, &reading, call->task, error);
-    blob_release(content);
-    if (done) {
-        *operand = (struct operand){ operand->name, file.rows,       file.columns, file.dimensions,
-                                     operand->f64,  file.is_integer, file.values };
-        *saw_text |= file.is_text;
+    if (!matrix_file_read(&file, input->content, &reading, call->task, error)) {
+        error_prefix(error, "%s: ", arg->name);
+        return false;
     }
-    return done;
+    *input->operand =
+        (struct operand){ arg->name,      file.rows,       file.columns, file.dimensions,
+                          reading.to_f64, file.is_integer, file.values,  file.names };
+    *saw_text |= file.is_text;
+    return true;
+}
+
+static bool read_inputs(struct problem *problem, struct input *a, struct input *b,
+                        struct matrix_reading reading, struct error *error)
+{
+    const struct call *call = problem->result.call;
+    if (!fetch(a, call, error) || !fetch(b, call, error))
+        return false;
+    struct choices choices = { .dtype = suits_f32(a) && suits_f32(b) ? DTYPE_F32 : DTYPE_F64,
+                               .format = call->args->from_json ? RESULT_JSON : RESULT_NPY };
+    if (!params_parse(problem_params, call->args, &choices, error))
+        return false;
+    reading.to_f64 = choices.dtype == DTYPE_F64;
+    problem->result = (struct result_array){ call, choices.format, reading.to_f64 };
+
+    bool saw_text = false;
+    return read_operand(a, reading, &saw_text, call, error) &&
+           read_operand(b, reading, &saw_text, call, error) &&
+           (saw_text || !reading.columns ||
+            fail(error, STATUS_INVALID, "columns is for delimited text, and no input is that"));
 }
 
 static bool check_room(const struct problem *problem, struct error *error)
@@ -97,31 +123,33 @@ static bool check_room(const struct problem *problem, struct error *error)
                 bytes, memory_limit());
 }
 
-bool problem_open(struct problem *problem, const struct call *call, bool needs_b,
+bool problem_open(struct problem *problem, const struct call *call, unsigned needs,
                   struct error *error)
 {
-    *problem = (struct problem){ 0 };
+    *problem = (struct problem){ .result.call = call };
     task_phase(call->task, "parse");
+    const struct args *args = call->args;
     struct choices choices = { 0 };
-    struct matrix_reading reading = { .from_a_form = call->args->from_a_form };
-    if (!choose(&choices, call->args, needs_b, error) ||
-        !params_parse(matrix_reading_params, call->args, &reading, error))
+    struct matrix_reading reading = { .from_a_form = args->from_a_form,
+                                      .refuses_empty_columns = needs & PROBLEM_NEEDS_NUMBERS };
+    if (!params_parse(problem_a_params, args, &choices, error) ||
+        ((needs & PROBLEM_NEEDS_B || args_find(args, "b")) &&
+         !params_parse(problem_b_params, args, &choices, error)) ||
+        !params_parse(matrix_reading_params, args, &reading, error) ||
+        !task_host_enter(call->task, error))
         return false;
-    reading.to_f64 = choices.dtype == DTYPE_F64;
-    problem->result = (struct result_array){ call, choices.format, reading.to_f64 };
-
-    bool saw_text = false;
-    return read_operand(&problem->a, choices.a, reading, &saw_text, call, error) &&
-           (!choices.b || read_operand(&problem->b, choices.b, reading, &saw_text, call, error)) &&
-           check_room(problem, error) &&
-           (saw_text || !reading.columns ||
-            fail(error, STATUS_INVALID, "columns is for delimited text, and no input is that"));
+    struct input a = { choices.a, &problem->a }, b = { choices.b, &problem->b };
+    bool done = read_inputs(problem, &a, &b, reading, error);
+    task_host_leave(call->task);
+    blob_release(a.content);
+    blob_release(b.content);
+    return done && check_room(problem, error);
 }
 
 void problem_close(struct problem *problem)
 {
-    blob_release(problem->a.values);
-    blob_release(problem->b.values);
+    operand_release(&problem->a);
+    operand_release(&problem->b);
 }
 
 bool problem_draw(struct problem *problem, struct error *error)

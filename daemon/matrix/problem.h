@@ -21,8 +21,13 @@ extern const struct param problem_a_params[], problem_b_params[], problem_params
     PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_params, \
                  matrix_reading_params)
 
+enum {
+    PROBLEM_NEEDS_B = 1,
+    PROBLEM_NEEDS_NUMBERS = 2, /* somewhere in each column of a table */
+};
+
 /* Reads the inputs, and sets all of the result but its shape. Close it even after a failure. */
-bool problem_open(struct problem *, const struct call *, bool needs_b, struct error *);
+bool problem_open(struct problem *, const struct call *, unsigned needs, struct error *);
 void problem_close(struct problem *);
 
 /* Makes the random inputs, which can wait until everything else has been checked. */

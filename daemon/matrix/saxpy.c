@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/matrix/linear.h"
+#include "matrix/columns.h"
 #include "matrix/matrix.h"
 #include "matrix/partition.h"
 #include "matrix/problem.h"
@@ -97,7 +98,7 @@ static bool repeat_to_fill(struct operand *part, const struct result_array *resu
     bool done = operand_allocate(&whole, error) &&
                 values_visit(&whole, repeat_values, &(struct repeating){ part, whole },
                              result->call->task, error);
-    blob_release(part->values);
+    operand_release(part);
     *part = whole;
     return done;
 }
@@ -117,7 +118,8 @@ static bool pose(struct problem *problem, struct sum *sum, const struct call *ca
                  struct error *error)
 {
     return params_parse(saxpy_params, call->args, sum, error) &&
-           problem_open(problem, call, true, error) && settle_shapes(problem, error) &&
+           problem_open(problem, call, PROBLEM_NEEDS_B, error) && settle_shapes(problem, error) &&
+           columns_match(problem, &problem->a, &problem->b, error) &&
            result_check(&problem->result, bytes, error) &&
            check_exactness(problem, sum->alpha, error);
 }

@@ -1,8 +1,10 @@
-/* NPY, JSON and delimited text. Whatever is read must survive being written and read again. */
+/* NPY, JSON and delimited text, plain or packed. Whatever is read must survive being written and
+ * read again. */
 #include <math.h>
 
 #include "formats/matrix_file.h"
 #include "formats/matrix_text.h"
+#include "formats/unpack.h"
 #include "tests/fuzz/fuzz.h"
 
 static double value_at(const struct matrix_file *matrix, bool is_f64, size_t i)
@@ -18,7 +20,7 @@ static void assert_round_trip(const struct matrix_file *matrix, bool is_f64,
     struct matrix_text array = { syntax, is_f64 ? TEXT_F64 : TEXT_F32, 2, matrix->rows,
                                  matrix->columns };
     struct blob *text = matrix_text_write(&array, matrix->values->data, 0, count, &error);
-    struct matrix_reading reading = { .name = "text", .to_f64 = is_f64 };
+    struct matrix_reading reading = { .to_f64 = is_f64, .header = SETTING_OFF };
     struct matrix_file again;
     bool was_read = text && matrix_file_read(&again, text, &reading, task, &error);
     assert(was_read && again.rows == matrix->rows && again.columns == matrix->columns);
@@ -33,8 +35,10 @@ static void assert_round_trip(const struct matrix_file *matrix, bool is_f64,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* The size picks the options, so that an input is simply a file. */
-    static const char *const columns[] = { NULL, NULL, NULL, "1,0", "x" };
-    struct matrix_reading reading = { .name = "a",
+    static const char *const columns[] = { NULL, NULL, NULL, "1,0", "x", "1-", "0-1" };
+    struct matrix_reading reading = { .refuses_empty_columns = size % 13 == 0,
+                                      .comments = size % 5 % 3,
+                                      .encoding = size % 11 ? "utf-8" : "utf-16",
                                       .to_f64 = size % 2,
                                       .header = size % 3,
                                       .columns = columns[size % COUNT_OF(columns)],
@@ -44,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct matrix_file matrix;
     struct error error = { 0 };
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
-    if (matrix_file_read(&matrix, file, &reading, &task, &error)) {
+    struct blob *content = unpack_compressed(file, MIB, &task, &error);
+    if (content && matrix_file_read(&matrix, content, &reading, &task, &error)) {
         size_t count = matrix.rows * matrix.columns;
         assert(matrix.values->size == count * (reading.to_f64 ? sizeof(double) : sizeof(float)));
         if (count) {
@@ -52,9 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             assert_round_trip(&matrix, reading.to_f64, TEXT_JSON, &task);
         }
         blob_release(matrix.values);
+        blob_release(matrix.names);
     } else {
         assert_refusal(&error);
     }
+    blob_release(content);
     blob_release(file);
     return 0;
 }

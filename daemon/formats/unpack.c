@@ -1,0 +1,212 @@
+#include "formats/unpack.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <string.h>
+#include <zip.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "formats/text.h"
+
+#define BYTES_PER_TURN (256 * KIB)
+#define GZIP_MAGIC "\x1f\x8b"
+#define ZIP_MAGIC "PK\x03\x04"
+#define ZIP_ENTRY_MAGIC "PK\x01\x02"
+#define MOST_ZIP_ENTRIES 1000
+#define NO_DECODER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr)
+
+struct source {
+    /* Makes up to BYTES_PER_TURN bytes, perhaps none. Returns how many, or -1. */
+    ssize_t (*read)(struct source *, char *to, struct error *);
+    void *decoder;
+    struct text rest;
+    bool ended;
+};
+
+static struct blob *read_all(struct source source, uint64_t max_upload, struct task *task,
+                             struct error *error)
+{
+    const char *what = "the unpacked file";
+    struct blob *content = blob_new(BYTES_PER_TURN, what, error);
+    for (size_t size = 0; content;) {
+        if (source.ended && blob_resize(content, size, what, error))
+            return content;
+        if (source.ended || !task_host_turn(task, error) ||
+            (size + BYTES_PER_TURN > content->size &&
+             !blob_resize(content, size + size / 4 + BYTES_PER_TURN, what, error)))
+            break;
+        ssize_t got = source.read(&source, (char *)content->data + size, error);
+        if (got < 0)
+            break;
+        if ((size += got) > max_upload) {
+            error_set(error, STATUS_LIMIT,
+                      "it inflates to more than max-upload, which is %" PRIu64 " bytes",
+                      max_upload);
+            break;
+        }
+    }
+    blob_release(content);
+    return NULL;
+}
+
+static ssize_t damaged(const char *kind, const char *cause, bool lacks_memory, struct error *error)
+{
+    if (lacks_memory)
+        error_set(error, STATUS_BUSY, "out of memory");
+    else
+        error_set(error, STATUS_INVALID, "cannot read the %s file: %s", kind, cause);
+    return -1;
+}
+
+static ssize_t read_gzip(struct source *source, char *to, struct error *error)
+{
+    z_stream *stream = source->decoder;
+    stream->next_in = (const Bytef *)source->rest.at;
+    stream->avail_in = MIN(text_length(source->rest), BYTES_PER_TURN);
+    stream->next_out = (Bytef *)to;
+    stream->avail_out = BYTES_PER_TURN;
+    int status = inflate(stream, Z_NO_FLUSH);
+    source->rest.at = (const char *)stream->next_in;
+    if (status == Z_STREAM_END) { /* another member may follow, as from `cat a.gz b.gz` */
+        source->ended = text_is_empty(source->rest);
+        status = inflateReset(stream);
+    }
+    return status == Z_OK ? (char *)stream->next_out - to
+                          : damaged("gzip", stream->msg ? stream->msg : "it is cut short",
+                                    status == Z_MEM_ERROR, error);
+}
+
+static struct blob *unpack_gzip(struct text file, uint64_t max_upload, struct task *task,
+                                struct error *error)
+{
+    z_stream stream = { 0 };
+    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) {
+        error_set(error, STATUS_BUSY, "out of memory");
+        return NULL;
+    }
+    struct blob *content =
+        read_all((struct source){ read_gzip, &stream, file }, max_upload, task, error);
+    inflateEnd(&stream);
+    return content;
+}
+
+static ssize_t zip_failed(zip_error_t *cause, struct error *error)
+{
+    return damaged("zip", zip_error_strerror(cause), zip_error_code_zip(cause) == ZIP_ER_MEMORY,
+                   error);
+}
+
+static ssize_t read_zip(struct source *source, char *to, struct error *error)
+{
+    ssize_t got = zip_fread(source->decoder, to, BYTES_PER_TURN);
+    source->ended = got == 0;
+    return got < 0 ? zip_failed(zip_file_get_error(source->decoder), error) : got;
+}
+
+static zip_file_t *open_only_member(zip_t *archive, struct error *error)
+{
+    zip_int64_t only = 0, files = 0;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
+        const char *name = zip_get_name(archive, i, ZIP_FL_ENC_RAW);
+        if (!name || !*name || name[strlen(name) - 1] == '/' || strstr(name, "__MACOSX/") == name)
+            continue;
+        if (strcmp(name, "xl/workbook.xml") == 0 || strcmp(name, "content.xml") == 0) {
+            error_set(error, STATUS_INVALID,
+                      "the file is an Excel or OpenDocument workbook; save the sheet as CSV");
+            return NULL;
+        }
+        only = i;
+        files++;
+    }
+    zip_file_t *member = files == 1 ? zip_fopen_index(archive, only, 0) : NULL;
+    if (files != 1)
+        error_set(error, STATUS_INVALID,
+                  "the zip or .npz archive holds %" PRId64 " files or arrays; it must hold one",
+                  files);
+    else if (!member)
+        zip_failed(zip_get_error(archive), error);
+    return member;
+}
+
+static struct blob *unpack_zip(struct text file, uint64_t max_upload, struct task *task,
+                               struct error *error)
+{
+    /* libzip keeps a few hundred bytes for each entry, outside max-memory. */
+    size_t entries = 0;
+    for (const char *at = file.at;
+         entries <= MOST_ZIP_ENTRIES && (at = memmem(at, file.end - at, ZIP_ENTRY_MAGIC, 4)); at++)
+        entries++;
+    if (entries > MOST_ZIP_ENTRIES) {
+        error_set(error, STATUS_INVALID, "the zip archive holds over %d files; it must hold one",
+                  MOST_ZIP_ENTRIES);
+        return NULL;
+    }
+
+    zip_error_t cause;
+    zip_error_init(&cause);
+    zip_source_t *bytes = zip_source_buffer_create(file.at, text_length(file), false, &cause);
+    zip_t *archive = bytes ? zip_open_from_source(bytes, ZIP_RDONLY, &cause) : NULL;
+    if (!archive) {
+        zip_failed(&cause, error);
+        zip_source_free(bytes);
+    }
+    zip_error_fini(&cause);
+    zip_file_t *member = archive ? open_only_member(archive, error) : NULL;
+    struct blob *content =
+        member ? read_all((struct source){ read_zip, member }, max_upload, task, error) : NULL;
+    if (member)
+        zip_fclose(member);
+    zip_discard(archive);
+    return content;
+}
+
+struct blob *unpack_compressed(struct blob *file, uint64_t max_upload, struct task *task,
+                               struct error *error)
+{
+    struct text whole = text_of_blob(file), start = whole;
+    if (text_take(&start, GZIP_MAGIC))
+        return unpack_gzip(whole, max_upload, task, error);
+    return text_take(&start, ZIP_MAGIC) ? unpack_zip(whole, max_upload, task, error)
+                                        : blob_retain(file);
+}
+
+static ssize_t read_encoded(struct source *source, char *to, struct error *error)
+{
+    /* glibc converts all the input that it is given, again and again, if the output lacks room. */
+    size_t given = MIN(text_length(source->rest), BYTES_PER_TURN / 4), left = given,
+           room = BYTES_PER_TURN;
+    bool stopped =
+        iconv(source->decoder, (char **)&source->rest.at, &left, &to, &room) == (size_t)-1;
+    if (stopped && (errno == EILSEQ || left == given)) {
+        error_set(error, STATUS_INVALID,
+                  "the text is not in the given `encoding`, %zu bytes before its end",
+                  text_length(source->rest));
+        return -1;
+    }
+    source->ended = given == 0;
+    if (source->ended) /* some decoders hold a character back */
+        iconv(source->decoder, NULL, NULL, &to, &room);
+    return (ssize_t)(BYTES_PER_TURN - room);
+}
+
+struct blob *unpack_text(struct blob *file, const char *encoding, struct task *task,
+                         struct error *error)
+{
+    if (!encoding || strcasecmp(encoding, "utf-8") == 0)
+        return blob_retain(file);
+    /* To iconv, no name is the locale's, and //IGNORE drops characters. */
+    iconv_t decoder =
+        *encoding && !strchr(encoding, '/') ? iconv_open("UTF-8", encoding) : NO_DECODER;
+    if (decoder == NO_DECODER) {
+        error_set(error, STATUS_INVALID,
+                  "encoding must be a name that iconv knows, such as utf-16 or cp1252, not '%.64s'",
+                  encoding);
+        return NULL;
+    }
+    struct blob *text = read_all((struct source){ read_encoded, decoder, text_of_blob(file) },
+                                 UINT64_MAX, task, error);
+    iconv_close(decoder);
+    return text;
+}
