@@ -1,6 +1,7 @@
 # make            build/mandeld
 # make run        serve on localhost:8484
 # make test       every test that this machine can run
+# make test-gpu   the same on a GPU, and the kernels under compute-sanitizer
 # make bench      the speed targets, beside their baselines and floors
 # make bundle     a folder that runs on a machine without the libraries
 #

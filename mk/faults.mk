@@ -16,3 +16,12 @@ soak: $(BUILD)/mandeld | test-packages
 
 test-kill: $(BUILD)/mandeld | test-packages
 	TEST_KILL_ROUNDS=$(KILL_ROUNDS) $(PYTEST) -s tests/api/test_crashes.py
+
+# The CUDA runtime is static, so its calls would be wrapped too, and it need not outlive their failure.
+ifeq ($(CUDA),on)
+$(BUILD)/mandeld-faulty $(BUNDLE)/bin/mandeld-faulty: $(BUILD)/libcudart_unwrapped.a
+
+$(BUILD)/libcudart_unwrapped.a: $(BUILD)/options
+	@objcopy $(foreach name,$(WRAPPED),--redefine-sym $(name)=__real_$(name)) \
+		$$($(CC) -B$(CUDA_HOME)/lib64 -print-file-name=libcudart_static.a) $@
+endif

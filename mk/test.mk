@@ -11,7 +11,7 @@ TEST_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
 TEST_LDFLAGS += -Wl,--wrap=scheduler_start,--wrap=cuda_device_count
 TEST_PROGRAMS := $(BUILD)/mandeld $(BUILD)/mandeld-faulty $(UNIT_TESTS)
 
-.PHONY: test test-programs test-unit test-api
+.PHONY: test test-programs test-unit test-api test-gpu
 test: test-unit test-api
 test-programs: $(TEST_PROGRAMS)
 
@@ -24,6 +24,9 @@ test-unit: test-programs
 test-api: test-programs | test-packages $(call after,test-unit)
 	$(PYTEST) -n $(TEST_JOBS) tests/api tests/release
 
+test-gpu: test-programs | test-packages
+	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/gpu/run $(if $(SAMPLE),--sample $(SAMPLE))
+
 $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/obj/tests/unit/%.c.o): | test-packages
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(TEST_SUPPORT) $(BUILD)/libmandeld.a
@@ -35,3 +38,15 @@ $(BUILD)/mandeld-faulty: $(BUILD)/obj/daemon/main.c.o $(TEST_SUPPORT) $(BUILD)/l
 
 # Its 64-byte vectors never leave the file.
 $(BUILD)/obj/tests/support/ifma_standin.c.o: private ALL_CFLAGS += -Wno-psabi
+
+# The same programs for the bundle, with the files that the tests read.
+bundle-tests: bundle test-programs $(TEST_PROGRAMS:$(BUILD)/%=$(BUNDLE)/bin/%)
+	$(call bundle_libraries,$(TEST_PROGRAMS))
+	@tar -c --exclude=node_modules --exclude=__pycache__ --exclude=docs/images README.md pytest.ini \
+		config daemon docs kernels tests web | tar -xC $(BUNDLE)
+
+$(BUNDLE)/bin/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(TEST_SUPPORT) $(BUILD)/libmandeld.a
+	$(call link,-lcmocka $(TEST_LDFLAGS) $(BUNDLE_LDFLAGS))
+
+$(BUNDLE)/bin/mandeld-faulty: $(BUILD)/obj/daemon/main.c.o $(TEST_SUPPORT) $(BUILD)/libmandeld.a
+	$(call link,$(TEST_LDFLAGS) $(BUNDLE_LDFLAGS))

@@ -2,7 +2,12 @@ import subprocess
 
 import pytest
 
+import sampling
 from harness import Daemon
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(sampling)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import sampling
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "mandeld"
@@ -48,6 +50,7 @@ def multipart(files):
 
 def run(*words, program=PROGRAM, **options):
     """Runs a command to its end, whatever its exit status."""
+    sampling.before_starting(words)
     return subprocess.run([program, *map(str, words)], capture_output=True, timeout=300, **options)
 
 
@@ -95,16 +98,17 @@ class Reply:
 class Daemon:
     """`mandeld serve` on a free loopback port, with its state and log in `folder`."""
 
-    def __init__(self, folder, program=PROGRAM, env=None, **settings):
+    def __init__(self, folder, program=PROGRAM, env=None, wrapper=(), **settings):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log_path = self.folder / "log"
         defaults = {"listen": "127.0.0.1:0", "devices": DEVICES, "state_dir": self.folder / "state"}
         flags = [f"--{key.replace('_', '-')}={value}"
                  for key, value in (defaults | settings).items()]
+        sampling.before_starting(flags)
         with self.log_path.open("wb") as log:
-            self.process = subprocess.Popen([program, "serve", *flags], stdout=log, stderr=log,
-                                            env=os.environ | (env or {}))
+            self.process = subprocess.Popen([*wrapper, program, "serve", *flags], stdout=log,
+                                            stderr=log, env=os.environ | (env or {}))
         self.port = int(wait_until(self._announced_port, 120))
         self.url = f"http://127.0.0.1:{self.port}"
 

@@ -5,9 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
+import sampling
 import soak
 import usage
 from exact import CASES, Plane
+from harness import run
 
 
 def test_direct_iteration_gives_the_known_counts():
@@ -44,3 +46,10 @@ def test_a_short_soak_judges_memory(start_daemon, monkeypatch, leak_mib):
     monkeypatch.setattr(usage, "threads", lambda process: 0)  # idle ones linger for seconds
     faults = soak.soak(start_daemon(), 0.5, 2)
     assert list(faults) == ["memory grew between the second quarter and the last"] * bool(leak_mib)
+
+
+def test_a_sample_skips_only_what_starts_on_the_gpu(monkeypatch):
+    monkeypatch.setattr(sampling, "is_in_sample", False)
+    assert run("devices", "--devices", "cpu").returncode == 0
+    with pytest.raises(pytest.skip.Exception):
+        run("devices", "--devices", "cuda:0,cpu")

@@ -82,18 +82,19 @@ def median_bounds(values):
     return ordered[outside], ordered[-1 - outside]
 
 
-def interleaved(ours, theirs, bound=None, seconds=1.5):
+def interleaved(ours, theirs, bound, seconds):
     """Times two functions in turns, in alternating order, so that both meet the same noise.
 
     Gives the median milliseconds of each, and the ratio of ours to theirs in each round. It ends
     before `seconds` once that ratio is clearly on one side of `bound`."""
     def turn(work):
-        first = time_ms(work)  # which pays for the GPU's change of process, and for cold caches
-        return first if first > LONG_MS else statistics.median(time_ms(work) for _ in range(3))
+        """The first run pays for the GPU's change of process, and noise only ever adds time."""
+        first = time_ms(work)
+        return first if first > LONG_MS else min(time_ms(work) for _ in range(3))
 
     def is_clear():
         low, high = median_bounds(ratios)
-        return bound and spent > seconds / 6 and not low <= bound <= high
+        return bound and spent > seconds / 10 and not low <= bound <= high
 
     rounds, ratios, spent, start = [], [], 0, time.perf_counter()
     while len(rounds) < 3 or not (spent > seconds or is_clear()):
@@ -139,7 +140,7 @@ class Bench:
                 self.daemon(program=harness.RELEASE_PROGRAM, **settings) as theirs:
             yield Client(ours.port), Client(theirs.port)
 
-    def compare(self, work, ours, release, at_most=None, seconds=1.5):
+    def compare(self, work, ours, release, at_most=None, seconds=2.5):
         """One row: the time of the function `ours`, as a multiple of that of `release`."""
         our_ms, release_ms, ratios = interleaved(ours, release, at_most, seconds)
         low, high = median_bounds(ratios)

@@ -30,7 +30,7 @@ def compare(bench, clients, name, views, path="/v1/render"):
         client.fetch(path, **next(remaining))
 
     bench.compare(name, *(functools.partial(fetch_next, *each)
-                          for each in zip(clients, itertools.tee(views))), SLOWDOWN_ALLOWED, 1.2)
+                          for each in zip(clients, itertools.tee(views))), SLOWDOWN_ALLOWED)
 
 
 def compare_deep(bench, clients, name):

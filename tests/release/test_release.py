@@ -15,11 +15,13 @@ RECORDED = answers.recorded()
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(daemon, tmp_path_factory):
     started = []
 
     @functools.cache
     def named(name):
+        if name == "plain":
+            return daemon
         started.append(answers.start_server(name, tmp_path_factory.mktemp(name)))
         return started[-1]
 

@@ -1,0 +1,49 @@
+"""Every kernel under each of compute-sanitizer's tools, which must find nothing."""
+
+import os
+import re
+import shutil
+import signal
+
+import pytest
+
+from harness import ONE_DEVICE
+from workload import content_of, operations
+
+SANITIZER = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
+
+# Odd sizes, so that blocks and tiles overhang. A new kernel gets a line here, or in workload.py.
+SIZE = "width=67&height=35&iterations=300&cycle=20"
+PAIR = "a=random:131x37:1&b=random:259x37:2"
+QUERIES = [
+    f"render?{SIZE}&precision=f32&shading=distance&samples=3",
+    f"render?{SIZE}&precision=f64&format=npy&field=distance&shortcuts=off",
+    f"render?{SIZE}&re=-1.999999999986535470632318380618&im=0&span=2e-22",
+    f"render?{SIZE}&julia=0,1&re=0&im=0&span=1e-20&format=npy",
+    f"render?{SIZE}&format=jpeg",
+    f"movie?{SIZE}&span=1&seconds=1&fps=2",
+    *(f"distance?{PAIR}&{more}" for more in [
+        "metric=cosine", "metric=minkowski&p=3", "dtype=f64&metric=chebyshev", "k=5",
+        "k=200&dtype=f64"]),
+    "distance?a=random:131x2&condensed=on&metric=haversine",
+    "saxpy?a=random:33x31&b=random:33x31:1&dtype=f64",
+]
+
+
+@pytest.mark.skipif(not SANITIZER, reason="compute-sanitizer is not installed")
+@pytest.mark.skipif(not ONE_DEVICE.startswith("cuda"), reason="needs a GPU")
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+def test_the_kernels_are_clean_and_agree_with_the_cpu(start_daemon, tmp_path, tool):
+    pid_file = tmp_path / "pid"
+    wrapper = [SANITIZER, f"--tool={tool}", "--error-exitcode=9", "--target-processes=all",
+               "sh", "-c", 'echo $$ >"$0"; exec "$@"', pid_file]
+    cpu = start_daemon(devices="cpu")
+    gpu = start_daemon(devices=ONE_DEVICE, wrapper=wrapper, hang_seconds=300, log_level="notice")
+    try:
+        for query, body in [*operations(), *((query, None) for query in QUERIES)]:
+            found, expected = (content_of(each.post(f"/v1/{query}", body)) for each in (gpu, cpu))
+            assert found == expected, query
+    finally:
+        os.kill(int(pid_file.read_text()), signal.SIGTERM)  # the daemon, so that the tool sums up
+        assert gpu.process.wait(60) == 0, gpu.log()[:4000]
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", gpu.log()), gpu.log()[:4000]
