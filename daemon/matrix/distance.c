@@ -114,12 +114,19 @@ static bool run(const struct call *call, struct error *error)
     return done;
 }
 
+#define NEIGHBOURS_SCHEMA                                                                    \
+    "{\"type\":\"object\",\"required\":[\"index\",\"distance\"],\"properties\":{\"index\":{" \
+    "\"type\":\"array\",\"items\":{\"type\":\"array\",\"items\":{\"type\":\"integer\"}}},"   \
+    "\"distance\":{\"type\":\"array\",\"items\":{\"type\":\"array\",\"items\":{\"type\":["   \
+    "\"number\",\"null\"]}}}}}"
+
 const struct operation distance_operation = {
     .name = "distance",
     .summary = "Distances between the rows of a and b, or each row's k nearest",
     .params = PROBLEM_TABLES(distance_params, metric_params),
     .body_param = "a",
     .content_types = result_content_types,
+    .json_schema = "{\"anyOf\":[" RESULT_SCHEMA "," NEIGHBOURS_SCHEMA "]}",
     .check = check,
     .run = run,
 };

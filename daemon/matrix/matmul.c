@@ -272,6 +272,7 @@ const struct operation matmul_operation = {
     .params = PROBLEM_TABLES(matmul_params),
     .body_param = "a",
     .content_types = result_content_types,
+    .json_schema = RESULT_SCHEMA,
     .check = check,
     .run = run,
 };

@@ -23,6 +23,11 @@ struct result_array {
 /* By format. Ends with NULL. */
 extern const char *const result_content_types[];
 
+/* JSON Schema for a number, a vector or a matrix, in which NaN is null. */
+#define RESULT_SCHEMA                                                                     \
+    "{\"type\":[\"number\",\"null\",\"array\"],\"items\":{\"type\":[\"number\",\"null\"," \
+    "\"array\"],\"items\":{\"type\":[\"number\",\"null\"]}}}"
+
 /* Refuses a result past max-result. Gives its size, or for text the least that it can be. */
 bool result_check(const struct result_array *, uint64_t *bytes, struct error *);
 

@@ -150,6 +150,7 @@ const struct operation saxpy_operation = {
     .params = PROBLEM_TABLES(saxpy_params),
     .body_param = "a",
     .content_types = result_content_types,
+    .json_schema = RESULT_SCHEMA,
     .check = check,
     .run = run,
 };

@@ -88,6 +88,9 @@ const struct operation minibrot_operation = {
     .params = PARAM_TABLES(view_params, search_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("application/json"),
+    .json_schema = "{\"type\":\"object\",\"required\":[\"re\",\"im\",\"span\",\"period\"],"
+                   "\"properties\":{\"re\":{\"type\":\"string\"},\"im\":{\"type\":\"string\"},"
+                   "\"span\":{\"type\":\"string\"},\"period\":{\"type\":\"integer\"}}}",
     .is_query = true,
     .run = minibrot_run,
 };

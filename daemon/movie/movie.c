@@ -210,6 +210,7 @@ const struct operation movie_operation = {
         PARAM_TABLES(movie_params, view_params, style_params, picture_params, encoding_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png", "image/jpeg"),
+    .headers = report_header_names,
     .check = movie_check,
     .run = movie_run,
 };

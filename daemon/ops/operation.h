@@ -18,7 +18,9 @@ struct operation {
     const struct param *const *params;
     const char *body_param;           /* the file that a bare request body is, or NULL */
     const char *const *content_types; /* of its results; ends with NULL */
-    bool is_query;                    /* answers with a little JSON, and is never a job */
+    const char *json_schema;          /* of a result that is JSON */
+    const char *const *headers; /* that a result may have, or NULL; see http/routes/headers.c */
+    bool is_query;              /* answers with a little JSON, and is never a job */
 
     /* Finds what is wrong with the args without using a device or the sink, so that a job is
      * refused rather than accepted and failed. Gives the result's size, or the least it can be,

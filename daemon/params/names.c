@@ -1,10 +1,12 @@
 /* Finding parameters by name, and listing them. */
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 #include "params/param.h"
 
 #define LONGEST_NAME 40
+#define SHORTEST_ABBREVIATION 3
 
 const struct param *params_find(const struct param *const *tables, const char *name)
 {
@@ -15,35 +17,67 @@ const struct param *params_find(const struct param *const *tables, const char *n
     return NULL;
 }
 
-/* Edits from one to the other, doubled so that a common beginning can break ties. */
-static int unlikeness(const char *typed, const char *name)
+static char plain(char typed)
 {
-    int length = (int)strnlen(typed, LONGEST_NAME), row[LONGEST_NAME + 1];
-    for (int i = 0; i <= length; i++)
-        row[i] = i;
-    for (const char *letter = name; *letter; letter++) {
-        int diagonal = row[0]++;
-        for (int i = 1; i <= length; i++) {
-            int replaced = diagonal + (tolower((uint8_t)typed[i - 1]) != *letter);
-            diagonal = row[i];
-            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+    return (char)(typed == '_' ? '-' : tolower((uint8_t)typed));
+}
+
+/* Letters added, dropped, replaced or swapped with a neighbour (Damerau, 1964). */
+static int count_edits(const char *typed, int typed_length, const char *name, int name_length)
+{
+    int edits[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    for (int i = 0; i <= typed_length; i++) {
+        for (int j = 0; j <= name_length; j++) {
+            if (i == 0 || j == 0) {
+                edits[i][j] = i + j;
+                continue;
+            }
+            int fewest = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
+            fewest = MIN(fewest, edits[i - 1][j - 1] + (plain(typed[i - 1]) != name[j - 1]));
+            if (i > 1 && j > 1 && plain(typed[i - 1]) == name[j - 2] &&
+                plain(typed[i - 2]) == name[j - 1])
+                fewest = MIN(fewest, edits[i - 2][j - 2] + 1);
+            edits[i][j] = fewest;
         }
     }
-    bool abbreviates = strncasecmp(typed, name, length) == 0;
-    return 2 * (abbreviates ? MIN(row[length], 1) : row[length]) - (tolower(*typed) == *name);
+    return edits[typed_length][name_length];
+}
+
+/* The edits, doubled so that a common beginning can break ties; or INT_MAX unless it is a near
+ * miss, which abbreviates the name or has at most one letter in three wrong. */
+static int unlikeness(const char *typed, const char *name)
+{
+    int typed_length = (int)strnlen(typed, LONGEST_NAME),
+        name_length = (int)strnlen(name, LONGEST_NAME);
+    int edits = count_edits(typed, typed_length, name, name_length);
+    if (typed_length >= SHORTEST_ABBREVIATION && strncasecmp(typed, name, typed_length) == 0)
+        edits = MIN(edits, 1);
+    if (3 * edits > MAX(typed_length, name_length))
+        return INT_MAX;
+    return 2 * edits - (plain(*typed) == *name);
 }
 
 bool params_check_name(const struct param *const *tables, const char *name, struct error *error)
 {
     if (params_find(tables, name))
         return true;
-    const char *nearest = NULL;
-    for (; *tables; tables++)
-        for (const struct param *param = *tables; param->name; param++)
-            if (!nearest || unlikeness(name, param->name) < unlikeness(name, nearest))
-                nearest = param->name;
-    if (!nearest)
+    if (!*tables)
         return fail(error, STATUS_INVALID, "unknown parameter '%.64s'; none is taken here", name);
+    const char *nearest = NULL;
+    for (int least = INT_MAX; *tables; tables++) {
+        for (const struct param *param = *tables; param->name; param++) {
+            int distance = unlikeness(name, param->name);
+            if (distance < least) {
+                least = distance;
+                nearest = param->name;
+            }
+        }
+    }
+    if (!nearest)
+        return fail(
+            error, STATUS_INVALID,
+            "unknown parameter '%.64s'; --help and /v1/openapi.json list those that there are",
+            name);
     return fail(error, STATUS_INVALID, "unknown parameter '%.64s'; did you mean '%s'?", name,
                 nearest);
 }

@@ -36,7 +36,7 @@ struct param {
 
 const struct param *params_find(const struct param *const *tables, const char *name);
 
-/* Refuses a name that no table has, and suggests the nearest. */
+/* Refuses a name that no table has, and suggests one that it nearly is. */
 bool params_check_name(const struct param *const *tables, const char *name, struct error *);
 bool params_check_names(const struct param *const *tables, const struct args *, struct error *);
 

@@ -234,6 +234,12 @@ const struct operation location_operation = {
     .params = PARAM_TABLES(location_params, view_params, style_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("application/json", "text/plain", "application/toml"),
+    .json_schema =
+        "{\"description\":\"Parameters of "
+        "render\",\"type\":\"object\",\"properties\":{\"iterations\":{\"type\":\"integer\"},"
+        "\"width\":{\"type\":\"integer\"},\"height\":{\"type\":\"integer\"},\"samples\":{\"type\":"
+        "\"integer\"}},\"additionalProperties\":{\"type\":\"string\"}}",
+    .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "render/auto.h"
 #include "render/image_file.h"
+#include "render/report.h"
 
 #define PROBE_SHARE 0.1 /* of the progress bar */
 #define ORBIT_SHARE 0.2
@@ -81,6 +82,7 @@ const struct operation render_operation = {
         PARAM_TABLES(view_params, style_params, picture_params, format_params, encoding_params),
     .body_param = "location",
     .content_types = encoding_content_types,
+    .headers = report_header_names,
     .check = render_check,
     .run = render_run,
 };

@@ -69,6 +69,9 @@ char *report_query(const struct picture *picture)
     return NULL;
 }
 
+const char *const report_header_names[] = { "Mandeld-Render", "Mandeld-Probe", RESULT_IGNORED,
+                                            NULL };
+
 void report_headers(struct result_info *info, const struct picture *picture, double median)
 {
     /* A decimal of RFC 8941 has at most three places, so a finer cycle is a string. */

@@ -11,3 +11,5 @@ void report_headers(struct result_info *, const struct picture *, double median)
 
 /* Adds Mandeld-Ignored, if anything was. report_headers does it for a picture. */
 void report_ignored(struct result_info *, const struct ignored *);
+
+extern const char *const report_header_names[]; /* ends with NULL */

@@ -5,6 +5,7 @@
 
 #include "render/picture.h"
 #include "render/render.h"
+#include "render/report.h"
 
 #define TILE_SIDE "256"
 #define MAP_LEFT (-2.5)
@@ -149,5 +150,6 @@ const struct operation tile_operation = {
     .summary = "A 256 by 256 map tile; tile 0/0/0 covers re -2.5 to 1.5 and im -2 to 2",
     .params = PARAM_TABLES(address_params, julia_params, style_params),
     .content_types = PARAM_CHOICES("image/png"),
+    .headers = report_header_names,
     .run = tile_run,
 };

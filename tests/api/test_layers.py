@@ -5,12 +5,13 @@ import re
 
 from harness import ROOT
 
+SOURCES = (".c", ".h", ".cc", ".hh", ".cu", ".cuh")
 HTTP_LAYERS = ["routes", "dispatch", "exchange", "body", "connection"]
 
 
 def includes_under(folder):
     return {path: re.findall(r'#include "(.*?)"', path.read_text())
-            for path in (ROOT / folder).rglob("*") if path.suffix in (".c", ".h", ".cc", ".hh", ".cu", ".cuh")}
+            for path in (ROOT / folder).rglob("*") if path.suffix in SOURCES}
 
 
 def test_kernels_know_nothing_of_the_daemon():

@@ -227,3 +227,13 @@ def test_each_request_is_one_line_with_a_journal_priority(start_daemon):
     server.get("/v1/render", width="1\n<0>forged").problem(400)
     assert "width must be" in await_log(server, " 400 ")
     assert server.log().count(" GET ") == 2 and "\n<0>" not in server.log()
+
+
+@pytest.mark.parametrize("typed, meant", [
+    ("widht", "width"), ("Height", "height"), ("iter", "iterations"), ("pallete", "palette"),
+    ("colouring", "coloring"), ("max_iterations", "iterations"), ("RE", "re"), ("zom", "zoom"),
+    ("power", None), ("x", None), ("probe", None), ("scale", None), ("", None), ("z" * 99, None),
+])
+def test_only_a_near_miss_gets_a_suggestion(daemon, typed, meant):
+    detail = daemon.get(f"/v1/render?{typed}=2").problem(400)
+    assert f"did you mean '{meant}'?" in detail if meant else "did you mean" not in detail

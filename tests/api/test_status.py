@@ -14,6 +14,8 @@ from wire import ENDLESS, SMALL, metrics
 jsonschema = pytest.importorskip("jsonschema")
 Validator = jsonschema.Draft202012Validator
 
+ORDINARY_HEADERS = {"Date", "Connection", "Content-Type", "Content-Length", "Transfer-Encoding",
+                    "Cache-Control", "X-Content-Type-Options", "Content-Security-Policy"}
 TINY = {"width": 16, "height": 16, "iterations": 50}
 PAIR = {"a": "random:2x2", "b": "random:2x2"}
 EXAMPLES = {
@@ -58,6 +60,23 @@ def test_the_document_is_valid(document):
     assert len(names) == len(set(names))
 
 
+def closed(schema):
+    """The same schema, but refusing members that it does not describe."""
+    if isinstance(schema, list):
+        return list(map(closed, schema))
+    if not isinstance(schema, dict):
+        return schema
+    default = {"additionalProperties": False} if schema.get("type") == "object" else {}
+    return default | {k: closed(v) for k, v in schema.items()}
+
+
+def test_every_json_reply_has_a_schema(document):
+    for path, methods in document["paths"].items():
+        for response in (each for m in methods.values() for each in m["responses"].values()):
+            for content_type, content in response.get("content", {}).items():
+                assert "schema" in content or not content_type.endswith("json"), path
+
+
 class Contract:
     """Makes requests, and holds each request and reply to the document."""
 
@@ -67,12 +86,12 @@ class Contract:
                         for method in methods}
 
     def validate(self, value, schema):
-        Validator(schema | {"components": self.document["components"]}).validate(value)
+        Validator(closed(schema | {"components": self.document["components"]})).validate(value)
 
     def call(self, status, method, path, params=None, headers=None, **parts):
         operation = self.document["paths"][path][method]
         declared = {each["name"] for each in operation["parameters"]}
-        assert declared >= {*(params or ()), *parts}
+        assert declared >= {*(params or ()), *(headers or ()), *parts}
         if method == "post" and params:
             content = operation["requestBody"]["content"]
             self.validate(params, content["application/json"]["schema"])
@@ -82,7 +101,9 @@ class Contract:
                                         **(params or {}))
         assert reply.status == status, reply.body
         responses = operation["responses"]
-        self.check_body(reply, responses.get(str(status)) or responses[f"{status // 100}XX"])
+        response = responses.get(str(status)) or responses[f"{status // 100}XX"]
+        self.check_body(reply, response)
+        assert set(reply.headers) - ORDINARY_HEADERS <= set(response["headers"]), path
         if status < 300:
             self.untried.discard((method, path))
         return reply
@@ -120,6 +141,10 @@ def test_every_route_keeps_to_the_document(daemon, document):
     call(400, "get", "/v1/render", {"width": 0})
     call(206, "get", "/v1/jobs/{id}/result", headers={"Range": "bytes=1-2"}, id=done)
 
+    for status, header, value in [(304, "If-None-Match", "*"), (412, "If-Match", '"other"'),
+                                  (416, "Range", f"bytes={2 ** 40}-")]:
+        call(status, "get", "/v1/jobs/{id}/result", headers={header: value}, id=done)
+
     live = daemon.post(f"/v1/jobs/render?{ENDLESS}").json()["id"]
     call(409, "delete", "/v1/jobs/{id}", id=live)
     call(200, "get", "/v1/jobs", {"limit": 2})
@@ -130,6 +155,20 @@ def test_every_route_keeps_to_the_document(daemon, document):
     call(204, "delete", "/v1/jobs/{id}", id=live)
     call(404, "get", "/v1/jobs/{id}", id=live)
     assert contract.untried == set()
+
+
+@pytest.mark.parametrize("name, params, header", [
+    ("distance", {"a": [[0, 0], [3, 4], [6, 8]], "k": 2}, "Server-Timing"),
+    ("distance", {"a": [[0, 0], [3, 4], [6, 8]], "condensed": True}, "Server-Timing"),
+    ("distance", {"a": [[1, 1], [3, 4]], "metric": "correlation"}, "Server-Timing"),
+    ("matmul", {"a": [1, 2], "b": [3, 4]}, "Server-Timing"),
+    ("saxpy", {"a": [1, 2], "b": [3, 4]}, "Content-Disposition"),
+    ("render", {"width": 16, "height": 16}, "Mandeld-Probe"),
+    ("location", {"re": -1, "width": 9, "samples": 2, "iterations": 99}, "Server-Timing"),
+    ("location", {"re": -1, "shading": "relief", "format": "f3"}, "Mandeld-Ignored"),
+])
+def test_other_shapes_of_result_keep_to_it(daemon, document, name, params, header):
+    assert Contract(daemon, document).call(200, "post", f"/v1/{name}", params).headers[header]
 
 
 def test_metrics_count_what_happened(start_daemon):

@@ -50,5 +50,6 @@ struct route {
 
     enum access access;
     enum pace pace;
+    const char *const *headers; /* that it obeys or sends, or NULL; see routes/headers.c */
     struct answer answers[ROUTE_MAX_ANSWERS];
 };

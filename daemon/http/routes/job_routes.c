@@ -273,6 +273,7 @@ static bool is_an_id(const char *text)
 
 const struct route job_routes[] = {
     { METHOD_POST, "/v1/jobs/{job}", .handle = submit, .pace = PACE_QUEUED,
+      .headers = PARAM_CHOICES("Location"),
       .answers = { THE_JOB(202, "The job, which is now on disk; Location is its address") } },
     { METHOD_GET, "/v1/jobs", "List the jobs, newest first", list,
       .params = PARAM_TABLES(paging_params),
@@ -286,7 +287,10 @@ const struct route job_routes[] = {
       .answers = { { 200, "Its parameters", CONTENT_JSON, PARAMS_SCHEMA }, NO_SUCH_JOB } },
     { METHOD_GET, "/v1/jobs/{id}/result", "Download a job's result", download,
       .params = PARAM_TABLES(wait_params, name_params),
-      .answers = { { 200, "The result", "*/*", NULL },
+      .headers = PARAM_CHOICES("Range", "If-Range", "If-Match", "If-None-Match", "ETag",
+                               "Accept-Ranges", "Content-Range", "Content-Disposition",
+                               "Server-Timing", "Mandeld-Render", "Mandeld-Probe", RESULT_IGNORED),
+      .answers = { { 200, "The result, as the direct request gives it", "*/*", NULL },
                    { 206, "The Range of it that was asked for", "*/*", NULL },
                    { .status = 304, .description = "The result matches If-None-Match" },
                    NO_SUCH_JOB,

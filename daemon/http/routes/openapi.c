@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "http/exchange/reply.h"
+#include "http/routes/headers.h"
 
 #define PROBLEM_SCHEMA                                                                \
     "{\"type\":\"object\",\"required\":[\"title\",\"status\",\"detail\"],"            \
@@ -123,6 +124,44 @@ static void put_path_parts(struct json *json, const char *path)
     }
 }
 
+static bool is_listed(const char *const *names, const char *name)
+{
+    while (names && *names && strcmp(*names, name) != 0)
+        names++;
+    return names && *names;
+}
+
+static void put_header_members(struct json *json, const struct header *header)
+{
+    json_string(json, "description", header->description);
+    json_raw(json, "schema", "{\"type\":\"string\"}");
+}
+
+static void put_request_headers(struct json *json, const struct route *route)
+{
+    for (const struct header *header = known_headers; header->name; header++) {
+        if (!header->is_from_client || !is_listed(route->headers, header->name))
+            continue;
+        json_object(json, NULL);
+        json_string(json, "name", header->name);
+        json_string(json, "in", "header");
+        put_header_members(json, header);
+        json_object_end(json);
+    }
+}
+
+/* Members of a response's `headers`. */
+static void put_reply_headers(struct json *json, const char *const *names)
+{
+    for (const struct header *header = known_headers; header->name; header++) {
+        if (header->is_from_client || !is_listed(names, header->name))
+            continue;
+        json_object(json, header->name);
+        put_header_members(json, header);
+        json_object_end(json);
+    }
+}
+
 static void put_body_type(struct json *json, const struct route *route, const char *content_type,
                           enum place place)
 {
@@ -158,10 +197,14 @@ static void put_content(struct json *json, const char *content_type, const char 
     json_object_end(json);
 }
 
-static void put_answer(struct json *json, const char *status, struct answer answer)
+static void put_answer(struct json *json, const char *status, struct answer answer,
+                       const char *const *headers)
 {
     json_object(json, status);
     json_string(json, "description", answer.description);
+    json_object(json, "headers");
+    put_reply_headers(json, headers);
+    json_object_end(json);
     if (answer.status >= 400 || answer.content_type) {
         json_object(json, "content");
         if (answer.status >= 400)
@@ -173,17 +216,24 @@ static void put_answer(struct json *json, const char *status, struct answer answ
     json_object_end(json);
 }
 
-static void put_result(struct json *json, const struct operation *operation)
+static void put_result(struct json *json, const struct route *route)
 {
+    const struct operation *operation = route->operation;
     json_object(json, "200");
     json_string(json, "description", "The result");
+    json_object(json, "headers");
+    put_reply_headers(json, operation->headers);
+    put_reply_headers(json, PARAM_CHOICES("Server-Timing", "Content-Disposition"));
+    put_reply_headers(json, route->headers);
+    json_object_end(json);
     json_object(json, "content");
     for (const char *const *type = operation->content_types; *type; type++) {
         const char *const *first = operation->content_types; /* formats may share a type */
         while (strcmp(*first, *type) != 0)
             first++;
         if (first == type)
-            put_content(json, *type, NULL);
+            put_content(json, *type,
+                        strcmp(*type, CONTENT_JSON) == 0 ? operation->json_schema : NULL);
     }
     json_object_end(json);
     json_object_end(json);
@@ -191,24 +241,28 @@ static void put_result(struct json *json, const struct operation *operation)
 
 static void put_responses(struct json *json, const struct route *route)
 {
+    const char *const *busy = PARAM_CHOICES("Retry-After");
     json_object(json, "responses");
     bool has_success = false;
     for (int i = 0; i < ROUTE_MAX_ANSWERS && route->answers[i].status; i++) {
         char status[16];
         snprintf(status, sizeof status, "%u", route->answers[i].status);
-        put_answer(json, status, route->answers[i]);
+        struct answer answer = route->answers[i];
+        put_answer(json, status, answer, answer.status == 503 ? busy : route->headers);
         has_success |= *status == '2';
     }
     if (route->operation && !has_success)
-        put_result(json, route->operation);
+        put_result(json, route);
     put_answer(json, "4XX",
                (struct answer){ .status = 400,
                                 .description = "400 bad input, 401 no token, 403 a foreign origin "
-                                               "or host, 413 past max-upload, 422 past a limit" });
+                                               "or host, 413 past max-upload, 422 past a limit" },
+               PARAM_CHOICES("WWW-Authenticate", "Allow"));
     put_answer(json, "5XX",
                (struct answer){ .status = 500,
                                 .description = "503, with Retry-After, when full or stopping or "
-                                               "when no device is left; 500 for a system fault" });
+                                               "when no device is left; 500 for a system fault" },
+               busy);
     json_object_end(json);
 }
 
@@ -233,6 +287,7 @@ static void put_method(struct json *json, const struct site *site, const struct 
     json_array(json, "parameters");
     put_path_parts(json, route->path);
     put_params(json, route, IN_QUERY);
+    put_request_headers(json, route);
     json_array_end(json);
     if (route->operation && strcmp(method, "post") == 0)
         put_request_body(json, route);

@@ -88,6 +88,7 @@ const struct route operation_routes[] = {
     { METHOD_GET | METHOD_POST, "/v1/{op}", .handle = reply_result, .pace = PACE_QUEUED },
     { METHOD_GET, "/v1/tiles/{z}/{x}/{y}.png", .handle = reply_tile, .operation = &tile_operation,
       .access = ACCESS_TILES, .pace = PACE_QUEUED,
+      .headers = PARAM_CHOICES("If-None-Match", "ETag", "Cache-Control"),
       .answers = { { .status = 304, .description = "The tile matches If-None-Match" },
                    { .status = 404, .description = "The tile is off the map" } } },
     { METHOD_GET, "/v1/palettes", "List the named palettes", reply_palettes, .pace = PACE_INSTANT,

@@ -24,6 +24,11 @@
     "\"memory_bytes\":{\"type\":\"integer\"},\"processors\":{\"type\":\"integer\"},"            \
     "\"f64_ratio\":{\"type\":\"integer\"}}}}}}"
 
+#define DOCUMENT_SCHEMA                                                        \
+    "{\"description\":\"OpenAPI "                                              \
+    "3.1\",\"type\":\"object\",\"required\":[\"openapi\",\"info\",\"paths\"]," \
+    "\"additionalProperties\":true}"
+
 static bool reply_health(struct request *request, struct error *error)
 {
     return reply_constant(request, CONTENT_TEXT, "ok\n", strlen("ok\n"), error);
@@ -88,7 +93,7 @@ const struct route status_routes[] = {
       reply_devices, .pace = PACE_INSTANT,
       .answers = { { 200, "The devices", CONTENT_JSON, DEVICES_SCHEMA } } },
     { METHOD_GET, "/v1/openapi.json", "Describe the API", reply_openapi, .pace = PACE_INSTANT,
-      .answers = { { 200, "This document", CONTENT_JSON, NULL } } },
+      .answers = { { 200, "This document", CONTENT_JSON, DOCUMENT_SCHEMA } } },
     { METHOD_GET, "/metrics", "Report to Prometheus", reply_metrics, .pace = PACE_INSTANT,
       .answers = { { 200, "The metrics", "text/plain", NULL } } },
     { METHOD_GET, "/healthz", "Tell whether the process answers", reply_health,
