@@ -15,6 +15,7 @@
 #include "jobs/job.h"
 
 #define INPUT_ALIGNMENT 64
+#define SLICE_BYTES (8 * MIB) /* between looks at the task */
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
 
@@ -119,12 +120,25 @@ uint64_t folder_input_room(const struct blob *file)
     return divide_up(file->size, INPUT_ALIGNMENT) * INPUT_ALIGNMENT;
 }
 
-static bool write_inputs(int fd, const struct args *args)
+static bool write_input(int fd, const struct blob *file, uint64_t offset, struct task *task,
+                        struct error *error)
+{
+    for (size_t done = 0; done < file->size; done += SLICE_BYTES) {
+        struct blob slice = { (char *)file->data + done, MIN(file->size - done, SLICE_BYTES) };
+        if (!task_check(task, error))
+            return false;
+        if (!write_at(fd, &slice, offset + done))
+            return cannot_save("inputs", error);
+    }
+    return true;
+}
+
+static bool write_inputs(int fd, const struct args *args, struct task *task, struct error *error)
 {
     uint64_t offset = 0;
     for (size_t i = 0; i < args->count; i++) {
         const struct blob *file = args->items[i].file;
-        if (file && !write_at(fd, file, offset))
+        if (file && !write_input(fd, file, offset, task, error))
             return false;
         offset += file ? folder_input_room(file) : 0;
     }
@@ -140,7 +154,7 @@ static bool has_files(const struct args *args)
 }
 
 bool folder_save_inputs(const struct folder *folder, const char *id, const struct args *args,
-                        struct error *error)
+                        struct task *task, struct error *error)
 {
     if (!has_files(args))
         return true;
@@ -148,8 +162,8 @@ bool folder_save_inputs(const struct folder *folder, const char *id, const struc
     int fd = openat(subfolder, id, CREATE_FLAGS, 0600);
     if (fd < 0)
         return cannot_save("inputs", error);
-    bool saved = (write_inputs(fd, args) && fsync(fd) == 0 && fsync(subfolder) == 0) ||
-                 cannot_save("inputs", error);
+    bool saved = write_inputs(fd, args, task, error) &&
+                 ((fsync(fd) == 0 && fsync(subfolder) == 0) || cannot_save("inputs", error));
     close(fd);
     return saved;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "params/args.h"
+#include "scheduler/task.h"
 
 enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, SUBFOLDERS };
 
@@ -27,7 +28,8 @@ struct disk_space folder_disk_space(const struct folder *);
 
 /* A job's files follow one another in one, each taking this much so that the next is aligned. */
 uint64_t folder_input_room(const struct blob *file);
-bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct error *);
+bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct task *,
+                        struct error *);
 
 /* *inputs is NULL if the job has none. */
 bool folder_map_inputs(const struct folder *, const char *id, struct blob **inputs, struct error *);

@@ -155,7 +155,7 @@ bool jobs_submit(struct jobs *jobs, const struct operation *operation, const str
         !task_check(task, error) || !admit(jobs, bytes, &claim, job, error))
         return false;
 
-    bool saved = folder_save_inputs(&jobs->folder, job->id, args, error);
+    bool saved = folder_save_inputs(&jobs->folder, job->id, args, task, error);
     pthread_mutex_lock(&jobs->lock);
     saved = saved && store_add(&jobs->store, job, args, error);
     jobs->arriving--;

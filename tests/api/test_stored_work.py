@@ -91,6 +91,12 @@ def test_jobs_whose_inputs_are_in_each_others_way_do_not_wait_for_ever(start_dae
     assert sorted(finish(daemon, job)["state"] for job in pair) == ["done", "failed"]
 
 
+def test_inputs_that_are_saved_in_slices_are_whole(daemon):
+    a = np.random.default_rng(1).random((1100, 1000))
+    accepted = daemon.post_files("/v1/jobs/saxpy", {"a": npy_of(a), "b": npy_of(-a)}, alpha=2).ok()
+    assert np.array_equal(np.abs(result_of(daemon, accepted.headers["Location"]).array()), a)
+
+
 def test_cancel_stops_the_work_while_the_database_cannot_be_written(start_daemon, tmp_path):
     faults = Faults(tmp_path / "faults")
     daemon = start_daemon(program=FAULTY_PROGRAM, env=faults.env)

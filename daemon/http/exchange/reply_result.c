@@ -20,6 +20,7 @@ struct reply_buffer {
     struct exchange *exchange;
     struct result_info info;
     double output_began;
+    size_t block_bytes; /* of libmicrohttpd's buffer for a stream, which is counted in max-memory */
 
     /* Under the exchange's lock. */
     pthread_cond_t room;
@@ -126,11 +127,15 @@ static bool respond_in_blocks(struct reply_buffer *buffer, struct error *error)
 {
     _Static_assert(RESULT_SIZE_UNKNOWN == MHD_SIZE_UNKNOWN, "passed on as it is");
     bool sized = buffer->info.size != RESULT_SIZE_UNKNOWN;
+    size_t block_bytes = MAX(MIN(buffer->info.size, MIN(BLOCK_BYTES, memory_limit() / 64)), 1);
+    if (!memory_reserve(block_bytes, "a stream's buffer", error))
+        return false;
+    buffer->block_bytes = block_bytes;
     reset_on_close(buffer->exchange, !sized);
     struct MHD_Response *response =
         buffer->exchange->is_head && !sized
             ? response_of_unknown_size()
-            : MHD_create_response_from_callback(buffer->info.size, BLOCK_BYTES, read_block, buffer,
+            : MHD_create_response_from_callback(buffer->info.size, block_bytes, read_block, buffer,
                                                 NULL);
     return respond(buffer, response, 0, error);
 }
@@ -231,7 +236,10 @@ bool reply_result(struct request *request, struct error *error)
 
 void reply_buffer_free(struct reply_buffer *buffer)
 {
-    while (buffer && buffer->count > 0)
+    if (!buffer)
+        return;
+    while (buffer->count > 0)
         drop_first_part(buffer);
+    memory_release(buffer->block_bytes);
     free(buffer);
 }
