@@ -39,6 +39,10 @@ template <enum method, typename formula> struct entry {
             const bla_step<in_f64> &step = ((const bla_step<in_f64> *)from)[i];
             ((bla_step<formula> *)to)[i] = { step, rounded_to<real>(step.start),
                                              rounded_to<real>(step.a), rounded_to<real>(step.b) };
+            if constexpr (formula::SERIES_TERMS > 1)
+                for (int k = 0; k < formula::SERIES_TERMS - 1; k++)
+                    ((bla_step<formula> *)to)[i].series.q[k] = { rounded(step.series.q[k].x),
+                                                                 rounded(step.series.q[k].y) };
         }
     }
 

@@ -20,6 +20,9 @@ template <typename number_type> struct quadratic {
     /* Whether lanes of a vector can be at different counts. */
     static constexpr bool HAS_ONE_PHASE = true;
 
+    /* Of a BLA step's series. It is 1 for a formula that series_merge.hh does not know. */
+    static constexpr int SERIES_TERMS = 8;
+
     /* An object stands at a count, and `next` moves it on by one. Here all steps are alike. */
     KERNEL_METHOD quadratic(const struct iteration &, uint64_t)
     {
@@ -57,7 +60,7 @@ template <typename number_type> struct quadratic {
     template <typename T>
     KERNEL_METHOD jacobian<T> differentiate(jacobian<T> dz, complex<T> z, T dc) const
     {
-        return multiply_add(z + z, dz, dc);
+        return multiply_add_real(z + z, dz, dc);
     }
 
     /* The main cardioid, q(q + x − ¼) < y²/4 with q = |c − ¼|², and the disc |c + 1| < ¼. */
@@ -79,8 +82,8 @@ template <typename number_type> struct quadratic {
     {
         complex<T> sum = { fma(T(2), Z.x, z.x), fma(T(2), Z.y, z.y) };
         if (dz)
-            *dz = multiply_add(sum + z, *dz, dc);
-        return { fma(sum.x, z.x, fma(-sum.y, z.y, c.x)), fma(sum.x, z.y, fma(sum.y, z.x, c.y)) };
+            *dz = multiply_add_real(sum + z, *dz, dc);
+        return multiply_add(sum, z, c);
     }
 
     /* The same in floatexp, before c is added. */
@@ -102,7 +105,7 @@ template <typename number_type> struct quadratic {
 
   private:
     template <typename T>
-    KERNEL_METHOD static complex<T> multiply_add(complex<T> a, complex<T> b, T c)
+    KERNEL_METHOD static complex<T> multiply_add_real(complex<T> a, complex<T> b, T c)
     {
         return { fma(a.x, b.x, fma(-a.y, b.y, c)), fma(a.x, b.y, a.y * b.x) };
     }

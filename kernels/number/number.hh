@@ -18,6 +18,12 @@ template <typename T> KERNEL_FN complex<T> operator+(complex<T> a, complex<T> b)
     return { a.x + b.x, a.y + b.y };
 }
 
+/* a·b + c */
+template <typename T> KERNEL_FN complex<T> multiply_add(complex<T> a, complex<T> b, complex<T> c)
+{
+    return { fma(a.x, b.x, fma(-a.y, b.y, c.x)), fma(a.x, b.y, fma(a.y, b.x, c.y)) };
+}
+
 template <typename T> KERNEL_FN T norm(complex<T> a)
 {
     return fma(a.x, a.x, a.y * a.y);

@@ -38,6 +38,17 @@ KERNEL_FN void bla_choose(const bla_step<formula> *steps, perturb_state<formula>
     state.index = index;
 }
 
+/* Turns the coefficient of w into those of this w, and of its derivative. */
+template <bool wants_derivative, typename formula, typename extended>
+KERNEL_FN void apply_series(const bla_step<formula> &step, extended w, extended *a, extended *by_w)
+{
+    complex<typename formula::real> factor, derivative;
+    step.series.template evaluate<wants_derivative>(mantissa_of(floatexp_at(w, step.w_below)),
+                                                    &factor, &derivative);
+    *by_w = floatexp_multiply(*a, with_exponent(derivative, 0));
+    *a = floatexp_multiply(*a, with_exponent(factor, 0));
+}
+
 /* No BLA step may pass this count. */
 KERNEL_FN uint64_t last_count(const struct iteration &iteration)
 {
@@ -52,7 +63,7 @@ KERNEL_FN enum fate extended_step(const struct scene &scene, perturb_state<formu
     using real = typename formula::real;
     const formula f(scene.iteration, state.count);
     auto orbit = state.tables(scene);
-    auto base = state.base(orbit), z = state.z, w = f.perturb(base, z);
+    auto base = state.base(orbit), z = state.z, w = floatexp_normal(f.perturb(base, z));
     auto a = with_exponent(formula::times_identity(real(1)), 0), b = a;
     uint32_t length = 1;
     if (state.in_bla)
@@ -62,13 +73,17 @@ KERNEL_FN enum fate extended_step(const struct scene &scene, perturb_state<formu
         const bla_step<formula> &step = orbit.bla[state.index];
         a = step.a, b = step.b, length = step.length;
     }
+    auto by_w = a;
+    if constexpr (formula::SERIES_TERMS > 1)
+        if (state.in_bla && w.exponent >= orbit.bla[state.index].linear_below)
+            apply_series<wants_derivative>(orbit.bla[state.index], w, &a, &by_w);
     state.z = floatexp_multiply_add(a, w, floatexp_multiply(b, c));
     if (wants_derivative) {
         /* dz ← a·f′(Z + z)·dz + b, in units of the camera's. */
         auto dw = floatexp_multiply(f.jacobian_at(floatexp_add(base, z)), state.dz);
         b.exponent += scene.camera.exponent;
         auto none = with_exponent(formula::times_identity(real(0)), -FLOATEXP_RANGE);
-        state.dz = floatexp_multiply_add(a, dw, scene.iteration.is_julia ? none : b);
+        state.dz = floatexp_multiply_add(by_w, dw, scene.iteration.is_julia ? none : b);
     }
     state.count += length;
     state.index++;

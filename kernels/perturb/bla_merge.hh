@@ -14,6 +14,7 @@
 
 #include "kernels/number/f64.hh"
 #include "kernels/perturb/orbit.hh"
+#include "kernels/perturb/series_merge.hh"
 
 constexpr int32_t ALWAYS_VALID = 2 * FLOATEXP_RANGE, NEVER_VALID = -3 * FLOATEXP_RANGE;
 
@@ -32,7 +33,7 @@ template <typename formula> struct bla_merger {
     step single(uint32_t index) const
     {
         auto identity = with_exponent(formula::times_identity(1.0), 0);
-        return { { ALWAYS_VALID, ALWAYS_VALID, index < orbit.shape.length },
+        return { { ALWAYS_VALID, ALWAYS_VALID, ALWAYS_VALID, index < orbit.shape.length },
                  orbit.point(index),
                  identity,
                  identity };
@@ -43,10 +44,17 @@ template <typename formula> struct bla_merger {
     {
         const formula f(iteration, (uint64_t)phase + index);
         auto jacobian = f.jacobian_at(y.start);
-        int64_t radius = MIN(MIN(f.linear_below(y.start, bits), brink_radius(y.start, index)),
-                             (int64_t)y.w_below - floatexp_log2(jacobian));
-        x.w_below = lower(x.w_below, radius - floatexp_log2(x.a));
+        int64_t brink = brink_radius(y.start, index);
+        int64_t radius = MIN(MIN(f.linear_below(y.start, bits), brink),
+                             (int64_t)y.linear_below - floatexp_log2(jacobian));
+        x.linear_below = lower(x.linear_below, radius - floatexp_log2(x.a));
         x.c_below = lower(MIN(x.c_below, y.c_below), radius - floatexp_log2(x.b));
+        if constexpr (formula::SERIES_TERMS > 1)
+            series_merger<formula::SERIES_TERMS>::append(x.series, &x.w_below, x.a, y.start, brink,
+                                                         y.length > 1 ? &y.series : NULL, y.w_below,
+                                                         bits);
+        else
+            x.w_below = x.linear_below;
         auto gain = floatexp_multiply(y.a, jacobian);
         x.a = floatexp_normal(floatexp_multiply(gain, x.a));
         x.b = floatexp_multiply_add(gain, x.b, y.b);
@@ -54,11 +62,15 @@ template <typename formula> struct bla_merger {
     }
 
   private:
+    /* The exponent below which z cannot carry Z over the bailout. */
     int64_t brink_radius(struct floatexp point, uint32_t index) const
     {
-        if (point.exponent < 0 ||
-            norm(plain_of(point)) < iteration.bailout_squared * (1 - ORBIT_BRINK))
-            return INT64_MAX;
+        /* R − |Z| > (R² − |Z|²) / 2R, and a quarter of that leaves room for rounded radii. */
+        double room = iteration.bailout_squared - norm(plain_of(point));
+        if (room > iteration.bailout_squared * 0.75)
+            return ALWAYS_VALID; /* z stays below |Z| */
+        if (room > iteration.bailout_squared * ORBIT_BRINK)
+            return ilogb(room / sqrt(iteration.bailout_squared)) - 3;
         const struct floatexp *gap = orbit.extended_at(index);
         return gap && gap->x < 0 ? gap->exponent - point.exponent - BRINK_BITS : NEVER_VALID;
     }

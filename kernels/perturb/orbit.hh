@@ -3,6 +3,7 @@
 
 #include "kernels/number/number.hh"
 #include "kernels/perturb/reference.h"
+#include "kernels/perturb/series.hh"
 
 /* Aligned, so that a GPU loads it at once. In f64 it is a struct orbit_point. */
 template <typename real> struct alignas(2 * sizeof(real)) stored_point {
@@ -10,10 +11,11 @@ template <typename real> struct alignas(2 * sizeof(real)) stored_point {
 };
 
 /* From the offset z at the point `start`, the first iteration is exact, w = f(start + z) −
- * f(start), and the others are linear: z ← a·w + b·c. */
+ * f(start), and the others are linear: z ← a·w + b·c, or as series.hh extends that. */
 template <typename formula> struct alignas(16) bla_step : bla_node {
     typename formula::extended start;
     typename formula::extended_jacobian a, b;
+    bla_series<typename formula::real, formula::SERIES_TERMS> series;
 };
 
 template <typename formula> struct orbit_tables_of {

@@ -27,6 +27,7 @@ struct extended_point {
  * no length at its end. The lowest level comes first. */
 struct bla_node {
     int32_t w_below, c_below; /* validity radii: the exponents of w and c must be below these */
+    int32_t linear_below;     /* below this exponent of w, the step needs no series */
     uint32_t length;          /* in iterations */
     uint32_t longer;          /* the step of the level above that starts here too, or 0 */
     uint32_t shorter;         /* that of the level below; on the lowest level, the index of Z */
