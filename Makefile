@@ -15,7 +15,8 @@ CFLAGS ?= -O2 -g
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
 
-LIBRARIES := libmicrohttpd libpng libjpeg zlib libzip libisal mpfr gmp yajl inih sqlite3 libsystemd
+LIBRARIES := libmicrohttpd libpng libjpeg OpenEXR zlib libzip libisal mpfr gmp yajl inih sqlite3 \
+	libsystemd
 
 # Lazy, because the libraries may be installed during this very run.
 ALL_CPPFLAGS = -D_GNU_SOURCE -I. -Idaemon $(LIBRARY_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS)

@@ -7,6 +7,7 @@
 
 struct escape_args;
 struct resolve_args;
+struct colour_args;
 struct png_args;
 struct yuv_args;
 struct distance_args;
@@ -21,6 +22,7 @@ struct kernels {
     size_t (*escape_scratch_bytes)(void *queue, const struct escape_args *);
     int (*escape)(void *queue, const struct escape_args *);
     int (*resolve)(void *queue, const struct resolve_args *);
+    int (*colour)(void *queue, const struct colour_args *);
 
     /* png/png.h */
     int (*png_encode)(void *queue, const struct png_args *);

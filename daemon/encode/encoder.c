@@ -20,6 +20,8 @@ const struct param format_params[] = {
 };
 
 const struct param encoding_params[] = {
+    { "bits", PARAM_CHOICE, ENCODING(bits), "8", .choices = PARAM_CHOICES("8", "16"),
+      .help = "Of each level in a PNG" },
     { "dpi", PARAM_REAL, ENCODING(dpi), NULL, 1, 1e6, .help = "Written into the file, for print" },
     { "compression", PARAM_CHOICE, ENCODING(compression), "fast",
       .choices = PARAM_CHOICES("fast", "small"), .help = "Small spends time on a smaller PNG" },
@@ -39,8 +41,17 @@ bool encoding_parse(struct encoding *encoding, const char *format, const struct 
     encoding->encoder = encoders[encoding->format];
     if (encoding->field != FIELD_COUNT && encoding->encoder != &npy_encoder)
         return fail(error, STATUS_INVALID, "field is for arrays; add format=npy");
+    if (encoding->bits != BITS_8 && encoding->encoder != &png_encoder)
+        return fail(error, STATUS_INVALID, "bits=16 is for format=png");
     return encoding->encoder == &jpeg_encoder || !args_find(args, "quality") ||
            fail(error, STATUS_INVALID, "quality is for format=jpeg");
+}
+
+bool encoding_inherit(struct encoding *encoding, const struct args *merged, struct error *error)
+{
+    const struct arg *bits = args_find(merged, encoding_params[0].name);
+    return !bits || encoding->encoder != &png_encoder ||
+           param_parse(&encoding_params[0], bits->text, encoding, error);
 }
 
 bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t height,
@@ -82,4 +93,14 @@ bool image_each_strip(struct image *image, bool (*put)(void *, struct output, st
     for (struct output strip; going && run_has_more(image->run);)
         going = run_next(image->run, &strip, error) && put(context, strip, error);
     return going;
+}
+
+static bool put_strip(void *sink, struct output strip, struct error *error)
+{
+    return sink_put(sink, strip.bytes, error);
+}
+
+bool image_put_strips(struct image *image, struct error *error)
+{
+    return image_each_strip(image, put_strip, image->sink, error);
 }

@@ -10,7 +10,8 @@
     ROW(png, "image/png")                \
     ROW(npy, "application/octet-stream") \
     ROW(dat, "application/octet-stream") \
-    ROW(jpeg, "image/jpeg")
+    ROW(jpeg, "image/jpeg")              \
+    ROW(exr, "image/x-exr")
 
 /* What the request says of the file. */
 struct encoding {
@@ -18,6 +19,7 @@ struct encoding {
     const struct encoder *encoder;
     enum { FIELD_COUNT, FIELD_SMOOTH, FIELD_DISTANCE } field;
     enum { COMPRESSION_FAST, COMPRESSION_SMALL } compression;
+    enum { BITS_8, BITS_16 } bits;
     double dpi; /* 0 for none */
     uint64_t quality;
 };
@@ -28,6 +30,9 @@ extern const char *const encoding_content_types[];
 
 /* `format` is a name from EACH_ENCODER, or NULL for the one in the args. */
 bool encoding_parse(struct encoding *, const char *format, const struct args *, struct error *);
+
+/* A PNG keeps the depth of the one that it starts from. `merged` has the location's args too. */
+bool encoding_inherit(struct encoding *, const struct args *merged, struct error *);
 
 /* Refuses an image that the format cannot hold. Gives the least that the file's size can be. */
 bool encoding_check(const struct encoding *, uint32_t width, uint32_t height, uint64_t *bytes,
@@ -54,11 +59,13 @@ struct strip_format {
 struct image {
     const struct encoding *encoding;
     uint32_t width, height;
+    uint64_t iterations;
     const char *query; /* that reproduces it */
     struct run *run;   /* whose outputs are its strips */
     struct task *task;
     struct sink *sink;
     struct result_info info; /* has the headers */
+    struct blob *kfr, *f3; /* its place for other programs, if the encoder asks and they have it */
 };
 
 struct encoder {
@@ -66,6 +73,7 @@ struct encoder {
     uint32_t pixel_bytes; /* in the file; 0 if it is compressed */
     struct strip_format (*strip_format)(const struct encoding *);
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
+    bool holds_locations;
 };
 
 /* Begins the sink, for a file of unknown size. */
@@ -77,6 +85,9 @@ bool image_begin_with(struct image *, struct blob *head, uint64_t bytes, struct 
 /* Hands each strip to `put`, which owns its bytes. */
 bool image_each_strip(struct image *, bool (*put)(void *context, struct output, struct error *),
                       void *context, struct error *);
+
+/* Writes the strips as they are. */
+bool image_put_strips(struct image *, struct error *);
 
 #define DECLARE_ENCODER(name, content_type) extern const struct encoder name##_encoder;
 EACH_ENCODER(DECLARE_ENCODER)

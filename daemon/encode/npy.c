@@ -9,18 +9,13 @@ static struct strip_format strip_format(const struct encoding *encoding)
     return (struct strip_format){ products[encoding->field] };
 }
 
-static bool put_strip(void *sink, struct output strip, struct error *error)
-{
-    return sink_put(sink, strip.bytes, error);
-}
-
 static bool write_npy(struct image *image, struct error *error)
 {
     const char *type = image->encoding->field == FIELD_COUNT ? "'<u8'" : "'<f8'";
     uint64_t shape[] = { image->height, image->width };
     return image_begin_with(image, npy_header(type, 2, shape, error),
                             npy_encoder.pixel_bytes * shape[0] * shape[1], error) &&
-           image_each_strip(image, put_strip, image->sink, error);
+           image_put_strips(image, error);
 }
 
 const struct encoder npy_encoder = { .pixel_bytes = 8, strip_format, write_npy };

@@ -12,7 +12,7 @@ struct png_file {
 static struct strip_format strip_format(const struct encoding *encoding)
 {
     return (struct strip_format){
-        PRODUCT_RGBX,
+        encoding->bits == BITS_16 ? PRODUCT_RGBX16 : PRODUCT_RGBX,
         encoding->compression == COMPRESSION_FAST ? PACKING_PNG : PACKING_NONE,
     };
 }
@@ -31,7 +31,7 @@ static bool put_strip(void *context, struct output strip, struct error *error)
 static bool write_png(struct image *image, struct error *error)
 {
     struct png_description description = { image->width, image->height, image->encoding->dpi,
-                                           image->query };
+                                           image->query, image->encoding->bits == BITS_16 };
     struct png_file file = { image };
     bool done = image_begin(image, error) &&
                 (file.writer = png_writer_open(&description, image->sink, error)) &&

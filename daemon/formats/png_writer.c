@@ -14,7 +14,7 @@ struct png_writer {
     png_structp png;
     png_infop info;
     struct sink *sink;
-    uint32_t width;
+    size_t plane_bytes; /* of one channel in a row */
     bool has_encoded_rows;
     uint32_t adler; /* of those rows */
 
@@ -80,8 +80,10 @@ static void write_head(struct png_writer *writer, const void *argument)
     png_set_compression_level(png, SMALL_LEVEL);
     png_set_compression_buffer_size(png, SMALL_CHUNK_BYTES);
 
-    png_set_IHDR(png, writer->info, description->width, description->height, 8, PNG_COLOR_TYPE_RGB,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(png, writer->info, description->width, description->height,
+                 description->is_16_bit ? 16 : 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_sRGB(png, writer->info, PNG_sRGB_INTENT_PERCEPTUAL);
     if (description->dpi > 0) {
         uint32_t per_metre = (uint32_t)lround(description->dpi / METRES_PER_INCH);
         png_set_pHYs(png, writer->info, per_metre, per_metre, PNG_RESOLUTION_METER);
@@ -125,9 +127,10 @@ struct png_writer *png_writer_open(const struct png_description *description, st
 {
     struct png_writer *writer = malloc(sizeof *writer);
     if (writer) {
-        *writer = (struct png_writer){
-            .sink = sink, .width = description->width, .adler = 1, .error = error
-        };
+        *writer = (struct png_writer){ .sink = sink,
+                                       .plane_bytes = description->width << description->is_16_bit,
+                                       .adler = 1,
+                                       .error = error };
         writer->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer, on_error, NULL);
         writer->info = png_create_info_struct(writer->png);
     }
@@ -148,7 +151,7 @@ bool png_writer_put_encoded(struct png_writer *writer, struct blob *chunks, uint
         return false;
     }
     writer->has_encoded_rows = true;
-    z_off_t filtered_bytes = (z_off_t)rows * (1 + 3 * (z_off_t)writer->width);
+    z_off_t filtered_bytes = (z_off_t)rows * (1 + 3 * (z_off_t)writer->plane_bytes);
     writer->adler = (uint32_t)adler32_combine(writer->adler, adler, filtered_bytes);
     return sink_put(writer->sink, chunks, error);
 }
@@ -156,7 +159,7 @@ bool png_writer_put_encoded(struct png_writer *writer, struct blob *chunks, uint
 bool png_writer_put_pixels(struct png_writer *writer, struct blob *pixels, struct task *task,
                            struct error *error)
 {
-    size_t row_bytes = writer->width * sizeof(uint32_t);
+    size_t row_bytes = 4 * writer->plane_bytes;
     bool done = task_host_enter(task, error);
     if (done) {
         for (size_t at = 0; done && at < pixels->size; at += row_bytes)

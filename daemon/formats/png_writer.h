@@ -7,6 +7,7 @@ struct png_description {
     uint32_t width, height;
     double dpi;        /* 0 for none */
     const char *query; /* for the `mandeld` text chunk */
+    bool is_16_bit;
 };
 
 /* The sink has begun. The head of the file goes to it with the first rows. */

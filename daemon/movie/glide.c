@@ -14,6 +14,7 @@
 struct fit {
     uint64_t iterations;
     double cycle, median; /* the median is NaN if there was nothing to fit */
+    struct quantiles quantiles;
 };
 
 /* The last picture's limit, once it has one, is the most that this may choose. */
@@ -30,6 +31,7 @@ static bool fit_view(struct fit *fit, const struct glide *glide, const struct zo
     bool done = auto_resolve(&picture, &limits, call->task, &fit->median, error);
     fit->iterations = style->iterations;
     fit->cycle = style->cycle;
+    fit->quantiles = style->look.quantiles;
     picture_free(&picture);
     return done;
 }
@@ -83,8 +85,8 @@ static struct colour_key key_between(struct colour_key later, struct colour_key 
 
 static struct colour_key best_key(struct fit fit, enum curve curve)
 {
-    double power = curve == CURVE_ROOT ? 0.5 : 1;
-    return (struct colour_key){ pow(fit.cycle, -power), .middle = pow(fmax(fit.median, 0), power) };
+    double pace = curve == CURVE_ROOT ? pow(fit.cycle, -0.5) : 1 / curve_at(curve, fit.cycle);
+    return (struct colour_key){ pace, .middle = curve_at(curve, fmax(fit.median, 0)) };
 }
 
 static double clamp_ratio(double value, double near, double ratio)
@@ -117,6 +119,10 @@ bool glide_plan(struct glide *glide, struct zoom *zoom, uint64_t frames, const s
     double stretch = (double)(frames - 1) / GLIDE_STRETCHES;
     plan_iterations(glide->iterations, fits, zoom_goes_out(zoom), pow(ITERATIONS_RATIO, stretch));
     plan_colours(glide->colours, fits, style->curve, pow(PACE_RATIO, stretch));
+    for (int key = LAST_KEY; key >= 0; key--) {
+        bool is_empty = isnan(fits[key].median) && key < LAST_KEY;
+        glide->quantiles[key] = is_empty ? glide->quantiles[key + 1] : fits[key].quantiles;
+    }
     return true;
 }
 
@@ -125,8 +131,9 @@ bool glide_plan(struct glide *glide, struct zoom *zoom, uint64_t frames, const s
 static bool recolour(struct picture *picture, struct colour_key key, struct error *error)
 {
     struct style *style = &picture->style;
-    style->cycle = 1 / (style->curve == CURVE_ROOT ? key.pace * key.pace : key.pace);
-    style->offset += key.shift;
+    style->cycle = style->curve == CURVE_ROOT ? 1 / (key.pace * key.pace)
+                                              : curve_inverse(style->curve, 1 / key.pace);
+    style->offset += key.shift * style->look.density;
     char offset[32]; /* for a PNG's text chunk */
     snprintf(offset, sizeof offset, "%.17g", style->offset);
     args_remove(&picture->args, "offset");
@@ -141,6 +148,9 @@ bool glide_apply(const struct glide *glide, double moment, struct picture *pictu
     const double *limits = glide->iterations;
     picture->style.iterations =
         (uint64_t)round(limits[later] * pow(limits[later - 1] / limits[later], part));
+    if (look_needs_quantiles(&picture->style))
+        picture->style.look.quantiles =
+            quantiles_between(&glide->quantiles[later], &glide->quantiles[later - 1], part);
 
     struct colour_key key = key_between(glide->colours[later], glide->colours[later - 1], part);
     bool is_as_last = key.pace == glide->colours[LAST_KEY].pace && key.shift == 0;

@@ -24,6 +24,7 @@ struct glide {
     bool fits_iterations;
     double iterations[GLIDE_STRETCHES + 1];
     struct colour_key colours[GLIDE_STRETCHES + 1];
+    struct quantiles quantiles[GLIDE_STRETCHES + 1]; /* for coloring=histogram */
 };
 
 /* Settles all that the frames share, the zoom's orbit and its last picture's style included. */

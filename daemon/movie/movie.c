@@ -26,7 +26,7 @@ struct movie {
 
 #define MOVIE(name) offsetof(struct movie, name)
 
-static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", NULL };
+static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", "exr", NULL };
 
 static const struct param movie_params[] = {
     { "from-span", PARAM_TEXT, MOVIE(from_span), "4",
@@ -101,6 +101,8 @@ static bool check_format(const struct movie *movie, struct error *error)
 {
     const struct region *crop = &movie->reel.zoom.last.crop;
     const struct sink *sink = movie->call->sink;
+    if (movie->format < FORMAT_FRAMES && movie->encoding.bits != BITS_8)
+        return fail(error, STATUS_INVALID, "bits=16 is for format=png");
     if (movie->format == FORMAT_MP4)
         return ffmpeg_check(crop->width, crop->height, error);
     if (args_find(movie->call->args, "crf"))
@@ -206,10 +208,11 @@ static bool movie_run(const struct call *call, struct error *error)
 const struct operation movie_operation = {
     .name = "movie",
     .summary = "Zoom at constant speed into the view that render's parameters name",
-    .params =
-        PARAM_TABLES(movie_params, view_params, style_params, picture_params, encoding_params),
+    .params = PARAM_TABLES(movie_params, view_params, style_params, look_params, picture_params,
+                           encoding_params),
     .body_param = "location",
-    .content_types = PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png", "image/jpeg"),
+    .content_types =
+        PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png", "image/jpeg", "image/x-exr"),
     .headers = report_header_names,
     .check = movie_check,
     .run = movie_run,

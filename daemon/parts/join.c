@@ -2,6 +2,8 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "formats/exr_attributes.h"
+#include "formats/jpeg_comments.h"
 #include "formats/png_chunks.h"
 #include "movie/ffmpeg.h"
 #include "parts/joiners.h"
@@ -47,6 +49,10 @@ static bool open_ffmpeg(struct join *join, struct error *error)
 
 static bool choose_format(struct join *join, const struct blob *first, struct error *error)
 {
+    if (jpeg_is_file(first) || exr_is_file(first) || output_is(join, ".jpg") ||
+        output_is(join, ".jpeg") || output_is(join, ".exr"))
+        return fail(error, STATUS_INVALID,
+                    "JPEG and EXR cannot be joined; use PNG, which has bits=16");
     if (png_is_file(first))
         return !(output_is(join, ".y4m") || output_is(join, ".mp4")) ||
                fail(error, STATUS_INVALID, "PNG strips join into a .png");

@@ -18,6 +18,7 @@
 
 struct strip {
     uint32_t width, rows;
+    bool is_16_bit;
     double dpi;
     size_t bands_start, bands_end; /* whole chunks, in the file */
     uint32_t adler;
@@ -41,6 +42,7 @@ static bool read_chunks(struct strip *strip, const struct blob *file, struct err
         if (is_chunk(&chunk, "IHDR", IHDR_BYTES)) {
             strip->width = png_get_uint_32(chunk.data);
             strip->rows = png_get_uint_32(chunk.data + 4);
+            strip->is_16_bit = chunk.data[8] == 16;
         } else if (is_chunk(&chunk, "pHYs", PHYS_BYTES)) {
             strip->dpi = png_get_uint_32(chunk.data) * METRES_PER_INCH;
         } else if (strcmp(chunk.type, "IDAT") == 0) {
@@ -116,8 +118,8 @@ static bool check_fit(const struct poster *poster, const struct strip *strip, bo
 static bool begin(struct poster *poster, struct strip *first, struct sink *sink,
                   struct error *error)
 {
-    struct png_description whole = { first->width, first->picture_height, first->dpi,
-                                     first->query };
+    struct png_description whole = { first->width, first->picture_height, first->dpi, first->query,
+                                     first->is_16_bit };
     poster->query = first->query;
     first->query = NULL;
     return sink->begin(sink, &(struct result_info){ "image/png", "png", RESULT_SIZE_UNKNOWN },

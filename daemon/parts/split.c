@@ -103,7 +103,7 @@ static bool run(const struct args *args, struct error *error)
 const struct command split_command = {
     .name = "split",
     .summary = "Print the crop or frames of each part of a poster or a movie",
-    .params = PARAM_TABLES(split_params, movie_only_params, view_params, style_params,
+    .params = PARAM_TABLES(split_params, movie_only_params, view_params, style_params, look_params,
                            picture_params, encoding_params, devices_params),
     .run = run,
 };

@@ -143,7 +143,7 @@ static double fit_cycle(struct probe_statistics *statistics, enum curve curve)
     double low = percentile(statistics, LOW_PERCENTILE),
            high = percentile(statistics, HIGH_PERCENTILE);
     high = fmax(high, fmax(low + 1, LOWEST_HIGH));
-    double cycle = curve == CURVE_ROOT ? pow(sqrt(high) - sqrt(low), 2) : high - low;
+    double cycle = curve_inverse(curve, curve_at(curve, high) - curve_at(curve, low));
     char digits[32];
     snprintf(digits, sizeof digits, "%.2e",
              exp2(round(log2(cycle) * CYCLE_STEPS_AN_OCTAVE) / CYCLE_STEPS_AN_OCTAVE));
@@ -155,7 +155,7 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
 {
     struct style *style = &picture->style;
     *median = NAN;
-    if (style->iterations && style->cycle)
+    if (style->iterations && style->cycle && !look_needs_quantiles(style))
         return true;
     struct probe_statistics statistics;
     if (!(style->iterations
@@ -165,6 +165,8 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
         return false;
     if (!style->cycle)
         style->cycle = fit_cycle(&statistics, style->curve);
+    if (look_needs_quantiles(style))
+        quantiles_fit(&style->look.quantiles, statistics.values, statistics.escaped);
     if (statistics.escaped)
         *median = percentile(&statistics, 50);
     return true;

@@ -1,7 +1,11 @@
 #include "render/drawing.h"
 
+#include "kernels/colour/raw.h"
+
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
+
+#define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
 
 _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan holds the tables");
 
@@ -30,10 +34,65 @@ void drawing_release(struct plan *plan)
         blob_release(plan->inputs[i]);
 }
 
-size_t drawing_pixel_bytes(const struct scene *scene)
+size_t drawing_bytes(const struct scene *scene, struct region region)
 {
-    return is_coloured(scene) ? sizeof(uint32_t) : sizeof(double);
+    enum product product = scene->product == PRODUCT_RAW ? scene->look.product : scene->product;
+    if (product == PRODUCT_CHANNELS)
+        return sizeof(uint32_t) * channels_line_words(scene->look.limit, region.width) *
+               region.height;
+    bool is_rgbx = product == PRODUCT_RGBX || product == PRODUCT_LIGHT;
+    return (is_rgbx ? sizeof(uint32_t) : sizeof(uint64_t)) * region.width * region.height;
 }
+
+/* ---- Patches ---- */
+
+/* Points the launch at the patch whose corner is this pixel. At the image's edge the margin starts
+ * at −1, which is what the camera takes the wrapped number for. */
+static void aim_at_patch(struct drawing *drawing, uint32_t left, uint32_t top)
+{
+    const struct region *region = &drawing->region;
+    const struct look *look = &drawing->args.scene.look;
+    uint32_t width = MIN(drawing->patch_width, region->left + region->width - left);
+    uint32_t height = MIN(drawing->patch_height, region->top + region->height - top);
+    uint32_t samples = look->samples, margin = look_margin(look);
+    drawing->patch = (struct region){ left, top, width, height };
+    drawing->args.region =
+        (struct region){ left * samples - margin, top * samples - margin,
+                         width * samples + 2 * margin, height * samples + 2 * margin };
+}
+
+/* Returns the size of the largest patch's samples. */
+static size_t begin_patches(struct drawing *drawing)
+{
+    const struct region *region = &drawing->region;
+    uint32_t samples = drawing->args.scene.look.samples,
+             pixels = PATCH_SAMPLES / (samples * samples);
+    drawing->patch_width = MIN(region->width, pixels);
+    drawing->patch_height =
+        divide_up(region->height, divide_up(region->height, pixels / drawing->patch_width));
+    aim_at_patch(drawing, region->left, region->top);
+    return sizeof(struct raw_sample) * drawing->args.region.width * drawing->args.region.height;
+}
+
+/* Queues the colouring of the patch that has been drawn. False if that was the last. */
+static bool next_patch(struct drawing *drawing, struct piece *piece)
+{
+    const struct scene *scene = &drawing->args.scene;
+    const struct region region = drawing->region, patch = drawing->patch;
+    struct colour_args colour = { scene->look, scene->colouring.tables, region,
+                                  patch,       drawing->args.pixels,    drawing->pixels };
+    piece_launch(piece, colour, &colour);
+    if (patch.left + patch.width < region.left + region.width)
+        aim_at_patch(drawing, patch.left + patch.width, patch.top);
+    else if (patch.top + patch.height < region.top + region.height)
+        aim_at_patch(drawing, region.left, patch.top + patch.height);
+    else
+        return false;
+    *drawing->args.progress = (struct escape_progress){ 0 };
+    return true;
+}
+
+/* ---- Drawing ---- */
 
 void drawing_begin(struct drawing *drawing, struct piece *piece, const struct scene *scene,
                    struct region region)
@@ -44,10 +103,12 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     for (int i = 0; i < REFERENCE_TABLES; i++)
         args->scene.reference.tables[i] = piece_mirror(piece, piece->inputs[INPUT_REFERENCE + i]);
 
-    size_t pixels = (size_t)region.width * region.height;
-    drawing->pixels = piece_scratch(piece, pixels * drawing_pixel_bytes(scene));
-    args->pixels = scene->product == PRODUCT_LIGHT ? piece_scratch(piece, pixels * sizeof(uint64_t))
-                                                   : drawing->pixels;
+    drawing->region = drawing->patch = region;
+    args->pixels = drawing->pixels = piece_scratch(piece, drawing_bytes(scene, region));
+    if (scene->product == PRODUCT_LIGHT)
+        args->pixels = piece_scratch(piece, sizeof(uint64_t) * region.width * region.height);
+    if (scene->product == PRODUCT_RAW)
+        args->pixels = piece_scratch(piece, begin_patches(drawing));
     args->scratch =
         piece_scratch(piece, piece->device->kernels->escape_scratch_bytes(piece->queue, args));
     args->progress = piece_mapped_buffer(piece, sizeof *args->progress);
@@ -55,23 +116,32 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
         *args->progress = (struct escape_progress){ 0 };
 }
 
+static double share_drawn(const struct drawing *drawing)
+{
+    const struct escape_args *args = &drawing->args;
+    const struct region *region = &drawing->region, *patch = &drawing->patch;
+    double ended = (double)(args->progress->started - args->progress->parked);
+    double samples = (double)args->scene.samples * args->scene.samples;
+    double of_patch = fmin(ended / (samples * args->region.width * args->region.height), 1);
+    double of_rows = (patch->left - region->left + of_patch * patch->width) / region->width;
+    return (patch->top - region->top + of_rows * patch->height) / region->height;
+}
+
 bool drawing_advance(struct drawing *drawing, struct piece *piece)
 {
     const struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
-    const struct escape_progress *progress = args->progress;
-    size_t pixels = (size_t)args->region.width * args->region.height;
-    uint32_t samples = args->scene.samples;
-    if (!progress->finished) {
-        double ended = (double)(progress->started - progress->parked);
-        piece->progress = fmin(ended / ((double)pixels * samples * samples), 1);
+    if (!args->progress->finished ||
+        (args->scene.product == PRODUCT_RAW && next_patch(drawing, piece))) {
+        piece->progress = share_drawn(drawing);
         piece_launch(piece, escape, args);
         return false;
     }
     if (args->scene.product == PRODUCT_LIGHT) {
-        struct resolve_args resolve = { args->pixels, drawing->pixels, pixels, samples,
-                                        args->scene.colouring.tables };
+        struct resolve_args resolve = { args->pixels, drawing->pixels,
+                                        (size_t)args->region.width * args->region.height,
+                                        args->scene.samples, args->scene.colouring.tables };
         piece_launch(piece, resolve, &resolve);
     }
     return true;

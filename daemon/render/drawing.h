@@ -17,9 +17,14 @@ void drawing_release(struct plan *);
 struct drawing {
     struct escape_args args;
     void *pixels; /* in device memory */
+
+    /* Raw samples take much more room than pixels, so they are drawn a patch at a time. */
+    struct region region, patch;
+    uint32_t patch_width, patch_height;
 };
 
-size_t drawing_pixel_bytes(const struct scene *);
+/* Of a region's pixels. */
+size_t drawing_bytes(const struct scene *, struct region);
 
 void drawing_begin(struct drawing *, struct piece *, const struct scene *, struct region);
 

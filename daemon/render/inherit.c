@@ -1,5 +1,8 @@
 #include "render/inherit.h"
 
+#include <string.h>
+
+#include "formats/location/palette_file.h"
 #include "view/view.h"
 
 #define SPAN_DIGITS 17
@@ -50,6 +53,39 @@ static bool make_way(struct args *saved, const struct args *args, const struct l
     return true;
 }
 
+/* Whether the request changes this parameter, other than within the family of its default. */
+static bool leaves_family(const struct args *saved, const struct args *args, const char *name,
+                          const char *const *family)
+{
+    const struct arg *was = args_find(saved, name), *is = args_find(args, name);
+    const char *old = was ? was->text : family[0], *new = is && is->text ? is->text : old;
+    int members = 0;
+    for (; *family; family++)
+        members += !strcasecmp(old, *family) + !strcasecmp(new, *family);
+    return members < 2 && strcasecmp(old, new) != 0;
+}
+
+/* Drops colours that would hide the request's, or whose numbers would now mean something else. */
+static void make_way_for_colours(struct args *saved, const struct args *args)
+{
+    if (leaves_family(saved, args, "coloring", PARAM_CHOICES("smooth", "bands", "stripes")))
+        remove_all(saved, PARAM_CHOICES("cycle", "density", "curve", "shift"));
+    if (leaves_family(saved, args, "curve", PARAM_CHOICES("root", "linear")))
+        remove_all(saved, PARAM_CHOICES("cycle", "density"));
+    if (args_find(args, "cycle"))
+        args_remove(saved, "density");
+    if (args_find(args, "palette"))
+        args_remove(saved, "waves");
+    if (leaves_family(
+            saved, args, "shading",
+            PARAM_CHOICES("off", "distance", "relief", "distance,relief", "relief,distance")))
+        args_remove(saved, "strength");
+    const struct arg *quantiles = args_find(saved, "quantiles");
+    if (quantiles && strchr(quantiles->text, ',') &&
+        has_any(args, PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula")))
+        args_remove(saved, "quantiles");
+}
+
 static bool add_missing(struct args *to, const struct args *from, struct error *error)
 {
     for (size_t i = 0; i < from->count; i++)
@@ -58,8 +94,22 @@ static bool add_missing(struct args *to, const struct args *from, struct error *
     return true;
 }
 
+/* Lays a palette file's colours over those that were saved. */
+static bool recolour(struct location *saved, const struct arg *palette_file, struct error *error)
+{
+    struct location colours = { .ignored = saved->ignored };
+    bool done = palette_file_read(palette_file, &colours, error);
+    for (size_t i = 0; i < colours.params.count; i++)
+        args_remove(&saved->params, colours.params.items[i].name);
+    done = done && add_missing(&saved->params, &colours.params, error);
+    saved->ignored = colours.ignored;
+    args_free(&colours.params);
+    return done;
+}
+
 bool inherit_location(struct args *merged, struct ignored *ignored, const struct args *args,
-                      const struct arg *location, const struct limits *limits, struct error *error)
+                      const struct arg *location, const struct arg *palette_file,
+                      const struct limits *limits, struct error *error)
 {
     if (location && !location->file)
         return fail(error, STATUS_INVALID,
@@ -67,7 +117,9 @@ bool inherit_location(struct args *merged, struct ignored *ignored, const struct
     struct location saved = { 0 };
     bool done = (!location || (location_read(location->file, &saved, error) &&
                                make_way(&saved.params, args, limits, error))) &&
-                add_missing(merged, args, error) && add_missing(merged, &saved.params, error);
+                (!palette_file || recolour(&saved, palette_file, error));
+    make_way_for_colours(&saved.params, args);
+    done = done && add_missing(merged, args, error) && add_missing(merged, &saved.params, error);
     *ignored = saved.ignored;
     args_free(&saved.params);
     if (done && has_any(merged, PARAM_CHOICES("formula", "stretch")))

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/fractal/scene.h"
-
 const struct palette palettes[] = {
     { "default",
       "070b1e,0d1b45,16407e,2478ad,5fbcd3,d5f0ea,fdf0c2,f9bd55,e8742c,ad2f3d,551a4d,1c1033" },
@@ -27,22 +25,25 @@ struct ring {
     uint8_t colours[PALETTE_SIZE][3];
 };
 
-static double linear_of(double srgb)
+double linear_of(double srgb)
 {
     return srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
 }
 
-static void fill_tables(struct colour_tables *tables, const struct ring *ring)
+static void fill_tables(struct colour_tables *tables, const struct ring *ring, enum blend blend)
 {
     for (int entry = 0; entry <= PALETTE_SIZE; entry++) {
         int index = entry * ring->count / PALETTE_SIZE;
-        double blend = (double)(entry * ring->count % PALETTE_SIZE) / PALETTE_SIZE;
+        double part = (double)(entry * ring->count % PALETTE_SIZE) / PALETTE_SIZE;
+        part = blend == BLEND_LINEAR ? part : (1 - cos(M_PI * part)) / 2;
         const uint8_t *from = ring->colours[index % ring->count];
         const uint8_t *to = ring->colours[(index + 1) % ring->count];
-        for (int channel = 0; channel < 3; channel++)
-            tables->palette[entry][channel] =
-                (float)linear_of((from[channel] + (to[channel] - from[channel]) * blend) / 255);
-        tables->palette[entry][3] = 0;
+        for (int channel = 0; channel < 3; channel++) {
+            double level = (from[channel] + (to[channel] - from[channel]) * part) / 255;
+            tables->srgb_palette[entry][channel] = (float)level;
+            tables->palette[entry][channel] = (float)linear_of(level);
+        }
+        tables->palette[entry][3] = tables->srgb_palette[entry][3] = 0;
     }
     const size_t brightest = sizeof tables->srgb - 1;
     for (size_t level = 0, light = 0; level <= 255; level++) {
@@ -52,20 +53,31 @@ static void fill_tables(struct colour_tables *tables, const struct ring *ring)
     }
 }
 
+static bool take_colour(uint8_t colour[3], const char **text)
+{
+    *text += strspn(*text, " ");
+    *text += **text == '#';
+    size_t digits = strspn(*text, "0123456789abcdefABCDEF");
+    unsigned long hex = strtoul(*text, NULL, 16);
+    for (int channel = 0; channel < 3; channel++)
+        colour[2 - channel] = digits == 6 ? hex >> 8 * channel : (hex >> 4 * channel & 15) * 0x11;
+    *text += digits + strspn(*text + digits, " ");
+    return digits == 6 || digits == 3;
+}
+
+bool colour_parse(uint8_t colour[3], const char *name, const char *text, struct error *error)
+{
+    const char *rest = text;
+    return (take_colour(colour, &rest) && !*rest) ||
+           fail(error, STATUS_INVALID, "%s must be a hex colour such as ff8800, not '%.64s'", name,
+                text);
+}
+
 static bool parse_ring(struct ring *ring, const char *text)
 {
     for (ring->count = 0; ring->count < PALETTE_SIZE; text++) {
-        text += strspn(text, " ");
-        text += *text == '#';
-        size_t digits = strspn(text, "0123456789abcdefABCDEF");
-        if (digits != 6 && digits != 3)
+        if (!take_colour(ring->colours[ring->count++], &text))
             return false;
-        unsigned long hex = strtoul(text, NULL, 16);
-        for (int channel = 0; channel < 3; channel++)
-            ring->colours[ring->count][2 - channel] =
-                digits == 6 ? hex >> 8 * channel : (hex >> 4 * channel & 15) * 0x11;
-        ring->count++;
-        text += digits + strspn(text + digits, " ");
         if (*text != ',')
             return !*text;
     }
@@ -81,7 +93,7 @@ static void refuse(const char *text, struct error *error)
     error_prefix(error, "palette must be one of ");
 }
 
-static struct blob *build_tables(const char *colours, struct error *error)
+static struct blob *build_tables(const char *colours, enum blend blend, struct error *error)
 {
     struct ring ring;
     if (!parse_ring(&ring, colours)) {
@@ -90,7 +102,7 @@ static struct blob *build_tables(const char *colours, struct error *error)
     }
     struct blob *tables = blob_new(sizeof(struct colour_tables), "the palette", error);
     if (tables)
-        fill_tables(tables->data, &ring);
+        fill_tables(tables->data, &ring, blend);
     return tables;
 }
 
@@ -102,21 +114,21 @@ const char *palette_colours(const char *text)
     return text;
 }
 
-struct blob *palette_tables(const char *text, struct error *error)
+struct blob *palette_tables(const char *text, enum blend blend, struct error *error)
 {
     /* Kept for good, so that devices keep their copies too. */
-    static struct blob *named[COUNT_OF(palettes)];
+    static struct blob *named[COUNT_OF(palettes)][BLEND_STEPS + 1];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
     size_t i = 0;
     while (palettes[i].name && strcasecmp(palettes[i].name, text) != 0)
         i++;
     if (!palettes[i].name)
-        return build_tables(text, error);
+        return build_tables(text, blend, error);
     pthread_mutex_lock(&lock);
-    if (!named[i])
-        named[i] = build_tables(palettes[i].colours, error);
-    struct blob *tables = blob_retain(named[i]);
+    if (!named[i][blend])
+        named[i][blend] = build_tables(palettes[i].colours, blend, error);
+    struct blob *tables = blob_retain(named[i][blend]);
     pthread_mutex_unlock(&lock);
     return tables;
 }

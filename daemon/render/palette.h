@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/blob.h"
+#include "kernels/colour/look.h"
 
 struct palette {
     const char *name;
@@ -15,4 +16,10 @@ extern const struct palette palettes[];
 const char *palette_colours(const char *text);
 
 /* A struct colour_tables for a name or a list of hex colours. */
-struct blob *palette_tables(const char *text, struct error *);
+struct blob *palette_tables(const char *text, enum blend, struct error *);
+
+/* One hex colour, as the parameter of this name. */
+bool colour_parse(uint8_t colour[3], const char *name, const char *text, struct error *);
+
+/* The light of a level of sRGB, each from 0 to 1. */
+double linear_of(double srgb);

@@ -21,23 +21,27 @@ const struct param style_params[] = {
     { "samples", PARAM_COUNT, STYLE(samples), "1", 1, 8,
       .help = "N by N samples a pixel, averaged in linear light" },
     { "coloring", PARAM_CHOICE, STYLE(coloring), "smooth",
-      .choices = PARAM_CHOICES("smooth", "bands"), .help = "Colour by smooth value, or by count" },
+      .choices = PARAM_CHOICES("smooth", "bands", "distance", "histogram", "stripes", "gradient",
+                               "gradient,smooth"),
+      .help = "Colour by smooth value, count, distance, share of the view, angles or steepness" },
     { "shading", PARAM_CHOICE, STYLE(shading), "off",
-      .choices = PARAM_CHOICES("off", "distance", "relief"),
-      .help = "Crisp filaments, or a lit landscape, from the distance estimate" },
+      .choices = PARAM_CHOICES("off", "distance", "relief", "distance,relief", "slopes",
+                               "relief,distance"),
+      .help = "Crisp filaments, a lit landscape, both, or the slopes of Kalles Fraktaler" },
     { "palette", PARAM_TEXT, STYLE(palette), "default",
       .help = "A name, or hex colours such as 000000,ff8800" },
     { "cycle", PARAM_REAL, STYLE(cycle), "auto", 1e-12, 1e30, .automatic = true,
       .help = "Iterations in the palette's first round; auto fits the view" },
     { "offset", PARAM_REAL, STYLE(offset), "0", .min = -INFINITY,
       .help = "Where the palette starts, in rounds" },
-    { "curve", PARAM_CHOICE, STYLE(curve), "root", .choices = PARAM_CHOICES("root", "linear"),
-      .help = "Each round of the palette is longer than the last, or all are equal" },
+    { "curve", PARAM_CHOICE, STYLE(curve), "root", .choices = PARAM_CHOICES(CURVE_NAMES),
+      .help =
+          "Rounds of the palette are equal on a line, and each longer than the last on others" },
     { 0 },
 };
 
 struct framing {
-    const struct arg *location;
+    const struct arg *location, *palette_file;
     const char *crop;
 };
 
@@ -45,6 +49,8 @@ const struct param picture_params[] = {
     { "location", PARAM_FILE, offsetof(struct framing, location),
       .help = "A .kfr, a .f3.toml, or mandeld's picture or JSON, to start from; other parameters "
               "override it" },
+    { "palette-file", PARAM_FILE, offsetof(struct framing, palette_file),
+      .help = "A .map, .kfp or .kfr, for its colours alone; other parameters override it" },
     { "crop", PARAM_TEXT, offsetof(struct framing, crop),
       .help = "x,y,w,h: only these pixels, exactly as they are in the whole image" },
     { 0 },
@@ -90,16 +96,18 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
     *picture = (struct picture){ 0 };
     struct framing framing = { 0 };
     if (!params_parse(picture_params, args, &framing, error) ||
-        !inherit_location(&picture->args, &picture->ignored, args, framing.location, limits,
-                          error) ||
+        !inherit_location(&picture->args, &picture->ignored, args, framing.location,
+                          framing.palette_file, limits, error) ||
         !view_parse(&picture->view, &picture->args, limits, error)) {
         args_free(&picture->args);
         return false;
     }
     bool parsed = params_parse(style_params, &picture->args, &picture->style, error) &&
+                  look_parse(&picture->style, &picture->args, error) &&
                   parse_crop(picture, framing.crop, error) &&
                   check_limits(picture, limits, error) &&
-                  (picture->colour_tables = palette_tables(picture->style.palette, error));
+                  (picture->colour_tables =
+                       palette_tables(picture->style.palette, picture->style.look.blend, error));
     if (!parsed)
         picture_free(picture);
     return parsed;
@@ -127,7 +135,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
     struct variant variant = precision_variant(picture_precision(picture));
     uint32_t samples = style->samples;
     bool has_colour = product == PRODUCT_RGBX;
-    return (struct scene){
+    struct scene scene = {
         .camera = view_camera(view, view->width * samples, view->height * samples,
                               variant.method == METHOD_PERTURBATION),
         .iteration = { .variant = variant,
@@ -147,4 +155,11 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .product = has_colour && samples > 1 ? PRODUCT_LIGHT : product,
         .samples = samples,
     };
+    if (product > PRODUCT_RAW || (has_colour && !look_is_plain(style))) {
+        scene.look = look_of(picture, &(struct formula_program){ 0 }, product);
+        scene.iteration.wants_derivative = look_wants_derivative(&scene.look);
+        scene.product = PRODUCT_RAW;
+        scene.samples = 1;
+    }
+    return scene;
 }

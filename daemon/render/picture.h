@@ -4,6 +4,7 @@
 #include "formats/location/location.h"
 #include "kernels/fractal/launch.h"
 #include "ops/operation.h"
+#include "render/look.h"
 #include "render/precision.h"
 
 struct style {
@@ -14,9 +15,10 @@ struct style {
     enum precision precision;
     enum shading shading;
     enum curve curve;
-    enum { COLORING_SMOOTH, COLORING_BANDS } coloring;
+    enum coloring coloring;
     bool shortcuts;
     const char *palette;
+    struct look_style look;
 };
 
 extern const struct param style_params[];
@@ -32,7 +34,7 @@ struct picture {
         *references; /* an orbit of the same anchor to borrow, or NULL to get its own */
 };
 
-/* `location` and `crop`. */
+/* `location`, `palette-file` and `crop`. */
 extern const struct param picture_params[];
 
 /* Needs picture_free only if it succeeds. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "formats/location/palette_file.h"
 #include "formats/text.h"
 #include "render/inherit.h"
 #include "render/palette.h"
@@ -18,13 +19,15 @@
 enum format { FORMAT_JSON, FORMAT_KFR, FORMAT_F3 };
 
 struct request {
-    const struct arg *location;
+    const struct arg *location, *palette_file;
     enum format format;
 };
 
 static const struct param location_params[] = {
     { "location", PARAM_FILE, offsetof(struct request, location),
       .help = "The file: " LOCATION_KINDS "; other parameters override it" },
+    { "palette-file", PARAM_FILE, offsetof(struct request, palette_file),
+      .help = "For its colours alone: " PALETTE_KINDS },
     { "format", PARAM_CHOICE, offsetof(struct request, format), "json",
       .choices = PARAM_CHOICES("json", "kfr", "f3"),
       .help = "Render's parameters, or a file for Kalles Fraktaler or Fraktaler 3" },
@@ -183,6 +186,18 @@ static struct blob *as_file(location_writer *write, struct picture *picture, str
     return file;
 }
 
+struct blob *place_file(location_writer *write, const struct picture *picture, const char *query,
+                        struct error *error)
+{
+    struct picture resolved = *picture;
+    resolved.args = (struct args){ 0 };
+    struct blob *file = args_add_query(&resolved.args, query, strlen(query), error)
+                            ? as_file(write, &resolved, error)
+                            : NULL;
+    args_free(&resolved.args);
+    return file;
+}
+
 /* ---- The operation ---- */
 
 /* A file alone is only translated, so that it opens whatever this server would refuse to draw. */
@@ -231,7 +246,7 @@ static bool run(const struct call *call, struct error *error)
 const struct operation location_operation = {
     .name = "location",
     .summary = "Read a saved place, or save one for another program",
-    .params = PARAM_TABLES(location_params, view_params, style_params),
+    .params = PARAM_TABLES(location_params, view_params, style_params, look_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("application/json", "text/plain", "application/toml"),
     .json_schema =

@@ -20,7 +20,8 @@ static bool parse(struct render *render, const struct call *call, struct error *
     if (!encoding_parse(&render->encoding, NULL, call->args, error) ||
         !picture_parse(picture, call->args, call->limits, error))
         return false;
-    if (encoding_check(&render->encoding, picture->crop.width, picture->crop.height,
+    if (encoding_inherit(&render->encoding, &picture->args, error) &&
+        encoding_check(&render->encoding, picture->crop.width, picture->crop.height,
                        &render->least_bytes, error))
         return true;
     picture_free(picture);
@@ -78,8 +79,8 @@ static bool render_run(const struct call *call, struct error *error)
 const struct operation render_operation = {
     .name = "render",
     .summary = "Draw a place in the Mandelbrot set, or in a Julia set, at any depth",
-    .params =
-        PARAM_TABLES(view_params, style_params, picture_params, format_params, encoding_params),
+    .params = PARAM_TABLES(view_params, style_params, look_params, picture_params, format_params,
+                           encoding_params),
     .body_param = "location",
     .content_types = encoding_content_types,
     .headers = report_header_names,

@@ -49,7 +49,20 @@ static void put_table(FILE *query, const struct param *table, const struct args 
     }
 }
 
-char *report_query(const struct picture *picture)
+/* Only what is not as by default, so that a plain picture's query stays short. */
+static void put_look(FILE *query, const struct picture *picture)
+{
+    for (const struct param *param = look_params; param->name; param++) {
+        const struct arg *arg = args_find(&picture->args, param->name);
+        if (arg && strcmp(arg->text, param->fallback) != 0 && strcmp(arg->name, "quantiles") != 0)
+            put_pair(query, arg->name, arg->text);
+    }
+    const struct quantiles *quantiles = &picture->style.look.quantiles;
+    for (uint32_t i = 0; picture->style.coloring == COLORING_HISTOGRAM && i < quantiles->count; i++)
+        fprintf(query, "%s%s", i ? "," : "&quantiles=", spell(quantiles->values[i]).text);
+}
+
+char *report_query(const struct picture *picture, bool is_16_bit)
 {
     char *text;
     size_t size;
@@ -61,6 +74,9 @@ char *report_query(const struct picture *picture)
             precision_name(picture));
     put_pair(query, "cycle", spell(picture->style.cycle).text);
     put_table(query, style_params, &picture->args);
+    put_look(query, picture);
+    if (is_16_bit)
+        put_pair(query, "bits", "16");
     put_table(query, picture_params, &picture->args);
     bool failed = ferror(query);
     if (fclose(query) == 0 && !failed)

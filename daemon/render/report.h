@@ -4,7 +4,7 @@
 #include "render/picture.h"
 
 /* The query string that reproduces the picture, to be freed; NULL if memory ran out. */
-char *report_query(const struct picture *);
+char *report_query(const struct picture *, bool is_16_bit);
 
 /* Mandeld-Render, and Mandeld-Probe unless `median` is NaN. */
 void report_headers(struct result_info *, const struct picture *, double median);

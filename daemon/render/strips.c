@@ -33,17 +33,19 @@ struct region strips_part(const struct strips *strips, uint64_t first, uint64_t 
 
 static void encode(struct strip *strip, struct piece *piece)
 {
-    uint32_t width = strip->drawing.args.region.width, rows = strip->drawing.args.region.height;
-    strip->png = (struct png_args){ strip->drawing.pixels, width, rows };
-    strip->png.scratch = piece_scratch(piece, png_scratch_bytes(width, rows));
-    strip->png.chunks = piece_scratch(piece, png_bound(width, rows));
+    const struct drawing *drawing = &strip->drawing;
+    bool is_16_bit = drawing->args.scene.look.product == PRODUCT_RGBX16;
+    struct png_shape shape = { drawing->region.width, drawing->region.height, is_16_bit };
+    strip->png = (struct png_args){ drawing->pixels, shape };
+    strip->png.scratch = piece_scratch(piece, png_scratch_bytes(shape));
+    strip->png.chunks = piece_scratch(piece, png_bound(shape));
     strip->png.summary = piece_mapped_buffer(piece, sizeof *strip->png.summary);
     piece_launch(piece, png_encode, &strip->png);
 }
 
 static void deliver_yuv(const struct strip *strip, struct piece *piece)
 {
-    uint32_t width = strip->drawing.args.region.width, rows = strip->drawing.args.region.height;
+    uint32_t width = strip->drawing.region.width, rows = strip->drawing.region.height;
     size_t bytes = yuv_bytes(width, rows);
     struct yuv_args args = { strip->drawing.pixels, width, rows, piece_scratch(piece, bytes) };
     piece_launch(piece, yuv, &args);
@@ -73,8 +75,7 @@ static enum step strip_step(struct piece *piece)
     if (strips->packing == PACKING_YUV)
         deliver_yuv(strip, piece);
     else
-        piece_deliver(piece, strip->drawing.pixels,
-                      drawing_pixel_bytes(&strips->scene) * part.width * part.height);
+        piece_deliver(piece, strip->drawing.pixels, drawing_bytes(&strips->scene, part));
     return STEP_DONE;
 }
 
@@ -84,13 +85,14 @@ bool strips_plan(struct plan *plan, struct strips *strips, const struct picture 
     const struct region *region = &strips->region;
     struct region unit = strips_part(strips, 0, 1);
     uint64_t pixels = (uint64_t)unit.width * unit.height;
-    uint64_t samples = pixels * strips->scene.samples * strips->scene.samples;
+    uint64_t side = MAX(strips->scene.samples, strips->scene.look.samples);
+    uint64_t samples = pixels * side * side;
     *plan = (struct plan){
         .units =
             divide_up(region->by_columns ? region->width : region->height, lines_a_unit(strips)),
         .first_units = divide_up(FIRST_SAMPLES, samples),
         .min_units = divide_up(FEWEST_SAMPLES, samples),
-        .max_units = MAX(MOST_BYTES / (pixels * drawing_pixel_bytes(&strips->scene)), 1),
+        .max_units = MAX(MOST_BYTES / drawing_bytes(&strips->scene, unit), 1),
         .step = strip_step,
         .state_size = sizeof(struct strip),
         .recipe = strips,

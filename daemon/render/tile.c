@@ -148,7 +148,7 @@ static bool tile_run(const struct call *call, struct error *error)
 const struct operation tile_operation = {
     .name = "tile",
     .summary = "A 256 by 256 map tile; tile 0/0/0 covers re -2.5 to 1.5 and im -2 to 2",
-    .params = PARAM_TABLES(address_params, julia_params, style_params),
+    .params = PARAM_TABLES(address_params, julia_params, style_params, look_params),
     .content_types = PARAM_CHOICES("image/png"),
     .headers = report_header_names,
     .run = tile_run,

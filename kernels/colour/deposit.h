@@ -21,6 +21,8 @@ KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
     double count = (double)(int64_t)escape->count;
     if (scene->product == PRODUCT_COUNT) {
         ((uint64_t *)pixels)[at] = escape->count;
+    } else if (scene->product == PRODUCT_RAW) {
+        ((struct raw_sample *)pixels)[at] = raw_sample_of(scene, escape);
     } else if (!escape->count) {
         if (scene->product == PRODUCT_RGBX)
             ((uint32_t *)pixels)[at] = 0;

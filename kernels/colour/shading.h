@@ -14,10 +14,6 @@ KERNEL_FN double facing_lamp(const struct camera *camera, const struct escape *e
     return fabs(cosine) <= 2 ? cosine : 0; /* not NaN */
 }
 
-struct shade {
-    float gain, gloss;
-};
-
 KERNEL_FN struct shade shade_of(const struct scene *scene, const struct escape *escape)
 {
     struct shade shade = { 1, 0 };
@@ -31,8 +27,5 @@ KERNEL_FN struct shade shade_of(const struct scene *scene, const struct escape *
     /* Level far from the set, and where its slopes are too fine for a pixel to show. */
     double heights = pixels * scene->samples / scene->camera.rows;
     double steepness = (1 - 1 / (1 + 4 * pixels)) / (1 + 12 * heights);
-    float lit = (float)(steepness * facing_lamp(&scene->camera, escape));
-    shade.gain = 0.85f + lit * (lit < 0 ? 0.78f : 0.55f);
-    shade.gloss = lit > 0 ? 0.03f * lit * lit * lit : 0;
-    return shade;
+    return relief_shade((float)(steepness * facing_lamp(&scene->camera, escape)));
 }

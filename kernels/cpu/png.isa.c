@@ -22,11 +22,11 @@ struct encoding {
 
 /* ---- Filtering ---- */
 
-/* A group of pixels, seen in three ways. */
+/* A group of words, seen in three ways. A pixel is one word, or two at 16 bits. */
 typedef uint8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint32_t pixels __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t pairs __attribute__((vector_size(VECTOR_BYTES)));
-#define GROUP_PIXELS (VECTOR_BYTES / 4)
+#define GROUP_WORDS (VECTOR_BYTES / 4)
 
 static bytes choose(bytes mask, bytes yes, bytes no)
 {
@@ -51,16 +51,16 @@ static bytes paeth(bytes left, bytes above, bytes corner)
 
 static __attribute__((noinline)) bytes read_edge(const uint32_t *row, int width, int x)
 {
-    pixels group = { 0 };
-    for (int i = x < 0; i < GROUP_PIXELS && x + i < width; i++)
+    words group = { 0 };
+    for (int i = x < 0 ? -x : 0; i < GROUP_WORDS && x + i < width; i++)
         group[i] = row[x + i];
     return (bytes)group;
 }
 
-/* The pixels from x on, where x may be -1. Outside the row it is black. */
+/* The words from x on, where x may be a pixel before 0. Outside the row it is black. */
 static inline bytes read_group(const uint32_t *row, int width, int x)
 {
-    if (x < 0 || x + GROUP_PIXELS > width)
+    if (x < 0 || x + GROUP_WORDS > width)
         return read_edge(row, width, x);
     bytes group;
     memcpy(&group, row + x, sizeof group);
@@ -68,28 +68,31 @@ static inline bytes read_group(const uint32_t *row, int width, int x)
 }
 
 /* Writes the whole group and two bytes more, even at the end of a row. */
-static void write_rgb(uint8_t *out, bytes group)
+static void write_rgb(uint8_t *out, bytes group, int pixel_words)
 {
-    pairs packed = ((pairs)group & 0xffffff) | (pairs)group >> 32 << 24;
+    pairs packed =
+        pixel_words == 2 ? (pairs)group : ((pairs)group & 0xffffff) | (pairs)group >> 32 << 24;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < GROUP_PIXELS / 2; i++)
+    for (size_t i = 0; i < GROUP_WORDS / 2; i++)
         memcpy(out + 6 * i, &(uint64_t){ packed[i] }, sizeof(uint64_t));
 }
 
-static void filter_row(uint8_t *out, const uint32_t *row, int width, bool is_first)
+/* The width is in words. */
+KERNEL_FN void filter_row(uint8_t *out, const uint32_t *row, int width, int pixel_words,
+                          bool is_first)
 {
     const uint32_t *above = is_first ? row : row - width;
     int width_above = is_first ? 0 : width; /* with black above it, Paeth's filter is Sub */
     bytes colours = { 0 };
-    for (int x = 0; x < width; x += GROUP_PIXELS) {
-        bytes here = read_group(row, width, x), left = read_group(row, width, x - 1);
+    for (int x = 0; x < width; x += GROUP_WORDS) {
+        bytes here = read_group(row, width, x), left = read_group(row, width, x - pixel_words);
         bytes over = read_group(above, width_above, x);
-        bytes corner = read_group(above, width_above, x - 1);
-        write_rgb(out + 1 + 3 * (size_t)x, here - paeth(left, over, corner));
+        bytes corner = read_group(above, width_above, x - pixel_words);
+        write_rgb(out + 1 + 3 * (size_t)x, here - paeth(left, over, corner), pixel_words);
         colours |= here | over;
     }
     uint64_t any_colour = 0;
-    for (size_t i = 0; i < GROUP_PIXELS / 2; i++)
+    for (size_t i = 0; i < GROUP_WORDS / 2; i++)
         any_colour |= ((pairs)colours)[i];
     out[0] = filter_type(!any_colour, is_first);
 }
@@ -130,13 +133,18 @@ static void encode_band(void *context, size_t band)
 {
     const struct encoding *encoding = context;
     const struct png_layout *layout = &encoding->layout;
-    uint32_t width = layout->width, rows = rows_of_band(layout, band);
-    const uint32_t *top = encoding->args->pixels + band * layout->band_rows * width;
+    bool is_16_bit = encoding->args->shape.is_16_bit;
+    uint32_t width = layout->width << is_16_bit, rows = rows_of_band(layout, band);
+    const uint32_t *top =
+        (const uint32_t *)encoding->args->pixels + band * layout->band_rows * width;
     uint8_t *filtered = encoding->filtered + band * (layout->band_pitch + sizeof(bytes));
     for (size_t y = 0; y < rows; y++)
-        filter_row(filtered + filtered_bytes(width, y), top + y * width, width, y == 0);
+        if (is_16_bit)
+            filter_row(filtered + y * layout->row_bytes, top + y * width, width, 2, y == 0);
+        else
+            filter_row(filtered + y * layout->row_bytes, top + y * width, width, 1, y == 0);
 
-    size_t size = filtered_bytes(width, rows);
+    size_t size = layout->row_bytes * rows;
     uint8_t *chunk = encoding->args->chunks + band * layout->band_bound;
     encoding->bands[band].adler = isal_adler32(1, filtered, size);
     encoding->bands[band].bytes = deflate_chunk(chunk, layout->band_bound, filtered, size);
@@ -144,7 +152,7 @@ static void encode_band(void *context, size_t band)
 
 int PER_ISA(cpu_png_encode)(void *pool, const struct png_args *args)
 {
-    struct png_layout layout = png_layout_of(args->width, args->rows);
+    struct png_layout layout = png_layout_of(args->shape);
     struct png_summary *bands = args->scratch, all = { .adler = 1 };
     struct encoding encoding = { args, layout, bands, (uint8_t *)(bands + layout.bands) };
     thread_pool_for(pool, layout.bands, encode_band, &encoding);
@@ -154,8 +162,8 @@ int PER_ISA(cpu_png_encode)(void *pool, const struct png_args *args)
             return ENOMEM;
         memmove(args->chunks + all.bytes, args->chunks + i * layout.band_bound, bands[i].bytes);
         all.bytes += bands[i].bytes;
-        all.adler = adler32_combine(all.adler, bands[i].adler,
-                                    filtered_bytes(args->width, rows_of_band(&layout, i)));
+        all.adler =
+            adler32_combine(all.adler, bands[i].adler, layout.row_bytes * rows_of_band(&layout, i));
     }
     *args->summary = all;
     return 0;

@@ -10,7 +10,7 @@
 
 static strip lay_out(const png_args *args)
 {
-    png_layout layout = png_layout_of(args->width, args->rows);
+    png_layout layout = png_layout_of(args->shape);
     adler_sums *adler = (adler_sums *)args->scratch;
     segment_notes *segments = (segment_notes *)(adler + 1);
     chunk_notes *chunks = (chunk_notes *)(segments + layout.bands * layout.band_segments);
@@ -19,9 +19,9 @@ static strip lay_out(const png_args *args)
 }
 
 /* About four words a thread. */
-static uint32_t threads_for_row(uint32_t width)
+static uint32_t threads_for_row(size_t bytes)
 {
-    return MIN(roundup(width / 5 + 1, 32), 1024);
+    return MIN(roundup(bytes / 15 + 1, 32), 1024);
 }
 
 int cuda_png_encode(void *queue, const png_args *args)
@@ -31,7 +31,11 @@ int cuda_png_encode(void *queue, const png_args *args)
     dim3 rows(strip.band_rows, strip.bands), segments(strip.band_segments, strip.bands);
     dim3 chunks(strip.band_chunks, strip.bands);
 
-    filter_rows<<<rows, threads_for_row(strip.width), 0, stream>>>(strip, args->pixels);
+    uint32_t threads = threads_for_row(strip.row_bytes);
+    if (args->shape.is_16_bit)
+        filter_rows<<<rows, threads, 0, stream>>>(strip, (const uint64_t *)args->pixels);
+    else
+        filter_rows<<<rows, threads, 0, stream>>>(strip, (const uint32_t *)args->pixels);
     survey_segments<<<segments, THREADS, 0, stream>>>(strip, args->chunks);
     fit_chunks<<<chunks, THREADS, 0, stream>>>(strip);
     emit_segments<<<segments, THREADS, 0, stream>>>(strip, (uint32_t *)args->chunks, args->summary);

@@ -4,6 +4,7 @@ const struct kernels cuda_kernels = {
     .escape_scratch_bytes = cuda_escape_scratch_bytes,
     .escape = cuda_escape,
     .resolve = cuda_resolve,
+    .colour = cuda_colour,
     .png_encode = cuda_png_encode,
     .yuv = cuda_yuv,
     .distance = cuda_distance,

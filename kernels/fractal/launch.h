@@ -42,3 +42,12 @@ struct resolve_args {
     uint32_t samples;
     const struct colour_tables *tables;
 };
+
+/* Turns raw samples into the look's product, for one patch of a region. */
+struct colour_args {
+    struct look look;
+    const struct colour_tables *tables;
+    struct region region, patch;  /* in pixels of the whole image */
+    const struct raw_sample *raw; /* the patch's and look_margin around them, row by row */
+    void *pixels;                 /* the region's */
+};

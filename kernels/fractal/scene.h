@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/camera.h"
-#include "kernels/colour/colouring.h"
+#include "kernels/colour/look.h"
 #include "kernels/fractal/iteration.h"
 #include "kernels/perturb/reference.h"
 
@@ -13,6 +13,7 @@ struct scene {
     struct colouring colouring;
     enum product product;
     uint32_t samples; /* along each side of a pixel */
+    struct look look; /* for PRODUCT_RAW, whose pixels are single samples */
 };
 
 KERNEL_FN bool is_coloured(const struct scene *scene)

@@ -120,7 +120,7 @@ static __device__ uint32_t write_chunk_head(uint32_t *output, const placement &a
 
 static __device__ uint32_t finish_adler(const strip &strip)
 {
-    uint64_t size = filtered_bytes(strip.width, strip.rows);
+    uint64_t size = strip.row_bytes * strip.rows;
     return (size + strip.adler->weighted) % ADLER_MODULUS << 16 |
            (1 + strip.adler->plain) % ADLER_MODULUS;
 }

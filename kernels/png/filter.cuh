@@ -50,6 +50,15 @@ static __device__ byte_window read_window(const uint32_t *row, uint32_t width, i
              __byte_perm(pixel(x - 1), pixel(x), selector) };
 }
 
+/* The same for 16 bits, where a pixel has six bytes. */
+static __device__ byte_window read_window(const uint64_t *row, uint32_t width, int first)
+{
+    uint32_t x = (uint32_t)(first + 6) / 6 - 1, skipped = (uint32_t)(first + 6) % 6 * 8;
+    auto pixel = [&](uint32_t at) { return at < width ? row[at] : 0; };
+    return { (uint32_t)(pixel(x) >> skipped | pixel(x + 1) << (48 - skipped)),
+             (uint32_t)(pixel(x - 1) >> skipped | pixel(x) << (48 - skipped)) };
+}
+
 /* Writes those of the word's bytes that are in the row, where it starts at byte `first`. */
 static __device__ void write_word(uint8_t *row, int size, int first, uint32_t word)
 {
@@ -60,18 +69,19 @@ static __device__ void write_word(uint8_t *row, int size, int first, uint32_t wo
             row[i] = word >> 8 * (i - first);
 }
 
-static __global__ void filter_rows(strip strip, const uint32_t *__restrict__ pixels)
+template <typename pixel>
+static __global__ void filter_rows(strip strip, const pixel *__restrict__ pixels)
 {
     uint32_t band = blockIdx.y, y = blockIdx.x, width = strip.width;
     if (y >= rows_of_band(&strip, band))
         return;
-    const uint32_t *row = pixels + (size_t)(band * strip.band_rows + y) * width;
-    uint8_t *out = strip.filtered + band * strip.band_pitch + filtered_bytes(width, y) + 1;
+    const pixel *row = pixels + (size_t)(band * strip.band_rows + y) * width;
+    uint8_t *out = strip.filtered + band * strip.band_pitch + strip.row_bytes * y + 1;
 
     /* With black above it, Paeth's filter is Sub. */
-    const uint32_t *row_above = y ? row - width : row;
+    const pixel *row_above = y ? row - width : row;
     uint32_t width_above = y ? width : 0, colours = 0;
-    int size = 3 * width, misalignment = (uintptr_t)out % 4;
+    int size = strip.row_bytes - 1, misalignment = (uintptr_t)out % 4;
     for (int first = 4 * (int)threadIdx.x - misalignment; first < size; first += 4 * blockDim.x) {
         byte_window here = read_window(row, width, first);
         byte_window above = read_window(row_above, width_above, first);

@@ -10,14 +10,15 @@ uint32_t png_band_rows(uint32_t width)
     return MAX(BAND_PIXELS / width, BAND_MIN_ROWS);
 }
 
-struct png_layout png_layout_of(uint32_t width, uint32_t rows)
+struct png_layout png_layout_of(struct png_shape shape)
 {
-    uint32_t band_rows = MIN(png_band_rows(width), rows);
-    size_t bytes = filtered_bytes(width, band_rows);
+    uint32_t width = shape.width, rows = shape.rows, band_rows = MIN(png_band_rows(width), rows);
+    size_t row_bytes = 1 + (size_t)width * (shape.is_16_bit ? 6 : 3), bytes = row_bytes * band_rows;
     uint32_t segments = howmany(bytes, SEGMENT_BYTES);
     return (struct png_layout){
         .width = width,
         .rows = rows,
+        .row_bytes = row_bytes,
         .bands = howmany(rows, band_rows),
         .band_rows = band_rows,
         .band_segments = segments,
@@ -28,15 +29,15 @@ struct png_layout png_layout_of(uint32_t width, uint32_t rows)
     };
 }
 
-size_t png_bound(uint32_t width, uint32_t rows)
+size_t png_bound(struct png_shape shape)
 {
-    struct png_layout layout = png_layout_of(width, rows);
+    struct png_layout layout = png_layout_of(shape);
     return layout.bands * layout.band_bound;
 }
 
-size_t png_scratch_bytes(uint32_t width, uint32_t rows)
+size_t png_scratch_bytes(struct png_shape shape)
 {
-    struct png_layout layout = png_layout_of(width, rows);
+    struct png_layout layout = png_layout_of(shape);
     size_t notes = (size_t)layout.band_segments * SEGMENT_NOTES_BYTES +
                    (size_t)layout.band_chunks * CHUNK_NOTES_BYTES;
     return LAUNCH_NOTES_BYTES + layout.bands * (notes + layout.band_pitch);

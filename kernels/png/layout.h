@@ -21,17 +21,13 @@
 /* The counts are those of a whole band. The last band may leave some unused. */
 struct png_layout {
     uint32_t width, rows;
+    size_t row_bytes; /* filtered */
     uint32_t bands, band_rows, band_segments, band_chunks;
     size_t band_pitch; /* from one band's filtered bytes to the next's */
     size_t band_bound; /* of its chunks; a multiple of 16 */
 };
 
-KERNEL_API struct png_layout png_layout_of(uint32_t width, uint32_t rows);
-
-KERNEL_FN size_t filtered_bytes(uint32_t width, uint32_t rows)
-{
-    return (1 + 3 * (size_t)width) * rows;
-}
+KERNEL_API struct png_layout png_layout_of(struct png_shape);
 
 /* Rows take Paeth's filter: choosing among them all gains about 1% on fractals. Where a row and
  * the one above are black it gives zeros as None does, and with None the run goes on unbroken. */

@@ -10,14 +10,19 @@ struct png_summary {
     uint32_t adler; /* Adler-32 of these rows' filtered bytes */
 };
 
+struct png_shape {
+    uint32_t width, rows; /* whole bands, but for the picture's last */
+    bool is_16_bit;
+};
+
 struct png_args {
-    const uint32_t *pixels;      /* RGBX: red in the low byte, and a high byte of 0 */
-    uint32_t width, rows;        /* whole bands, but for the picture's last */
+    const void *pixels; /* red, green and blue as in the file, and then a level of 0 */
+    struct png_shape shape;
     void *scratch;               /* png_scratch_bytes, uninitialised */
     uint8_t *chunks;             /* png_bound, uninitialised; both are aligned to 16 */
     struct png_summary *summary; /* in a mailbox */
 };
 
 KERNEL_API uint32_t png_band_rows(uint32_t width);
-KERNEL_API size_t png_scratch_bytes(uint32_t width, uint32_t rows);
-KERNEL_API size_t png_bound(uint32_t width, uint32_t rows);
+KERNEL_API size_t png_scratch_bytes(struct png_shape);
+KERNEL_API size_t png_bound(struct png_shape);

@@ -58,7 +58,7 @@ struct strip : png_layout {
     /* How many of a band's filtered bytes lie in this range of its segments. */
     __device__ uint32_t bytes_in(uint32_t band, uint32_t first, uint32_t count) const
     {
-        uint32_t all = filtered_bytes(width, rows_of_band(this, band));
+        uint32_t all = row_bytes * rows_of_band(this, band);
         return min(all, (first + count) * SEGMENT_BYTES) - min(all, first * SEGMENT_BYTES);
     }
 };

@@ -92,8 +92,8 @@ static __device__ void add_to_adler(const strip &strip, const cell &cell)
     if (threadIdx.x > 0)
         return;
 
-    uint64_t from_segment = filtered_bytes(strip.width, strip.rows - blockIdx.y * strip.band_rows) -
-                            blockIdx.x * SEGMENT_BYTES;
+    uint64_t from_segment =
+        strip.row_bytes * (strip.rows - blockIdx.y * strip.band_rows) - blockIdx.x * SEGMENT_BYTES;
     uint64_t from_block_end = from_segment % ADLER_MODULUS + ADLER_MODULUS - THREADS * CELL_BYTES;
     atomicAdd(&strip.adler->plain, sums & 0xffffff);
     atomicAdd(&strip.adler->weighted, (sums >> 24) + (sums & 0xffffff) * from_block_end);

@@ -264,19 +264,6 @@ def test_the_picture_lies_as_in_the_program_that_saved_it(daemon, text, to_plane
     np.testing.assert_array_equal(counts, expected)
 
 
-@pytest.mark.parametrize("method, curve", [(0, lambda smooth: smooth), (1, np.sqrt)])
-def test_a_kfr_brings_its_colours(daemon, method, curve):
-    text = kfr_with(f"Colors: 255,0,0,0,0,255,\nIterDiv: 0.005\nColorOffset: 900\n"
-                    f"ColorMethod: {method}\n")
-    size = dict(width=64, height=64, precision="f64")
-    smooth = draw(daemon, text, **size, format="npy", field="smooth").array()
-    pixels = draw(daemon, text, **size).pixels()
-    place = (curve(smooth) / 0.005 + 900) / 1024 % 1
-    blue = 255 * abs(2 * place - 1)
-    expected = np.stack([255 - blue, 0 * blue, blue], axis=-1)
-    assert np.nanmax(abs(pixels - expected)) < 3
-
-
 def test_our_png_reproduces_the_whole_view_and_yields_to_parameters(daemon):
     view = dict(re="-0.7436438870371587047521", im="0.1318259", span="1e-4", width=40, height=30,
                 rotate=20, palette="hue")

@@ -39,6 +39,21 @@ def test_strips_join_into_the_same_bytes(tmp_path, parts, made):
     assert join(tmp_path, strips, "-").stdout == operate("render", ONE_DEVICE, **POSTER)
 
 
+def test_16_bit_strips_join_with_one_histogram(tmp_path):
+    look = dict(bits=16, coloring="histogram", dither="on")
+    strips = [strip(**share | look) for share in split(2, POSTER | look)]
+    assert join(tmp_path, strips, "-").stdout == operate("render", ONE_DEVICE, **POSTER | look)
+
+
+@pytest.mark.parametrize("format", ["jpeg", "exr"])
+def test_other_formats_are_refused_by_name(tmp_path, format):
+    for done in (run("split", "parts=2", f"format={format}"),
+                 join(tmp_path, [strip("0,0,1500,200", format=format)], "-"),
+                 join(tmp_path, [strip("0,0,1500,200")], f"whole.{format}")):
+        assert done.returncode == 2 and b"png" in done.stderr.lower()
+        assert format.encode() in done.stderr.lower()
+
+
 def test_strips_cut_anywhere_join_into_the_same_pixels(tmp_path):
     joined = join(tmp_path, [strip("0,0,1500,1"), strip("0,1,1500,199")], "-").stdout
     assert (pixels_of(joined) == pixels_of(operate("render", ONE_DEVICE, **POSTER))).all()

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from colours import encoded, levels_of, read_exr
 from harness import ONE_DEVICE, operate, pixels_of
 
 SCENES = {
@@ -35,14 +36,15 @@ def chunks_of(png):
         at += 12 + size
 
 
-def assert_is_whole(png, width, height):
+def assert_is_whole(png, width, height, bits=8):
     """Pillow forgives a wrong checksum or a stream that never ends; zlib does not."""
     chunks = list(chunks_of(png))
-    assert chunks[0] == (b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    assert chunks[0] == (b"IHDR", struct.pack(">IIBBBBB", width, height, bits, 2, 0, 0, 0))
     assert chunks[-1] == (b"IEND", b"")
     stream = zlib.decompressobj()
     size = sum(len(stream.decompress(data)) for kind, data in chunks if kind == b"IDAT")
-    assert (size, stream.eof, stream.unused_data) == (height * (1 + 3 * width), True, b"")
+    assert (stream.eof, stream.unused_data) == (True, b"")
+    assert size == height * (1 + 3 * width * bits // 8) and (b"sRGB", b"\0") in chunks
 
 
 def raw_pixels(width, height, **params):
@@ -71,6 +73,25 @@ def test_a_file_holds_the_pixels(width, height, compression):
     png = operate("render", width=width, height=height, compression=compression, **view)
     assert_is_whole(png, width, height)
     assert np.array_equal(pixels_of(png), raw_pixels(width, height, **view))
+
+
+@pytest.mark.parametrize("compression", ["fast", "small"])
+@pytest.mark.parametrize("width, height", SIZES[:-1])
+def test_a_file_holds_16_bits(daemon, width, height, compression):
+    view = dict(bbox="-2,-0.3,0.6,1.2", iterations=100, width=width, height=height)
+    png = daemon.get("/v1/render", bits=16, compression=compression, **view).ok().body
+    assert_is_whole(png, width, height, 16)
+    channels = read_exr(daemon.get("/v1/render", format="exr", **view).ok().body)[1]
+    light = np.stack([channels[name] for name in "RGB"], -1).astype(float)
+    assert abs(levels_of(png) - encoded(light)).max() < 0.53 / 65535
+
+
+def test_only_a_png_has_16_bits(daemon):
+    png = daemon.get("/v1/render", bits=16, width=8, height=8).ok().body
+    assert "format=png" in daemon.get("/v1/render", bits=16, format="jpeg").problem(400)
+    assert "format=png" in daemon.get("/v1/movie", bits=16).problem(400)
+    assert daemon.post("/v1/render", png, format="jpeg").pixels().shape == (8, 8, 3)
+    assert_is_whole(daemon.post("/v1/render", png, bits=8).ok().body, 8, 8)
 
 
 @pytest.mark.skipif(not shutil.which("pngcheck"), reason="pngcheck is not installed")

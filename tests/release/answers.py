@@ -139,7 +139,7 @@ def of_help(text):
     """Each command or parameter, with its default and its choices."""
     def promises(meaning):
         default = re.findall(r"\(default: .*\)$", meaning)
-        choices = re.findall(r"[\w-]+", "".join(re.findall(r" \[([\w|-]+\|[\w-]+)\]", meaning)))
+        choices = re.findall(r"[\w-]+", "".join(re.findall(r" \[([\w|,-]+\|[\w,-]+)\]", meaning)))
         return " ".join(default + choices)
 
     return {name: dict.fromkeys(promises(meaning).replace(": ", ":").split(), True)

@@ -41,7 +41,7 @@ struct trial {
 
 static size_t bytes_of(const struct trial *trial)
 {
-    return drawing_pixel_bytes(&trial->scene) * trial->region.width * trial->region.height;
+    return drawing_bytes(&trial->scene, trial->region);
 }
 
 static void draw_plainly(const struct trial *trial, const struct colour_tables *tables,
@@ -150,7 +150,8 @@ static void check_trial(struct task *task, struct blob *tables, long seed)
         fail_msg("seed %ld: %s", seed, error.message);
     for (size_t i = 0; i < output.bytes->size; i++)
         if (((uint8_t *)output.bytes->data)[i] != expected[i])
-            fail_msg("seed %ld: element %zu differs", seed, i / drawing_pixel_bytes(&trial.scene));
+            fail_msg("seed %ld: element %zu differs", seed,
+                     i / drawing_bytes(&trial.scene, (struct region){ .width = 1, .height = 1 }));
     blob_release(output.bytes);
 }
 
@@ -162,7 +163,7 @@ static void matches_the_scalar_loop(void **device)
         print_message("%s\n", error.message);
         skip();
     }
-    struct blob *tables = palette_tables("default", &error);
+    struct blob *tables = palette_tables("default", BLEND_LINEAR, &error);
     struct task task;
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
     for (long seed = 0; seed < TRIALS; seed++)

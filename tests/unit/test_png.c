@@ -123,11 +123,9 @@ static enum step encode_step(struct piece *piece)
         return STEP_DONE;
     }
 
-    size_t scratch_bytes = png_scratch_bytes(rows->width, rows->height);
-    size_t bound = png_bound(rows->width, rows->height);
+    args->shape = (struct png_shape){ rows->width, rows->height };
+    size_t scratch_bytes = png_scratch_bytes(args->shape), bound = png_bound(args->shape);
     args->pixels = piece_stage(piece, rows->pixels, sizeof(uint32_t) * rows->width * rows->height);
-    args->width = rows->width;
-    args->rows = rows->height;
     args->scratch = junk_memory(piece, scratch_bytes);
     args->chunks = junk_memory(piece, bound);
     args->summary = piece_mapped_buffer(piece, sizeof *args->summary);

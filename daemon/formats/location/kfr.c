@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define CUSTOM_BAILOUT 3 /* among the values of BailoutRadiusPreset */
-
 struct kfr {
     struct place place;
     bool imag_points_up;
@@ -86,8 +84,6 @@ void location_write_kfr(FILE *file, const struct place *place, struct args *rest
     double g = place->flip ? 1 : -1;
     fprintf(file, "Re: %s\r\nIm: %s\r\nZoom: %s\r\nIterations: %" PRIu64 "\r\n", place->re,
             place->im, place->zoom, place->iterations);
-    fprintf(file, "BailoutRadiusPreset: %d\r\nBailoutRadiusCustom: %s\r\n", CUSTOM_BAILOUT,
-            location_spell(location_take_real(rest, "bailout")).text);
     fprintf(file,
             "ImagPointsUp: %d\r\nRotateAngle: %s\r\nStretchAngle: %s\r\nStretchAmount: %s\r\n",
             !place->flip, location_spell(g * place->rotate).text,
@@ -95,5 +91,5 @@ void location_write_kfr(FILE *file, const struct place *place, struct args *rest
             location_spell(place->stretch_octaves).text);
     if (kfr_write_formula(file, &place->formula))
         args_remove(rest, "formula");
-    kfr_write_colours(file, rest);
+    kfr_write_colours(file, formula_degree(&place->formula, 0), rest);
 }

@@ -1,6 +1,7 @@
 /* Tells the kinds of file apart, by their content. */
 #include <string.h>
 
+#include "formats/exr_attributes.h"
 #include "formats/jpeg_comments.h"
 #include "formats/location/programs.h"
 #include "formats/png_chunks.h"
@@ -83,10 +84,26 @@ static bool read_png(const struct blob *file, struct location *into, struct erro
     return done;
 }
 
+static bool read_exr(const struct blob *file, struct location *into, struct error *error)
+{
+    struct blob *text = exr_find_text(file, "mandeld", error);
+    if (text)
+        return read_query(text, into, error);
+    for (const char *const *name = PARAM_CHOICES(EXR_KFR_ATTRIBUTE, EXR_F3_ATTRIBUTE);
+         *name && !text && error->status == STATUS_NOT_FOUND; name++)
+        text = exr_find_text(file, *name, error);
+    if (!text && error->status == STATUS_NOT_FOUND)
+        return fail(error, STATUS_INVALID, "the EXR has no parameters among its attributes");
+    bool done = text && read_text(text, into, error);
+    blob_release(text);
+    return done;
+}
+
 bool location_read(const struct blob *file, struct location *into, struct error *error)
 {
     if (!(png_is_file(file)    ? read_png
           : jpeg_is_file(file) ? read_jpeg
+          : exr_is_file(file)  ? read_exr
                                : read_text)(file, into, error)) {
         error_prefix(error, "location: ");
         return false;

@@ -1,0 +1,132 @@
+/* The reverse of kfr_colours.c. What stays in `rest` is named as ignored. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/location/kfr.h"
+
+#define CUSTOM_BAILOUT 3 /* among the values of BailoutRadiusPreset */
+
+static bool has_value(const struct args *rest, const char *name, const char *value)
+{
+    const struct arg *arg = args_find(rest, name);
+    return arg && strcasecmp(arg->text, value) == 0;
+}
+
+/* Removes the parameter if it has that value. */
+static bool take_choice(struct args *rest, const char *name, const char *value)
+{
+    bool matches = has_value(rest, name, value);
+    if (matches)
+        args_remove(rest, name);
+    return matches;
+}
+
+static void put_colours(FILE *file, const char *key, struct args *rest, const char *name)
+{
+    fprintf(file, "%s: ", key);
+    for (char *list = args_find(rest, name)->text; *(list += strspn(list, ", #"));) {
+        const char *start = list;
+        unsigned long hex = strtoul(start, &list, 16);
+        for (int channel = 0; channel < 3; channel++)
+            fprintf(file, "%lu,",
+                    list - start == 6 ? hex >> 8 * channel & 255
+                                      : (hex >> 4 * channel & 15) * 0x11);
+    }
+    fputs("\r\n", file);
+    args_remove(rest, name);
+}
+
+static void put_waves(FILE *file, struct args *rest)
+{
+    static const char types[] = "hsb";
+    char *list = args_find(rest, "waves")->text;
+    fprintf(file, "MultiColor: %d\r\nBlendMC: %d\r\nMultiColors: ", strchr(list, ':') != NULL,
+            strstr(list, "palette") != NULL);
+    while ((list = strchr(list, ':'))) {
+        long type = strchr(types, list[-1]) - types;
+        fprintf(file, "%.0f\t0\t%ld,", strtod(list + 1, &list), type);
+    }
+    fputs("\r\n", file);
+    args_remove(rest, "waves");
+}
+
+/* Stretching, which is how it fits a palette to a view, also stands in for what it lacks. */
+static int take_method(struct args *rest, bool is_flat)
+{
+    static const char *const curves[] = { CURVE_NAMES };
+    if (take_choice(rest, "quantiles", "2"))
+        take_choice(rest, "coloring", "histogram");
+    for (int i = 0; i < KFR_METHODS && !has_value(rest, "cycle", "auto"); i++) {
+        const struct kfr_method *method = &kfr_methods[i];
+        const char *coloring =
+            is_flat && !strcmp(method->coloring, "smooth") ? "bands" : method->coloring;
+        if (i != KFR_STRETCHED && has_value(rest, "curve", curves[method->curve]) &&
+            take_choice(rest, "coloring", coloring)) {
+            args_remove(rest, "curve");
+            return i;
+        }
+    }
+    take_choice(rest, "coloring", "bands");
+    take_choice(rest, "curve", "linear");
+    return KFR_STRETCHED;
+}
+
+/* Its smooth value is ours plus log_d log₂ R − 1, so the bailout R can stand for a shift. */
+static double take_bailout(struct args *rest, uint32_t degree, double own_shift, bool is_fixed)
+{
+    double bailout = location_take_real(rest, "bailout");
+    double shift = strtod(args_find(rest, "shift")->text, NULL);
+    double for_shift = exp2(pow(degree, shift - own_shift + 1));
+    bool moves = !is_fixed && shift != 0 && for_shift >= 2 && for_shift <= 1e6;
+    if (moves || for_shift == 2 || fabs(for_shift / bailout - 1) < 1e-9)
+        args_remove(rest, "shift");
+    return moves ? round(for_shift * 1e6) / 1e6 : bailout;
+}
+
+static void put_method(FILE *file, uint32_t degree, struct args *rest)
+{
+    bool is_flat = has_value(rest, "coloring", "bands");
+    bool is_in_percent = has_value(rest, "coloring", "histogram");
+    int index = take_method(rest, is_flat);
+    const struct kfr_method *method = &kfr_methods[index];
+    double cycle = take_choice(rest, "cycle", "auto") ? 0 : location_take_real(rest, "cycle");
+    double divisor = index != KFR_STRETCHED   ? curve_at(method->curve, cycle) / KFR_STEPS
+                     : is_in_percent && cycle ? cycle / 100
+                                              : 1;
+    double offset = location_take_real(rest, "offset"), phase = location_take_real(rest, "phase");
+    fprintf(file, "ColorMethod: %d\r\nIterDiv: %s\r\nColorOffset: %ld\r\n", index,
+            location_spell(divisor / location_take_real(rest, "density")).text,
+            lround((offset - floor(offset)) * KFR_STEPS) % KFR_STEPS);
+    fprintf(file, "ColorPhaseStrength: %s\r\nFlat: %d\r\nSmooth: %d\r\n",
+            location_spell(100 * phase).text, is_flat, !take_choice(rest, "blend", "steps"));
+    take_choice(rest, "blend", "sine");
+    fprintf(file, "BailoutRadiusPreset: %d\r\nBailoutRadiusCustom: %s\r\n", CUSTOM_BAILOUT,
+            location_spell(take_bailout(rest, degree, method->shift, is_flat || phase != 0)).text);
+}
+
+static void put_slopes(FILE *file, struct args *rest)
+{
+    bool is_relief = take_choice(rest, "shading", "relief");
+    bool has_slopes = is_relief || take_choice(rest, "shading", "slopes");
+    fprintf(file, "Slopes: %d\r\n", has_slopes);
+    for (int i = 0; i < KFR_STENCILS; i++)
+        if (take_choice(rest, "differences", kfr_stencils[i]))
+            fprintf(file, "Differences: %d\r\n", i);
+    if (!has_slopes)
+        return;
+    double angle = 180 - location_take_real(rest, "light");
+    fprintf(file, "SlopeAngle: %.0f\r\n", angle - 360 * floor(angle / 360));
+    fprintf(file, "SlopeRatio: %.0f\r\n",
+            location_take_real(rest, "strength") * (is_relief ? 50 : 100));
+    fprintf(file, "SlopePower: %.0f\r\n", location_take_real(rest, "slope-power"));
+}
+
+void kfr_write_colours(FILE *file, uint32_t degree, struct args *rest)
+{
+    put_colours(file, "Colors", rest, "palette");
+    put_colours(file, "InteriorColor", rest, "interior");
+    put_waves(file, rest);
+    put_method(file, degree, rest);
+    put_slopes(file, rest);
+}

@@ -1,0 +1,11 @@
+/* The colours alone of another program's file: Fractint's .map, or Kalles Fraktaler's .kfp or .kfr.
+ */
+#pragma once
+
+#include "formats/location/location.h"
+
+#define PALETTE_KINDS "a .map, a .kfp or a .kfr"
+
+/* Adds every colour parameter that the file decides, even one that is as by default, so that they
+ * can be laid over those of any picture. */
+bool palette_file_read(const struct arg *file, struct location *into, struct error *);

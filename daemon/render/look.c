@@ -1,0 +1,249 @@
+#include "render/look.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/palette.h"
+#include "render/picture.h"
+
+#define DEFAULT_LIGHT 135
+
+/* What cycle=auto stands for where the value is not a count. */
+#define DISTANCE_CYCLE 12   /* all the octaves of distance_value */
+#define HISTOGRAM_CYCLE 100 /* per cent */
+#define GRADIENT_CYCLE 256
+
+#define LOOK(name) offsetof(struct look_style, name)
+
+const struct param look_params[] = {
+    { "light", PARAM_REAL, LOOK(light), "135", -1e6, 1e6,
+      .help = "Where the light stands, in degrees anticlockwise from the right" },
+    { "strength", PARAM_REAL, LOOK(strength), "1", 0, 100, .help = "How strong the shading is" },
+    { "interior", PARAM_TEXT, LOOK(interior_text), "000000", .help = "The colour of count 0" },
+    { "dither", PARAM_SWITCH, LOOK(dither), "off", .help = "Hide bands with a fine pattern" },
+    { "blend", PARAM_CHOICE, LOOK(blend), "linear",
+      .choices = PARAM_CHOICES("linear", "sine", "steps"),
+      .help = "From one colour of the palette to the next; steps is sine, in 1,024 steps a round" },
+    { "density", PARAM_REAL, LOOK(density), "1", 1e-12, 1e12,
+      .help = "Makes this many rounds of the palette of each one" },
+    { "shift", PARAM_REAL, LOOK(shift), "0", -1e15, 1e15,
+      .help = "Added to the value, before the curve" },
+    { "phase", PARAM_REAL, LOOK(phase), "0", -1e3, 1e3,
+      .help = "Rounds of the palette in a turn of the last iterate's angle" },
+    { "quantiles", PARAM_TEXT, LOOK(quantiles_text), "auto",
+      .help = "For histogram: how many to find, or the smooth values themselves" },
+    { "waves", PARAM_TEXT, LOOK(waves_text), "off",
+      .help = "Hue, saturation and brightness from sine waves, such as h:100,s:111,b:-80,palette" },
+    { "differences", PARAM_CHOICE, LOOK(differences), "analytic",
+      .choices =
+          PARAM_CHOICES("analytic", "traditional", "forward", "central", "diagonal", "laplacian"),
+      .help = "For gradient and slopes: the derivative, or a stencil over neighbouring samples" },
+    { "slope-power", PARAM_REAL, LOOK(slope_power), "50", 0, 1e12,
+      .help = "How far shading=slopes reaches into gentle ground" },
+    { 0 },
+};
+
+/* ---- Lists ---- */
+
+/* Steps over a finite number, and the comma after it unless the text ends there. */
+static bool take_number(const char **text, double *number)
+{
+    char *end;
+    *number = strtod(*text, &end);
+    bool is_number = end != *text && fabs(*number) <= 1e18;
+    end += strspn(end, " ");
+    *text = end + (*end == ',');
+    return is_number && (*end == ',' ? **text : !*end);
+}
+
+/* As in Kalles Fraktaler, a wave's number is half of its period, in 1024ths of a round, or if it
+ * is negative a constant level in per cent. */
+static bool take_wave(const char **text, struct wave *wave)
+{
+    static const char channels[] = "hsb";
+    const char *channel = **text ? strchr(channels, **text) : NULL;
+    if (!channel || (*text)[1] != ':')
+        return false;
+    *text += 2;
+    double number;
+    if (!take_number(text, &number) || (number > 0 && number < 1e-6))
+        return false;
+    *wave = (struct wave){ pair_of_double(number > 0 ? PALETTE_SIZE / (2 * number) : 0),
+                           (float)fmin(-number / 100, 1), channel - channels };
+    return true;
+}
+
+static bool parse_waves(struct waves *waves, const char *text, struct error *error)
+{
+    if (strcmp(text, "off") == 0)
+        return true;
+    const char *rest = text;
+    bool good = true;
+    while (good && *rest && !(waves->with_palette = strcmp(rest, "palette") == 0))
+        good = waves->count < MAX_WAVES && take_wave(&rest, &waves->each[waves->count++]);
+    return (good && waves->count) ||
+           fail(error, STATUS_INVALID,
+                "waves must be off, or up to %d such as h:100,s:111,b:-80 and then perhaps "
+                "palette; not '%.64s'",
+                MAX_WAVES, text);
+}
+
+static bool parse_quantiles(struct quantiles *quantiles, const char *text, struct error *error)
+{
+    double *values = quantiles->values;
+    if (strcmp(text, "auto") == 0) {
+        quantiles->count = MAX_QUANTILES;
+        return true;
+    }
+    uint32_t count = 0;
+    bool good = true;
+    for (const char *rest = text; good && *rest; count++)
+        good = count < MAX_QUANTILES && take_number(&rest, &values[count]) &&
+               (count == 0 || values[count] >= values[count - 1]);
+    quantiles->is_known = count > 1;
+    if (good && count == 1)
+        count = values[0] >= 2 && values[0] <= MAX_QUANTILES && values[0] == floor(values[0])
+                    ? (uint32_t)values[0]
+                    : 0;
+    quantiles->count = count;
+    return (good && count) ||
+           fail(error, STATUS_INVALID,
+                "quantiles must be auto, a count from 2 to %d, or as many smooth values in rising "
+                "order; not '%.64s'",
+                MAX_QUANTILES, text);
+}
+
+/* ---- Styles ---- */
+
+bool coloring_counts(enum coloring coloring)
+{
+    return coloring == COLORING_SMOOTH || coloring == COLORING_BANDS ||
+           coloring == COLORING_STRIPES;
+}
+
+bool look_parse(struct style *style, const struct args *args, struct error *error)
+{
+    struct look_style *look = &style->look;
+    if (style->shading > SHADING_SLOPES) /* the two, in the other order */
+        style->shading = SHADING_BOTH;
+    if (!style->cycle && !coloring_counts(style->coloring))
+        style->cycle = style->coloring == COLORING_DISTANCE    ? DISTANCE_CYCLE
+                       : style->coloring == COLORING_HISTOGRAM ? HISTOGRAM_CYCLE
+                                                               : GRADIENT_CYCLE;
+    return params_parse(look_params, args, look, error) &&
+           colour_parse(look->interior, "interior", look->interior_text, error) &&
+           parse_waves(&look->waves, look->waves_text, error) &&
+           parse_quantiles(&look->quantiles, look->quantiles_text, error);
+}
+
+bool look_is_plain(const struct style *style)
+{
+    const struct look_style *look = &style->look;
+    bool has_plain_shading =
+        style->shading == SHADING_OFF ||
+        (style->shading <= SHADING_RELIEF && look->light == DEFAULT_LIGHT && look->strength == 1);
+    return style->coloring <= COLORING_BANDS && style->curve <= CURVE_LINEAR && has_plain_shading &&
+           !look->interior[0] && !look->interior[1] && !look->interior[2] && !look->dither &&
+           look->blend == BLEND_LINEAR && look->density == 1 && look->shift == 0 &&
+           look->phase == 0 && !look->waves.count;
+}
+
+struct look look_of(const struct picture *picture, const struct formula_program *formula,
+                    enum product product)
+{
+    const struct style *style = &picture->style;
+    const struct look_style *given = &style->look;
+    enum curve curve = style->coloring == COLORING_HISTOGRAM ? CURVE_LINEAR : style->curve;
+    double light = fmod(given->light, 360) * (M_PI / 180);
+    struct look look = {
+        .product = product,
+        .samples = style->samples,
+        .columns = (float)(picture->view.width * style->samples),
+        .rows = (float)(picture->view.height * style->samples),
+        .first_row = picture->crop.top,
+        .limit = style->iterations,
+        .bailout_log_log = (float)log2(log2(style->bailout)),
+        .phases = formula_phases(formula),
+        .is_quadratic = formula_is_quadratic(formula),
+        .coloring = style->coloring,
+        .differences = given->differences,
+        .curve = curve,
+        .scale = pair_of_double(style->cycle ? given->density / curve_at(curve, style->cycle) : 0),
+        /* Waves do not repeat with the palette. */
+        .offset = pair_of_double(style->offset - (given->waves.count ? 0 : floor(style->offset))),
+        .shift = pair_of_double(given->shift),
+        .phase = (float)given->phase,
+        .quantile_count = given->quantiles.count,
+        .blend = given->blend,
+        .waves = given->waves,
+        .shading = style->shading,
+        .light_x = (float)cos(light),
+        .light_y = (float)-sin(light),
+        .strength = (float)given->strength,
+        .slope_power = (float)given->slope_power,
+        .dither = given->dither,
+    };
+    for (uint32_t phase = 0; phase < look.phases; phase++)
+        look.degrees[phase] = formula_degree(formula, phase);
+    for (uint32_t i = 0; i < look.quantile_count; i++)
+        look.quantiles[i] = pair_of_double(given->quantiles.values[i]);
+    for (int channel = 0; channel < 3; channel++)
+        look.interior[channel] = (float)linear_of(given->interior[channel] / 255.0);
+    return look;
+}
+
+/* ---- Quantiles ---- */
+
+bool look_needs_quantiles(const struct style *style)
+{
+    return style->coloring == COLORING_HISTOGRAM && !style->look.quantiles.is_known;
+}
+
+/* So that they are short in a query. */
+static double rounded(double value)
+{
+    return round(value * 1e6) / 1e6;
+}
+
+/* Radix sort, a byte at a time: doubles from 0 up are in the order of their bits. qsort would cost
+ * a quarter of a frame. */
+static void sort_values(double *values, int count)
+{
+    uint64_t keys[2][count];
+    memcpy(keys[0], values, sizeof keys[0]);
+    for (int byte = 0; byte < 8; byte++) {
+        const uint64_t *from = keys[byte % 2];
+        int starts[257] = { 0 };
+        for (int i = 0; i < count; i++)
+            starts[(from[i] >> 8 * byte & 0xff) + 1]++;
+        for (int digit = 0; digit < 256; digit++)
+            starts[digit + 1] += starts[digit];
+        for (int i = 0; i < count; i++)
+            keys[1 - byte % 2][starts[from[i] >> 8 * byte & 0xff]++] = from[i];
+    }
+    memcpy(values, keys[0], sizeof keys[0]);
+}
+
+void quantiles_fit(struct quantiles *quantiles, double *values, int count)
+{
+    const double plain_step = 2; /* for a view with nothing to fit */
+    if (count > 1)
+        sort_values(values, count);
+    for (uint32_t i = 0, last = quantiles->count - 1; i <= last; i++)
+        quantiles->values[i] =
+            count > 1 ? rounded(values[(i * (count - 1) + last / 2) / last]) : plain_step * i;
+    quantiles->is_known = true;
+}
+
+/* Counts grow about geometrically as a zoom nears a minibrot. */
+struct quantiles quantiles_between(const struct quantiles *from, const struct quantiles *to,
+                                   double part)
+{
+    struct quantiles between = *from;
+    for (uint32_t i = 0; i < from->count; i++) {
+        double start = 1 + from->values[i], end = 1 + to->values[i];
+        double value = rounded(start * pow(end / start, part) - 1);
+        between.values[i] = i ? fmax(value, between.values[i - 1]) : value;
+    }
+    return between;
+}

@@ -1,0 +1,49 @@
+/* From a style to the look that the colour kernel draws. */
+#pragma once
+
+#include "kernels/colour/look.h"
+#include "params/param.h"
+
+/* Smooth values that part a view into equal areas, from the lowest to the highest. */
+struct quantiles {
+    uint32_t count;
+    bool is_known; /* or else the probe is to find them */
+    double values[MAX_QUANTILES];
+};
+
+/* The finer controls of colour. A picture's query names only those that were given. */
+struct look_style {
+    double light, strength, slope_power, density, shift, phase;
+    enum blend blend;
+    enum differences differences;
+    bool dither;
+    const char *interior_text, *waves_text, *quantiles_text;
+
+    uint8_t interior[3];
+    struct waves waves;
+    struct quantiles quantiles;
+};
+
+extern const struct param look_params[];
+
+struct picture;
+struct style;
+
+/* Follows style_params. Settles cycle=auto for the colourings that do not go by iterations. */
+bool look_parse(struct style *, const struct args *, struct error *);
+
+/* Whether the iteration's own launch can colour it. */
+bool look_is_plain(const struct style *);
+
+struct look look_of(const struct picture *, const struct formula_program *, enum product);
+
+/* Whether its `cycle` is a number of iterations. */
+bool coloring_counts(enum coloring);
+
+bool look_needs_quantiles(const struct style *);
+
+/* From a probe's smooth values, which it sorts. */
+void quantiles_fit(struct quantiles *, double *values, int count);
+
+/* Those that lie this part of the way from one view's to another's, for a movie. */
+struct quantiles quantiles_between(const struct quantiles *, const struct quantiles *, double part);

@@ -1,0 +1,94 @@
+/* From the light of a pixel's samples to what is stored for it. */
+#pragma once
+
+#include "kernels/colour/look_colour.h"
+#include "kernels/fractal/launch.h"
+
+/* From 0 to 1, and even over any 256 pixels of a row. It is Roberts's R2 sequence (2018) in eight
+ * bits, whose neighbours differ as much as they can, and it repeats from one map tile to the next.
+ */
+KERNEL_FN float dither_threshold(uint32_t x, uint32_t y)
+{
+    return ((float)((193 * x + 147 * y) % 256) + 0.5f) / 256;
+}
+
+KERNEL_FN uint32_t srgb_code(float light, float brightest, float threshold)
+{
+    return (uint32_t)clampf(fmaf(srgb_encoded(light), brightest, threshold), 0, brightest);
+}
+
+KERNEL_FN uint32_t word_of(float value)
+{
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+/* `word` is the pixel's in the line's first plane. The channels are those of Kalles Fraktaler:
+ * NF = 1 − log(ln|z| / ln R) / log(degree), T is arg z in turns, and DE is in pixels. */
+KERNEL_FN void store_channels(const struct look *look, uint32_t *word, size_t plane,
+                              struct rgb light, const struct raw_sample *raw)
+{
+    uint64_t count = raw->count ? raw->count + CHANNELS_COUNT_BIAS : UINT64_MAX;
+    float beyond = raw->log_log - look->bailout_log_log;
+    float fraction = raw->count ? 1 - beyond / portable_log2f(degree_after(look, raw, 0)) : 0;
+    word[0] = word_of(light.levels[2]);
+    *(word += plane) = word_of(raw->de_x / (float)look->samples);
+    *(word += plane) = word_of(raw->de_y / (float)look->samples);
+    *(word += plane) = word_of(light.levels[1]);
+    *(word += plane) = (uint32_t)count;
+    if (channels_split_counts(look->limit))
+        *(word += plane) = (uint32_t)(count >> 32);
+    *(word += plane) = word_of(clampf(fraction, 0, 1));
+    *(word += plane) = word_of(light.levels[0]);
+    word[plane] = word_of(turns_of(raw->x, raw->y));
+}
+
+/* The pixel that is x to the right of the patch's corner, and y below it. */
+KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t y)
+{
+    const struct look *look = &args->look;
+    uint32_t samples = look->samples, margin = look_margin(look);
+    size_t stride = args->patch.width * samples + 2 * margin;
+    const struct raw_sample *corner =
+        args->raw + (y * samples + margin) * stride + x * samples + margin;
+    struct rgb light = { { 0 } };
+    for (uint32_t row = 0; row < samples; row++) {
+        for (uint32_t column = 0; column < samples; column++) {
+            struct site site = { corner + row * stride + column, (int32_t)stride };
+            struct rgb each = sample_light(look, args->tables, site);
+            for (int i = 0; i < 3; i++)
+                light.levels[i] += each.levels[i];
+        }
+    }
+    for (int i = 0; i < 3; i++)
+        light.levels[i] /= (float)(samples * samples);
+
+    x += args->patch.left;
+    y += args->patch.top;
+    const struct region *region = &args->region;
+    float threshold = look->dither ? dither_threshold(x, y) : 0.5f;
+    int64_t element = region_element(region, x - region->left, y - region->top);
+    if (look->product == PRODUCT_RGBX) {
+        uint32_t pixel = 0;
+        for (int i = 0; i < 3; i++)
+            pixel |= srgb_code(light.levels[i], UINT8_MAX, threshold) << 8 * i;
+        ((uint32_t *)args->pixels)[element] = pixel;
+    } else if (look->product == PRODUCT_RGBX16) {
+        uint64_t pixel = 0;
+        for (int i = 0; i < 3; i++) {
+            uint64_t code = srgb_code(light.levels[i], UINT16_MAX, threshold);
+            pixel |= (code >> 8 | (code & 0xff) << 8) << 16 * i;
+        }
+        ((uint64_t *)args->pixels)[element] = pixel;
+    } else {
+        size_t words = channels_line_words(look->limit, region->width);
+        uint32_t *line = (uint32_t *)args->pixels + (y - region->top) * words;
+        if (x == region->left) {
+            line[0] = y - look->first_row;
+            line[1] = (uint32_t)((words - CHANNELS_HEAD_WORDS) * sizeof *line);
+        }
+        store_channels(look, line + CHANNELS_HEAD_WORDS + (x - region->left), region->width, light,
+                       corner + samples / 2 * (stride + 1));
+    }
+}

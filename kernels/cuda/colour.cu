@@ -1,0 +1,21 @@
+#include <sys/param.h>
+
+#include "kernels/colour/look_pixel.h"
+#include "kernels/cuda/cuda.h"
+
+constexpr uint32_t THREADS = 256;
+
+static __global__ void __launch_bounds__(THREADS)
+    colour_kernel(const __grid_constant__ colour_args args)
+{
+    uint32_t pixel = blockIdx.x * THREADS + threadIdx.x, y = pixel / args.patch.width;
+    if (y < args.patch.height)
+        colour_pixel(&args, pixel % args.patch.width, y);
+}
+
+int cuda_colour(void *queue, const colour_args *args)
+{
+    uint32_t blocks = howmany(args->patch.width * args->patch.height, THREADS);
+    colour_kernel<<<blocks, THREADS, 0, ((cuda_queue *)queue)->stream>>>(*args);
+    return cudaGetLastError();
+}
