@@ -9,9 +9,10 @@
 struct camera {
     double origin_x, origin_y;
     double right_x, right_y, up_x, up_y;
-    double pitch; /* the length of `up` */
+    double pitch; /* the length of `up`, before any stretch */
     int32_t exponent;
     uint32_t columns, rows;
+    bool is_stretched;
 };
 
 KERNEL_FN void camera_locate(const struct camera *camera, int32_t column, int32_t row, double *x,

@@ -21,9 +21,35 @@ static double norm_of(double complex z)
     return creal(z) * creal(z) + cimag(z) * cimag(z);
 }
 
+/* The step, before c is added. */
+static double complex step_of(const struct formula_step *step, double complex z)
+{
+    double complex stored = 0;
+    for (const uint8_t *op = step->code;; op++) {
+        double x = *op & OP_ABS_X ? fabs(creal(z)) : creal(z);
+        double y = *op & OP_ABS_Y ? fabs(cimag(z)) : cimag(z);
+        z = CMPLX(*op & OP_NEG_X ? -x : x, *op & OP_NEG_Y ? -y : y);
+        if (op_action(*op) == OP_ADD)
+            return z;
+        if (op_action(*op) == OP_STORE)
+            stored = z;
+        else
+            z *= op_action(*op) == OP_SQR ? z : stored;
+    }
+}
+
+static double complex next_point(const struct view *view, uint64_t count, double complex z,
+                                 double complex c)
+{
+    const struct formula_program *formula = &view->formula;
+    return c + (formula_is_quadratic(formula)
+                    ? z * z
+                    : step_of(&formula->steps[formula_phase_at(formula, count)], z));
+}
+
 /* An error in a step is like one in z₁ that is smaller by the slope so far. It matters only if the
  * orbit later leaves the narrows, as no orbit does that is drawn into a cycle. */
-double critical_sensitivity(const struct view *view, uint64_t iterations)
+static double sensitivity_from(const struct view *view, uint32_t phase, uint64_t iterations)
 {
     double complex c = constant_of(view), z = c;
     double slope = 1, sum = 0, sensitivity = 1;
@@ -31,8 +57,10 @@ double critical_sensitivity(const struct view *view, uint64_t iterations)
         if (step == SENSITIVITY_STEPS)
             return sum;
         sum += 1 / slope;
-        slope *= 2 * sqrt(norm_of(z));
-        z = z * z + c;
+        uint64_t count = phase + step + 1;
+        uint32_t degree = formula_degree(&view->formula, formula_phase_at(&view->formula, count));
+        slope *= degree * __builtin_powi(sqrt(norm_of(z)), (int)degree - 1);
+        z = next_point(view, count, z, c);
         if (slope >= SLOPE_RECOVERED)
             sensitivity = sum;
         if (!(slope > SLOPE_ATTRACTED && slope < SLOPE_SCATTERED))
@@ -41,10 +69,18 @@ double critical_sensitivity(const struct view *view, uint64_t iterations)
     return sensitivity;
 }
 
+double critical_sensitivity(const struct view *view, uint64_t iterations)
+{
+    double most = 0;
+    for (uint32_t phase = 0; phase < formula_phases(&view->formula); phase++)
+        most = fmax(most, sensitivity_from(view, phase, iterations));
+    return most;
+}
+
 uint64_t critical_count(const struct view *view)
 {
     double complex c = constant_of(view), z = c;
-    for (uint64_t count = 1; count <= COUNT_STEPS; count++, z = z * z + c)
+    for (uint64_t count = 1; count <= COUNT_STEPS; z = next_point(view, count++, z, c))
         if (norm_of(z) > 4)
             return count;
     return 0;

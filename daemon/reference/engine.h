@@ -3,21 +3,13 @@
  * where Z or C is large. */
 #pragma once
 
-#include "kernels/formula/program.h"
 #include "kernels/number/floatexp.h"
+#include "kernels/perturb/reference.h"
 #include "reference/helpers.h"
 #include "view/view.h"
 
 /* An engine steps only while |Z|² and |C|² are at most this, so |Z|¹⁶ + |C| stays below 2¹⁸. */
 #define ENGINE_MAX_NORM 4.5
-
-/* x·2^x_exponent + i·y·2^y_exponent. Each part is the engine's number rounded to 53 bits, to
- * nearest with ties to even, so that engines agree. The doubles need not be normalised, but the
- * exponent of a part must be 0 unless that part is below 2⁻⁶⁴. */
-struct orbit_value {
-    double x, y;
-    int32_t x_exponent, y_exponent;
-};
 
 /* |Z|², as far as a double holds it. */
 static inline double orbit_value_norm(const struct orbit_value *z)
@@ -124,13 +116,11 @@ static inline bool op_negates(uint8_t instruction, size_t axis, bool is_negative
     return (is_negative && instruction & OP_ABS_X << axis) != !!(instruction & OP_NEG_X << axis);
 }
 
-/* Whether an instruction of a step takes an absolute value after a product. Doubles could not
+/* Whether an instruction of a step other than its first takes an absolute value. Doubles could not
  * recompute the z that enters it, where x² − y² cancels. */
 static inline bool op_is_inner_fold(const uint8_t *step, const uint8_t *op)
 {
-    while (step < op && op_action(*step) == OP_STORE)
-        step++;
-    return step < op && *op & (OP_ABS_X | OP_ABS_Y);
+    return step < op && *op & OP_ABS;
 }
 
 static inline uint32_t formula_next_phase(const struct formula_program *formula, uint32_t phase)

@@ -64,8 +64,8 @@ static bool probe(struct probe_statistics *statistics, const struct picture *pic
 
     /* Direct iteration knows the main bulbs by itself. */
     const struct iteration *iteration = &strips.scene.iteration;
-    bool may_be_parabolic =
-        iteration->variant.method == METHOD_PERTURBATION && !iteration->is_julia;
+    bool may_be_parabolic = iteration->variant.method == METHOD_PERTURBATION &&
+                            !iteration->is_julia && formula_is_quadratic(&iteration->formula);
     for (int i = 0; i < statistics->points; i++) {
         double value = statistics->values[i];
         statistics->undecided +=

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/dynamics.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 
@@ -123,16 +124,20 @@ void picture_free(struct picture *picture)
 enum precision picture_precision(const struct picture *picture)
 {
     const struct style *style = &picture->style;
-    return style->precision == PRECISION_AUTO
-               ? precision_needed(&picture->view, style->samples, style->iterations)
-               : style->precision;
+    enum precision precision =
+        style->precision == PRECISION_AUTO
+            ? precision_needed(&picture->view, style->samples, style->iterations)
+            : style->precision;
+    return precision == PRECISION_F32 && !precision_f32_has_range(&picture->view, style->bailout)
+               ? PRECISION_F64
+               : precision;
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)
 {
     const struct view *view = &picture->view;
     const struct style *style = &picture->style;
-    struct variant variant = precision_variant(picture_precision(picture));
+    struct variant variant = precision_variant(view, picture_precision(picture));
     uint32_t samples = style->samples;
     bool has_colour = product == PRODUCT_RGBX;
     struct scene scene = {
@@ -146,7 +151,9 @@ struct scene picture_scene(const struct picture *picture, enum product product)
                            has_colour ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
                        .is_julia = view->is_julia,
                        .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
-                       .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) },
+                       .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN),
+                       .formula = view->formula,
+                       .smoothing = formula_smoothing(&view->formula) },
         .colouring = { .per_cycle = style->cycle ? 1 / style->cycle : 0,
                        .offset = style->offset - floor(style->offset),
                        .curve = style->curve,

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "formula/critical.h"
+#include "formula/dynamics.h"
 #include "reference/references.h"
 
 /* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
@@ -10,6 +11,9 @@
 #define ULPS_A_SAMPLE 3200
 
 #define F32_REACH 1e15 /* its square is still a float */
+
+/* The step that escapes raises z to its degree. This leaves f32 47 octaves for the derivative. */
+#define F32_OCTAVES 80
 
 static double nearest(mpfr_srcptr value)
 {
@@ -21,26 +25,46 @@ static double length_of(mpfr_srcptr x, mpfr_srcptr y)
     return hypot(nearest(x), nearest(y));
 }
 
+static double stretch_of(const struct view *view)
+{
+    return exp2(fabs(view->stretch.octaves));
+}
+
+static double reach_of(const struct view *view)
+{
+    return length_of(view->centre.re, view->centre.im) +
+           length_of(view->span_x, view->span_y) / 2 * stretch_of(view) +
+           length_of(view->julia.re, view->julia.im);
+}
+
+bool precision_f32_has_range(const struct view *view, double bailout)
+{
+    double largest = view->is_julia ? fmax(bailout, reach_of(view)) : bailout;
+    uint32_t degree = formula_max_degree(&view->formula);
+    return degree == 2 || degree * log2(largest) <= F32_OCTAVES;
+}
+
 enum precision precision_needed(const struct view *view, uint32_t samples, uint64_t iterations)
 {
-    double reach = length_of(view->centre.re, view->centre.im) +
-                   length_of(view->span_x, view->span_y) / 2 +
-                   length_of(view->julia.re, view->julia.im);
+    double reach = reach_of(view);
     double detail = fmin(nearest(view->span_x) / (view->width * samples),
-                         nearest(view->span_y) / (view->height * samples));
-    /* Squaring near 0 squares the distance between samples, and rounding c draws another set. */
+                         nearest(view->span_y) / (view->height * samples)) /
+                    stretch_of(view);
+    /* A step near 0 raises the distance between samples to its degree, and rounding c draws another
+     * set. */
     if (view->is_julia)
-        detail *= fmin(detail, 1 / critical_sensitivity(view, iterations));
+        detail *= fmin(pow(fmin(detail, 1), formula_max_degree(&view->formula) - 1),
+                       1 / critical_sensitivity(view, iterations));
     detail /= ULPS_A_SAMPLE * fmax(1, reach / 4);
     if (detail >= FLT_EPSILON && reach < F32_REACH)
         return PRECISION_F32;
     return detail >= DBL_EPSILON || view_is_far_out(view) ? PRECISION_F64 : PRECISION_PERTURB;
 }
 
-struct variant precision_variant(enum precision precision)
+struct variant precision_variant(const struct view *view, enum precision precision)
 {
     return (struct variant){
-        FORMULA_QUADRATIC,
+        formula_kind_of(&view->formula),
         precision == PRECISION_PERTURB ? METHOD_PERTURBATION : METHOD_DIRECT,
         precision == PRECISION_F32 ? NUMBER_F32 : NUMBER_F64,
     };

@@ -5,7 +5,7 @@
 #include "device/piece.h"
 #include "scheduler/task.h"
 
-#define PLAN_MAX_INPUTS 8
+#define PLAN_MAX_INPUTS 72 /* a hybrid formula has up to 17 reference orbits */
 
 /* Work as a count of units (rows, bands, frames), cut into pieces to suit each device. A unit's
  * output must not depend on the cut. */

@@ -15,6 +15,21 @@ static void turn_of(double degrees, double *cosine, double *sine)
     }
 }
 
+void stretch_apply(struct stretch stretch, double *x, double *y)
+{
+    double cosine, sine, factor = exp2(stretch.octaves);
+    turn_of(stretch.degrees, &cosine, &sine);
+    double along = (*x * cosine + *y * sine) * factor, across = (*y * cosine - *x * sine) / factor;
+    *x = along * cosine - across * sine;
+    *y = along * sine + across * cosine;
+}
+
+struct stretch view_stretch_in_plane(const struct view *view)
+{
+    return (struct stretch){ view->stretch.octaves, remainder(view->stretch.degrees, 360) +
+                                                        remainder(view->rotate_degrees, 360) };
+}
+
 static double scaled(mpfr_srcptr value, long exponent)
 {
     MPFR_DECL_INIT(copy, DBL_MANT_DIG);
@@ -35,13 +50,15 @@ struct camera view_camera(const struct view *view, uint32_t columns, uint32_t ro
     MPFR_DECL_INIT(upward, DBL_MANT_DIG);
     mpfr_div_ui(across, view->span_x, columns, MPFR_RNDN);
     mpfr_div_ui(upward, view->span_y, rows, MPFR_RNDN);
-    long exponent = relative ? MAX(mpfr_get_exp(across), mpfr_get_exp(upward)) : 0;
+    long exponent = relative ? MAX(mpfr_get_exp(across), mpfr_get_exp(upward)) +
+                                   lround(fabs(view->stretch.octaves))
+                             : 0;
 
     double cosine, sine, right = scaled(across, exponent), pitch = scaled(upward, exponent);
     double up = view->flip ? -pitch : pitch;
     turn_of(view->rotate_degrees, &cosine, &sine);
     const struct point *centre = &view->centre, *anchor = &view->anchor;
-    return (struct camera){
+    struct camera camera = {
         .origin_x =
             relative ? scaled_offset(centre->re, anchor->re, exponent) : scaled(centre->re, 0),
         .origin_y =
@@ -54,5 +71,11 @@ struct camera view_camera(const struct view *view, uint32_t columns, uint32_t ro
         .exponent = (int32_t)exponent,
         .columns = columns,
         .rows = rows,
+        .is_stretched = view->stretch.octaves != 0,
     };
+    if (camera.is_stretched) {
+        stretch_apply(view_stretch_in_plane(view), &camera.right_x, &camera.right_y);
+        stretch_apply(view_stretch_in_plane(view), &camera.up_x, &camera.up_y);
+    }
+    return camera;
 }

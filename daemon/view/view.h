@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/camera.h"
+#include "kernels/formula/program.h"
 #include "params/param.h"
 #include "view/decimal.h"
 
@@ -17,6 +18,12 @@ static inline void point_set(struct point *to, const struct point *from)
     mpfr_set(to->im, from->im, MPFR_RNDN);
 }
 
+/* Offsets grow 2^octaves times along a direction, and shrink as much across it. All zero is none.
+ */
+struct stretch {
+    double octaves, degrees;
+};
+
 struct view {
     /* Each is rounded from its digits to the same precision, which depends on the span alone and
      * in coarse steps. So equal text gives equal numbers at nearby depths. */
@@ -24,11 +31,14 @@ struct view {
     struct point anchor; /* the centre, unless one was given that is near enough to serve */
     struct point julia;  /* c, if is_julia */
     bool is_julia;
+    struct formula_program formula;
 
     mpfr_t span_x, span_y; /* of the whole image, before rotation */
     uint32_t width, height;
     double rotate_degrees;
     bool flip;
+    struct stretch stretch;
+    bool stretch_is_auto; /* and is none until unskew_resolve */
 };
 
 /* re, im, span, zoom, bbox, width, height, rotate, flip, anchor and julia. */
@@ -38,6 +48,10 @@ extern const struct param view_params[];
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
 void view_copy(struct view *to, const struct view *from);
 void view_free(struct view *);
+
+/* The view's stretch as it acts after the rotation, and so with the plane's own angle. */
+struct stretch view_stretch_in_plane(const struct view *);
+void stretch_apply(struct stretch, double *x, double *y);
 
 /* How many significant digits hold the centre, for decimals_add. */
 int view_digits(const struct view *);

@@ -32,10 +32,10 @@ KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
     } else if (scene->product == PRODUCT_DISTANCE) {
         ((double *)pixels)[at] = distance_estimate(scene, escape);
     } else if (is_coloured(scene)) {
-        double place = palette_place(colouring, count, smooth_fraction(escape->x, escape->y));
+        double place = palette_place(colouring, count, smooth_fraction(&scene->iteration, escape));
         deposit_light(scene, pixels, at,
                       light_of(colouring->tables, place, shade_of(scene, escape)));
     } else {
-        ((double *)pixels)[at] = count + smooth_fraction(escape->x, escape->y);
+        ((double *)pixels)[at] = count + smooth_fraction(&scene->iteration, escape);
     }
 }

@@ -9,6 +9,11 @@ KERNEL_FN double facing_lamp(const struct camera *camera, const struct escape *e
     double out_x = escape->x * escape->dx + escape->y * escape->dy;
     double out_y = escape->y * escape->dx - escape->x * escape->dy;
     double lamp_x = camera->up_x - camera->right_x, lamp_y = camera->up_y - camera->right_y;
+    if (camera->is_stretched) {
+        double size = fabs(escape->x) + fabs(escape->y); /* any scale will do */
+        sample_gradient(camera, escape, size, &out_x, &out_y);
+        lamp_x = -1, lamp_y = 1;
+    }
     double cosine = (out_x * lamp_x + out_y * lamp_y) /
                     sqrt((out_x * out_x + out_y * out_y) * (lamp_x * lamp_x + lamp_y * lamp_y));
     return fabs(cosine) <= 2 ? cosine : 0; /* not NaN */

@@ -5,10 +5,36 @@
 #include "kernels/fractal/scene.h"
 #include "kernels/number/portable.h"
 
-/* What the smooth value adds to the count, for an orbit that escaped at x + iy. */
-KERNEL_FN double smooth_fraction(double x, double y)
+/* What the smooth value adds to the count, for an orbit of z² + c that escaped at x + iy. */
+KERNEL_FN double quadratic_fraction(double x, double y)
 {
     return 2 - portable_log2(portable_log2(x * x + y * y));
+}
+
+/* That of another formula, from the one that z² + c would have. */
+KERNEL_FN double general_fraction(const struct iteration *iteration, uint64_t count,
+                                  double quadratic)
+{
+    return iteration->smoothing.offsets[formula_phase_at(&iteration->formula, count)] +
+           iteration->smoothing.scale * (quadratic - 2);
+}
+
+KERNEL_FN double smooth_fraction(const struct iteration *iteration, const struct escape *escape)
+{
+    double fraction = quadratic_fraction(escape->x, escape->y);
+    return formula_is_quadratic(&iteration->formula)
+               ? fraction
+               : general_fraction(iteration, escape->count, fraction);
+}
+
+/* The gradient of |z| over the samples, where |z| is `size`. In the plane it is z·conj(dz)/|z|. */
+KERNEL_FN void sample_gradient(const struct camera *camera, const struct escape *escape,
+                               double size, double *right, double *up)
+{
+    double x = escape->x / size, y = escape->y / size;
+    double out_x = x * escape->dx + y * escape->dy, out_y = y * escape->dx - x * escape->dy;
+    *right = out_x * camera->right_x + out_y * camera->right_y;
+    *up = out_x * camera->up_x + out_y * camera->up_y;
 }
 
 /* |z|·ln|z| / |dz|, in pixels. The true distance to the set is within a factor of two. */
@@ -16,8 +42,14 @@ KERNEL_FN double distance_estimate(const struct scene *scene, const struct escap
 {
     double norm = escape->x * escape->x + escape->y * escape->y;
     double derivative_norm = escape->dx * escape->dx + escape->dy * escape->dy;
+    double pitch = scene->camera.pitch;
+    if (scene->camera.is_stretched) {
+        double right, up;
+        sample_gradient(&scene->camera, escape, sqrt(norm), &right, &up);
+        derivative_norm = right * right + up * up, pitch = 1;
+    }
     double distance = sqrt(norm / derivative_norm) * portable_log2(norm) * (M_LN2 / 2);
-    return distance > 0 ? distance / (scene->camera.pitch * scene->samples) : 0; /* not NaN */
+    return distance > 0 ? distance / (pitch * scene->samples) : 0; /* not NaN */
 }
 
 /* With g the gradient of |z|²/2 over the samples, the distance estimate is |z|²·ln|z| / |g| along

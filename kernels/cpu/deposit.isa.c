@@ -16,7 +16,11 @@ void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escape *e
     for (size_t i = 0; i < count; i++)
         counts[i] = (double)(int64_t)escapes[i].count, x[i] = escapes[i].x, y[i] = escapes[i].y;
     for (size_t i = 0; i < count; i++)
-        places[i] = palette_place(&colouring, counts[i], smooth_fraction(x[i], y[i]));
+        places[i] = quadratic_fraction(x[i], y[i]);
+    for (size_t i = 0; i < count && !formula_is_quadratic(&scene->iteration.formula); i++)
+        places[i] = general_fraction(&scene->iteration, escapes[i].count, places[i]);
+    for (size_t i = 0; i < count; i++)
+        places[i] = palette_place(&colouring, counts[i], places[i]);
     for (size_t i = 0; i < count; i++) {
         if (escapes[i].count)
             deposit_light(scene, args->pixels, elements[i],

@@ -12,9 +12,7 @@ struct host_moves {
     bool (*run)(struct host_orbit *);
 };
 
-template <enum method, typename any_formula> struct entry {
-    using formula = typename any_formula::template in<double>;
-
+template <typename formula> struct moves {
     struct state : perturb_state<formula> {
         uint32_t steps;
     };
@@ -66,6 +64,8 @@ template <enum method, typename any_formula> struct entry {
 
     static constexpr host_moves value = { start, step, run };
 };
+
+template <enum method, typename formula> using entry = moves<typename formula::template in<double>>;
 
 const host_moves *moves_of(const struct host_orbit *orbit)
 {

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "kernels/number/number.hh"
+#include "kernels/number/matrix.hh"
 
 #if VECTOR_BYTES > 16
 #include <immintrin.h>
@@ -140,6 +140,12 @@ template <typename integers, typename T>
 KERNEL_FN complex<T> select(integers mask, complex<T> yes, complex<T> no)
 {
     return { select(mask, yes.x, no.x), select(mask, yes.y, no.y) };
+}
+
+template <typename integers, typename T>
+KERNEL_FN matrix<T> select(integers mask, matrix<T> yes, matrix<T> no)
+{
+    return { select(mask, yes.by_x, no.by_x), select(mask, yes.by_y, no.by_y) };
 }
 
 } // namespace

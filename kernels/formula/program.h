@@ -19,7 +19,8 @@ enum {
     OP_ABS_Y = 1 << 3,
     OP_NEG_X = 1 << 4,
     OP_NEG_Y = 1 << 5,
-    OP_FLAGS = OP_ABS_X | OP_ABS_Y | OP_NEG_X | OP_NEG_Y,
+    OP_ABS = OP_ABS_X | OP_ABS_Y,
+    OP_FLAGS = OP_ABS | OP_NEG_X | OP_NEG_Y,
 };
 
 enum formula_action {
@@ -60,4 +61,9 @@ KERNEL_FN uint32_t formula_phases(const struct formula_program *formula)
 KERNEL_FN uint32_t formula_degree(const struct formula_program *formula, uint32_t phase)
 {
     return formula->count ? formula->steps[phase].degree : 2;
+}
+
+KERNEL_FN uint32_t formula_phase_at(const struct formula_program *formula, uint64_t count)
+{
+    return formula->count > 1 ? (uint32_t)(count % formula->count) : 0;
 }

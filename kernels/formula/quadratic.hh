@@ -23,6 +23,9 @@ template <typename number_type> struct quadratic {
     /* Of a BLA step's series. It is 1 for a formula that series_merge.hh does not know. */
     static constexpr int SERIES_TERMS = 8;
 
+    /* Whether one step can take a plain number out of its range. */
+    static constexpr bool HAS_HIGH_DEGREE = false;
+
     /* An object stands at a count, and `next` moves it on by one. Here all steps are alike. */
     KERNEL_METHOD quadratic(const struct iteration &, uint64_t)
     {
@@ -30,6 +33,16 @@ template <typename number_type> struct quadratic {
 
     KERNEL_METHOD void next()
     {
+    }
+
+    /* Says where on its reference the sample is, for a formula that needs more of it than Z. */
+    template <typename tables> KERNEL_METHOD void follow(const tables &, uint32_t, bool)
+    {
+    }
+
+    KERNEL_METHOD int32_t degree() const
+    {
+        return 2;
     }
 
     /* The reference orbit that starts from 0 with this step. */
@@ -92,9 +105,14 @@ template <typename number_type> struct quadratic {
         return floatexp_multiply(floatexp_add(floatexp_twice(Z), z), z);
     }
 
-    KERNEL_METHOD extended_jacobian jacobian_at(extended z) const
+    KERNEL_METHOD extended_jacobian jacobian_at(extended Z) const
     {
-        return floatexp_twice(z);
+        return floatexp_twice(Z);
+    }
+
+    KERNEL_METHOD extended_jacobian jacobian_at(extended Z, extended z) const
+    {
+        return jacobian_at(floatexp_add(Z, z));
     }
 
     /* The exponent below which a step of z is linear to that many bits: |z²| < 2^-bits·|Z·z|. */

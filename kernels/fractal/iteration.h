@@ -1,17 +1,23 @@
 /* How samples are iterated, and how an orbit ends. */
 #pragma once
 
-#include "kernels/compat.h"
+#include "kernels/formula/program.h"
 
 enum method { METHOD_DIRECT, METHOD_PERTURBATION };
 enum number_type { NUMBER_F32, NUMBER_F64 };
-enum formula_kind { FORMULA_QUADRATIC };
+enum formula_kind { FORMULA_QUADRATIC, FORMULA_FOLDED_SQUARES, FORMULA_GENERAL };
 
 /* Names a row of variants.h. */
 struct variant {
     enum formula_kind formula;
     enum method method;
     enum number_type number;
+};
+
+/* For a formula other than z² + c, the smooth value is count + offsets[phase] − scale·log₂ log₂
+ * |z|², where the phase is that of the count. formula/dynamics.h derives them. */
+struct smoothing {
+    double scale, offsets[FORMULA_MAX_STEPS];
 };
 
 struct iteration {
@@ -27,6 +33,9 @@ struct iteration {
     bool wants_derivative; /* for the distance estimate */
     bool is_julia;
     double julia_x, julia_y;
+
+    struct formula_program formula;
+    struct smoothing smoothing;
 };
 
 KERNEL_FN bool keeps_undecided(const struct iteration *iteration)

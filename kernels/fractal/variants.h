@@ -5,17 +5,23 @@
 #include "kernels/fractal/iteration.h"
 
 #ifdef __cplusplus
+#include "kernels/formula/general.hh"
 #include "kernels/formula/quadratic.hh"
 #include "kernels/number/f32.hh"
 #include "kernels/number/f64.hh"
 #endif
 
 /* The members of a struct variant, and the formula's type. */
-#define EACH_VARIANT(X)                                                     \
-    X(FORMULA_QUADRATIC, METHOD_DIRECT, NUMBER_F32, quadratic<float>)       \
-    X(FORMULA_QUADRATIC, METHOD_DIRECT, NUMBER_F64, quadratic<double>)      \
-    X(FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F32, quadratic<float>) \
-    X(FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F64, quadratic<double>)
+#define EACH_VARIANT(X)                                    \
+    VARIANTS_OF(X, FORMULA_QUADRATIC, quadratic)           \
+    VARIANTS_OF(X, FORMULA_FOLDED_SQUARES, folded_squares) \
+    VARIANTS_OF(X, FORMULA_GENERAL, general)
+
+#define VARIANTS_OF(X, kind, formula)                        \
+    X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)       \
+    X(kind, METHOD_DIRECT, NUMBER_F64, formula<double>)      \
+    X(kind, METHOD_PERTURBATION, NUMBER_F32, formula<float>) \
+    X(kind, METHOD_PERTURBATION, NUMBER_F64, formula<double>)
 
 #ifdef __cplusplus
 /* The address of entry<method, formula>::value for the variant's row. */

@@ -61,8 +61,9 @@ KERNEL_FN enum fate extended_step(const struct scene &scene, perturb_state<formu
                                   typename formula::extended c)
 {
     using real = typename formula::real;
-    const formula f(scene.iteration, state.count);
     auto orbit = state.tables(scene);
+    formula f(scene.iteration, state.count);
+    f.follow(orbit, state.index, state.in_bla);
     auto base = state.base(orbit), z = state.z, w = floatexp_normal(f.perturb(base, z));
     auto a = with_exponent(formula::times_identity(real(1)), 0), b = a;
     uint32_t length = 1;
@@ -80,7 +81,7 @@ KERNEL_FN enum fate extended_step(const struct scene &scene, perturb_state<formu
     state.z = floatexp_multiply_add(a, w, floatexp_multiply(b, c));
     if (wants_derivative) {
         /* dz ← a·f′(Z + z)·dz + b, in units of the camera's. */
-        auto dw = floatexp_multiply(f.jacobian_at(floatexp_add(base, z)), state.dz);
+        auto dw = floatexp_multiply(f.jacobian_at(base, z), state.dz);
         b.exponent += scene.camera.exponent;
         auto none = with_exponent(formula::times_identity(real(0)), -FLOATEXP_RANGE);
         state.dz = floatexp_multiply_add(by_w, dw, scene.iteration.is_julia ? none : b);

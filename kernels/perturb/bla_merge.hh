@@ -42,7 +42,8 @@ template <typename formula> struct bla_merger {
     /* Continues x with y, which starts at that index of the orbit. */
     void append(step &x, const step &y, uint32_t index) const
     {
-        const formula f(iteration, (uint64_t)phase + index);
+        formula f(iteration, (uint64_t)phase + index);
+        f.follow(orbit, index, false);
         auto jacobian = f.jacobian_at(y.start);
         int64_t brink = brink_radius(y.start, index);
         int64_t radius = MIN(MIN(f.linear_below(y.start, bits), brink),

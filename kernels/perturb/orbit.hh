@@ -23,6 +23,7 @@ template <typename formula> struct orbit_tables_of {
     const stored_point<real> *points;
     const struct extended_point *extended_points;
     const bla_step<formula> *bla;
+    const struct orbit_value *folds;
     struct orbit_shape shape;
 
     KERNEL_METHOD orbit_tables_of(const struct reference &reference, int orbit)
@@ -30,6 +31,7 @@ template <typename formula> struct orbit_tables_of {
           extended_points(
               (const extended_point *)reference.tables[orbit * ORBIT_TABLES + ORBIT_EXTENDED]),
           bla((const bla_step<formula> *)reference.tables[orbit * ORBIT_TABLES + ORBIT_BLA]),
+          folds((const orbit_value *)reference.tables[orbit * ORBIT_TABLES + ORBIT_FOLDS]),
           shape(reference.shapes[orbit])
     {
     }

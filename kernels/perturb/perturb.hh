@@ -41,9 +41,13 @@ KERNEL_FN bool goes_on(const struct scene &scene, const perturb_state<formula> &
     return state.fate == FATE_OPEN && state.count < scene.iteration.limit;
 }
 
-template <typename formula> KERNEL_FN bool needs_floatexp(const perturb_state<formula> &state)
+template <typename formula>
+KERNEL_FN bool needs_floatexp(const struct scene &scene, const perturb_state<formula> &state)
 {
-    return state.in_bla || state.z.exponent < number<typename formula::real>::PLAIN_EXPONENT;
+    return state.in_bla || state.z.exponent < number<typename formula::real>::PLAIN_EXPONENT ||
+           (formula::HAS_HIGH_DEGREE &&
+            may_underflow(formula(scene.iteration, state.count),
+                          plain_of(perturb_position(scene, state)), plain_of(state.z)));
 }
 
 /* The first half of a round. True if a plain run is to follow. */
@@ -51,10 +55,10 @@ template <bool wants_derivative, typename formula>
 KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<formula> &state,
                            typename formula::extended c)
 {
-    for (int i = 0; i < EXTENDED_STEPS_A_ROUND && goes_on(scene, state) && needs_floatexp(state);
-         i++)
+    for (int i = 0;
+         i < EXTENDED_STEPS_A_ROUND && goes_on(scene, state) && needs_floatexp(scene, state); i++)
         state.fate = extended_step<wants_derivative>(scene, state, c);
-    return goes_on(scene, state) && !needs_floatexp(state);
+    return goes_on(scene, state) && !needs_floatexp(scene, state);
 }
 
 /* The waits between checkpoints double, so a cycle of any length is found (R. P. Brent, 1980). */

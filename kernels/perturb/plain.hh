@@ -25,6 +25,7 @@ template <typename formula> struct plain_run {
     real checkpoint_x;
     int32_t gate; /* a rebased z whose magnitude key is below this stops the run */
     uint32_t index;
+    uint8_t orbit;
     uint32_t steps, left; /* `steps` loses those that were left when the run stopped */
 };
 
@@ -37,19 +38,35 @@ KERNEL_FN void plain_step(const formula &f, plain_point<formula, T> &at, complex
 }
 
 /* The magnitude key below which a rebased z goes back to BLA, or is too small for plain numbers.
- * From Z₀ = 0, w is z², so its radius is halved. */
+ * From Z₀ = 0, w is z to the step's degree, which divides the exponent of its radius. */
 template <typename formula>
-KERNEL_FN int32_t plain_gate(const struct scene &scene, const perturb_state<formula> &state,
-                             typename formula::extended c)
+KERNEL_FN int32_t plain_gate(const struct scene &scene, typename formula::extended c)
 {
     using real = typename formula::real;
-    constexpr int32_t least = number<real>::PLAIN_EXPONENT;
-    orbit_tables_of<formula> critical(scene.reference,
-                                      formula(scene.iteration, state.count).critical_orbit());
-    const bla_node &step = critical.bla[critical.shape.gate];
-    bool may_skip =
-        scene.iteration.shortcuts && c.exponent < step.c_below && step.w_below > 2 * least;
-    return key_of_power<real>(may_skip ? step.w_below / 2 : least);
+    int32_t exponent = number<real>::PLAIN_EXPONENT;
+    uint32_t phases = formula::HAS_ONE_PHASE ? 1 : scene.iteration.formula.count;
+    formula f(scene.iteration, 0);
+    for (uint32_t phase = 0; scene.iteration.shortcuts && phase < phases; phase++, f.next()) {
+        orbit_tables_of<formula> critical(scene.reference, f.critical_orbit());
+        const bla_node &step = critical.bla[critical.shape.gate];
+        if (c.exponent < step.c_below && step.w_below / f.degree() > exponent)
+            exponent = step.w_below / f.degree();
+    }
+    return key_of_power<real>(exponent);
+}
+
+/* Whether the next step could take z below the square of the least plain number, as squaring never
+ * does. It multiplies z by about |Z + z|^(degree − 1). */
+template <typename formula, typename real = typename formula::real>
+KERNEL_FN bool may_underflow(const formula &f, complex<real> position, complex<real> z)
+{
+    if (!formula::HAS_HIGH_DEGREE)
+        return false;
+    constexpr int32_t octave = number<real>::KEY_OCTAVE;
+    int32_t one = key_of_power<real>(0) / octave;
+    int32_t size = magnitude_key(position) / octave - one, offset = magnitude_key(z) / octave - one;
+    return (offset < size ? offset : size) + (f.degree() - 1) * size <
+           2 * number<real>::PLAIN_EXPONENT;
 }
 
 /* Makes dz normal, and keeps dc in step with it. */
@@ -72,16 +89,16 @@ KERNEL_FN plain_run<formula> plain_begin(const struct scene &scene,
 {
     uint64_t allowed = scene.iteration.limit - state.count;
     uint32_t most = wants_derivative ? PLAIN_RUN_WITH_DERIVATIVE : PLAIN_RUN;
-    bool stops_at_rebase =
-        !formula::HAS_ONE_PHASE || state.orbit != ORBIT_CRITICAL || state.renews_checkpoint;
+    bool stops_at_rebase = state.orbit == ORBIT_JULIA_ANCHOR || state.renews_checkpoint;
     plain_run<formula> run;
     run.at.base = state.tables(scene).points[state.index].z;
     run.at.z = plain_of(state.z);
     run.c = plain_of(c);
     rescale_derivative(scene, run, state.dz);
     run.checkpoint_x = plain_of(state.checkpoint).x;
-    run.gate = stops_at_rebase ? INT32_MAX : plain_gate(scene, state, c);
+    run.gate = stops_at_rebase ? INT32_MAX : plain_gate<formula>(scene, c);
     run.index = state.index;
+    run.orbit = state.orbit;
     run.steps = run.left = allowed < most ? (uint32_t)allowed : most;
     return run;
 }
@@ -102,8 +119,11 @@ KERNEL_FN bool try_quiet_batch(formula &f, plain_run<formula> &run,
     plain_point<formula, real> ahead = run.at;
     const stored_point<real> *next = points + run.index + 1;
     int32_t closest = INT32_MIN;
-    for (uint32_t step = 0; step < PLAIN_BATCH; step++, f_ahead.next()) {
+    for (uint32_t step = 0; step < PLAIN_BATCH; step++) {
         plain_step<wants_derivative>(f_ahead, ahead, next[step].z, run.c, run.dc);
+        f_ahead.next();
+        if (may_underflow(f_ahead, ahead.base, ahead.z))
+            return false;
         int32_t ratio = magnitude_key(ahead.z) - magnitude_key(ahead.base);
         closest = ratio > closest ? ratio : closest;
     }
@@ -124,32 +144,38 @@ template <typename real> KERNEL_FN real brink_norm(const struct iteration &itera
 
 /* Takes a batch one tested step at a time. */
 template <bool wants_derivative, typename formula, typename real = typename formula::real>
-KERNEL_FN void take_tested_batch(formula &f, plain_run<formula> &run,
-                                 const orbit_tables_of<formula> &orbit, real brink)
+KERNEL_FN void take_tested_batch(const struct scene &scene, formula &f, plain_run<formula> &run,
+                                 orbit_tables_of<formula> &orbit, real brink)
 {
-    for (uint32_t step = 0; step < PLAIN_BATCH && run.left; step++, f.next()) {
+    for (uint32_t step = 0; step < PLAIN_BATCH && run.left; step++) {
         plain_step<wants_derivative>(f, run.at, orbit.points[++run.index].z, run.c, run.dc);
+        f.next();
         complex<real> position = run.at.base + run.at.z;
         int32_t key = magnitude_key(position);
         bool rebases =
             should_rebase<real>(key, magnitude_key(run.at.z)) || run.index == orbit.shape.length;
-        if (--run.left == 0 || !(norm(position) < brink) ||
+        if (--run.left == 0 || !(norm(position) < brink) || may_underflow(f, position, run.at.z) ||
             (rebases && (key < run.gate || position.x == run.checkpoint_x))) {
             plain_stop(run);
         } else if (rebases) {
             run.at.z = position;
             run.at.base = {};
             run.index = 0;
+            if (!formula::HAS_ONE_PHASE) {
+                orbit = { scene.reference, run.orbit = f.critical_orbit() };
+                f.follow(orbit, 0, false);
+            }
         }
     }
 }
 
-/* In a batch, dz grows at most 2^60 times, and z is squared at most once. */
+/* In a batch, dz grows at most 2^60 times, and z is squared at most once. At a high degree dz also
+ * follows z to its escape, for which precision.c has left room. */
 template <bool wants_derivative, typename formula>
 KERNEL_FN void keep_in_range(const struct scene &scene, plain_run<formula> &run)
 {
     using real = typename formula::real;
-    if (!number<real>::HAS_SHORT_RANGE)
+    if (!number<real>::HAS_SHORT_RANGE && !formula::HAS_HIGH_DEGREE)
         return;
     if (wants_derivative)
         rescale_derivative(scene, run, floatexp_normal(with_exponent(run.at.dz, run.dz_exponent)));
@@ -165,13 +191,14 @@ KERNEL_FN void plain_iterate(const struct scene &scene, const perturb_state<form
     auto orbit = state.tables(scene);
     auto brink = brink_norm<typename formula::real>(scene.iteration);
     formula f(scene.iteration, state.count + (run.steps - run.left));
-
-    /* Just after a rebase z is as large as Z, so quiet batches start a little way along. */
-    uint32_t calm = orbit.shape.calm, starts = calm > 2 * PLAIN_BATCH ? calm - 2 * PLAIN_BATCH : 0;
+    f.follow(orbit, run.index, false);
     while (run.left) {
+        /* Just after a rebase z is as large as Z, so quiet batches start a little way along. */
+        uint32_t calm = orbit.shape.calm;
+        uint32_t starts = calm > 2 * PLAIN_BATCH ? calm - 2 * PLAIN_BATCH : 0;
         if (!(run.left >= PLAIN_BATCH && run.index - PLAIN_BATCH < starts &&
               try_quiet_batch<wants_derivative>(f, run, orbit.points)))
-            take_tested_batch<wants_derivative>(f, run, orbit, brink);
+            take_tested_batch<wants_derivative>(scene, f, run, orbit, brink);
         keep_in_range<wants_derivative>(scene, run);
     }
 }
@@ -185,9 +212,11 @@ KERNEL_FN enum fate plain_end(const struct scene &scene, perturb_state<formula> 
         state.dz = floatexp_normal(with_exponent(run.at.dz, run.dz_exponent));
     state.count += run.steps;
     state.index = run.index;
+    if (!formula::HAS_ONE_PHASE)
+        state.orbit = run.orbit;
     enum fate fate = arrive(scene, state.tables(scene), state);
 
     /* As within a run, or a cycle would round differently each time that a run ends in it. */
-    state.in_bla = state.in_bla && magnitude_key(plain_of(state.z)) < plain_gate(scene, state, c);
+    state.in_bla = state.in_bla && magnitude_key(plain_of(state.z)) < plain_gate<formula>(scene, c);
     return fate;
 }

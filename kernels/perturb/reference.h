@@ -1,6 +1,7 @@
 /* The reference orbits and their tables, as kernels see them. */
 #pragma once
 
+#include "kernels/formula/program.h"
 #include "kernels/number/floatexp.h"
 
 /* A point below 2^this is also kept as a floatexp, since plain f32 could not hold it. */
@@ -34,17 +35,29 @@ struct bla_node {
     uint32_t first;           /* of its level */
 };
 
-enum { ORBIT_POINTS, ORBIT_EXTENDED, ORBIT_BLA, ORBIT_TABLES };
+/* x·2^x_exponent + i·y·2^y_exponent. Each part is the engine's number rounded to 53 bits, to
+ * nearest with ties to even, so that engines agree. The doubles need not be normalised, but the
+ * exponent of a part must be 0 unless that part is below 2⁻⁶⁴. */
+struct orbit_value {
+    double x, y;
+    int32_t x_exponent, y_exponent;
+};
+
+/* A formula with an abs has ORBIT_FOLDS, since beside a fold the smaller part of a value decides on
+ * which side a sample lies. It has a row of orbit_values for each point: Z, and then the value that
+ * enters each later instruction with an abs. */
+enum { ORBIT_POINTS, ORBIT_EXTENDED, ORBIT_BLA, ORBIT_FOLDS, ORBIT_TABLES };
 
 struct orbit_shape {
     uint32_t length; /* the index of the last point */
     uint32_t calm;   /* the points before this one are all within half the bailout */
-    uint32_t extended_points;
+    uint32_t extended_points, fold_columns;
     uint32_t gate; /* the shortest BLA step from Z₀ that is worth leaving plain numbers for */
 };
 
-/* The critical orbit starts at 0. A Julia set's samples follow the anchor's until they rebase. */
-enum { ORBIT_CRITICAL, ORBIT_JULIA_ANCHOR, ORBIT_KINDS };
+/* A critical orbit starts at 0, and a hybrid has one that begins with each of its steps. A Julia
+ * set's samples follow the anchor's orbit until they rebase. */
+enum { ORBIT_JULIA_ANCHOR, ORBIT_CRITICAL, ORBIT_KINDS = ORBIT_CRITICAL + FORMULA_MAX_STEPS };
 
 #define REFERENCE_TABLES (ORBIT_KINDS * ORBIT_TABLES)
 

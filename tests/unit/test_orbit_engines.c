@@ -110,9 +110,9 @@ static void check_against_mpfr(const struct values *values, const struct problem
         mpfr_log2(size, size, MPFR_RNDN);
         log_gain = fmax(log_gain + log2(degree) + (degree - 1) * mpfr_get_d(size, MPFR_RNDN), 0);
         double noise = log_gain - (double)problem->bits + 2;
-        bool multiplied = false;
-        for (const uint8_t *op = formula_code(&problem->formula, phase);; op++) {
-            if (multiplied && *op & (OP_ABS_X | OP_ABS_Y))
+        const uint8_t *code = formula_code(&problem->formula, phase);
+        for (const uint8_t *op = code;; op++) {
+            if (op > code && *op & OP_ABS)
                 check_value(fold++, &z, noise);
             if (*op & OP_ABS_X)
                 mpfr_abs(z.re, z.re, MPFR_RNDN);
@@ -130,7 +130,6 @@ static void check_against_mpfr(const struct values *values, const struct problem
             mpfr_fmms(product, z.re, by->re, z.im, by->im, MPFR_RNDN);
             mpfr_fmma(z.im, z.re, by->im, z.im, by->re, MPFR_RNDN);
             mpfr_set(z.re, product, MPFR_RNDN);
-            multiplied = true;
         }
         mpfr_add(z.re, z.re, problem->c.re, MPFR_RNDN);
         mpfr_add(z.im, z.im, problem->c.im, MPFR_RNDN);
