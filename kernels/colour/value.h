@@ -61,7 +61,7 @@ KERNEL_FN struct raw_sample raw_sample_of(const struct scene *scene, const struc
         return raw;
     double norm = escape->x * escape->x + escape->y * escape->y, size = sqrt(norm);
     double x = escape->x / size, y = escape->y / size, log_size = portable_log2(norm) / 2;
-    raw.fraction = (float)smooth_fraction(escape->x, escape->y);
+    raw.fraction = (float)smooth_fraction(&scene->iteration, escape);
     raw.log_log = portable_log2f((float)log_size);
     raw.x = (float)x;
     raw.y = (float)y;
