@@ -38,13 +38,15 @@ enum differences {
 
 enum blend { BLEND_LINEAR, BLEND_SINE, BLEND_STEPS };
 
-/* Hue, saturation and brightness are each the mean of their waves. */
+struct wave {
+    struct float_pair frequency; /* periods in a round of the palette */
+    float level;                 /* what it is, if the frequency is 0 */
+    uint32_t channel;            /* hue, saturation or brightness */
+};
+
+/* Each channel is the mean of its waves. */
 struct waves {
-    struct wave {
-        struct float_pair frequency; /* periods in a round of the palette */
-        float level;                 /* what it is, if the frequency is 0 */
-        uint32_t channel;
-    } each[MAX_WAVES];
+    struct wave each[MAX_WAVES];
     uint32_t count;
     bool with_palette; /* half and half */
 };

@@ -21,6 +21,8 @@ QUERIES = [
     f"render?{SIZE}&re=-1.999999999986535470632318380618&im=0&span=2e-22",
     f"render?{SIZE}&julia=0,1&re=0&im=0&span=1e-20&format=npy",
     f"render?{SIZE}&format=jpeg",
+    f"render?{SIZE}&bits=16&coloring=histogram&shading=slopes&differences=central&samples=2",
+    f"render?{SIZE}&format=exr&coloring=stripes&waves=h:9,s:7,b:5",
     f"movie?{SIZE}&span=1&seconds=1&fps=2",
     *(f"distance?{PAIR}&{more}" for more in [
         "metric=cosine", "metric=minkowski&p=3", "dtype=f64&metric=chebyshev", "k=5",
