@@ -12,7 +12,7 @@ CUDA_ARCHS ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)), \
 	75 80 86 87 89 90 100 101 110 120)
 NEWEST_ARCH = $(lastword $(CUDA_ARCHS))
 NVCC_FLAGS = -std=c++17 -O3 -lineinfo --fmad=false -I. \
-	-Xcompiler -Wall,-Wextra,-fno-exceptions,-fno-threadsafe-statics \
+	-Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-fno-exceptions,-fno-threadsafe-statics \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)

@@ -55,7 +55,7 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
 #pragma unroll 1
         do {
             before = state.at;
-#pragma unroll
+#pragma unroll(formula::HAS_HIGH_DEGREE ? 1 : formula::HAS_ONE_PHASE || batch == 1 ? batch : 4)
             for (uint32_t i = 0; i < batch; i++, f.next())
                 direct_step<wants_derivative>(f, state.at, state.c, dc);
             escaped = is_outside(state.at.z, bailout_squared);
