@@ -9,6 +9,7 @@ struct escape_args;
 struct resolve_args;
 struct colour_args;
 struct png_args;
+struct fft_orbit_args;
 struct yuv_args;
 struct distance_args;
 struct nearest_args;
@@ -23,6 +24,9 @@ struct kernels {
     int (*escape)(void *queue, const struct escape_args *);
     int (*resolve)(void *queue, const struct resolve_args *);
     int (*colour)(void *queue, const struct colour_args *);
+
+    /* orbit/fft_orbit.h */
+    int (*fft_orbit)(void *queue, const struct fft_orbit_args *);
 
     /* png/png.h */
     int (*png_encode)(void *queue, const struct png_args *);

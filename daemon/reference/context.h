@@ -22,7 +22,7 @@ struct orbit_settings {
 /* The rows for orbit-engine and orbit-threads, for a table with orbit_settings at this offset. */
 #define ORBIT_PARAMS(at)                                                                        \
     { "orbit-engine", PARAM_TEXT, (at) + offsetof(struct orbit_settings, engine), "auto",       \
-      .help = "For the orbits of deep views: auto, or one engine such as gmp, avx2 or ifma" },  \
+      .help = "For the orbits of deep views: auto, or one engine of gmp, avx2, ifma and fft" }, \
     {                                                                                           \
         "orbit-threads", PARAM_CHOICE, (at) + offsetof(struct orbit_settings, threads), "auto", \
             .choices = PARAM_CHOICES("auto", "1", "3"),                                         \

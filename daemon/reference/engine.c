@@ -6,6 +6,7 @@ const struct orbit_engine *const orbit_engines[] = {
     &avx2_engine,
     &ifma_engine,
 #endif
+    &fft_engine,
     NULL,
 };
 

@@ -12,6 +12,7 @@ extern const struct kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_
 const char *cpu_load_blas(void);
 int cpu_matmul(void *pool, const struct matmul_args *);
 int cpu_saxpy(void *pool, const struct saxpy_args *);
+int cpu_fft_orbit(void *pool, const struct fft_orbit_args *);
 
 #ifdef PER_ISA
 size_t PER_ISA(cpu_escape_scratch_bytes)(void *pool, const struct escape_args *);

@@ -14,4 +14,5 @@ const struct kernels PER_ISA(cpu_kernels) = {
     .load_blas = cpu_load_blas,
     .matmul = cpu_matmul,
     .saxpy = cpu_saxpy,
+    .fft_orbit = cpu_fft_orbit,
 };

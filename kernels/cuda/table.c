@@ -6,6 +6,7 @@ const struct kernels cuda_kernels = {
     .resolve = cuda_resolve,
     .colour = cuda_colour,
     .png_encode = cuda_png_encode,
+    .fft_orbit = cuda_fft_orbit,
     .yuv = cuda_yuv,
     .distance = cuda_distance,
     .nearest = cuda_nearest,

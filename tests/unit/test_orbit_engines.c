@@ -169,9 +169,10 @@ static size_t check(struct problem *problem)
     iterate(&values, problem, (struct orbit_context){ &gmp_engine });
     check_against_mpfr(&values, problem);
     check_agrees(&values, problem, (struct orbit_context){ 0 });
+    check_agrees(&values, problem, (struct orbit_context){ &fft_engine });
     for (const struct orbit_engine *const *engine = orbit_engines; *engine; engine++) {
         if (!engine_is_supported(*engine) || !(*engine)->takes_helpers)
-            continue; /* those on devices have tests of their own */
+            continue;
         check_agrees(&values, problem, (struct orbit_context){ *engine, ORBIT_THREADS_ONE });
         check_agrees(&values, problem, (struct orbit_context){ *engine, ORBIT_THREADS_THREE });
     }
