@@ -6,7 +6,8 @@
 #include "base/cgroup.h"
 
 static _Atomic uint64_t limit, in_use;
-static bool (*_Atomic evictor)(void);
+static bool (*evictor)(void *cache);
+static void *evicted_cache;
 
 uint64_t memory_installed(void)
 {
@@ -32,8 +33,9 @@ uint64_t memory_in_use(void)
     return in_use;
 }
 
-void memory_set_evictor(bool (*evict)(void))
+void memory_set_evictor(bool (*evict)(void *cache), void *cache)
 {
+    evicted_cache = cache;
     evictor = evict;
 }
 
@@ -45,8 +47,7 @@ bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
                     (double)bytes / MIB, (double)allowed / MIB);
     while (atomic_fetch_add(&in_use, bytes) + bytes > allowed) {
         in_use -= bytes;
-        bool (*evict)(void) = evictor;
-        if (!evict || !evict())
+        if (!evictor || !evictor(evicted_cache))
             return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of max-memory",
                         what, (double)bytes / MIB);
     }

@@ -16,5 +16,6 @@ bool memory_reserve(uint64_t bytes, const char *what, struct error *);
 void memory_release(uint64_t bytes);
 
 /* Names the cache to shrink when the budget runs out. `evict` frees something and returns true,
- * or has nothing left to free. It runs on whichever thread is reserving. */
-void memory_set_evictor(bool (*evict)(void));
+ * or has nothing left to free. It runs on whichever thread is reserving, so name
+ * it, or NULL, only while no other thread is. */
+void memory_set_evictor(bool (*evict)(void *cache), void *cache);

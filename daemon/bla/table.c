@@ -9,6 +9,7 @@
 /* A block is about a tenth of a millisecond of work. */
 #define STEPS_A_BLOCK 256
 #define POINTS_A_BLOCK 65536
+#define BLOCKS_A_TURN 32 /* for each thread */
 
 struct builder {
     const struct bla_arithmetic *arithmetic;
@@ -32,15 +33,32 @@ static void round_points(const struct builder *builder, size_t first, size_t end
     builder->arithmetic->round_points(builder->to, builder->from, first, end);
 }
 
-/* The blocks of a range do not depend on each other. */
+struct range {
+    const struct builder *builder;
+    void (*work)(const struct builder *, size_t first, size_t end);
+    size_t first, end, block;
+};
+
+static void work_on_block(void *context, size_t index)
+{
+    const struct range *range = context;
+    size_t first = range->first + index * range->block;
+    range->work(range->builder, first, MIN(first + range->block, range->end));
+}
+
+/* The blocks of a range do not depend on each other, so the host's threads share them. */
 static bool for_blocks(const struct builder *builder,
                        void (*work)(const struct builder *, size_t first, size_t end), size_t first,
                        size_t end, size_t block, struct task *task, struct error *error)
 {
-    for (; first < end; first += block) {
+    size_t turn = BLOCKS_A_TURN * block * thread_pool_size(task_threads(task));
+    for (struct range range = { builder, work, first, first, block }; range.end < end;) {
+        range.first = range.end;
+        range.end = MIN(range.first + turn, end);
         if (!task_host_turn(task, error))
             return false;
-        work(builder, first, MIN(first + block, end));
+        thread_pool_for(task_threads(task), divide_up(range.end - range.first, block),
+                        work_on_block, &range);
     }
     return true;
 }

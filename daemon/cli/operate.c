@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/words.h"
+#include "reference/context.h"
 
 #define MAX_TABLES 16
 
@@ -23,11 +24,15 @@ static const struct param output_params[] = {
     { 0 },
 };
 
+static const struct param orbit_params[] = { ORBIT_PARAMS(0), { 0 } };
+
 static void list_tables(const struct operation *operation, const struct param **tables)
 {
     for (const struct param *const *table = operation->params; *table; table++)
         *tables++ = *table;
     *tables++ = devices_params;
+    if (params_find(operation->params, "anchor"))
+        *tables++ = orbit_params;
     *tables++ = output_params;
     *tables = NULL;
 }
@@ -68,7 +73,8 @@ static bool choose_format(const struct operation *operation, const char *path, s
 }
 
 static bool run(const struct operation *operation, const struct args *args,
-                const struct args *options, const char *path, struct error *error)
+                const struct args *options, struct orbit_context *orbits, const char *path,
+                struct error *error)
 {
     struct scheduler *scheduler = NULL;
     if (!operation->is_query && !(scheduler = command_start_devices(options, error)))
@@ -77,6 +83,7 @@ static bool run(const struct operation *operation, const struct args *args,
     struct progress progress;
     struct output_file file = output_file(path);
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+    task.orbits = orbits;
     progress_start(&progress, &task);
     bool done =
         operation_run(operation, &(struct call){ args, &no_limits, &task, &file.sink }, error);
@@ -101,13 +108,20 @@ bool operate(const struct operation *operation, char **words, struct error *erro
     list_tables(operation, tables);
     struct args args = { 0 }, options = { 0 };
     const char *path = operation->is_query ? "-" : NULL;
+    struct orbit_settings settings;
+    struct orbit_context *orbits = NULL;
     bool done = words_parse(words, tables, operation->body_param, &args, error) &&
                 move_arg(&args, &options, "devices", error) &&
                 move_arg(&args, &options, "output", error) &&
+                move_arg(&args, &options, "orbit-engine", error) &&
+                move_arg(&args, &options, "orbit-threads", error) &&
+                params_parse(orbit_params, &options, &settings, error) &&
                 params_parse(output_params, &options, &path, error) &&
                 (path || fail(error, STATUS_INVALID, "say where to write: -o FILE, or -o -")) &&
                 choose_format(operation, path, &args, error) &&
-                run(operation, &args, &options, path, error);
+                (orbits = orbit_context_start(&settings, error)) &&
+                run(operation, &args, &options, orbits, path, error);
+    orbit_context_stop(orbits);
     args_free(&args);
     args_free(&options);
     return done;

@@ -8,6 +8,7 @@
 
 struct site {
     struct scheduler *scheduler;
+    struct orbit_context *orbits;
     struct jobs *jobs;
 
     const char *base_path; /* "" or "/prefix" */

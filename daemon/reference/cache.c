@@ -6,183 +6,245 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "bla/table.h"
+#include "reference/context.h"
 
 #define MOST_ORBITS 256
 #define MOST_BYTES (2 * GIB) /* or a quarter of max-memory; the newest orbit stays in any case */
 
-/* Without leaps, its orbit was cancelled, and is only a head start for the next request. */
+/* One with no orbit was cancelled, and its builder is a head start for the next request. A builder
+ * passes to whichever entry extends it. */
 struct entry {
-    struct orbit_spec spec;
+    struct orbit_spec spec; /* which points to these copies */
+    struct formula_program formula;
+    struct point z, c;
+
+    bool is_building; /* and it has neither of the next two until then */
     struct orbit orbit;
-    bool is_tracing; /* and its orbit is empty until then */
-    _Atomic double progress;
+    struct orbit_builder *builder;
+    struct orbit_progress progress;
+    uint64_t bytes;
     TAILQ_ENTRY(entry) link;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t settled = PTHREAD_COND_INITIALIZER;
-static TAILQ_HEAD(entries, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
-static struct orbit_cache_report report;
+struct orbit_cache {
+    pthread_mutex_t lock;
+    pthread_cond_t settled;
+    TAILQ_HEAD(entries, entry) entries;
+    struct orbit_cache_report report;
+};
+
+static bool same_point(const struct point *a, const struct point *b)
+{
+    return a && b ? mpfr_equal_p(a->re, b->re) && mpfr_equal_p(a->im, b->im) : a == b;
+}
 
 static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
 {
-    return a->bits == b->bits && a->varies_start == b->varies_start &&
-           a->bailout_squared == b->bailout_squared && a->origin->size == b->origin->size &&
-           memcmp(a->origin->data, b->origin->data, a->origin->size) == 0;
+    return a->start.bits == b->start.bits && a->start.spare_bits == b->start.spare_bits &&
+           a->start.phase == b->start.phase &&
+           a->iteration.bailout_squared == b->iteration.bailout_squared &&
+           same_point(a->start.c, b->start.c) && same_point(a->start.z, b->start.z) &&
+           memcmp(a->start.formula, b->start.formula, sizeof *a->start.formula) == 0;
 }
 
 static bool answers(const struct entry *entry, const struct orbit_spec *spec)
 {
     const struct orbit *orbit = &entry->orbit;
     return orbit->tables[ORBIT_BLA] && entry->spec.reach == spec->reach &&
-           (orbit->is_whole ? orbit->shape.length <= spec->limit
-                            : orbit->shape.length == spec->limit);
+           entry->spec.iteration.variant.number == spec->iteration.variant.number &&
+           (orbit->is_whole ? orbit->shape.length <= spec->iteration.limit
+                            : orbit->shape.length == spec->iteration.limit);
 }
 
 struct matches {
     struct entry *answer;
-    struct entry *longest; /* that can be continued */
-    struct entry *tracing; /* with no higher a limit, so that waiting for it is not wasted */
+    struct entry *longest;  /* that can be extended */
+    struct entry *building; /* with no higher a limit, so that waiting for it is not wasted */
 };
 
-static struct matches find(const struct orbit_spec *spec)
+static struct matches find(struct orbit_cache *cache, const struct orbit_spec *spec)
 {
     struct matches found = { 0 };
     struct entry *entry;
-    TAILQ_FOREACH (entry, &entries, link) {
+    TAILQ_FOREACH (entry, &cache->entries, link) {
         if (!same_points(&entry->spec, spec))
             continue;
         if (answers(entry, spec))
             return (struct matches){ entry };
-        if (entry->is_tracing && entry->spec.limit <= spec->limit)
-            found.tracing = entry;
-        if (entry->orbit.stepper &&
-            (!found.longest || entry->orbit.shape.length > found.longest->orbit.shape.length))
+        if (entry->is_building && entry->spec.iteration.limit <= spec->iteration.limit)
+            found.building = entry;
+        if (orbit_builder_length(entry->builder) >
+            orbit_builder_length(found.longest ? found.longest->builder : NULL))
             found.longest = entry;
     }
     return found;
 }
 
-static void touch(struct entry *entry)
+static void touch(struct orbit_cache *cache, struct entry *entry)
 {
-    TAILQ_REMOVE(&entries, entry, link);
-    TAILQ_INSERT_HEAD(&entries, entry, link);
+    TAILQ_REMOVE(&cache->entries, entry, link);
+    TAILQ_INSERT_HEAD(&cache->entries, entry, link);
 }
 
-static void forget(struct entry *entry)
+static void forget(struct orbit_cache *cache, struct entry *entry)
 {
-    TAILQ_REMOVE(&entries, entry, link);
-    report.orbits--;
-    report.bytes -= orbit_bytes(&entry->orbit);
+    TAILQ_REMOVE(&cache->entries, entry, link);
+    cache->report.orbits--;
+    cache->report.bytes -= entry->bytes;
     orbit_free(&entry->orbit);
-    blob_release(entry->spec.origin);
+    orbit_builder_free(entry->builder);
+    mpfr_clears(entry->z.re, entry->z.im, entry->c.re, entry->c.im, NULL);
     free(entry);
 }
 
-static bool forget_oldest(const struct entry *spared)
+static bool forget_oldest(struct orbit_cache *cache, const struct entry *spared)
 {
-    struct entry *entry = TAILQ_LAST(&entries, entries);
-    while (entry && (entry->is_tracing || entry == spared))
+    struct entry *entry = TAILQ_LAST(&cache->entries, entries);
+    while (entry && (entry->is_building || entry == spared))
         entry = TAILQ_PREV(entry, entries, link);
     if (entry)
-        forget(entry);
+        forget(cache, entry);
     return entry;
 }
 
-static bool evict(void)
+static bool evict(void *context)
 {
-    pthread_mutex_lock(&lock);
-    bool evicted = forget_oldest(NULL);
-    pthread_mutex_unlock(&lock);
+    struct orbit_cache *cache = context;
+    pthread_mutex_lock(&cache->lock);
+    bool evicted = forget_oldest(cache, NULL);
+    pthread_mutex_unlock(&cache->lock);
     return evicted;
 }
 
-static struct entry *announce(const struct orbit_spec *spec, struct error *error)
+static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec *spec,
+                              struct error *error)
 {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry) {
         error_set(error, STATUS_BUSY, "out of memory");
         return NULL;
     }
-    *entry = (struct entry){ *spec, .is_tracing = true };
-    blob_retain(spec->origin);
-    TAILQ_INSERT_HEAD(&entries, entry, link);
-    report.orbits++;
-    report.misses++;
+    *entry = (struct entry){ *spec, *spec->start.formula, .is_building = true };
+    struct iterator_start *start = &entry->spec.start;
+    mpfr_inits2(mpfr_get_prec(start->c->re), entry->z.re, entry->z.im, entry->c.re, entry->c.im,
+                NULL);
+    point_set(&entry->c, start->c);
+    if (start->z)
+        point_set(&entry->z, start->z);
+    start->formula = &entry->formula;
+    start->c = &entry->c;
+    start->z = start->z ? &entry->z : NULL;
+    TAILQ_INSERT_HEAD(&cache->entries, entry, link);
+    cache->report.orbits++;
+    cache->report.misses++;
     return entry;
 }
 
-static void settle(struct entry *entry, const struct orbit *orbit)
+static struct orbit_builder *take_builder(struct orbit_cache *cache, struct entry *entry)
 {
-    pthread_mutex_lock(&lock);
-    if (orbit->stepper || orbit->tables[ORBIT_BLA]) {
-        entry->orbit = orbit_retain(orbit);
-        entry->is_tracing = false;
-        report.bytes += orbit_bytes(orbit);
-        touch(entry);
-        uint64_t most_bytes = MIN(memory_limit() / 4, MOST_BYTES);
-        while ((report.bytes > most_bytes || report.orbits > MOST_ORBITS) && forget_oldest(entry))
-            continue;
-    } else {
-        forget(entry);
-    }
-    pthread_cond_broadcast(&settled);
-    pthread_mutex_unlock(&lock);
+    struct orbit_builder *builder = entry->builder;
+    entry->builder = NULL;
+    if (!entry->orbit.tables[ORBIT_BLA])
+        forget(cache, entry);
+    return builder;
 }
 
-/* Takes over `earlier`, which may be empty. */
-static bool trace(struct orbit *orbit, struct entry *entry, struct orbit *earlier,
-                  struct task *task, struct error *error)
+/* Takes over the builder. */
+static void settle(struct orbit_cache *cache, struct entry *entry, const struct orbit *orbit,
+                   struct orbit_builder *builder)
 {
-    const struct orbit_spec *spec = &entry->spec;
-    *orbit = (struct orbit){ 0 };
-    memory_set_evictor(evict);
-    bool traced =
-        task_host_enter(task, error) &&
-        orbit_trace(orbit, spec, earlier->stepper ? earlier : NULL, task, &entry->progress, error);
-    orbit_free(earlier);
-    if (traced) {
-        struct reference_orbit points = orbit_tables(orbit);
-        struct iteration iteration = { { FORMULA_QUADRATIC, METHOD_PERTURBATION, NUMBER_F64 },
-                                       .bailout_squared = spec->bailout_squared };
-        orbit->tables[ORBIT_BLA] =
-            bla_build(&points, &iteration, 0, &orbit->shape.gate, task, error);
+    pthread_mutex_lock(&cache->lock);
+    entry->orbit = orbit_retain(orbit);
+    entry->builder = builder;
+    entry->is_building = false;
+    if (builder) {
+        entry->bytes = orbit_bytes(orbit, builder);
+        cache->report.bytes += entry->bytes;
+        touch(cache, entry);
+        uint64_t most_bytes = MIN(memory_limit() / 4, MOST_BYTES);
+        while ((cache->report.bytes > most_bytes || cache->report.orbits > MOST_ORBITS) &&
+               forget_oldest(cache, entry))
+            continue;
+    } else {
+        forget(cache, entry);
     }
-    bool done = orbit->tables[ORBIT_BLA];
+    pthread_cond_broadcast(&cache->settled);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+/* Leaves in *builder, which may start as NULL, what is worth keeping. */
+static bool build(struct orbit *orbit, struct orbit_builder **builder,
+                  const struct orbit_spec *spec, struct orbit_progress *progress, struct task *task,
+                  struct error *error)
+{
+    *orbit = (struct orbit){ 0 };
+    bool built = task_host_enter(task, error) &&
+                 (*builder || (*builder = orbit_builder_new(spec, error))) &&
+                 orbit_build(orbit, *builder, spec, progress, task, error);
     task_host_leave(task);
-    settle(entry, orbit);
-    if (!done)
-        orbit_free(orbit);
-    return done;
+    if (!built && (error->status != STATUS_CANCELLED || !orbit_builder_length(*builder))) {
+        orbit_builder_free(*builder);
+        *builder = NULL;
+    }
+    return built;
 }
 
 bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct task *task,
                      struct error *error)
 {
-    pthread_mutex_lock(&lock);
+    struct orbit_cache *cache = orbit_context_of(task)->cache;
+    struct orbit_builder *builder = NULL;
+    if (!cache) {
+        bool built = build(orbit, &builder, spec, &(struct orbit_progress){ 0 }, task, error);
+        orbit_builder_free(builder);
+        return built;
+    }
+
+    pthread_mutex_lock(&cache->lock);
     struct matches found;
-    while ((found = find(spec)).tracing && task_check(task, error)) {
-        task_advance(task, found.tracing->progress);
-        clock_wait(&settled, &lock, TASK_POLL_SECONDS);
+    while ((found = find(cache, spec)).building && task_check(task, error)) {
+        task_advance(task, found.building->progress.share);
+        clock_wait(&cache->settled, &cache->lock, TASK_POLL_SECONDS);
     }
     struct entry *own = NULL;
-    struct orbit earlier = { 0 };
     if (found.answer) {
         *orbit = orbit_retain(&found.answer->orbit);
-        touch(found.answer);
-        report.hits++;
-    } else if (!found.tracing && (own = announce(spec, error)) && found.longest) {
-        earlier = orbit_retain(&found.longest->orbit);
+        touch(cache, found.answer);
+        cache->report.hits++;
+    } else if (!found.building && (own = announce(cache, spec, error)) && found.longest) {
+        builder = take_builder(cache, found.longest);
     }
-    pthread_mutex_unlock(&lock);
-    return own ? trace(orbit, own, &earlier, task, error) : found.answer != NULL;
+    pthread_mutex_unlock(&cache->lock);
+    if (!own)
+        return found.answer != NULL;
+    bool built = build(orbit, &builder, spec, &own->progress, task, error);
+    settle(cache, own, orbit, builder);
+    return built;
 }
 
-struct orbit_cache_report orbit_cache_report(void)
+struct orbit_cache_report orbit_cache_report(struct orbit_cache *cache)
 {
-    pthread_mutex_lock(&lock);
-    struct orbit_cache_report copy = report;
-    pthread_mutex_unlock(&lock);
-    return copy;
+    pthread_mutex_lock(&cache->lock);
+    struct orbit_cache_report report = cache->report;
+    pthread_mutex_unlock(&cache->lock);
+    return report;
+}
+
+struct orbit_cache *orbit_cache_start(void)
+{
+    struct orbit_cache *cache = malloc(sizeof *cache);
+    if (!cache)
+        return NULL;
+    *cache = (struct orbit_cache){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+    TAILQ_INIT(&cache->entries);
+    memory_set_evictor(evict, cache);
+    return cache;
+}
+
+void orbit_cache_stop(struct orbit_cache *cache)
+{
+    memory_set_evictor(NULL, NULL);
+    while (forget_oldest(cache, NULL))
+        continue;
+    free(cache);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "params/param.h"
-#include "reference/engine.h"
+#include "scheduler/task.h"
 
 enum { ORBIT_THREADS_AUTO, ORBIT_THREADS_ONE, ORBIT_THREADS_THREE };
 
@@ -37,3 +37,10 @@ void orbit_context_stop(struct orbit_context *); /* once its tasks have ended; a
 
 /* The task's, or the defaults. */
 const struct orbit_context *orbit_context_of(const struct task *);
+
+struct orbit_cache_report {
+    uint64_t hits, misses;
+    uint64_t orbits, bytes;
+};
+
+struct orbit_cache_report orbit_cache_report(struct orbit_cache *);

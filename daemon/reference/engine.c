@@ -59,3 +59,18 @@ struct floatexp orbit_value_floatexp(const struct orbit_value *z)
     int32_t exponent = MAX(x.exponent, y.exponent);
     return floatexp_of(floatexp_at(x, exponent).x, floatexp_at(y, exponent).y, exponent);
 }
+
+static double round_mpfr(const mpfr_t value, int32_t *exponent)
+{
+    long scale;
+    double mantissa = mpfr_get_d_2exp(&scale, value, MPFR_RNDN);
+    return engine_scale(mantissa, scale, exponent);
+}
+
+struct orbit_value orbit_value_of(const struct point *point)
+{
+    struct orbit_value value;
+    value.x = round_mpfr(point->re, &value.x_exponent);
+    value.y = round_mpfr(point->im, &value.y_exponent);
+    return value;
+}

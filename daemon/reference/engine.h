@@ -19,6 +19,8 @@ static inline double orbit_value_norm(const struct orbit_value *z)
     return x * x + y * y;
 }
 
+struct orbit_value orbit_value_of(const struct point *);
+
 /* Z with one exponent, normal. */
 struct floatexp orbit_value_floatexp(const struct orbit_value *);
 

@@ -49,21 +49,6 @@ static bool is_short(const struct point *point)
     return mpfr_min_prec(point->re) <= GMP_NUMB_BITS && mpfr_min_prec(point->im) <= GMP_NUMB_BITS;
 }
 
-static double round_mpfr(const mpfr_t value, int32_t *exponent)
-{
-    long scale;
-    double mantissa = mpfr_get_d_2exp(&scale, value, MPFR_RNDN);
-    return engine_scale(mantissa, scale, exponent);
-}
-
-static struct orbit_value value_of(const struct point *point)
-{
-    struct orbit_value value;
-    value.x = round_mpfr(point->re, &value.x_exponent);
-    value.y = round_mpfr(point->im, &value.y_exponent);
-    return value;
-}
-
 /* ---- The gain G ---- */
 
 /* log₂ G, as far as it is used. */
@@ -182,7 +167,7 @@ static void step_in_mpfr(struct iterator *it, struct orbit_value *point)
     struct orbit_value *folds = it->folds;
     for (const uint8_t *step = formula_code(&it->formula, it->phase), *op = step;; op++) {
         if (folds && op_is_inner_fold(step, op))
-            *folds++ = value_of(&z);
+            *folds++ = orbit_value_of(&z);
         for (size_t axis = 0; axis < 2; axis++) {
             mpfr_ptr part = axis == 0 ? z.re : z.im;
             if (op_negates(*op, axis, mpfr_signbit(part)))
@@ -198,7 +183,7 @@ static void step_in_mpfr(struct iterator *it, struct orbit_value *point)
     mpfr_add(it->z.re, z.re, it->c.re, MPFR_RNDN);
     mpfr_add(it->z.im, z.im, it->c.im, MPFR_RNDN);
     mpfr_clears(z.re, z.im, stored.re, stored.im, spare, NULL);
-    *point = value_of(&it->z);
+    *point = orbit_value_of(&it->z);
     pass_points(it, point, 1);
 }
 
@@ -363,7 +348,7 @@ void iterator_init(struct iterator *it, const struct iterator_start *start)
     mpfr_set_zero(it->z.im, 1);
     if (start->z)
         point_set(&it->z, start->z);
-    struct orbit_value z = value_of(&it->z), c = value_of(&it->c);
+    struct orbit_value z = orbit_value_of(&it->z), c = orbit_value_of(&it->c);
     it->norm = orbit_value_norm(&z);
     it->has_small_c = orbit_value_norm(&c) <= ENGINE_MAX_NORM;
     it->is_short = is_short(&it->z) && is_short(&it->c);

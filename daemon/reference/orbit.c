@@ -1,211 +1,315 @@
-/* Rounding Z by δ is like moving the anchor by δ / derivative. So the steeper the orbit has become,
- * the fewer bits its next step needs. */
+/* Only the iterator's steps are serial. It fills one round of points while another thread stores
+ * the round before, and looks there for the orbit's end. The few points that it computes past the
+ * end stay with the builder. */
 #include "reference/orbit.h"
 
-#include "base/memory.h"
-#include "reference/pile.h"
+#include <stdlib.h>
 
-/* A point and its share of the leaps. */
+#include "base/chunked.h"
+#include "base/memory.h"
+#include "bla/table.h"
+#include "reference/ending.h"
+
+#define PURPOSE "the reference orbit"
+
+/* A point and its share of the BLA table. */
 #define BYTES_A_POINT 26
 
-/* About a millisecond of work is this many steps times bits. */
-#define BIT_STEPS_A_TURN (1 << 21)
+/* A round is a sixteenth of the orbit so far, within these bounds, so little is computed in vain.
+ */
+#define LEAST_ROUND 128
+#define MOST_ROUND 16384
 
-/* Finds where an orbit that is drawn into a cycle can end. That must be the cycle's point nearest
- * to 0, since only there do plain doubles resolve a deep minibrot. */
-struct cycle_watch {
-    struct floatexp stretch; /* the product of 2Z since Z was closest to 0 */
-    int32_t closest, nearest;
-    uint64_t attracted_at; /* or 0; the period is no longer than this */
+/* Fewer points take less time to store than another thread takes to wake. */
+#define LEAST_HANDED_ROUND 2048
+
+#define POINTS_A_TURN (1 << 18) /* that are only looked at, which takes about a millisecond */
+
+struct orbit_builder {
+    struct iterator iterator;
+    struct blob *points, *extended_points;
+    struct blob *folds; /* NULL if there are no fold_columns */
+    uint32_t count, extended_count, fold_columns;
+    uint32_t phase, inner_folds[FORMULA_MAX_STEPS]; /* of the last point; and of each step */
+    double bailout_squared;
+    struct ending ending;
 };
 
-struct tracer {
-    const struct orbit_spec *spec;
-    struct orbit *orbit;
-    struct reference_orbit earlier;
-    struct stepper *stepper;
-    struct pile points, extended_points;
-    struct floatexp z, derivative;
-    struct cycle_watch watch;
-    struct crew crew;
+struct round {
+    struct orbit_builder *builder;
+    const struct ending_rules *rules;
+    uint64_t limit;
+
+    struct orbit_value *values, *folds;
+    size_t count;
+    bool ends_on_brink;
+    struct floatexp brink; /* |Z|² − bailout² at the last point */
+
+    bool is_stored;
+    struct error error;
 };
 
-/* Without an attracting cycle, the stretch falls no faster than index⁻², as it does while the orbit
- * squeezes past a parabolic point. 2^24 is the margin. */
-static bool is_attracted(struct floatexp stretch, uint64_t index)
+static uint64_t most_points(const struct orbit_builder *builder)
 {
-    return stretch.exponent < -24 && stretch.exponent < -24 - 2 * ilogb((double)index);
+    size_t bytes = BYTES_A_POINT + builder->fold_columns * sizeof(struct orbit_value);
+    return MIN(memory_limit() / 2 / bytes, UINT32_MAX / 2);
 }
 
-static bool closes_cycle(struct cycle_watch *watch, struct floatexp z, uint64_t index)
+static struct reference_orbit points_of(const struct orbit_builder *builder)
 {
-    if (watch->attracted_at && index > 2 * watch->attracted_at)
-        return z.exponent <= watch->nearest + 1 || index > 4 * watch->attracted_at;
-    if (watch->attracted_at) {
-        watch->nearest = MIN(watch->nearest, z.exponent);
-    } else if (z.exponent < watch->closest) {
-        watch->closest = z.exponent;
-        watch->stretch = floatexp_of(1, 0, 0);
-    } else {
-        watch->stretch = floatexp_normal(floatexp_multiply(watch->stretch, floatexp_twice(z)));
-        watch->attracted_at = is_attracted(watch->stretch, index) ? index : 0;
-    }
-    return false;
+    return (struct reference_orbit){
+        builder->points->data,
+        builder->extended_points->data,
+        { .length = builder->count - 1,
+          .extended_points = builder->extended_count,
+          .fold_columns = builder->fold_columns },
+    };
 }
 
-static bool has_room(uint64_t points, struct error *error)
-{
-    uint64_t most = MIN(memory_limit() / 2 / BYTES_A_POINT, UINT32_MAX / 2);
-    return points <= most ||
-           fail(error, STATUS_LIMIT,
-                "the reference orbit is longer than the %llu points that fit in half of max-memory "
-                "(%.1f MiB); lower iterations, or raise max-memory",
-                (unsigned long long)most, (double)memory_limit() / MIB);
-}
+/* ---- Storing points ---- */
 
-static bool add_extended_point(struct tracer *tracer, struct floatexp value, struct error *error)
+static bool add_extended_point(struct orbit_builder *builder, struct floatexp value, uint32_t index,
+                               struct error *error)
 {
-    struct extended_point *extended = pile_add(&tracer->extended_points, sizeof *extended, error);
-    if (extended)
-        *extended = (struct extended_point){ value, (uint32_t)tracer->points.count - 1 };
-    return extended;
-}
-
-static bool is_replaying(const struct tracer *tracer, uint64_t index)
-{
-    return tracer->earlier.points && index <= tracer->earlier.shape.length;
-}
-
-/* Keeps tracer->z, as the kernels will read it back. */
-static bool add_point(struct tracer *tracer, struct error *error)
-{
-    uint32_t index = (uint32_t)tracer->points.count;
-    struct orbit_point *point = pile_add(&tracer->points, sizeof *point, error);
-    if (!point)
+    struct blob *blob = builder->extended_points;
+    if (builder->extended_count * sizeof(struct extended_point) == blob->size &&
+        !blob_resize(blob, 2 * blob->size, PURPOSE, error))
         return false;
-    struct floatexp plain = floatexp_at(tracer->z, 0);
-    *point = (struct orbit_point){ plain.x, plain.y };
-    double norm = floatexp_norm(plain), bailout_squared = tracer->spec->bailout_squared;
-    uint32_t *calm = &tracer->orbit->shape.calm;
-    *calm += *calm == index && 4 * norm < bailout_squared;
-    if (tracer->z.exponent < TINY_EXPONENT)
-        return add_extended_point(tracer, tracer->z, error);
-    tracer->z = floatexp_normal(plain);
-    if (fabs(norm - bailout_squared) > ORBIT_BRINK * bailout_squared)
-        return true;
-    return add_extended_point(tracer,
-                              is_replaying(tracer, index)
-                                  ? *orbit_extended_point(&tracer->earlier, index)
-                                  : stepper_norm_minus(tracer->stepper, bailout_squared),
-                              error);
-}
-
-static bool step(struct tracer *tracer, struct error *error)
-{
-    const struct orbit_spec *spec = tracer->spec;
-    uint32_t index = (uint32_t)tracer->points.count;
-    tracer->derivative =
-        floatexp_multiply_add(floatexp_twice(tracer->z), tracer->derivative,
-                              spec->varies_start ? floatexp_zero() : floatexp_of(1, 0, 0));
-    if (is_replaying(tracer, index)) {
-        tracer->z = orbit_point_at(&tracer->earlier, index);
-    } else {
-        stepper_advance(tracer->stepper, (long)spec->bits - tracer->derivative.exponent,
-                        &tracer->crew);
-        tracer->z = stepper_point(tracer->stepper);
-    }
-    if (!add_point(tracer, error))
-        return false;
-
-    /* Twice the bailout, so that what reaches the end beside Z has escaped with it. */
-    tracer->orbit->is_whole =
-        floatexp_norm(floatexp_at(tracer->z, 0)) > 4 * spec->bailout_squared ||
-        tracer->z.exponent < tracer->derivative.exponent + spec->reach ||
-        closes_cycle(&tracer->watch, tracer->z, index);
+    struct extended_point *points = blob->data;
+    points[builder->extended_count++] = (struct extended_point){ value, index };
     return true;
 }
 
-static bool step_to_end(struct tracer *tracer, struct task *task, _Atomic double *progress,
+/* A step's inner folds complete the row of the point that it starts from. */
+static bool store_folds(struct orbit_builder *builder, const struct round *round,
                         struct error *error)
 {
-    const struct orbit_spec *spec = tracer->spec;
-    const bool *is_whole = &tracer->orbit->is_whole;
-    while (!*is_whole && tracer->points.count <= spec->limit) {
-        uint64_t last = MIN(tracer->points.count + BIT_STEPS_A_TURN / spec->bits, spec->limit);
-        if (!task_host_turn(task, error))
-            return false;
-        while (!*is_whole && tracer->points.count <= last)
-            if (!step(tracer, error))
-                return false;
-        if (!has_room(tracer->points.count, error))
-            return false;
-        double steepness = (double)tracer->derivative.exponent / MAX(-spec->reach, 1);
-        *progress = MAX(*progress, MAX(steepness, (double)last / (double)spec->limit));
-        task_advance(task, *progress);
+    size_t columns = builder->fold_columns, count = builder->count + round->count;
+    if (!chunked_grow(builder->folds, count * columns * sizeof *round->folds, PURPOSE, error))
+        return false;
+    struct orbit_value *row = (struct orbit_value *)builder->folds->data + builder->count * columns;
+    const struct orbit_value *fold = round->folds;
+    for (size_t i = 0; i < round->count; i++, row += columns) {
+        *row = round->values[i];
+        if (builder->count == 0)
+            continue;
+        for (uint32_t column = 1; column <= builder->inner_folds[builder->phase]; column++)
+            (row - columns)[column] = *fold++;
+        builder->phase = formula_next_phase(round->rules->formula, builder->phase);
     }
     return true;
 }
 
-static bool trim(struct tracer *tracer, struct error *error)
+static bool store(struct orbit_builder *builder, const struct round *round, struct error *error)
 {
-    return pile_trim(&tracer->points, sizeof(struct orbit_point), error) &&
-           pile_trim(&tracer->extended_points, sizeof(struct extended_point), error);
-}
-
-bool orbit_trace(struct orbit *orbit, const struct orbit_spec *spec, const struct orbit *earlier,
-                 struct task *task, _Atomic double *progress, struct error *error)
-{
-    const struct blob *from = earlier ? earlier->stepper : spec->origin;
-    *orbit = (struct orbit){ .stepper = blob_copy(from->data, from->size, error) };
-    if (!orbit->stepper)
+    size_t count = builder->count + round->count;
+    if (!chunked_grow(builder->points, count * sizeof(struct orbit_point), PURPOSE, error) ||
+        (builder->folds && !store_folds(builder, round, error)))
         return false;
-    struct floatexp start = stepper_point(spec->origin->data);
-    struct tracer tracer = {
-        spec,
-        orbit,
-        earlier ? orbit_tables(earlier) : (struct reference_orbit){ 0 },
-        orbit->stepper->data,
-        .z = start,
-        .derivative = spec->varies_start ? floatexp_of(1, 0, 0) : floatexp_zero(),
-        .watch = { floatexp_of(1, 0, 0), start.exponent, FLOATEXP_RANGE },
-    };
-    bool started = pile_start(&tracer.points, error) &&
-                   pile_start(&tracer.extended_points, error) && add_point(&tracer, error);
-    bool done = started && step_to_end(&tracer, task, progress, error) && trim(&tracer, error);
-    crew_dismiss(&tracer.crew);
-
-    orbit->tables[ORBIT_POINTS] = tracer.points.blob;
-    orbit->tables[ORBIT_EXTENDED] = tracer.extended_points.blob;
-    orbit->shape.length = (uint32_t)tracer.points.count - 1;
-    orbit->shape.calm = MIN(orbit->shape.calm, orbit->shape.length);
-    orbit->shape.extended_points = (uint32_t)tracer.extended_points.count;
-    bool in_step = done || (started && error->status == STATUS_CANCELLED);
-    if (!in_step || is_replaying(&tracer, tracer.points.count)) {
-        blob_release(orbit->stepper);
-        orbit->stepper = NULL;
+    struct orbit_point *points = builder->points->data;
+    const struct orbit_value *value = round->values;
+    for (uint32_t index = builder->count; index < count; index++, value++) {
+        points[index] = (struct orbit_point){ value->x, value->y };
+        if (!(value->x_exponent | value->y_exponent) &&
+            fabs(value->x) + fabs(value->y) >= power_of_two(TINY_EXPONENT + 2))
+            continue;
+        points[index] = (struct orbit_point){ ldexp(value->x, value->x_exponent),
+                                              ldexp(value->y, value->y_exponent) };
+        struct floatexp z = orbit_value_floatexp(value);
+        if (z.exponent < TINY_EXPONENT && !add_extended_point(builder, z, index, error))
+            return false;
     }
-    return done;
+    if (round->ends_on_brink && !add_extended_point(builder, round->brink, count - 1, error))
+        return false;
+    builder->count = count;
+    return true;
 }
 
-struct reference_orbit orbit_tables(const struct orbit *orbit)
+static void look_for_end(struct orbit_builder *builder, const struct ending_rules *rules,
+                         uint64_t last)
 {
-    return (struct reference_orbit){ orbit->tables[ORBIT_POINTS]->data,
-                                     orbit->tables[ORBIT_EXTENDED]->data, orbit->shape };
+    struct reference_orbit points = points_of(builder);
+    ending_advance(&builder->ending, rules, &points, MIN(last, points.shape.length));
 }
 
-uint64_t orbit_bytes(const struct orbit *orbit)
+static void take_round(void *context, size_t index)
 {
-    uint64_t bytes = orbit->stepper ? orbit->stepper->size : 0;
-    for (int table = 0; table < ORBIT_TABLES; table++)
-        bytes += orbit->tables[table] ? orbit->tables[table]->size : 0;
-    return bytes;
+    (void)index;
+    struct round *round = context;
+    round->is_stored = store(round->builder, round, &round->error);
+    look_for_end(round->builder, round->rules, round->limit);
+}
+
+/* ---- Computing points ---- */
+
+/* Near the bailout, doubles would lose |Z|² − bailout² to cancellation. */
+static void note_brink(struct round *round)
+{
+    struct orbit_builder *builder = round->builder;
+    round->ends_on_brink =
+        round->count && fabs(orbit_value_norm(&round->values[round->count - 1]) -
+                             builder->bailout_squared) <= ORBIT_BRINK * builder->bailout_squared;
+    if (!round->ends_on_brink)
+        return;
+    const struct point *z = iterator_settle(&builder->iterator);
+    mpfr_t gap;
+    mpfr_init2(gap, mpfr_get_prec(z->re));
+    mpfr_fmma(gap, z->re, z->re, z->im, z->im, MPFR_RNDN);
+    mpfr_sub_d(gap, gap, builder->bailout_squared, MPFR_RNDN);
+    long exponent;
+    double mantissa = mpfr_get_d_2exp(&exponent, gap, MPFR_RNDN);
+    mpfr_clear(gap);
+    round->brink = floatexp_normal(floatexp_of(mantissa, 0, (int32_t)exponent));
+}
+
+static bool fill_round(struct round *round, struct task *task, struct error *error)
+{
+    struct iterator *iterator = &round->builder->iterator;
+    uint64_t first = iterator->steps;
+    uint64_t count = MIN(MIN(MAX(first / 16, LEAST_ROUND), MOST_ROUND), round->limit - first);
+    iterator->folds = round->builder->fold_columns > 1 ? round->folds : NULL;
+    bool filled = iterator_advance(iterator, round->values, count, task, error);
+    round->count = iterator->steps - first;
+    note_brink(round);
+    return filled;
+}
+
+/* Whether the iterator can go on before the round has been looked at, and gains by it. */
+static bool is_worth_handing_over(const struct round *round)
+{
+    const struct iterator *iterator = &round->builder->iterator;
+    return round->count >= LEAST_HANDED_ROUND && iterator->steps < round->limit &&
+           orbit_value_norm(&round->values[round->count - 1]) <= iterator->stop_norm;
+}
+
+static bool was_stored(const struct round *round, struct error *error)
+{
+    if (!round->is_stored)
+        *error = round->error;
+    return round->is_stored;
+}
+
+static bool is_open(const struct orbit_builder *builder, uint64_t limit)
+{
+    return !ending_is_reached(&builder->ending) && builder->ending.index < limit;
+}
+
+static bool take_turn(const struct ending *ending, uint64_t limit, struct orbit_progress *progress,
+                      struct task *task, struct error *error)
+{
+    double share = MAX(ending_progress(ending), (double)ending->index / (double)limit);
+    progress->share = MAX(progress->share, share);
+    progress->points = ending->index;
+    task_advance(task, progress->share);
+    return task_host_turn(task, error);
+}
+
+static bool append_rounds(struct round rounds[2], struct orbit_progress *progress,
+                          struct task *task, struct error *error)
+{
+    struct orbit_builder *builder = rounds->builder;
+    struct round *round = &rounds[0], *next = &rounds[1];
+    bool going = true;
+    while (going && is_open(builder, round->limit)) {
+        going = fill_round(round, task, error);
+        while (going && is_open(builder, round->limit) && is_worth_handing_over(round)) {
+            struct thread_loop taking = { 1, take_round, round };
+            thread_pool_begin(task_threads(task), &taking);
+            going = fill_round(next, task, error);
+            thread_pool_finish(task_threads(task), &taking);
+            if (!was_stored(round, error))
+                return false;
+            going = going && take_turn(&builder->ending, round->limit, progress, task, error);
+            struct round *taken = round;
+            round = next, next = taken;
+        }
+        take_round(round, 0);
+        going = was_stored(round, error) && going &&
+                take_turn(&builder->ending, round->limit, progress, task, error);
+    }
+    return going;
+}
+
+static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spec,
+                     struct orbit_progress *progress, struct task *task, struct error *error)
+{
+    struct ending_rules rules = { spec->start.formula, spec->start.phase, spec->start.z != NULL,
+                                  builder->bailout_squared, spec->reach };
+    uint64_t limit = MIN(spec->iteration.limit, most_points(builder));
+    struct reference_orbit points = points_of(builder);
+    ending_resume(&builder->ending, &rules, &points, limit);
+    while (is_open(builder, MIN(limit, points.shape.length))) {
+        look_for_end(builder, &rules, MIN(limit, (uint64_t)builder->ending.index + POINTS_A_TURN));
+        if (!take_turn(&builder->ending, limit, progress, task, error))
+            return false;
+    }
+
+    size_t room = MIN(MAX(limit / 16, LEAST_ROUND), MOST_ROUND);
+    size_t each = room * MAX(builder->fold_columns, 1);
+    struct blob *buffer = blob_new(2 * each * sizeof(struct orbit_value), PURPOSE, error);
+    if (!buffer)
+        return false;
+    struct orbit_value *values = buffer->data;
+    struct round rounds[] = { { builder, &rules, limit, values, values + room },
+                              { builder, &rules, limit, values + each, values + each + room } };
+    bool appended = append_rounds(rounds, progress, task, error);
+    iterator_settle(&builder->iterator);
+    blob_release(buffer);
+    if (appended && is_open(builder, spec->iteration.limit))
+        return fail(error, STATUS_LIMIT,
+                    "the reference orbit is longer than the %llu points that fit in half of "
+                    "max-memory (%.1f MiB); lower iterations, or raise max-memory",
+                    (unsigned long long)limit, (double)memory_limit() / MIB);
+    return appended;
+}
+
+/* ---- The orbit's tables ---- */
+
+static bool make_tables(struct orbit *orbit, const struct orbit_builder *builder,
+                        const struct orbit_spec *spec, struct task *task, struct error *error)
+{
+    struct reference_orbit points = points_of(builder);
+    struct orbit_shape *shape = &points.shape;
+    shape->length = builder->ending.index;
+    shape->calm = MIN(builder->ending.calm, shape->length);
+    while (shape->extended_points &&
+           points.extended_points[shape->extended_points - 1].index > shape->length)
+        shape->extended_points--;
+    orbit->shape = *shape;
+    orbit->is_whole = ending_is_reached(&builder->ending);
+
+    struct variant variant = spec->iteration.variant;
+    size_t point_bytes = ((size_t)shape->length + 1) * sizeof(struct orbit_point);
+    size_t extended = MAX(shape->extended_points, 1); /* so that a device never copies nothing */
+    size_t folds = (size_t)shape->length * shape->fold_columns + 1;
+    struct blob **tables = orbit->tables;
+    return (!builder->folds ||
+            (tables[ORBIT_FOLDS] =
+                 blob_slice(builder->folds, 0, folds * sizeof(struct orbit_value), error))) &&
+           (tables[ORBIT_POINTS] = variant.number == NUMBER_F64
+                                       ? blob_slice(builder->points, 0, point_bytes, error)
+                                       : bla_round_points(&points, variant, task, error)) &&
+           (tables[ORBIT_EXTENDED] = blob_copy(points.extended_points,
+                                               extended * sizeof(struct extended_point), error)) &&
+           (tables[ORBIT_BLA] = bla_build(&points, &spec->iteration, spec->start.phase,
+                                          &orbit->shape.gate, task, error));
+}
+
+bool orbit_build(struct orbit *orbit, struct orbit_builder *builder, const struct orbit_spec *spec,
+                 struct orbit_progress *progress, struct task *task, struct error *error)
+{
+    *orbit = (struct orbit){ 0 };
+    if (find_end(builder, spec, progress, task, error) &&
+        make_tables(orbit, builder, spec, task, error))
+        return true;
+    orbit_free(orbit);
+    return false;
 }
 
 struct orbit orbit_retain(const struct orbit *orbit)
 {
     for (int table = 0; table < ORBIT_TABLES; table++)
         blob_retain(orbit->tables[table]);
-    blob_retain(orbit->stepper);
     return *orbit;
 }
 
@@ -213,6 +317,76 @@ void orbit_free(struct orbit *orbit)
 {
     for (int table = 0; table < ORBIT_TABLES; table++)
         blob_release(orbit->tables[table]);
-    blob_release(orbit->stepper);
     *orbit = (struct orbit){ 0 };
+}
+
+/* ---- The builder ---- */
+
+static void count_folds(struct orbit_builder *builder, const struct formula_program *formula)
+{
+    for (uint32_t phase = 0; phase < formula->count; phase++) {
+        const uint8_t *step = formula->steps[phase].code;
+        for (const uint8_t *op = step; op < step + FORMULA_MAX_INSTRUCTIONS; op++) {
+            builder->inner_folds[phase] += op_is_inner_fold(step, op);
+            if (*op & OP_ABS)
+                builder->fold_columns = MAX(builder->fold_columns, 1 + builder->inner_folds[phase]);
+        }
+    }
+}
+
+struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct error *error)
+{
+    struct orbit_builder *builder = calloc(1, sizeof *builder);
+    if (!builder) {
+        error_set(error, STATUS_BUSY, "out of memory");
+        return NULL;
+    }
+    struct iterator *iterator = &builder->iterator;
+    iterator_init(iterator, &spec->start);
+    builder->bailout_squared = spec->iteration.bailout_squared;
+    iterator->stop_norm =
+        MIN(iterator->stop_norm, builder->bailout_squared * (1 - 2 * ORBIT_BRINK));
+
+    struct orbit_value start = orbit_value_of(iterator_settle(iterator));
+    struct round round = { builder, .values = &start, .count = 1 };
+    note_brink(&round);
+    builder->phase = spec->start.phase;
+    count_folds(builder, spec->start.formula);
+    size_t most = most_points(builder) + 1, row = builder->fold_columns * sizeof start;
+    if ((builder->points = chunked_new(most * sizeof(struct orbit_point), PURPOSE, error)) &&
+        (row == 0 || (builder->folds = chunked_new(most * row, PURPOSE, error))) &&
+        (builder->extended_points = blob_new(4 * sizeof(struct extended_point), PURPOSE, error)) &&
+        store(builder, &round, error))
+        return builder;
+    orbit_builder_free(builder);
+    return NULL;
+}
+
+void orbit_builder_free(struct orbit_builder *builder)
+{
+    if (!builder)
+        return;
+    iterator_free(&builder->iterator);
+    blob_release(builder->points);
+    blob_release(builder->extended_points);
+    blob_release(builder->folds);
+    free(builder);
+}
+
+uint64_t orbit_builder_length(const struct orbit_builder *builder)
+{
+    return builder && builder->count == builder->iterator.steps + 1 ? builder->count : 0;
+}
+
+static size_t size_of(const struct blob *blob)
+{
+    return blob ? blob->size : 0;
+}
+
+uint64_t orbit_bytes(const struct orbit *orbit, const struct orbit_builder *builder)
+{
+    const struct blob *points = orbit->tables[ORBIT_POINTS];
+    return size_of(builder->points) + size_of(builder->extended_points) + size_of(builder->folds) +
+           (points && points->data != builder->points->data ? points->size : 0) +
+           size_of(orbit->tables[ORBIT_EXTENDED]) + size_of(orbit->tables[ORBIT_BLA]);
 }

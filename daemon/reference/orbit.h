@@ -1,36 +1,42 @@
-/* Traces a reference orbit, for as long as samples can have any use for it. */
+/* Computes a reference orbit, for as long as samples can have any use for it. */
 #pragma once
 
-#include "reference/stepper.h"
-#include "scheduler/task.h"
+#include "kernels/fractal/iteration.h"
+#include "kernels/perturb/reference.h"
+#include "reference/iterator.h"
 
 /* All that an orbit depends on. */
 struct orbit_spec {
-    /* These decide its points. */
-    struct blob *origin; /* a stepper that has not advanced */
-    int32_t bits;        /* of precision, while the orbit's derivative is 1 or less */
-    bool varies_start;   /* samples differ from it in Z₀, not in C */
-    double bailout_squared;
-
-    /* These decide only where it ends. */
-    int32_t reach; /* where 0 is within 2^reach of being a sample, rebasing loses no precision */
-    uint64_t limit;
+    struct iterator_start start; /* with the bailout, decides its points */
+    struct iteration iteration;  /* for its bailout, its limit and the variant of its tables */
+    int32_t reach;               /* see ending.h */
 };
 
 struct orbit {
     struct blob *tables[ORBIT_TABLES];
     struct orbit_shape shape;
-    struct blob *stepper; /* at the last point, or NULL */
-    bool is_whole;        /* a higher limit would not make it longer */
+    bool is_whole; /* a higher limit would not make it longer */
 };
 
-/* Fills in all but the leaps. `earlier`, if not NULL, has the same points and a stepper: it saves
- * time and changes nothing. `progress` goes from 0 to 1. An orbit that was cancelled keeps what it
- * had reached, and every one needs orbit_free. The task must have entered the host. */
-bool orbit_trace(struct orbit *, const struct orbit_spec *, const struct orbit *earlier,
-                 struct task *, _Atomic double *progress, struct error *);
+/* The points that have been computed from one start, and the means to append more. Orbits that
+ * differ only in their limit, reach or variant share these points. For one task at a time. */
+struct orbit_builder *orbit_builder_new(const struct orbit_spec *, struct error *);
+void orbit_builder_free(struct orbit_builder *);             /* accepts NULL */
+uint64_t orbit_builder_length(const struct orbit_builder *); /* 0 if it can build no more */
 
-struct reference_orbit orbit_tables(const struct orbit *);
-uint64_t orbit_bytes(const struct orbit *);
+/* How far an orbit has come, for other threads to read. */
+struct orbit_progress {
+    _Atomic double share; /* from 0 to 1 */
+    _Atomic uint64_t points;
+};
+
+/* What the builder has done before saves time and changes nothing. It keeps its points even if this
+ * fails; the orbit needs orbit_free only if it succeeds. The task must have entered the host. */
+bool orbit_build(struct orbit *, struct orbit_builder *, const struct orbit_spec *,
+                 struct orbit_progress *, struct task *, struct error *);
+
+/* Of an orbit, which may be empty, and its builder together. */
+uint64_t orbit_bytes(const struct orbit *, const struct orbit_builder *);
+
 struct orbit orbit_retain(const struct orbit *);
 void orbit_free(struct orbit *);

@@ -9,7 +9,8 @@
 #define REACH_LEAST_OCTAVES 2
 #define REACH_STEP_OCTAVES 12
 
-/* A sample of a Julia set can be a small share of the span away from 0, and is then squared. */
+/* A sample of a Julia set can be a small share of the span away from 0, and is then raised to a
+ * power. */
 #define SPAN_OVER_SAMPLE_OCTAVES 12
 
 static int32_t reach_of(long span_exponent)
@@ -20,8 +21,8 @@ static int32_t reach_of(long span_exponent)
 
 static bool is_within_range(const struct point *point)
 {
-    return mpfr_cmpabs_ui(point->re, 1UL << STEPPER_MAX_EXPONENT) < 0 &&
-           mpfr_cmpabs_ui(point->im, 1UL << STEPPER_MAX_EXPONENT) < 0;
+    return mpfr_cmpabs_ui(point->re, 1UL << ITERATOR_MAX_EXPONENT) < 0 &&
+           mpfr_cmpabs_ui(point->im, 1UL << ITERATOR_MAX_EXPONENT) < 0;
 }
 
 bool view_is_far_out(const struct view *view)
@@ -35,60 +36,77 @@ static bool is_axis_inside(const struct view *view)
     MPFR_DECL_INIT(room, DBL_MANT_DIG);
     mpfr_add_ui(room, view->centre.re, 2, MPFR_RNDD);
     mpfr_sub(room, room, view->span_x, MPFR_RNDD);
-    return !view->is_julia && mpfr_zero_p(view->anchor.im) && mpfr_greater_p(room, view->span_y) &&
+    return formula_is_quadratic(&view->formula) && !view->is_julia &&
+           mpfr_zero_p(view->anchor.im) && mpfr_greater_p(room, view->span_y) &&
            mpfr_get_d(view->centre.re, MPFR_RNDU) + mpfr_get_d(view->span_x, MPFR_RNDU) +
                    mpfr_get_d(view->span_y, MPFR_RNDU) <
                0;
 }
 
-static bool add_orbit(struct references *references, int kind, const struct view *view,
-                      struct orbit_spec spec, struct task *task, struct error *error)
+static long highest_degree(const struct formula_program *formula)
 {
-    spec.varies_start = kind == ORBIT_JULIA_ANCHOR;
-    spec.origin = stepper_new(spec.varies_start ? &view->anchor : NULL,
-                              view->is_julia ? &view->julia : &view->anchor,
-                              mpfr_get_prec(view->anchor.re), error);
+    uint32_t highest = 0;
+    for (uint32_t phase = 0; phase < formula_phases(formula); phase++)
+        highest = MAX(highest, formula_degree(formula, phase));
+    return highest;
+}
+
+static struct orbit_spec spec_of(const struct view *view, const struct iteration *iteration,
+                                 int kind)
+{
+    long bits = mpfr_get_prec(view->anchor.re);
+    long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)) -
+                         lround(fabs(view->stretch.octaves));
+    struct orbit_spec spec = {
+        { &view->formula, MAX(kind - ORBIT_CRITICAL, 0), NULL,
+          view->is_julia ? &view->julia : &view->anchor, bits },
+        *iteration,
+        reach_of(span_exponent),
+    };
+
+    /* Only what has passed near 0, and so was raised to a power, needs all of a Julia view's bits.
+     */
+    long degree = highest_degree(&view->formula);
+    if (kind == ORBIT_JULIA_ANCHOR) {
+        spec.start.z = &view->anchor;
+        spec.start.spare_bits = bits - bits / degree;
+    } else if (view->is_julia) {
+        spec.reach = reach_of(degree * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES));
+    }
+    return spec;
+}
+
+static bool add_orbit(struct references *references, int kind, struct orbit_spec spec,
+                      struct task *task, struct error *error)
+{
     struct orbit orbit;
-    bool found = spec.origin && orbit_cache_get(&orbit, &spec, task, error);
-    blob_release(spec.origin);
-    if (!found)
+    if (!orbit_cache_get(&orbit, &spec, task, error))
         return false;
     for (int table = 0; table < ORBIT_TABLES; table++)
-        references->tables[kind * ORBIT_TABLES + table] = blob_retain(orbit.tables[table]);
+        references->tables[kind * ORBIT_TABLES + table] = orbit.tables[table];
     references->reference.shapes[kind] = orbit.shape;
-    orbit_free(&orbit);
+    references->is_whole &= orbit.is_whole;
     return true;
 }
 
 bool references_prepare(struct references *references, struct task *task, const struct view *view,
                         const struct iteration *iteration, struct error *error)
 {
-    *references = (struct references){ 0 };
+    *references = (struct references){ .is_whole = true };
     if (view_is_far_out(view))
         return fail(error, STATUS_INVALID, "precision=perturb needs coordinates within 1e9 of 0");
     if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
     references->reference.axis_is_inside = iteration->shortcuts && is_axis_inside(view);
-    long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
-    struct orbit_spec spec = {
-        .bits = (int32_t)mpfr_get_prec(view->anchor.re),
-        .bailout_squared = iteration->bailout_squared,
-        .reach = reach_of(span_exponent),
-        .limit = iteration->limit,
-    };
-    if (!view->is_julia)
-        return add_orbit(references, ORBIT_CRITICAL, view, spec, task, error);
-
-    /* Only what has passed near 0, and so was squared, needs all of a Julia view's precision. */
-    struct orbit_spec critical = spec;
-    critical.reach = reach_of(2 * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES));
-    spec.bits /= 2;
-    if (add_orbit(references, ORBIT_JULIA_ANCHOR, view, spec, task, error) &&
-        add_orbit(references, ORBIT_CRITICAL, view, critical, task, error))
-        return true;
-    references_release(references);
-    return false;
+    int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
+    for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {
+        if (!add_orbit(references, kind, spec_of(view, iteration, kind), task, error)) {
+            references_release(references);
+            return false;
+        }
+    }
+    return true;
 }
 
 void references_release(struct references *references)

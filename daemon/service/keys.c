@@ -14,6 +14,7 @@ const struct param setting_params[] = {
       .help = "IPv4 or [IPv6] address, and port; port 0 takes a free one" },
     { "devices", PARAM_TEXT, AT(devices), "auto",
       .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu" },
+    ORBIT_PARAMS(AT(orbits)),
     { "state-dir", PARAM_TEXT, AT(site.state_dir),
       .help = "For jobs and large uploads; by default $STATE_DIRECTORY or the XDG state folder" },
     { "node", PARAM_TEXT, AT(node),

@@ -112,8 +112,10 @@ static bool run_server(struct server *server, struct settings *settings, struct 
 
 static bool start_devices(struct settings *settings, struct error *error)
 {
+    if (!(settings->site.orbits = orbit_context_start(&settings->orbits, error)))
+        return false;
     struct scheduler_options options = { settings->devices, settings->hang_seconds,
-                                         catalog_self_test };
+                                         catalog_self_test, settings->site.orbits };
     struct scheduler *scheduler = settings->site.scheduler = scheduler_start(&options, error);
     for (int i = 0; scheduler && i < scheduler_report(scheduler).devices; i++) {
         struct device_report device = scheduler_device_report(scheduler, i);
@@ -172,6 +174,7 @@ static bool serve_with(struct settings *settings, struct error *error)
     jobs_stop(settings->site.jobs);
     if (settings->site.scheduler)
         scheduler_stop(settings->site.scheduler);
+    orbit_context_stop(settings->site.orbits);
     return served;
 }
 

@@ -51,6 +51,8 @@ static bool check_text(const char *key, const char *value, struct error *error)
         return fail(error, STATUS_INVALID, "base-path must be a short path such as /fractals");
     if (strcmp(key, "node") == 0)
         return job_check_node(value, error);
+    if (strcmp(key, "orbit-engine") == 0)
+        return orbit_engine_check(value, error);
     if (strcmp(key, "devices") == 0)
         return device_list_check(value, error);
     return true;

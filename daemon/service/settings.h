@@ -3,15 +3,17 @@
 
 #include "http/site.h"
 #include "params/param.h"
+#include "reference/context.h"
 
 /* Its text points into itself, so it stays where it was loaded. */
 struct settings {
-    struct site site; /* but for its scheduler and jobs */
+    struct site site; /* but for its scheduler, orbits and jobs */
     const char *listen, *devices, *node, *token_file;
     bool allow_no_token;
     uint64_t max_memory;
     double job_retention_seconds, drain_seconds, hang_seconds;
     int log_priority;
+    struct orbit_settings orbits;
 
     struct args args; /* the text of each key that does not have a fixed default */
 

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "jobs/jobs.h"
-#include "reference/cache.h"
+#include "reference/context.h"
 
 struct page {
     FILE *out;
@@ -100,9 +100,9 @@ static void write_devices(struct page *page, struct scheduler *scheduler)
            "1 if devices=auto found no GPU.");
 }
 
-static void write_orbits(struct page *page)
+static void write_orbits(struct page *page, const struct orbit_context *orbits)
 {
-    struct orbit_cache_report cache = orbit_cache_report();
+    struct orbit_cache_report cache = orbit_cache_report(orbits->cache);
     single(page, "orbit_cache_hits_total", "counter", (double)cache.hits,
            "Orbits that were found.");
     single(page, "orbit_cache_misses_total", "counter", (double)cache.misses,
@@ -150,7 +150,7 @@ struct blob *metrics_text(struct server *server, struct error *error)
         write_server(&page, server);
         write_traffic(&page, &server->traffic);
         write_devices(&page, server->site->scheduler);
-        write_orbits(&page);
+        write_orbits(&page, server->site->orbits);
         write_jobs(&page, server->site->jobs);
         if (fclose(page.out) == 0 && text)
             return blob_wrap(text, size, dispose_text, NULL, error);
