@@ -3,25 +3,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/picture.h"
+#include "render/auto.h"
 #include "render/render.h"
 #include "render/report.h"
 
-#define TILE_SIDE "256"
-#define MAP_LEFT (-2.5)
-#define MAP_TOP 2
 #define MAP_SIDE_LOG2 2
 
 /* Tiles take their anchor from an ancestor on every fourth level, and so share its orbit. */
 #define ANCHOR_LEVELS 4
 
+#define SLOW_CURVE_CYCLE 1 /* with curve=log, a round for each doubling of the count */
+
 #define DIGITS_A_LEVEL 0.30103
 #define SPARE_DIGITS 30
+#define SPARE_BITS 128 /* hold those digits of `center` */
 
 static const struct param address_params[] = {
     { "z", PARAM_TEXT, .required = true, .help = "The level, from 0" },
     { "x", PARAM_TEXT, .required = true, .help = "Tiles from the left" },
     { "y", PARAM_TEXT, .required = true, .help = "Tiles from the top" },
+    { 0 },
+};
+
+struct map {
+    const char *centre;
+    uint64_t scale;
+};
+
+static const struct param map_params[] = {
+    { "center", PARAM_TEXT, offsetof(struct map, centre), "-0.5,0",
+      .help = "re,im: the middle of tile 0/0/0; 0,0 suits a Julia set" },
+    { "scale", PARAM_COUNT, offsetof(struct map, scale), "1", 1, 2,
+      .help = "2 is the same square in 512 by 512 pixels, as is Y@2x.png" },
     { 0 },
 };
 
@@ -33,6 +46,7 @@ static const struct param julia_params[] = {
 struct tile {
     unsigned long level;
     mpz_t x, y;
+    struct map map;
 };
 
 static bool is_natural(const char *text)
@@ -67,41 +81,48 @@ static bool locate(struct tile *tile, const struct call *call, struct error *err
                 tile->level);
 }
 
-/* Exact: the distance from the map's edge to the middle of the tile's ancestor on that level. */
+/* Exact: the distance from the map's middle to that of the tile's ancestor on that level. */
 static void set_middle(mpfr_t middle, const mpz_t index, unsigned long from, unsigned long level)
 {
     mpfr_set_z_2exp(middle, index, -(long)(from - level), MPFR_RNDN);
     mpfr_floor(middle, middle);
     mpfr_add_d(middle, middle, 0.5, MPFR_RNDN);
     mpfr_mul_2si(middle, middle, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
+    mpfr_sub_ui(middle, middle, 1 << (MAP_SIDE_LOG2 - 1), MPFR_RNDN);
 }
 
-static void set_centre(struct point *centre, const struct tile *tile, unsigned long level)
+static void set_centre(struct point *centre, const struct point *map_centre,
+                       const struct tile *tile, unsigned long level)
 {
     set_middle(centre->re, tile->x, tile->level, level);
     set_middle(centre->im, tile->y, tile->level, level);
-    mpfr_add_d(centre->re, centre->re, MAP_LEFT, MPFR_RNDN);
-    mpfr_ui_sub(centre->im, MAP_TOP, centre->im, MPFR_RNDN);
+    mpfr_add(centre->re, map_centre->re, centre->re, MPFR_RNDN);
+    mpfr_sub(centre->im, map_centre->im, centre->im, MPFR_RNDN);
 }
 
-static bool add_view(struct args *args, const struct tile *tile, struct error *error)
+static bool add_view(struct args *args, const struct tile *tile, const struct limits *limits,
+                     struct error *error)
 {
     unsigned long level = tile->level;
     unsigned long ancestor = level < 2 ? 0 : (level - 2) / ANCHOR_LEVELS * ANCHOR_LEVELS;
     int digits = (int)((double)ancestor * DIGITS_A_LEVEL) + SPARE_DIGITS;
-    struct point centre, anchor;
+    const char *side = tile->map.scale == 2 ? "512" : "256";
+    struct point map, centre, anchor;
     mpfr_t span;
-    mpfr_inits2((mpfr_prec_t)level + 8, centre.re, centre.im, anchor.re, anchor.im, span, NULL);
-    set_centre(&centre, tile, level);
-    set_centre(&anchor, tile, ancestor);
+    mpfr_inits2((mpfr_prec_t)level + SPARE_BITS, map.re, map.im, centre.re, centre.im, anchor.re,
+                anchor.im, span, NULL);
+    bool added = decimals_parse((mpfr_ptr[]){ map.re, map.im }, 2, tile->map.centre, "center",
+                                "two numbers: re,im", limits, error);
+    set_centre(&centre, &map, tile, level);
+    set_centre(&anchor, &map, tile, ancestor);
     mpfr_set_ui_2exp(span, 1, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
-    bool added =
-        decimals_add(args, "re", (mpfr_srcptr[]){ centre.re }, 1, digits, error) &&
+    added =
+        added && decimals_add(args, "re", (mpfr_srcptr[]){ centre.re }, 1, digits, error) &&
         decimals_add(args, "im", (mpfr_srcptr[]){ centre.im }, 1, digits, error) &&
         decimals_add(args, "span", (mpfr_srcptr[]){ span }, 1, SPARE_DIGITS, error) &&
         decimals_add(args, "anchor", (mpfr_srcptr[]){ anchor.re, anchor.im }, 2, digits, error) &&
-        args_add(args, "width", TILE_SIDE, error) && args_add(args, "height", TILE_SIDE, error);
-    mpfr_clears(centre.re, centre.im, anchor.re, anchor.im, span, NULL);
+        args_add(args, "width", side, error) && args_add(args, "height", side, error);
+    mpfr_clears(map.re, map.im, centre.re, centre.im, anchor.re, anchor.im, span, NULL);
     return added;
 }
 
@@ -117,29 +138,63 @@ static bool add_unless_given(struct args *args, const char *name, uint64_t value
 }
 
 /* `auto` depends on the level alone, so that tiles join. */
-static bool add_style(struct args *args, const struct call *call, uint64_t level,
-                      struct error *error)
+static bool add_style(struct args *args, const struct call *call, const struct style *style,
+                      uint64_t level, struct error *error)
 {
     for (size_t i = 0; i < call->args->count; i++) {
         const struct arg *arg = &call->args->items[i];
-        if (!params_find(PARAM_TABLES(address_params), arg->name) &&
+        if (!params_find(PARAM_TABLES(address_params, map_params), arg->name) &&
             !args_add_copy(args, arg, error))
             return false;
     }
     uint64_t iterations = MIN(1024 + 64 * level * MIN(level, 64), call->limits->max_iterations);
-    return add_unless_given(args, "iterations", iterations, error) &&
-           add_unless_given(args, "cycle", 96 + 8 * MIN(level, 64), error);
+    if (!add_unless_given(args, "iterations", iterations, error))
+        return false;
+    uint64_t cycle = style->curve <= CURVE_LINEAR ? 96 + 8 * MIN(level, 64) : SLOW_CURVE_CYCLE;
+    return !coloring_counts(style->coloring) || add_unless_given(args, "cycle", cycle, error);
+}
+
+/* The histogram is that of the whole map, under this level's limit. */
+static bool add_quantiles(struct args *args, const struct tile *tile, const struct call *call,
+                          struct error *error)
+{
+    struct tile whole = { .map = tile->map };
+    struct args asked = { 0 }, resolved = { 0 };
+    struct picture picture;
+    mpz_inits(whole.x, whole.y, NULL);
+    bool done = add_view(&asked, &whole, call->limits, error);
+    for (size_t i = 0; done && i < args->count; i++)
+        done = args_add_copy(&asked, &args->items[i], error);
+    if (done && (done = picture_parse(&picture, &asked, call->limits, error))) {
+        double median;
+        char *query = NULL;
+        args_remove(args, "quantiles");
+        done = auto_resolve(&picture, call->limits, call->task, &median, error) &&
+               ((query = report_query(&picture, false)) || fail_no_memory(error)) &&
+               args_add_query(&resolved, query, strlen(query), error) &&
+               args_add_copy(args, args_find(&resolved, "quantiles"), error);
+        free(query);
+        picture_free(&picture);
+    }
+    mpz_clears(whole.x, whole.y, NULL);
+    args_free(&asked);
+    args_free(&resolved);
+    return done;
 }
 
 static bool tile_run(const struct call *call, struct error *error)
 {
     struct tile tile;
+    struct style style;
     struct args args = { 0 };
     struct call as_render = { &args, call->limits, call->task, call->sink };
     mpz_inits(tile.x, tile.y, NULL);
-    bool done = locate(&tile, call, error) && add_view(&args, &tile, error) &&
-                add_style(&args, call, tile.level, error) &&
-                render_operation.run(&as_render, error);
+    bool done =
+        locate(&tile, call, error) && params_parse(map_params, call->args, &tile.map, error) &&
+        params_parse(style_params, call->args, &style, error) &&
+        add_style(&args, call, &style, tile.level, error) &&
+        (style.coloring != COLORING_HISTOGRAM || add_quantiles(&args, &tile, call, error)) &&
+        add_view(&args, &tile, call->limits, error) && render_operation.run(&as_render, error);
     mpz_clears(tile.x, tile.y, NULL);
     args_free(&args);
     return done;
@@ -147,8 +202,8 @@ static bool tile_run(const struct call *call, struct error *error)
 
 const struct operation tile_operation = {
     .name = "tile",
-    .summary = "A 256 by 256 map tile; tile 0/0/0 covers re -2.5 to 1.5 and im -2 to 2",
-    .params = PARAM_TABLES(address_params, julia_params, style_params, look_params),
+    .summary = "A 256 by 256 map tile; by default, tile 0/0/0 covers re -2.5 to 1.5 and im -2 to 2",
+    .params = PARAM_TABLES(address_params, map_params, julia_params, style_params, look_params),
     .content_types = PARAM_CHOICES("image/png"),
     .headers = report_header_names,
     .run = tile_run,

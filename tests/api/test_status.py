@@ -130,6 +130,7 @@ def test_every_route_keeps_to_the_document(daemon, document):
     tiles = "/v1/tiles/{z}/{x}/{y}.png"
     tag = call(200, "get", tiles, {"palette": "hue"}, z=0, x=0, y=0).headers["ETag"]
     call(304, "get", tiles, {"palette": "hue"}, {"If-None-Match": tag}, z=0, x=0, y=0)
+    call(200, "get", "/v1/tiles/{z}/{x}/{y}@2x.png", z=1, x=0, y=1)
     call(404, "get", tiles, z=0, x=1, y=0)
 
     for name, params in EXAMPLES.items():

@@ -22,6 +22,37 @@ def test_tiles_join_with_their_defaults(daemon, style):
     assert np.array_equal(joined, whole.pixels())
 
 
+def test_a_tile_at_2x_is_the_same_square(daemon):
+    coarse, fine = tile(daemon, 2, 1, 1), tile(daemon, 2, 1, "1@2x")
+    chosen = dict(member.split("=") for member in coarse.headers["Mandeld-Render"].split(", "))
+    whole = daemon.get("/v1/render", bbox="-1.5,0,-0.5,1", width=512, height=512, **chosen)
+    assert np.array_equal(fine.pixels(), whole.pixels())
+    assert fine.headers["ETag"] != coarse.headers["ETag"]
+    assert "tile" in tile(daemon, 2, 1, "4@2x").problem(404)
+    assert tile(daemon, 2, 1, "1@3x").status == 404
+
+
+@pytest.mark.parametrize("look", [dict(coloring="histogram", dither="on"),
+                                  dict(coloring="stripes", cycle=30)])
+def test_a_centred_map_joins_with_a_histogram_or_stripes(daemon, look):
+    style = dict(julia="-0.8,0.156", iterations=100, precision="f64") | look
+    rows = [[tile(daemon, 1, x, y, center="0,0", **style).pixels() for x in (0, 1)] for y in (0, 1)]
+    whole = daemon.get("/v1/render", bbox="-2,-2,2,2", width=512, height=512, **style)
+    assert np.array_equal(np.vstack([np.hstack(row) for row in rows]), whole.pixels())
+
+
+def test_a_centre_keeps_its_digits_and_distance_its_contrast(daemon):
+    level, centre = 200, "0,1." + "0" * 59 + "1"
+    middle = 2 ** (level - 1)
+    pixels = tile(daemon, level, middle, middle, center=centre, coloring="distance").pixels()
+    assert pixels.std((0, 1)).min() > 20
+    view = dict(re=f"{2 * 5**level}e-{level}", im=f"{10**level + 10**140 - 2 * 5**level}e-{level}",
+                span=f"{4 * 5**level}e-{level}", width=256, height=256, iterations=5000)
+    same = daemon.get("/v1/render", coloring="distance", **view).pixels()
+    assert np.quantile(abs(pixels.astype(int) - same), 0.99) <= 1
+    assert "center" in tile(daemon, 0, 0, 0, center="1").problem(400)
+
+
 @pytest.mark.parametrize("z, x, y", [(0, 1, 0), (2, 0, 4), (2, -1, 0), ("a", 0, 0), (1, "0x1", 0),
                                      (100, 2**100, 0)])
 def test_off_the_map(daemon, z, x, y):

@@ -58,6 +58,11 @@ static bool reply_tile(struct request *request, struct error *error)
                                        : reply_result(request, error);
 }
 
+static bool reply_fine_tile(struct request *request, struct error *error)
+{
+    return args_add(&request->args, "scale", "2", error) && reply_tile(request, error);
+}
+
 static void put_palette(struct json *json, const struct palette *palette)
 {
     json_object(json, NULL);
@@ -84,13 +89,21 @@ static bool reply_palettes(struct request *request, struct error *error)
     return reply_blob(request, 200, CONTENT_JSON, json_finish(&json, error), error);
 }
 
+#define TILE_ROUTE(path, handle, summary)                                                    \
+    {                                                                                        \
+        METHOD_GET, path, summary, handle,                                                   \
+            .operation = &tile_operation, .access = ACCESS_TILES, .pace = PACE_QUEUED,       \
+            .headers = PARAM_CHOICES("If-None-Match", "ETag", "Cache-Control"), .answers = { \
+                { .status = 304, .description = "The tile matches If-None-Match" },          \
+                { .status = 404, .description = "The tile is off the map" }                  \
+            }                                                                                \
+    }
+
 const struct route operation_routes[] = {
     { METHOD_GET | METHOD_POST, "/v1/{op}", .handle = reply_result, .pace = PACE_QUEUED },
-    { METHOD_GET, "/v1/tiles/{z}/{x}/{y}.png", .handle = reply_tile, .operation = &tile_operation,
-      .access = ACCESS_TILES, .pace = PACE_QUEUED,
-      .headers = PARAM_CHOICES("If-None-Match", "ETag", "Cache-Control"),
-      .answers = { { .status = 304, .description = "The tile matches If-None-Match" },
-                   { .status = 404, .description = "The tile is off the map" } } },
+    TILE_ROUTE("/v1/tiles/{z}/{x}/{y}@2x.png", reply_fine_tile,
+               "The same square in 512 by 512 pixels"),
+    TILE_ROUTE("/v1/tiles/{z}/{x}/{y}.png", reply_tile, NULL),
     { METHOD_GET, "/v1/palettes", "List the named palettes", reply_palettes, .pace = PACE_INSTANT,
       .answers = { { 200, "The palettes", CONTENT_JSON, PALETTES_SCHEMA } } },
     { 0 },
