@@ -162,6 +162,11 @@ void blob_release(struct blob *blob)
     blob_unwatch(blob);
 }
 
+bool blob_is_shared(const struct blob *blob)
+{
+    return blob->holders > 1;
+}
+
 void blob_watch(struct blob *blob)
 {
     blob->watchers++;

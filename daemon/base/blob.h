@@ -43,6 +43,9 @@ struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), 
 struct blob *blob_retain(struct blob *);
 void blob_release(struct blob *);
 
+/* Whether anyone holds it besides the caller. */
+bool blob_is_shared(const struct blob *);
+
 /* A watcher keeps the blob's address from being reused, but not its bytes alive. */
 void blob_watch(struct blob *);
 void blob_unwatch(struct blob *);

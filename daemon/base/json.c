@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void put_text(struct json *json, const char *text)
 {
@@ -103,6 +104,15 @@ void json_real(struct json *json, const char *key, double value)
     char digits[32];
     snprintf(digits, sizeof digits, "%.15g", value);
     json_raw(json, key, isfinite(value) ? digits : "null");
+}
+
+void json_time(struct json *json, const char *key, double unix_time)
+{
+    time_t seconds = (time_t)unix_time;
+    struct tm utc;
+    char text[32];
+    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&seconds, &utc));
+    json_string(json, key, unix_time > 0 ? text : NULL);
 }
 
 void json_bool(struct json *json, const char *key, bool value)

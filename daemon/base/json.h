@@ -23,5 +23,6 @@ void json_array_end(struct json *);
 void json_string(struct json *, const char *key, const char *text);
 void json_integer(struct json *, const char *key, int64_t);
 void json_real(struct json *, const char *key, double); /* 15 digits; null unless finite */
+void json_time(struct json *, const char *key, double unix_time); /* in UTC; null for 0 */
 void json_bool(struct json *, const char *key, bool);
 void json_raw(struct json *, const char *key, const char *json_text);

@@ -6,8 +6,10 @@
 #include "base/cgroup.h"
 
 static _Atomic uint64_t limit, in_use;
-static bool (*evictor)(void *cache);
-static void *evicted_cache;
+static struct evictor {
+    bool (*evict)(void *cache);
+    void *cache;
+} evictors[CACHE_KINDS];
 
 uint64_t memory_installed(void)
 {
@@ -33,10 +35,17 @@ uint64_t memory_in_use(void)
     return in_use;
 }
 
-void memory_set_evictor(bool (*evict)(void *cache), void *cache)
+void memory_set_evictor(enum cache_kind kind, bool (*evict)(void *cache), void *cache)
 {
-    evicted_cache = cache;
-    evictor = evict;
+    evictors[kind] = (struct evictor){ evict, cache };
+}
+
+static bool evict_something(void)
+{
+    for (const struct evictor *each = evictors; each < evictors + CACHE_KINDS; each++)
+        if (each->evict && each->evict(each->cache))
+            return true;
+    return false;
 }
 
 bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
@@ -47,7 +56,7 @@ bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
                     (double)bytes / MIB, (double)allowed / MIB);
     while (atomic_fetch_add(&in_use, bytes) + bytes > allowed) {
         in_use -= bytes;
-        if (!evictor || !evictor(evicted_cache))
+        if (!evict_something())
             return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of max-memory",
                         what, (double)bytes / MIB);
     }

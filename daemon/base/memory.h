@@ -15,7 +15,9 @@ uint64_t memory_installed(void); /* RAM, or the cgroup's limit if that is less *
 bool memory_reserve(uint64_t bytes, const char *what, struct error *);
 void memory_release(uint64_t bytes);
 
-/* Names the cache to shrink when the budget runs out. `evict` frees something and returns true,
+enum cache_kind { CACHE_OF_ORBITS, CACHE_OF_MATRICES, CACHE_KINDS };
+
+/* Names a cache to shrink when the budget runs out. `evict` frees something and returns true,
  * or has nothing left to free. It runs on whichever thread is reserving, so name
  * it, or NULL, only while no other thread is. */
-void memory_set_evictor(bool (*evict)(void *cache), void *cache);
+void memory_set_evictor(enum cache_kind, bool (*evict)(void *cache), void *cache);

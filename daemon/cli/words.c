@@ -3,10 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A path comes first for stored:NAME, which only a daemon can find. */
+static bool names_a_matrix(const char *value)
+{
+    return strncmp(value, "random:", strlen("random:")) == 0 ||
+           (strncmp(value, "stored:", strlen("stored:")) == 0 && access(value, F_OK) != 0);
+}
+
 static bool add(const struct param *param, const char *value, struct args *args,
                 struct error *error)
 {
-    if (param->type != PARAM_FILE || strncmp(value, "random:", strlen("random:")) == 0)
+    if (param->type != PARAM_FILE || names_a_matrix(value))
         return args_add(args, param->name, value, error);
     struct blob *file = strcmp(value, "-") == 0 ? blob_from_fd(STDIN_FILENO, "the input", error)
                                                 : blob_from_path(value, error);

@@ -70,29 +70,38 @@ void allocator_release(struct block *block)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void drop_mirrors(struct allocator *allocator, bool living_too)
+static void drop_mirror(struct allocator *allocator, struct block *block)
 {
+    LIST_REMOVE(block, link);
+    allocator->mirrored_bytes -= block->size;
+    blob_unwatch(block->mirrored);
+    block->mirrored = NULL;
+    block->users = 1;
+    allocator_release(block);
+}
+
+/* Of those not in use, keeps only the living ones among the most recent `kept_bytes`. */
+static void drop_mirrors(struct allocator *allocator, uint64_t kept_bytes)
+{
+    uint64_t bytes = 0;
     for (struct block *block = LIST_FIRST(&allocator->mirrors), *next; block; block = next) {
         next = LIST_NEXT(block, link);
-        if (block->users > 0 || (!living_too && blob_is_alive(block->mirrored)))
-            continue;
-        LIST_REMOVE(block, link);
-        allocator->mirrored_bytes -= block->size;
-        blob_unwatch(block->mirrored);
-        block->mirrored = NULL;
-        block->users = 1;
-        allocator_release(block);
+        if (block->users == 0 &&
+            (!blob_is_alive(block->mirrored) || bytes + block->size > kept_bytes))
+            drop_mirror(allocator, block);
+        else
+            bytes += block->size;
     }
 }
 
 struct block *allocator_take(struct allocator *allocator, size_t bytes)
 {
     size_t size = block_size(bytes);
-    drop_mirrors(allocator, false);
+    drop_mirrors(allocator, allocator->mirror_limit - MIN(size, allocator->mirror_limit));
     struct block *block = take_spare(&allocator->device, size);
     if (block || (block = take_new(&allocator->device, size)))
         return block;
-    drop_mirrors(allocator, true);
+    drop_mirrors(allocator, 0);
     trim(&allocator->device, 0);
     return take_new(&allocator->device, size);
 }
@@ -121,8 +130,11 @@ struct block *allocator_find_mirror(struct allocator *allocator, const struct bl
     LIST_FOREACH (block, &allocator->mirrors, link)
         if (block->mirrored == blob)
             break;
-    if (block)
+    if (block) {
         block->users++;
+        LIST_REMOVE(block, link);
+        LIST_INSERT_HEAD(&allocator->mirrors, block, link);
+    }
     return block;
 }
 
@@ -144,7 +156,7 @@ bool allocator_is_crowded(const struct allocator *allocator)
 
 void allocator_tidy(struct allocator *allocator)
 {
-    drop_mirrors(allocator, false);
+    drop_mirrors(allocator, allocator->mirror_limit);
     trim(&allocator->device, allocator->device.spare_limit);
 }
 
@@ -157,13 +169,14 @@ void allocator_init(struct allocator *allocator, const struct device *device)
         { ops->allocate, ops->free, PTHREAD_MUTEX_INITIALIZER, .spare_limit = spare_limit },
         { ops->allocate_host, ops->free_host, PTHREAD_MUTEX_INITIALIZER,
           .spare_limit = OUTPUT_LIMIT },
+        .mirror_limit = memory / 4 * 3, /* cuBLAS and other programs cannot evict them */
         .crowded_at = memory / 2,
     };
 }
 
 void allocator_destroy(struct allocator *allocator)
 {
-    drop_mirrors(allocator, true);
+    drop_mirrors(allocator, 0);
     trim(&allocator->device, 0);
     trim(&allocator->host, 0);
 }

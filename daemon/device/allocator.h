@@ -33,8 +33,8 @@ struct pool {
 
 struct allocator {
     struct pool device, host;
-    LIST_HEAD(, block) mirrors;
-    uint64_t mirrored_bytes, crowded_at;
+    LIST_HEAD(, block) mirrors; /* the most recently used first */
+    uint64_t mirrored_bytes, mirror_limit, crowded_at;
 };
 
 void allocator_init(struct allocator *, const struct device *);

@@ -109,11 +109,11 @@ const void *piece_mirror(struct piece *piece, struct blob *input)
     return piece_failed(piece) ? NULL : mirror->data;
 }
 
-bool piece_preload(struct piece *piece, int input_count)
+bool piece_preload(struct piece *piece, struct blob *const *inputs, int input_count)
 {
     size_t allowance = PIECE_PRELOAD_BYTES;
     for (int i = 0; i < input_count && !piece->device->host_memory; i++) {
-        struct blob *input = piece->inputs[i];
+        struct blob *input = inputs[i];
         if (!input)
             continue;
         struct block *mirror = hold_mirror(piece, input);

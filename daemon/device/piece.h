@@ -75,11 +75,11 @@ void piece_wait(struct piece *);
 /* Keeps a device's error code, unless it is 0. */
 void piece_check(struct piece *, int code);
 
-/* The rest is for the worker. This queues up to PIECE_PRELOAD_BYTES of the inputs' mirrors, and is
- * true once all of them are on their way. */
-bool piece_preload(struct piece *, int input_count);
+/* Queues up to PIECE_PRELOAD_BYTES of these inputs' mirrors, and is true once all of them are on
+ * their way. */
+bool piece_preload(struct piece *, struct blob *const *inputs, int input_count);
 
-/* The queued work has finished, with this code. */
+/* The rest is for the worker. The queued work has finished, with this code. */
 void piece_end_step(struct piece *, int code);
 
 /* Gives back the piece's memory, and its hold on its output. Its stream must be idle. */

@@ -9,6 +9,7 @@ enum automatic { SETTING_AUTO, SETTING_ON, SETTING_OFF };
 struct matrix_reading {
 
     bool to_f64;                /* else to f32 */
+    bool holds_integers;        /* though the NPY is of reals */
     bool from_a_form;           /* as in struct args */
     bool refuses_empty_columns; /* of delimited text */
     enum automatic header, comments;

@@ -23,7 +23,7 @@ bool values_set(struct matrix_reader *reader, size_t index, long double value, b
     void *values = reader->matrix->values->data;
     double stored = to_f64 ? (((double *)values)[index] = (double)value)
                            : (((float *)values)[index] = (float)value);
-    if (is_integer && stored != value)
+    if (is_integer && stored != value && !isnan(stored))
         return fail(reader->error, STATUS_INVALID,
                     "%s cannot hold the integer %.0Lf exactly; %s, or give it as a real number to "
                     "have it rounded",

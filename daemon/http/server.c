@@ -15,8 +15,8 @@
 #define MAX_HTTP_THREADS 8
 #define LAST_WORDS_SECONDS 1 /* for cancelled requests to get their 503 */
 
-static const struct route *const tables[] = { operation_routes, job_routes, status_routes,
-                                              viewer_routes, NULL };
+static const struct route *const tables[] = { operation_routes, job_routes,    matrix_routes,
+                                              status_routes,    viewer_routes, NULL };
 
 /* Connections are accepted here and not by libmicrohttpd, which can neither say why it refuses one
  * nor close its listener while it runs. */

@@ -76,6 +76,10 @@ static int bind(sqlite3_stmt *query, int place, const struct value *value)
         return sqlite3_bind_int64(query, place, value->integer);
     case SQLITE_FLOAT:
         return sqlite3_bind_double(query, place, value->real);
+    case SQLITE_BLOB:
+        return value->blob ? sqlite3_bind_blob64(query, place, value->blob->data, value->blob->size,
+                                                 SQLITE_STATIC)
+                           : SQLITE_OK;
     default:
         return sqlite3_bind_text(query, place, value->text, -1, SQLITE_STATIC);
     }

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/blob.h"
 
 struct database {
     sqlite3 *connection;
@@ -17,17 +17,19 @@ struct database {
 
 #define DATABASE_DAMAGED "the job database is damaged: see \"Repairs\" in the manual's jobs.md"
 
-/* What a statement's `?` stands for. Text is not copied, and may be NULL. */
+/* What a statement's `?` stands for. Text and blobs are not copied, and may be NULL. */
 struct value {
     int type;
     int64_t integer;
     double real;
     const char *text;
+    const struct blob *blob;
 };
 
 #define SQL_INTEGER(x) ((struct value){ SQLITE_INTEGER, .integer = (int64_t)(x) })
 #define SQL_REAL(x) ((struct value){ SQLITE_FLOAT, .real = (x) })
 #define SQL_TEXT(x) ((struct value){ SQLITE_TEXT, .text = (x) })
+#define SQL_BLOB(x) ((struct value){ SQLITE_BLOB, .blob = (x) })
 #define SQL_VALUES(...) ((const struct value[]){ __VA_ARGS__, { 0 } })
 
 /* Script n of `migrations` takes the schema from version n to n + 1. A file of a later version

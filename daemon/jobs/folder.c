@@ -13,13 +13,15 @@
 #include <unistd.h>
 
 #include "jobs/job.h"
+#include "matrix/stored.h"
 
 #define INPUT_ALIGNMENT 64
 #define SLICE_BYTES (8 * MIB) /* between looks at the task */
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
 
-static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "results" };
+static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "results",
+                                                         "matrices" };
 
 static bool make_with_parents(const char *path)
 {
@@ -117,18 +119,18 @@ static bool write_at(int fd, const struct blob *blob, uint64_t offset)
 
 uint64_t folder_input_room(const struct blob *file)
 {
-    return divide_up(file->size, INPUT_ALIGNMENT) * INPUT_ALIGNMENT;
+    return stored_of(file) ? 0 : divide_up(file->size, INPUT_ALIGNMENT) * INPUT_ALIGNMENT;
 }
 
-static bool write_input(int fd, const struct blob *file, uint64_t offset, struct task *task,
-                        struct error *error)
+static bool write_in_slices(int fd, const struct blob *file, uint64_t offset, const char *what,
+                            struct task *task, struct error *error)
 {
     for (size_t done = 0; done < file->size; done += SLICE_BYTES) {
         struct blob slice = { (char *)file->data + done, MIN(file->size - done, SLICE_BYTES) };
         if (!task_check(task, error))
             return false;
         if (!write_at(fd, &slice, offset + done))
-            return cannot_save("inputs", error);
+            return cannot_save(what, error);
     }
     return true;
 }
@@ -138,7 +140,7 @@ static bool write_inputs(int fd, const struct args *args, struct task *task, str
     uint64_t offset = 0;
     for (size_t i = 0; i < args->count; i++) {
         const struct blob *file = args->items[i].file;
-        if (file && !write_input(fd, file, offset, task, error))
+        if (file && !stored_of(file) && !write_in_slices(fd, file, offset, "inputs", task, error))
             return false;
         offset += file ? folder_input_room(file) : 0;
     }
@@ -148,7 +150,7 @@ static bool write_inputs(int fd, const struct args *args, struct task *task, str
 static bool has_files(const struct args *args)
 {
     for (size_t i = 0; i < args->count; i++)
-        if (args->items[i].file)
+        if (args->items[i].file && !stored_of(args->items[i].file))
             return true;
     return false;
 }
@@ -200,22 +202,41 @@ bool folder_write_result(int fd, const struct blob *bytes, uint64_t offset, stru
     return write_at(fd, bytes, offset) || cannot_save("result", error);
 }
 
-bool folder_publish_result(const struct folder *folder, const char *id, int fd, struct error *error)
+static bool publish(const struct folder *folder, enum subfolder subfolder, const char *id, int fd)
 {
-    int partial = folder->subfolders[FOLDER_PARTIAL], results = folder->subfolders[FOLDER_RESULTS];
-    return (fsync(fd) == 0 && renameat(partial, id, results, id) == 0 && fsync(results) == 0) ||
-           cannot_save("result", error);
+    int from = folder->subfolders[FOLDER_PARTIAL], to = folder->subfolders[subfolder];
+    return fsync(fd) == 0 && renameat(from, id, to, id) == 0 && fsync(to) == 0;
 }
 
-int folder_open_result(const struct folder *folder, const char *id, uint64_t bytes,
-                       struct error *error)
+bool folder_publish_result(const struct folder *folder, const char *id, int fd, struct error *error)
 {
-    int fd = openat(folder->subfolders[FOLDER_RESULTS], id, O_RDONLY | O_CLOEXEC);
+    return publish(folder, FOLDER_RESULTS, id, fd) || cannot_save("result", error);
+}
+
+bool folder_save_matrix(const struct folder *folder, const char *id, const struct blob *header,
+                        const struct blob *values, struct task *task, struct error *error)
+{
+    int fd = openat(folder->subfolders[FOLDER_PARTIAL], id, CREATE_FLAGS, 0600);
+    if (fd < 0)
+        return cannot_save("matrix", error);
+    bool saved = write_in_slices(fd, header, 0, "matrix", task, error) &&
+                 write_in_slices(fd, values, header->size, "matrix", task, error) &&
+                 (publish(folder, FOLDER_MATRICES, id, fd) || cannot_save("matrix", error));
+    close(fd);
+    folder_remove(folder, FOLDER_PARTIAL, id);
+    return saved;
+}
+
+int folder_open_file(const struct folder *folder, enum subfolder subfolder, const char *id,
+                     uint64_t bytes, struct error *error)
+{
+    const char *what = subfolder == FOLDER_MATRICES ? "matrix" : "result";
+    int fd = openat(folder->subfolders[subfolder], id, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (fd < 0) {
-        error_set(error, STATUS_SYSTEM, "cannot read the result in the state folder: %m");
+        error_set(error, STATUS_SYSTEM, "cannot read the %s in the state folder: %m", what);
     } else if (fstat(fd, &file) != 0 || (uint64_t)file.st_size != bytes) {
-        error_set(error, STATUS_SYSTEM, "the result in the state folder has been damaged");
+        error_set(error, STATUS_SYSTEM, "the %s in the state folder has been damaged", what);
         close(fd);
         return -1;
     }
@@ -240,9 +261,9 @@ void folder_each(const struct folder *folder, enum subfolder subfolder,
     closedir(listing);
 }
 
-void folder_keep_orphan(const struct folder *folder, const char *id)
+void folder_keep_orphan(const struct folder *folder, enum subfolder subfolder, const char *id)
 {
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, "%s.orphan", id);
-    renameat(folder->subfolders[FOLDER_RESULTS], id, folder->top, name);
+    renameat(folder->subfolders[subfolder], id, folder->top, name);
 }

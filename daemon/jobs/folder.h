@@ -1,12 +1,12 @@
-/* The state folder's files. Each job has at most one in each subfolder, named by its id. A file
- * counts only while the database says so, so it is flushed before its record and removed after it.
- * Any thread may call these functions. A full disk is STATUS_BUSY. */
+/* The state folder's files. Each job or matrix has at most one in each subfolder, named by its id.
+ * A file counts only while the database says so, so it is flushed before its record and removed
+ * after it. Any thread may call these functions. A full disk is STATUS_BUSY. */
 #pragma once
 
 #include "params/args.h"
 #include "scheduler/task.h"
 
-enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, SUBFOLDERS };
+enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, FOLDER_MATRICES, SUBFOLDERS };
 
 struct folder {
     int top, lock;
@@ -17,7 +17,7 @@ struct folder {
 bool folder_open(struct folder *, const char *path, struct error *);
 void folder_close(struct folder *);
 
-/* Whether there are inputs or results, which only the database can account for. */
+/* Whether there are inputs, results or matrices, which only the database can account for. */
 bool folder_holds_work(const struct folder *);
 
 struct disk_space {
@@ -26,7 +26,8 @@ struct disk_space {
 
 struct disk_space folder_disk_space(const struct folder *);
 
-/* A job's files follow one another in one, each taking this much so that the next is aligned. */
+/* A job's files follow one another in one, each taking this much so that the next is aligned. A
+ * stored matrix takes none. */
 uint64_t folder_input_room(const struct blob *file);
 bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct task *,
                         struct error *);
@@ -40,8 +41,13 @@ int folder_create_result(const struct folder *, const char *id, uint64_t least_b
 bool folder_write_result(int fd, const struct blob *, uint64_t offset, struct error *);
 bool folder_publish_result(const struct folder *, const char *id, int fd, struct error *);
 
-/* Refuses a file that has not the size on record. */
-int folder_open_result(const struct folder *, const char *id, uint64_t bytes, struct error *);
+/* Likewise by way of partial/. */
+bool folder_save_matrix(const struct folder *, const char *id, const struct blob *header,
+                        const struct blob *values, struct task *, struct error *);
+
+/* A result or a matrix. Refuses a file that has not the size on record. */
+int folder_open_file(const struct folder *, enum subfolder, const char *id, uint64_t bytes,
+                     struct error *);
 
 void folder_remove(const struct folder *, enum subfolder, const char *id);
 
@@ -49,5 +55,5 @@ void folder_remove(const struct folder *, enum subfolder, const char *id);
 void folder_each(const struct folder *, enum subfolder,
                  void (*visit)(void *, enum subfolder, const char *id), void *context);
 
-/* Moves a result out of the jobs' reach, to ID.orphan beside the database. */
-void folder_keep_orphan(const struct folder *, const char *id);
+/* Moves a file out of the jobs' reach, to ID.orphan beside the database. */
+void folder_keep_orphan(const struct folder *, enum subfolder, const char *id);

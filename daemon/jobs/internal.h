@@ -43,6 +43,13 @@ struct jobs {
     _Atomic int running;
     int soloists; /* runners that run, or wait to run, with no other job beside them */
     struct runner runners[JOB_RUNNERS];
+    int64_t last_matrix_number;
+    _Atomic uint64_t matrix_bytes;
+
+    /* Changing the list takes both locks, this one second. Requests find their matrices under it
+     * alone, and so never wait for a commit. */
+    pthread_mutex_t matrices_lock;
+    TAILQ_HEAD(, matrix_entry) matrices; /* by name, after those that have none */
 };
 
 /* queue.c */
@@ -66,6 +73,18 @@ void queue_record_ends(struct jobs *);
 const struct job *queue_find(struct jobs *, int64_t number);
 void queue_forget(struct jobs *, int64_t number);
 void queue_free(struct jobs *);
+
+/* matrices.c */
+
+bool matrices_open(struct jobs *, struct error *);
+void matrices_close(struct jobs *);
+bool matrices_have_file(struct jobs *, const char *id);
+
+/* Adds the ones that the job was submitted with. */
+bool matrices_add_to_args(struct jobs *, const struct job *, struct args *, struct error *);
+
+/* Removes those that have no name and are no longer used. */
+void matrices_collect(struct jobs *);
 
 /* runner.c */
 
@@ -108,7 +127,8 @@ bool space_delete(struct jobs *, const struct job_ids *, struct error *);
 /* Removes the files that a crash left without a record. */
 void space_sweep(struct jobs *);
 
-/* The thread that deletes expired jobs, and calls queue_record_ends. Takes the lock itself. */
+/* The thread that deletes expired jobs, and calls queue_record_ends and matrices_collect. Takes the
+ * lock itself. */
 void *space_keeper_main(void *jobs);
 
 /* result.c */

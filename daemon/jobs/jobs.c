@@ -18,11 +18,13 @@ static bool open_state(struct jobs *jobs, struct error *error)
     char path[PATH_MAX + sizeof "/jobs.db"];
     snprintf(path, sizeof path, "%s/jobs.db", folder);
     if (!folder_open(&jobs->folder, folder, error) ||
-        !store_open(&jobs->store, path, folder_holds_work(&jobs->folder), error)) {
+        !store_open(&jobs->store, path, folder_holds_work(&jobs->folder), error) ||
+        !matrices_open(jobs, error)) {
         if (error->status == STATUS_NOT_FOUND)
-            error_set(error, STATUS_SYSTEM,
-                      "jobs.db is missing or empty, yet jobs' files are there. Put jobs.db and "
-                      "jobs.db-wal back, or move results/ and inputs/ away to start afresh");
+            error_set(
+                error, STATUS_SYSTEM,
+                "jobs.db is missing or empty, yet jobs' files are there. Put jobs.db and "
+                "jobs.db-wal back, or move results/, inputs/ and matrices/ away to start afresh");
         error_prefix(error, "state-dir %s: ", folder);
         return false;
     }
@@ -58,6 +60,7 @@ struct jobs *jobs_start(const struct jobs_options *options, struct error *error)
     }
     jobs->options = *options;
     pthread_mutex_init(&jobs->lock, NULL);
+    pthread_mutex_init(&jobs->matrices_lock, NULL);
     pthread_cond_init(&jobs->changed, NULL);
     pthread_cond_init(&jobs->stopped, NULL);
     if (open_state(jobs, error) && start_threads(jobs, error))
@@ -91,6 +94,7 @@ void jobs_stop(struct jobs *jobs)
         pthread_join(jobs->keeper, NULL);
     queue_record_ends(jobs);
     queue_free(jobs);
+    matrices_close(jobs);
     store_close(&jobs->store);
     folder_close(&jobs->folder);
     free(jobs);
@@ -266,7 +270,8 @@ bool jobs_open_result(struct jobs *jobs, const char *id, struct job *job, int *f
     pthread_mutex_lock(&jobs->lock);
     bool done = find(jobs, id, job, error);
     if (done && job->state == JOB_DONE)
-        done = (*fd = folder_open_result(&jobs->folder, job->id, job->result.bytes, error)) >= 0;
+        done = (*fd = folder_open_file(&jobs->folder, FOLDER_RESULTS, job->id, job->result.bytes,
+                                       error)) >= 0;
     pthread_mutex_unlock(&jobs->lock);
     return done;
 }

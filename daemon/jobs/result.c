@@ -95,7 +95,8 @@ static bool load_args(struct jobs *jobs, const struct job *job, struct args *arg
     if (!folder_map_inputs(&jobs->folder, job->id, &inputs, error))
         return false;
     pthread_mutex_lock(&jobs->lock);
-    bool loaded = store_args(&jobs->store, job, inputs, args, error);
+    bool loaded = store_args(&jobs->store, job, inputs, args, error) &&
+                  matrices_add_to_args(jobs, job, args, error);
     pthread_mutex_unlock(&jobs->lock);
     blob_release(inputs);
     return loaded;

@@ -9,29 +9,29 @@
 
 uint64_t space_used(const struct jobs *jobs)
 {
-    uint64_t bytes = jobs->written;
+    uint64_t bytes = jobs->written + jobs->matrix_bytes;
     for (int state = 0; state < JOB_STATES; state++)
         bytes += jobs->store.bytes[state];
     return bytes;
 }
 
-bool space_check(const struct jobs *jobs, uint64_t job_bytes, struct error *error)
-{
-    uint64_t max_disk = jobs->options.max_disk;
-    uint64_t most = MIN(max_disk, folder_disk_space(&jobs->folder).size);
-    if (job_bytes <= most)
-        return true;
-    return fail(error, STATUS_LIMIT,
-                "the job needs %.1f MiB of disk, and %s %.1f MiB; asked for directly, "
-                "a result is streamed and needs none",
-                (double)job_bytes / MIB,
-                most == max_disk ? "max-disk is" : "the state folder's disk is full at",
-                (double)most / MIB);
-}
-
 static uint64_t minus(uint64_t bytes, uint64_t less)
 {
     return bytes - MIN(bytes, less);
+}
+
+bool space_check(const struct jobs *jobs, uint64_t job_bytes, struct error *error)
+{
+    uint64_t max_disk = jobs->options.max_disk, matrix_bytes = jobs->matrix_bytes;
+    uint64_t most = MIN(max_disk, folder_disk_space(&jobs->folder).size);
+    if (job_bytes <= minus(most, matrix_bytes))
+        return true;
+    return fail(error, STATUS_LIMIT,
+                "the job needs %.1f MiB of disk, and %s %.1f MiB%s; asked for directly, "
+                "a result is streamed and needs none",
+                (double)job_bytes / MIB,
+                most == max_disk ? "max-disk is" : "the state folder's disk is full at",
+                (double)most / MIB, matrix_bytes ? ", less what stored matrices take" : "");
 }
 
 /* How far the folder can grow before the disk is full; or without end, if max-disk comes first,
@@ -45,7 +45,7 @@ static uint64_t room_on_disk(const struct jobs *jobs)
 static bool fail_disk_full(uint64_t bytes, uint64_t room, struct error *error)
 {
     return fail(error, STATUS_BUSY,
-                "the state folder's disk is full: the job needs %.1f MiB, and %.1f MiB are free",
+                "the state folder's disk is full: %.1f MiB are needed, and %.1f MiB are free",
                 (double)bytes / MIB, (double)room / MIB);
 }
 
@@ -58,7 +58,7 @@ bool space_check_free(const struct jobs *jobs, uint64_t bytes, struct error *err
 
 static uint64_t live_bytes(const struct jobs *jobs)
 {
-    return jobs->reserved + jobs->store.bytes[JOB_QUEUED];
+    return jobs->reserved + jobs->store.bytes[JOB_QUEUED] + jobs->matrix_bytes;
 }
 
 uint64_t space_available(const struct jobs *jobs)
@@ -109,7 +109,8 @@ bool space_reserve(struct jobs *jobs, struct claim *claim, uint64_t bytes, struc
         return true;
     if (live_bytes(jobs) + more > jobs->options.max_disk)
         return fail(error, STATUS_BUSY,
-                    "jobs that have not ended take %.1f MiB, and max-disk is %.1f MiB",
+                    "jobs that have not ended%s take %.1f MiB, and max-disk is %.1f MiB",
+                    jobs->matrix_bytes ? ", and stored matrices," : "",
                     (double)live_bytes(jobs) / MIB, (double)jobs->options.max_disk / MIB);
     uint64_t available = space_available(jobs);
     if (more > available)
@@ -136,21 +137,29 @@ void space_release(struct jobs *jobs, struct claim *claim)
     *claim = (struct claim){ 0 };
 }
 
-/* A result with no record at all may be the only copy, as after jobs.db was put back from a
- * backup. */
+/* A file with no record at all may be the only copy, as after jobs.db was put back from a backup.
+ */
+static void keep_orphan(struct jobs *jobs, enum subfolder subfolder, const char *id)
+{
+    folder_keep_orphan(&jobs->folder, subfolder, id);
+    log_line(LOG_WARNING, "the job database does not know %s/%s; it is kept as %s.orphan",
+             subfolder == FOLDER_RESULTS ? "results" : "matrices", id, id);
+}
+
 static void sweep_file(void *context, enum subfolder subfolder, const char *id)
 {
     struct jobs *jobs = context;
     struct job job;
     struct error error;
-    if (store_find(&jobs->store, id, &job, &error)) {
+    if (subfolder == FOLDER_MATRICES) {
+        if (!matrices_have_file(jobs, id))
+            keep_orphan(jobs, subfolder, id);
+    } else if (store_find(&jobs->store, id, &job, &error)) {
         if (!(subfolder == FOLDER_INPUTS && job_is_live(&job)) &&
             !(subfolder == FOLDER_RESULTS && job.state == JOB_DONE))
             folder_remove(&jobs->folder, subfolder, id);
     } else if (error.status == STATUS_NOT_FOUND && subfolder == FOLDER_RESULTS) {
-        folder_keep_orphan(&jobs->folder, id);
-        log_line(LOG_WARNING, "the job database does not know results/%s; it is kept as %s.orphan",
-                 id, id);
+        keep_orphan(jobs, subfolder, id);
     } else if (error.status == STATUS_NOT_FOUND) {
         folder_remove(&jobs->folder, subfolder, id);
     }
@@ -179,6 +188,7 @@ void *space_keeper_main(void *context)
     pthread_mutex_lock(&jobs->lock);
     while (!jobs->stopping) {
         queue_record_ends(jobs);
+        matrices_collect(jobs);
         /* Even a backlog pauses between batches, so that requests get the lock. */
         clock_wait(&jobs->stopped, &jobs->lock, expire_some(jobs) ? 0.001 : KEEPER_SECONDS);
     }

@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "jobs/folder.h"
-
-/* More than a record takes, so that max-disk also bounds the number of jobs. */
-#define RECORD_BYTES KIB
+#include "matrix/stored.h"
 
 /* Room for the longest coordinates that max-digits allows by default, with an anchor. */
 #define MAX_KEPT_BYTES (512 * KIB)
@@ -38,6 +36,14 @@ static const char *const migrations[] = {
     "  UPDATE totals SET jobs = jobs + 1, bytes = bytes + new.bytes WHERE state = new.state; END;"
     "CREATE TRIGGER deleted AFTER DELETE ON jobs BEGIN"
     "  UPDATE totals SET jobs = jobs - 1, bytes = bytes - old.bytes WHERE state = old.state; END;",
+
+    /* A matrix that is replaced or deleted loses its name, and stays while anything uses it. */
+    "CREATE TABLE matrices (number INTEGER PRIMARY KEY, id TEXT NOT NULL, name TEXT UNIQUE,"
+    "  dimensions INTEGER NOT NULL, rows INTEGER NOT NULL, columns INTEGER NOT NULL,"
+    "  f64 INTEGER NOT NULL, is_integer INTEGER NOT NULL, file_bytes INTEGER NOT NULL,"
+    "  bytes INTEGER NOT NULL, created REAL NOT NULL, column_names BLOB);"
+    "ALTER TABLE args ADD COLUMN matrix INTEGER;"
+    "CREATE INDEX used_matrices ON args (matrix) WHERE matrix NOT NULL;",
 };
 
 #define SELECT_JOBS                                                                     \
@@ -103,10 +109,12 @@ bool store_add(struct store *store, const struct job *job, const struct args *ar
     uint64_t start = 0;
     for (size_t i = 0; i < args->count; i++) {
         const struct arg *arg = &args->items[i];
-        database_run(database, "INSERT INTO args VALUES (?, ?, ?, ?, ?, ?)",
+        const struct stored_matrix *matrix = stored_of(arg->file);
+        database_run(database, "INSERT INTO args VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0))",
                      SQL_VALUES(SQL_INTEGER(job->number), SQL_INTEGER(i), SQL_TEXT(arg->name),
                                 SQL_TEXT(arg->text), SQL_INTEGER(start),
-                                SQL_INTEGER(arg->file ? arg->file->size : 0)));
+                                SQL_INTEGER(arg->file ? arg->file->size : 0),
+                                SQL_INTEGER(matrix ? matrix->number : 0)));
         start += arg->file ? folder_input_room(arg->file) : 0;
     }
     return commit_change(store, error);
@@ -274,11 +282,11 @@ bool store_args(struct store *store, const struct job *job, struct blob *inputs,
     struct database *database = &store->database;
     bool read = true;
     database_begin(database);
-    sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT name, text, file_start, file_bytes, from_json, from_a_form"
-                       " FROM args JOIN jobs ON job = number WHERE job = ? ORDER BY place",
-                       SQL_VALUES(SQL_INTEGER(job->number)));
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT name, text, file_start, file_bytes, from_json, from_a_form"
+        " FROM args JOIN jobs ON job = number WHERE job = ? AND matrix IS NULL ORDER BY place",
+        SQL_VALUES(SQL_INTEGER(job->number)));
     while (database_next(database, row)) {
         const char *name = database_text(database, row, 0);
         if (sqlite3_column_type(row, 1) != SQLITE_NULL)

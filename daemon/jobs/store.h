@@ -9,6 +9,9 @@
 
 #define STORE_BATCH 64
 
+/* More than a record takes, so that max-disk also bounds their number. */
+#define RECORD_BYTES KIB
+
 struct store {
     struct database database;
     int64_t last_number; /* at opening */
@@ -40,7 +43,8 @@ bool store_list(struct store *, int64_t before, struct job *, size_t *count, str
 bool store_first_live(struct store *, bool (*is_wanted)(void *context, int64_t number),
                       void *context, struct job *, struct error *);
 
-/* Files become slices of `inputs`, which is NULL if there were no bytes to keep. */
+/* Files become slices of `inputs`, which is NULL if there were no bytes to keep. Stored matrices
+ * are left out. */
 bool store_args(struct store *, const struct job *, struct blob *inputs, struct args *,
                 struct error *);
 

@@ -46,6 +46,7 @@ static bool reorder(struct operand *operand, const uint64_t *order, struct task 
 {
     blob_release(operand->names);
     operand->names = NULL;
+    operand->stored = NULL;
     return points_map(operand,
                       (struct points_change){ operand->f64, operand->columns, .order = order },
                       task, error);

@@ -62,9 +62,6 @@ static void start_piece(struct multiplying *state, struct piece *piece)
                   missing);
     struct window area = partition_window(&product->partition, piece);
     state->result = piece_scratch(piece, area.rows * area.columns * product->partition.cell_bytes);
-    state->a = panel_open(piece, &product->a,
-                          product->transpose & TRANSPOSE_A ? product->depth : area.rows);
-    state->b = panel_open(piece, &product->b, product->b.rows);
 
     /* The cut decides the last bits, so it does not depend on the piece's size. */
     double speed = device_speed(piece->device, product->a.f64);
@@ -79,6 +76,12 @@ static enum step multiply(struct piece *piece)
 {
     const struct product *product = piece->recipe;
     struct multiplying *state = piece->state;
+    uint64_t rows_of_a = product->transpose & TRANSPOSE_A
+                             ? product->depth
+                             : partition_window(&product->partition, piece).rows;
+    if (!panel_open(&state->b, piece, &product->b, product->b.rows) ||
+        !panel_open(&state->a, piece, &product->a, rows_of_a))
+        return STEP_AGAIN;
     if (!state->result)
         start_piece(state, piece);
     if (piece_failed(piece))

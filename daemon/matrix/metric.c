@@ -5,6 +5,7 @@
 #include "matrix/columns.h"
 #include "matrix/points.h"
 #include "matrix/rows.h"
+#include "matrix/stored.h"
 
 /* Beyond these magnitudes, sums of squares leave the range of f32. */
 #define F32_SAFE_FROM 0x1p-40
@@ -111,8 +112,19 @@ static bool map_operand(const struct metric *metric, struct operand *operand, bo
     if (!operand->values || (!metric->mapping && operand->f64 == f64))
         return true;
     uint64_t columns = metric->mapped_columns ? metric->mapped_columns : operand->columns;
-    return points_map(operand, (struct points_change){ f64, columns, metric->mapping }, task,
-                      error);
+    struct derivation derivation = { operand->f64, f64, (void (*)(void))metric->mapping };
+    struct blob *known = stored_recall(operand->stored, derivation);
+    if (known) {
+        blob_release(operand->values);
+        operand->values = known;
+        operand->columns = columns;
+        operand->f64 = f64;
+        return true;
+    }
+    if (!points_map(operand, (struct points_change){ f64, columns, metric->mapping }, task, error))
+        return false;
+    stored_remember(operand->stored, derivation, operand->values);
+    return true;
 }
 
 bool metric_prepare(const struct metric *metric, double p, struct problem *problem,

@@ -41,13 +41,20 @@ static bool needs_carry(const struct pairs *pairs)
     return pairs->a.columns > DISTANCE_STRETCH || formula_has_divisors(&pairs->formula);
 }
 
+static bool open_panels(struct measuring *state, struct piece *piece)
+{
+    const struct pairs *pairs = piece->recipe;
+    uint64_t rows =
+        pairs->is_self ? pairs->a.rows : partition_window(&pairs->partition, piece).rows;
+    return panel_open(&state->b, piece, &pairs->b, pairs->b.rows) &&
+           panel_open(&state->a, piece, &pairs->a, rows);
+}
+
 static void start_sweep(struct measuring *state, struct piece *piece, struct window area,
                         uint64_t widest_block)
 {
     const struct pairs *pairs = piece->recipe;
     uint64_t features = pairs->a.columns, stretch = MIN(features, DISTANCE_STRETCH);
-    state->b = panel_open(piece, &pairs->b, pairs->b.rows);
-    state->a = panel_open(piece, &pairs->a, pairs->is_self ? pairs->a.rows : area.rows);
 
     double column_seconds = (double)area.rows * pair_seconds(&pairs->formula, stretch);
     uint64_t block = (uint64_t)(PIECE_SLICE_SECONDS *
@@ -116,6 +123,8 @@ static enum step measure_all(struct piece *piece)
         cells_left_out = area.rows * (area.rows - 1) / 2;
     }
     size_t bytes = (area.rows * area.columns - cells_left_out) * pairs->partition.cell_bytes;
+    if (!open_panels(state, piece))
+        return STEP_AGAIN;
     if (!state->distances) {
         state->distances = piece_scratch(piece, bytes);
         start_sweep(state, piece, area, area.columns + BLOCK_QUANTUM);
@@ -147,6 +156,8 @@ static enum step search(struct piece *piece)
     const struct pairs *pairs = piece->recipe;
     struct measuring *state = piece->state;
     struct sweep *sweep = &state->sweep;
+    if (!open_panels(state, piece))
+        return STEP_AGAIN;
     if (!state->heaps)
         start_search(state, piece);
 

@@ -2,31 +2,36 @@
 
 #include <assert.h>
 
-/* NULL if the card is too small, or other programs have its memory. */
-static char *try_mirror(struct piece *piece, struct blob *values)
+#define PRELOADED_FROM_BYTES (64 * MIB) /* less goes to the device within one step */
+
+static bool suits_a_mirror(const struct device *device, const struct operand *operand,
+                           uint64_t rows)
 {
-    const struct device *device = piece->device;
-    if (piece_failed(piece) ||
-        (!device->host_memory && values->size > device->info.memory_bytes / 2))
-        return NULL;
-    const void *mirror = piece_mirror(piece, values);
-    if (piece->error.status == STATUS_BUSY)
-        piece->error.status = STATUS_OK;
-    return (char *)mirror;
+    return device->host_memory || ((rows == operand->rows || operand->stored) &&
+                                   operand->values->size <= device->info.memory_bytes / 2);
 }
 
-struct panel panel_open(struct piece *piece, const struct operand *operand, uint64_t rows)
+bool panel_open(struct panel *panel, struct piece *piece, const struct operand *operand,
+                uint64_t rows)
 {
-    struct panel panel = { operand };
-    if (piece->device->host_memory || rows == operand->rows)
-        panel.data = try_mirror(piece, operand->values);
-    if (panel.data) {
-        panel.held = (struct window){ .rows = operand->rows, .columns = operand->columns };
-    } else {
-        panel.capacity = MIN(rows * operand_row_bytes(operand), PARTITION_PIECE_BYTES);
-        panel.data = piece_scratch(piece, panel.capacity);
+    if (panel->operand || piece_failed(piece))
+        return !piece_failed(piece);
+    if (suits_a_mirror(piece->device, operand, rows)) {
+        if (operand->values->size >= PRELOADED_FROM_BYTES &&
+            !piece_preload(piece, &operand->values, 1) && !piece_failed(piece))
+            return false;
+        panel->data = (char *)piece_mirror(piece, operand->values);
+        if (piece->error.status == STATUS_BUSY) /* other work, or another program, has the room */
+            piece->error.status = STATUS_OK;
     }
-    return panel;
+    panel->operand = operand;
+    if (panel->data) {
+        panel->held = (struct window){ .rows = operand->rows, .columns = operand->columns };
+    } else {
+        panel->capacity = MIN(rows * operand_row_bytes(operand), PARTITION_PIECE_BYTES);
+        panel->data = piece_scratch(piece, panel->capacity);
+    }
+    return !piece_failed(piece);
 }
 
 uint64_t panel_most_lines(const struct panel *panel, uint64_t length)

@@ -12,8 +12,9 @@ struct panel {
     size_t capacity; /* of the buffer; 0 if the whole operand is at hand */
 };
 
-/* `rows` is how many of the operand's rows the piece will read. */
-struct panel panel_open(struct piece *, const struct operand *, uint64_t rows);
+/* `rows` is how many of the operand's rows the piece will read. Call it in each step, with a panel
+ * that starts zeroed. While it is false a large operand is on its way, and the step must end. */
+bool panel_open(struct panel *, struct piece *, const struct operand *, uint64_t rows);
 
 /* How many lines of `length` values one window may have. */
 uint64_t panel_most_lines(const struct panel *, uint64_t length);

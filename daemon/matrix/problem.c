@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/npy.h"
 #include "formats/unpack.h"
 #include "matrix/random.h"
+#include "matrix/stored.h"
 
 enum dtype { DTYPE_F32, DTYPE_F64 };
 
@@ -17,7 +19,8 @@ struct choices {
 
 const struct param problem_a_params[] = {
     { "a", PARAM_FILE, offsetof(struct choices, a), .required = true,
-      .help = "A matrix: an NPY, JSON or delimited text file, or random:ROWSxCOLS[:SEED]" },
+      .help = "A matrix: an NPY, JSON or delimited text file, stored:NAME, or "
+              "random:ROWSxCOLS[:SEED]" },
     { 0 },
 };
 
@@ -27,11 +30,15 @@ const struct param problem_b_params[] = {
     { 0 },
 };
 
-const struct param problem_params[] = {
+const struct param problem_type_params[] = {
     { "dtype", PARAM_CHOICE, offsetof(struct choices, dtype),
       .choices = PARAM_CHOICES("f32", "f64"),
       .help = "Of the arithmetic and the result: f32 if every input is a float32 NPY or random, "
               "else f64" },
+    { 0 },
+};
+
+const struct param problem_format_params[] = {
     { "format", PARAM_CHOICE, offsetof(struct choices, format),
       .choices = PARAM_CHOICES("npy", "csv", "json"),
       .help = "Of the result: json for a JSON request, else npy" },
@@ -51,15 +58,20 @@ static bool fetch(struct input *input, const struct call *call, struct error *er
     const struct arg *arg = input->arg;
     if (!arg || random_is_named(arg->text))
         return true;
+    if (stored_name_in(arg)) /* a daemon would have put the matrix in its place */
+        return fail(error, STATUS_INVALID,
+                    "%s: stored matrices belong to a daemon, so ask that over HTTP, or give a file",
+                    arg->name);
     if (arg->file)
         input->content = unpack_compressed(arg->file, call->limits->max_upload, call->task, error);
     else if (strpbrk(arg->text, "[\n"))
         input->content = blob_copy(arg->text, strlen(arg->text), error);
     else
-        return fail(error, STATUS_INVALID,
-                    "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows or "
-                    "random:ROWSxCOLS, not '%.64s'",
-                    arg->name, arg->name, arg->text);
+        return fail(
+            error, STATUS_INVALID,
+            "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows, stored:NAME or "
+            "random:ROWSxCOLS, not '%.64s'",
+            arg->name, arg->name, arg->text);
     if (!input->content)
         error_prefix(error, "%s: ", arg->name);
     return input->content;
@@ -68,6 +80,39 @@ static bool fetch(struct input *input, const struct call *call, struct error *er
 static bool suits_f32(const struct input *input)
 {
     return !input->content || matrix_file_is_f32(input->content);
+}
+
+static bool read_stored(struct operand *operand, const struct stored_matrix *stored,
+                        struct task *task, struct error *error)
+{
+    struct npy_array array;
+    if (!npy_parse(&array, stored->npy, error))
+        return false;
+    struct derivation derivation = { operand->f64, operand->f64 };
+    struct matrix_reading reading = { operand->f64, .holds_integers = stored->is_integer };
+    struct matrix_file file = { .values = stored_recall(stored, derivation) };
+    if (!file.values && !matrix_file_read(&file, stored->npy, &reading, task, error))
+        return false;
+    stored_remember(stored, derivation, file.values);
+    *operand = (struct operand){ operand->name,  array.shape[0],
+                                 array.shape[1], array.dimensions,
+                                 operand->f64,   stored->is_integer,
+                                 file.values,    blob_retain(stored->names),
+                                 stored };
+    return true;
+}
+
+static bool read_file(struct operand *operand, struct blob *content,
+                      const struct matrix_reading *reading, bool *saw_text, struct task *task,
+                      struct error *error)
+{
+    struct matrix_file file;
+    if (!matrix_file_read(&file, content, reading, task, error))
+        return false;
+    *operand = (struct operand){ operand->name, file.rows,       file.columns, file.dimensions,
+                                 operand->f64,  file.is_integer, file.values,  file.names };
+    *saw_text |= file.is_text;
+    return true;
 }
 
 static bool read_operand(const struct input *input, struct matrix_reading reading, bool *saw_text,
@@ -82,16 +127,13 @@ static bool read_operand(const struct input *input, struct matrix_reading readin
 
     if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
         reading.encoding = NULL;
-    struct matrix_file file;
-    if (!matrix_file_read(&file, input->content, &reading, call->task, error)) {
+    const struct stored_matrix *stored = stored_of(input->content);
+    bool done =
+        stored ? read_stored(input->operand, stored, call->task, error)
+               : read_file(input->operand, input->content, &reading, saw_text, call->task, error);
+    if (!done)
         error_prefix(error, "%s: ", arg->name);
-        return false;
-    }
-    *input->operand =
-        (struct operand){ arg->name,      file.rows,       file.columns, file.dimensions,
-                          reading.to_f64, file.is_integer, file.values,  file.names };
-    *saw_text |= file.is_text;
-    return true;
+    return done;
 }
 
 static bool read_inputs(struct problem *problem, struct input *a, struct input *b,
@@ -102,7 +144,8 @@ static bool read_inputs(struct problem *problem, struct input *a, struct input *
         return false;
     struct choices choices = { .dtype = suits_f32(a) && suits_f32(b) ? DTYPE_F32 : DTYPE_F64,
                                .format = call->args->from_json ? RESULT_JSON : RESULT_NPY };
-    if (!params_parse(problem_params, call->args, &choices, error))
+    if (!params_parse(problem_type_params, call->args, &choices, error) ||
+        !params_parse(problem_format_params, call->args, &choices, error))
         return false;
     reading.to_f64 = choices.dtype == DTYPE_F64;
     problem->result = (struct result_array){ call, choices.format, reading.to_f64 };

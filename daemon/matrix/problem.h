@@ -13,13 +13,14 @@ struct problem {
     struct result_array result;
 };
 
-/* `a`; `b` as it is for most operations; `dtype` and `format`. */
-extern const struct param problem_a_params[], problem_b_params[], problem_params[];
+/* `a`; `b` as it is for most operations; `dtype`; `format`. */
+extern const struct param problem_a_params[], problem_b_params[], problem_type_params[],
+    problem_format_params[];
 
 /* An operation's tables. Its own may declare `b` otherwise. */
-#define PROBLEM_TABLES(...)                                                       \
-    PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_params, \
-                 matrix_reading_params)
+#define PROBLEM_TABLES(...)                                                            \
+    PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_type_params, \
+                 problem_format_params, matrix_reading_params)
 
 enum {
     PROBLEM_NEEDS_B = 1,

@@ -23,7 +23,7 @@ static const char *const extensions[] = {
     [RESULT_JSON] = "json",
 };
 
-static struct blob *header_of(const struct result_array *result, struct error *error)
+struct blob *result_header(const struct result_array *result, struct error *error)
 {
     char descr[64];
     snprintf(descr, sizeof descr,
@@ -45,7 +45,7 @@ static bool check_size(const struct result_array *result, long double bytes, str
  * does an empty row take room. */
 bool result_check(const struct result_array *result, uint64_t *bytes, struct error *error)
 {
-    struct blob *header = header_of(result, error);
+    struct blob *header = result_header(result, error);
     if (!header)
         return false;
     size_t cell_bytes = real_size(result->f64) + (result->with_indices ? sizeof(int64_t) : 0);
@@ -68,7 +68,7 @@ static bool begin(struct result_array *result, struct error *error)
     if (result->format != RESULT_NPY)
         return sink->begin(sink, &info, error);
     return result_check(result, &info.size, error) && sink->begin(sink, &info, error) &&
-           sink_put(sink, header_of(result, error), error);
+           sink_put(sink, result_header(result, error), error);
 }
 
 bool result_put(struct result_array *result, struct blob *bytes, struct error *error)

@@ -28,6 +28,9 @@ extern const char *const result_content_types[];
     "{\"type\":[\"number\",\"null\",\"array\"],\"items\":{\"type\":[\"number\",\"null\"," \
     "\"array\"],\"items\":{\"type\":[\"number\",\"null\"]}}}"
 
+/* Of it as NPY. */
+struct blob *result_header(const struct result_array *, struct error *);
+
 /* Refuses a result past max-result. Gives its size, or for text the least that it can be. */
 bool result_check(const struct result_array *, uint64_t *bytes, struct error *);
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "matrix/stored.h"
+
 bool rows_visit(const struct operand *operand, range_visitor *visit, void *context,
                 struct task *task, struct error *error)
 {
@@ -82,8 +84,14 @@ static bool search_values(void *context, uint64_t first, uint64_t end, struct er
 bool rows_find_magnitudes(const struct operand *operand, struct magnitudes *found,
                           struct task *task, struct error *error)
 {
+    struct derivation derivation = { operand->f64, .by = (void (*)(void))rows_find_magnitudes };
+    struct blob *known = stored_recall(operand->stored, derivation);
     struct search search = { operand, { INFINITY, 0 } };
-    bool done = values_visit(operand, search_values, &search, task, error);
-    *found = search.found;
-    return done;
+    if (!known && (!values_visit(operand, search_values, &search, task, error) ||
+                   !(known = blob_copy(&search.found, sizeof search.found, error))))
+        return false;
+    stored_remember(operand->stored, derivation, known);
+    *found = *(struct magnitudes *)known->data;
+    blob_release(known);
+    return true;
 }

@@ -237,13 +237,13 @@ struct orbit_cache *orbit_cache_start(void)
         return NULL;
     *cache = (struct orbit_cache){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
     TAILQ_INIT(&cache->entries);
-    memory_set_evictor(evict, cache);
+    memory_set_evictor(CACHE_OF_ORBITS, evict, cache);
     return cache;
 }
 
 void orbit_cache_stop(struct orbit_cache *cache)
 {
-    memory_set_evictor(NULL, NULL);
+    memory_set_evictor(CACHE_OF_ORBITS, NULL, NULL);
     while (forget_oldest(cache, NULL))
         continue;
     free(cache);

@@ -34,7 +34,8 @@ static void take_step(struct worker *worker, struct stream *stream)
     note_oldest_step(worker);
     piece->queue =
         worker->device.ops->queue(&worker->device, stream - worker->streams, stream->urgent);
-    if (plan->preload && !attempt->has_stepped && !piece_preload(piece, PLAN_MAX_INPUTS))
+    if (plan->preload && !attempt->has_stepped &&
+        !piece_preload(piece, piece->inputs, PLAN_MAX_INPUTS))
         return;
     attempt->has_stepped = true;
     stream->last_step = plan->step(piece) == STEP_DONE;

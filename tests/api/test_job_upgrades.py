@@ -37,3 +37,6 @@ def test_version_1_opens_whole(start_daemon, tmp_path):
 
     new = submit(daemon, **SMALL)
     assert all_jobs(daemon)[0]["id"] == id_of(new)
+
+    daemon.request("PUT", "/v1/matrices/m", b"0\n2\n").ok()
+    assert result_of(daemon, submit(daemon, "distance", a="stored:m")).array()[0, 1] == 2

@@ -87,6 +87,12 @@ def test_transposed_integers_are_exact_or_refused(daemon, transpose):
     assert "2^53" in ask(daemon, "matmul", **as_given(transpose, a, b[[1, 0, 2]])).problem(400)
 
 
+def test_an_operand_that_takes_several_steps_to_reach_the_device(tmp_path):
+    a, b = small_numbers(17, (2, 70), np.float32), small_numbers(18, (70, 250000), np.float32)
+    assert_same(compute(tmp_path, "matmul", a=a, b=b, devices="consumer-cpu",
+                        program=FAULTY_PROGRAM), a @ b)
+
+
 ODD_NUMBERS = np.arange(4097, 4097 + 2 * 256 * 256, 2, dtype=np.float32).reshape(256, 256)
 IDENTITY = np.eye(256, dtype=np.float32)
 

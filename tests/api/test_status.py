@@ -155,6 +155,14 @@ def test_every_route_keeps_to_the_document(daemon, document):
     call(410, "get", "/v1/jobs/{id}/result", id=live)
     call(204, "delete", "/v1/jobs/{id}", id=live)
     call(404, "get", "/v1/jobs/{id}", id=live)
+
+    matrix = "/v1/matrices/{name}"
+    for status in 201, 200:
+        call(status, "put", matrix, {"a": "random:2x2"}, name="contract")
+    call(200, "get", "/v1/matrices")
+    call(200, "get", matrix, name="contract")
+    call(204, "delete", matrix, name="contract")
+    call(404, "get", matrix, name="contract")
     assert contract.untried == set()
 
 

@@ -1,6 +1,6 @@
 /* `consumer-cpu` stands in for a card with 6 GB of memory that is 64 times slower at f64 than at
  * f32. Its matrix kernels take as long as they would there, and when it closes it prints the
- * longest. */
+ * longest, and how many bytes it has copied. */
 #include <malloc.h>
 #include <stdio.h>
 
@@ -20,7 +20,7 @@ static struct device_ops consumer;
 static _Thread_local const struct kernels *real;
 static _Thread_local struct kernels slowed;
 static _Thread_local double longest_seconds;
-static _Thread_local size_t allocated;
+static _Thread_local size_t allocated, copied;
 
 static void take_time(double operations, bool f64)
 {
@@ -59,8 +59,14 @@ static bool consumer_open(struct device *device, const char *option, struct erro
 
 static void consumer_close(struct device *device)
 {
-    fprintf(stderr, "longest launch: %.4f s\n", longest_seconds);
+    fprintf(stderr, "longest launch: %.4f s; copied: %zu\n", longest_seconds, copied);
     cpu_device.close(device);
+}
+
+static int consumer_copy(void *queue, void *to, const void *from, size_t bytes)
+{
+    copied += bytes;
+    return cpu_device.copy(queue, to, from, bytes);
 }
 
 static void *consumer_allocate(size_t bytes)
@@ -83,6 +89,7 @@ __attribute__((constructor)) static void add_kind(void)
     consumer.open = consumer_open;
     consumer.close = consumer_close;
     consumer.allocate = consumer_allocate;
+    consumer.copy = consumer_copy;
     consumer.free = consumer_free;
     device_add_kind(&consumer);
 }

@@ -16,6 +16,8 @@ static enum method method_of(const char *name)
         return METHOD_GET;
     if (strcmp(name, "POST") == 0)
         return METHOD_POST;
+    if (strcmp(name, "PUT") == 0)
+        return METHOD_PUT;
     return strcmp(name, "DELETE") == 0 ? METHOD_DELETE : 0;
 }
 
@@ -42,8 +44,9 @@ static bool reply_without_route(struct request *request, unsigned methods, struc
     if (!methods)
         return fail_no_route(request, error);
     char allowed[64], detail[96];
-    snprintf(allowed, sizeof allowed, "%s%s%sOPTIONS", methods & METHOD_GET ? "GET, HEAD, " : "",
-             methods & METHOD_POST ? "POST, " : "", methods & METHOD_DELETE ? "DELETE, " : "");
+    snprintf(allowed, sizeof allowed, "%s%s%s%sOPTIONS", methods & METHOD_GET ? "GET, HEAD, " : "",
+             methods & METHOD_POST ? "POST, " : "", methods & METHOD_PUT ? "PUT, " : "",
+             methods & METHOD_DELETE ? "DELETE, " : "");
     reply_header(request, "Allow", "%s", allowed);
     if (strcmp(exchange_of(request)->method, "OPTIONS") != 0) {
         snprintf(detail, sizeof detail, "the method must be one of %s", allowed);
@@ -164,6 +167,8 @@ bool admit(struct exchange *exchange, struct error *error)
                              "headers may take 32 KiB, and number 256 with cookies and parameters",
                              error);
 
+    if (memmem(exchange->target, strcspn(exchange->target, "?"), "%00", strlen("%00")))
+        return fail_no_route(request, error); /* the decoded path ends there, and names another */
     char *path = below_base_path(site, exchange->path);
     if (!*path) {
         reply_header(request, "Location", "%s/", site->base_path);

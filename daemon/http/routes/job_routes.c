@@ -1,21 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/json.h"
 #include "http/exchange/reply.h"
 #include "http/routes/routes.h"
-#include "jobs/jobs.h"
-
-static void put_time(struct json *json, const char *key, double unix_time)
-{
-    time_t seconds = (time_t)unix_time;
-    struct tm utc;
-    char text[32];
-    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&seconds, &utc));
-    json_string(json, key, unix_time > 0 ? text : NULL);
-}
+#include "jobs/matrices.h"
 
 static void put_milliseconds(struct json *json, const char *key, double seconds)
 {
@@ -42,8 +32,8 @@ static void put_job(struct json *json, const struct job *job)
     json_real(json, "progress", job->progress);
     put_timing(json, job);
     json_string(json, "error", *job->error ? job->error : NULL);
-    put_time(json, "created", job->created);
-    put_time(json, "ended", job->ended);
+    json_time(json, "created", job->created);
+    json_time(json, "ended", job->ended);
     if (job->state == JOB_DONE) {
         json_string(json, "content_type", job->result.content_type);
         json_integer(json, "bytes", (int64_t)job->result.bytes);
@@ -78,7 +68,8 @@ static bool reply_job(struct request *request, unsigned status, const struct job
 static bool submit(struct request *request, struct error *error)
 {
     struct job job;
-    if (!jobs_submit(request->site->jobs, request->route->operation, &request->args, &request->task,
+    if (!matrices_resolve(request->site->jobs, &request->args, error) ||
+        !jobs_submit(request->site->jobs, request->route->operation, &request->args, &request->task,
                      &job, error))
         return false;
     reply_header(request, "Location", "%s/v1/jobs/%s", request->site->base_path, job.id);

@@ -37,12 +37,14 @@ static void single(struct page *page, const char *name, const char *type, double
     sample(page, value, "%s", "");
 }
 
-/* Two routes share a path where one deletes what the other shows. */
+/* Routes share a path where one stores or deletes what another shows. */
 static void name_route(char *label, size_t capacity, const struct router *router, size_t index)
 {
     const struct route *route = index < router->count ? &router->routes[index] : NULL;
     snprintf(label, capacity, "route=\"%s%s\"",
-             route && route->methods == METHOD_DELETE ? "DELETE " : "",
+             route && route->methods == METHOD_DELETE ? "DELETE "
+             : route && route->methods == METHOD_PUT  ? "PUT "
+                                                      : "",
              route ? route->path : "none");
 }
 
@@ -117,7 +119,8 @@ static void write_jobs(struct page *page, struct jobs *jobs)
     family(page, "jobs", "gauge", "Stored jobs.");
     for (int state = 0; state < JOB_STATES; state++)
         sample(page, (double)counts.stored[state], "{state=\"%s\"}", job_state_name(state));
-    single(page, "disk_bytes", "gauge", (double)counts.disk_bytes, "What jobs use of max-disk.");
+    single(page, "disk_bytes", "gauge", (double)counts.disk_bytes,
+           "What jobs and matrices use of max-disk.");
 }
 
 static void write_server(struct page *page, const struct server *server)

@@ -289,7 +289,7 @@ static void put_method(struct json *json, const struct site *site, const struct 
     put_params(json, route, IN_QUERY);
     put_request_headers(json, route);
     json_array_end(json);
-    if (route->operation && strcmp(method, "post") == 0)
+    if (route->operation && strcmp(method, "get") != 0)
         put_request_body(json, route);
     put_responses(json, route);
     json_object_end(json);
@@ -307,6 +307,8 @@ static void put_paths(struct json *json, const struct router *router, const stru
             put_method(json, site, route, "get");
         if (route->methods & METHOD_POST)
             put_method(json, site, route, "post");
+        if (route->methods & METHOD_PUT)
+            put_method(json, site, route, "put");
         if (route->methods & METHOD_DELETE)
             put_method(json, site, route, "delete");
         if (i + 1 == router->count || strcmp(route[1].path, route->path) != 0)

@@ -8,6 +8,7 @@
 #include "http/exchange/reply_result.h"
 #include "http/exchange/router.h"
 #include "http/routes/routes.h"
+#include "jobs/matrices.h"
 #include "render/palette.h"
 #include "render/render.h"
 
@@ -18,6 +19,12 @@
     "\"type\":\"array\",\"items\":{\"type\":\"object\",\"required\":[\"name\",\"colors\"]," \
     "\"properties\":{\"name\":{\"type\":\"string\"},\"colors\":{\"type\":\"array\","        \
     "\"items\":{\"type\":\"string\",\"pattern\":\"^[0-9a-f]{6}$\"}}}}}}}"
+
+static bool operate(struct request *request, struct error *error)
+{
+    return matrices_resolve(request->site->jobs, &request->args, error) &&
+           reply_result(request, error);
+}
 
 /* FNV-1a, over the text and its NUL. */
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -100,7 +107,7 @@ static bool reply_palettes(struct request *request, struct error *error)
     }
 
 const struct route operation_routes[] = {
-    { METHOD_GET | METHOD_POST, "/v1/{op}", .handle = reply_result, .pace = PACE_QUEUED },
+    { METHOD_GET | METHOD_POST, "/v1/{op}", .handle = operate, .pace = PACE_QUEUED },
     TILE_ROUTE("/v1/tiles/{z}/{x}/{y}@2x.png", reply_fine_tile,
                "The same square in 512 by 512 pixels"),
     TILE_ROUTE("/v1/tiles/{z}/{x}/{y}.png", reply_tile, NULL),

@@ -3,4 +3,5 @@
 
 #include "http/exchange/route.h"
 
-extern const struct route operation_routes[], job_routes[], status_routes[], viewer_routes[];
+extern const struct route operation_routes[], job_routes[], matrix_routes[], status_routes[],
+    viewer_routes[];

@@ -1,0 +1,400 @@
+#include "jobs/matrices.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "jobs/internal.h"
+#include "matrix/stored.h"
+
+#define MAX_MATRICES 10000 /* each takes one of the process's 65,530 mappings */
+
+struct matrix_entry {
+    struct matrix_record record; /* its name is empty once it is replaced or deleted */
+    struct stored_matrix matrix; /* but for `npy` */
+    uint64_t bytes;              /* as counted in max-disk */
+    struct blob *file;           /* from stored_wrap, once it has been used */
+    TAILQ_ENTRY(matrix_entry) link;
+};
+
+/* ---- The list ---- */
+
+static struct matrix_entry *named(struct jobs *jobs, const char *name)
+{
+    struct matrix_entry *entry;
+    TAILQ_FOREACH (entry, &jobs->matrices, link)
+        if (strcmp(entry->record.name, name) == 0)
+            break;
+    return entry;
+}
+
+static struct matrix_entry *find(struct jobs *jobs, const char *name, struct error *error)
+{
+    if (!matrices_check_name(name, error))
+        return NULL;
+    struct matrix_entry *entry = named(jobs, name);
+    if (!entry)
+        error_set(error, STATUS_NOT_FOUND, "there is no stored matrix '%s' on %s", name,
+                  jobs->options.node);
+    return entry;
+}
+
+static void insert(struct jobs *jobs, struct matrix_entry *entry)
+{
+    struct matrix_entry *next;
+    TAILQ_FOREACH (next, &jobs->matrices, link)
+        if (strcmp(next->record.name, entry->record.name) >= 0)
+            break;
+    if (next)
+        TAILQ_INSERT_BEFORE(next, entry, link);
+    else
+        TAILQ_INSERT_TAIL(&jobs->matrices, entry, link);
+    jobs->matrix_bytes += entry->bytes;
+    jobs->last_matrix_number = MAX(jobs->last_matrix_number, entry->matrix.number);
+}
+
+static void free_entry(struct matrix_entry *entry)
+{
+    blob_release(entry->matrix.names);
+    blob_release(entry->file);
+    free(entry);
+}
+
+static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error)
+{
+    struct database *database = &jobs->store.database;
+    struct matrix_entry *entry = malloc(sizeof *entry);
+    if (!entry)
+        return fail_no_memory(error);
+    *entry = (struct matrix_entry){
+        .matrix = { sqlite3_column_int64(row, 0), sqlite3_column_int(row, 7) },
+        .record = { .dimensions = sqlite3_column_int(row, 3),
+                    .shape = { sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5) },
+                    .f64 = sqlite3_column_int(row, 6),
+                    .file_bytes = sqlite3_column_int64(row, 8),
+                    .created = sqlite3_column_double(row, 10) },
+        .bytes = sqlite3_column_int64(row, 9),
+    };
+    snprintf(entry->record.id, sizeof entry->record.id, "%s", database_text(database, row, 1));
+    snprintf(entry->record.name, sizeof entry->record.name, "%s", database_text(database, row, 2));
+    insert(jobs, entry);
+    const void *names = sqlite3_column_blob(row, 11);
+    return !names || (entry->matrix.names = blob_copy(names, sqlite3_column_bytes(row, 11), error));
+}
+
+bool matrices_open(struct jobs *jobs, struct error *error)
+{
+    struct database *database = &jobs->store.database;
+    bool loaded = true;
+    memory_set_evictor(CACHE_OF_MATRICES, stored_evict, NULL);
+    TAILQ_INIT(&jobs->matrices);
+    database_begin(database);
+    sqlite3_stmt *row = database_query(database, "SELECT * FROM matrices ORDER BY name DESC", NULL);
+    while (database_next(database, row))
+        loaded = loaded && load_entry(jobs, row, error);
+    return database_commit(database, error) && loaded;
+}
+
+void matrices_close(struct jobs *jobs)
+{
+    for (struct matrix_entry *entry = TAILQ_FIRST(&jobs->matrices), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        free_entry(entry);
+    }
+}
+
+bool matrices_have_file(struct jobs *jobs, const char *id)
+{
+    struct matrix_entry *entry;
+    TAILQ_FOREACH (entry, &jobs->matrices, link)
+        if (strcmp(entry->record.id, id) == 0)
+            break;
+    return entry;
+}
+
+void matrices_each(struct jobs *jobs, void (*visit)(void *, const struct matrix_record *),
+                   void *context)
+{
+    struct matrix_entry *entry;
+    pthread_mutex_lock(&jobs->matrices_lock);
+    TAILQ_FOREACH (entry, &jobs->matrices, link)
+        if (*entry->record.name)
+            visit(context, &entry->record);
+    pthread_mutex_unlock(&jobs->matrices_lock);
+}
+
+/* ---- Using them ---- */
+
+bool matrices_check_name(const char *name, struct error *error)
+{
+    size_t length = 0;
+    while (isalnum((uint8_t)name[length]) ||
+           (name[length] && strchr(length ? "_-." : "_", name[length])))
+        length++;
+    return (length > 0 && length <= MATRIX_NAME_MAX && !name[length]) ||
+           fail(error, STATUS_INVALID,
+                "a matrix's name must be 1 to %d letters, digits, '_', '-' and '.', "
+                "and start with neither of the last two; not '%.64s'",
+                MATRIX_NAME_MAX, name);
+}
+
+static int open_file(struct jobs *jobs, const struct matrix_record *record, struct error *error)
+{
+    return folder_open_file(&jobs->folder, FOLDER_MATRICES, record->id, record->file_bytes, error);
+}
+
+int matrices_open_file(struct jobs *jobs, const char *name, struct matrix_record *record,
+                       struct error *error)
+{
+    pthread_mutex_lock(&jobs->matrices_lock);
+    const struct matrix_entry *entry = find(jobs, name, error);
+    if (entry)
+        *record = entry->record;
+    int fd = entry ? open_file(jobs, record, error) : -1;
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    return fd;
+}
+
+/* A new reference. */
+static struct blob *map(struct jobs *jobs, struct matrix_entry *entry, struct error *error)
+{
+    int fd = entry->file ? -1 : open_file(jobs, &entry->record, error);
+    if (fd >= 0) {
+        struct stored_matrix matrix = entry->matrix;
+        if ((matrix.npy = blob_from_fd(fd, "the stored matrix", error)))
+            entry->file = stored_wrap(&matrix, error);
+        blob_release(matrix.npy);
+        close(fd);
+    }
+    return blob_retain(entry->file);
+}
+
+static bool resolve(struct jobs *jobs, struct args *args, const char *input, struct error *error)
+{
+    const struct arg *arg = args_find(args, input);
+    const char *name = arg ? stored_name_in(arg) : NULL;
+    if (!name)
+        return true;
+    pthread_mutex_lock(&jobs->matrices_lock);
+    struct matrix_entry *entry = find(jobs, name, error);
+    struct blob *file = entry ? map(jobs, entry, error) : NULL;
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    args_remove(args, input);
+    bool resolved = file && args_add_file(args, input, file, error);
+    blob_release(file);
+    if (!resolved)
+        error_prefix(error, "%s: ", input);
+    return resolved;
+}
+
+bool matrices_resolve(struct jobs *jobs, struct args *args, struct error *error)
+{
+    return resolve(jobs, args, "a", error) && resolve(jobs, args, "b", error);
+}
+
+static bool add_numbered(struct jobs *jobs, int64_t number, const char *input, struct args *args,
+                         struct error *error)
+{
+    struct matrix_entry *entry;
+    pthread_mutex_lock(&jobs->matrices_lock);
+    TAILQ_FOREACH (entry, &jobs->matrices, link)
+        if (entry->matrix.number == number)
+            break;
+    struct blob *file = entry ? map(jobs, entry, error) : NULL;
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    bool added = file && args_add_file(args, input, file, error);
+    blob_release(file);
+    return entry
+               ? added
+               : fail(error, STATUS_SYSTEM, "the input %s is missing from the state folder", input);
+}
+
+bool matrices_add_to_args(struct jobs *jobs, const struct job *job, struct args *args,
+                          struct error *error)
+{
+    struct database *database = &jobs->store.database;
+    bool added = true;
+    database_begin(database);
+    sqlite3_stmt *row = database_query(database,
+                                       "SELECT matrix, name, from_json FROM args JOIN jobs ON job "
+                                       "= number WHERE job = ? AND matrix NOT NULL",
+                                       SQL_VALUES(SQL_INTEGER(job->number)));
+    while (database_next(database, row)) {
+        added = added && add_numbered(jobs, sqlite3_column_int64(row, 0),
+                                      database_text(database, row, 1), args, error);
+        args->from_json = sqlite3_column_int(row, 2);
+    }
+    return database_commit(database, error) && added;
+}
+
+/* ---- Changing them ---- */
+
+/* Nothing can start to use a matrix that has no name, so one that is unused stays so. */
+static bool remove_if_unused(struct jobs *jobs, const struct matrix_entry *entry)
+{
+    if (entry->file && blob_is_shared(entry->file))
+        return false;
+    struct database *database = &jobs->store.database;
+    const struct value *number = SQL_VALUES(SQL_INTEGER(entry->matrix.number));
+    struct error tried_again_later;
+    database_begin(database);
+    bool is_unused = database_integer(
+        database, "SELECT NOT EXISTS (SELECT 1 FROM args WHERE matrix = ?)", number);
+    if (is_unused) {
+        folder_remove(&jobs->folder, FOLDER_MATRICES, entry->record.id);
+        database_run(database, "DELETE FROM matrices WHERE number = ?", number);
+    }
+    return database_commit(database, &tried_again_later) && is_unused;
+}
+
+void matrices_collect(struct jobs *jobs)
+{
+    for (struct matrix_entry *entry = TAILQ_FIRST(&jobs->matrices), *next;
+         entry && !*entry->record.name; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        if (!remove_if_unused(jobs, entry))
+            continue;
+        pthread_mutex_lock(&jobs->matrices_lock);
+        TAILQ_REMOVE(&jobs->matrices, entry, link);
+        pthread_mutex_unlock(&jobs->matrices_lock);
+        jobs->matrix_bytes -= entry->bytes;
+        free_entry(entry);
+        pthread_cond_broadcast(&jobs->changed);
+    }
+}
+
+static void insert_row(struct database *database, const struct matrix_entry *entry)
+{
+    const struct matrix_record *record = &entry->record;
+    database_run(database, "INSERT INTO matrices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 SQL_VALUES(SQL_INTEGER(entry->matrix.number), SQL_TEXT(record->id),
+                            SQL_TEXT(record->name), SQL_INTEGER(record->dimensions),
+                            SQL_INTEGER(record->shape[0]), SQL_INTEGER(record->shape[1]),
+                            SQL_INTEGER(record->f64), SQL_INTEGER(entry->matrix.is_integer),
+                            SQL_INTEGER(record->file_bytes), SQL_INTEGER(entry->bytes),
+                            SQL_REAL(record->created), SQL_BLOB(entry->matrix.names)));
+}
+
+/* In one step, `old` loses its name and `new` is added. Either may be NULL. */
+static bool replace(struct jobs *jobs, struct matrix_entry *old, struct matrix_entry *new,
+                    struct error *error)
+{
+    struct database *database = &jobs->store.database;
+    database_begin(database);
+    if (old)
+        database_run(database, "UPDATE matrices SET name = NULL WHERE number = ?",
+                     SQL_VALUES(SQL_INTEGER(old->matrix.number)));
+    if (new)
+        insert_row(database, new);
+    if (!database_commit(database, error))
+        return false;
+
+    pthread_mutex_lock(&jobs->matrices_lock);
+    if (old) {
+        *old->record.name = '\0';
+        TAILQ_REMOVE(&jobs->matrices, old, link);
+        TAILQ_INSERT_HEAD(&jobs->matrices, old, link);
+    }
+    if (new)
+        insert(jobs, new);
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    matrices_collect(jobs);
+    return true;
+}
+
+bool matrices_delete(struct jobs *jobs, const char *name, struct error *error)
+{
+    pthread_mutex_lock(&jobs->lock);
+    struct matrix_entry *entry = find(jobs, name, error);
+    bool deleted = entry && replace(jobs, entry, NULL, error);
+    pthread_mutex_unlock(&jobs->lock);
+    return deleted;
+}
+
+/* Makes room for the matrix, and gives it its number and id. */
+static bool admit(struct jobs *jobs, struct matrix_entry *entry, struct claim *claim,
+                  struct error *error)
+{
+    matrices_collect(jobs);
+    uint64_t others = 0, named_bytes = 0;
+    struct matrix_entry *each;
+    TAILQ_FOREACH (each, &jobs->matrices, link) {
+        others += strcmp(each->record.name, entry->record.name) != 0;
+        named_bytes += *each->record.name ? each->bytes : 0;
+    }
+    if (others >= MAX_MATRICES)
+        return fail(error, STATUS_LIMIT, "at most %d matrices can be stored; delete one",
+                    MAX_MATRICES);
+    if (named_bytes + entry->bytes > jobs->options.max_disk)
+        return fail(error, STATUS_LIMIT,
+                    "the matrix needs %.1f MiB of disk, and max-disk is %.1f MiB, of which stored "
+                    "matrices take %.1f, "
+                    "any that it would replace included",
+                    (double)entry->bytes / MIB, (double)jobs->options.max_disk / MIB,
+                    (double)named_bytes / MIB);
+    struct job named_like = { .number = entry->matrix.number = ++jobs->last_matrix_number };
+    job_make_id(&named_like, jobs->options.node);
+    memcpy(entry->record.id, named_like.id, sizeof named_like.id);
+    return space_reserve(jobs, claim, entry->bytes, error) &&
+           space_use(jobs, claim, entry->bytes, error);
+}
+
+/* On success the list has taken the entry over. */
+static bool save(struct jobs *jobs, struct matrix_entry *entry, const struct blob *header,
+                 const struct blob *values, struct task *task, struct matrix_record *record,
+                 bool *replaced, struct error *error)
+{
+    struct claim claim = { 0 };
+    pthread_mutex_lock(&jobs->lock);
+    bool admitted = admit(jobs, entry, &claim, error);
+    pthread_mutex_unlock(&jobs->lock);
+    *record = entry->record;
+    bool saved =
+        admitted && folder_save_matrix(&jobs->folder, record->id, header, values, task, error);
+
+    pthread_mutex_lock(&jobs->lock);
+    struct matrix_entry *old = named(jobs, record->name);
+    *replaced = old;
+    saved = saved && replace(jobs, old, entry, error);
+    space_release(jobs, &claim);
+    pthread_cond_broadcast(&jobs->changed);
+    pthread_mutex_unlock(&jobs->lock);
+    if (admitted && !saved)
+        folder_remove(&jobs->folder, FOLDER_MATRICES, record->id);
+    return saved;
+}
+
+bool matrices_put(struct jobs *jobs, const char *name, const struct operand *operand,
+                  struct task *task, struct matrix_record *record, bool *replaced,
+                  struct error *error)
+{
+    if (!matrices_check_name(name, error) || !jobs_check_health(jobs, error))
+        return false;
+    struct result_array array = {
+        .f64 = operand->f64, operand->dimensions, operand->rows, operand->columns
+    };
+    struct blob *header = result_header(&array, error);
+    struct matrix_entry *entry = header ? malloc(sizeof *entry) : NULL;
+    if (!entry) {
+        blob_release(header);
+        return fail_no_memory(error);
+    }
+    uint64_t file_bytes = header->size + operand->values->size;
+    *entry = (struct matrix_entry){
+        .record = { .dimensions = operand->dimensions,
+                    { operand->rows, operand->columns },
+                    operand->f64,
+                    file_bytes,
+                    job_clock() },
+        .matrix = { .is_integer = operand->is_integer, blob_retain(operand->names) },
+        .bytes = RECORD_BYTES + file_bytes + (operand->names ? operand->names->size : 0),
+    };
+    snprintf(entry->record.name, sizeof entry->record.name, "%s", name);
+    bool saved = save(jobs, entry, header, operand->values, task, record, replaced, error);
+    if (!saved)
+        free_entry(entry);
+    blob_release(header);
+    return saved;
+}

@@ -1,0 +1,38 @@
+/* A matrix that outlives requests. It travels in the args as a file, a blob of NPY, that also knows
+ * what NPY cannot say and remembers what has been computed from it. Requests therefore meet the
+ * same blobs again, whose copies are still on the devices. */
+#pragma once
+
+#include "params/args.h"
+
+#define STORED_PREFIX "stored:"
+
+struct stored_matrix {
+    int64_t number; /* its owner's */
+    bool is_integer;
+    struct blob *names; /* of the columns, or NULL */
+    struct blob *npy;
+};
+
+/* Retains the blobs. */
+struct blob *stored_wrap(const struct stored_matrix *, struct error *);
+
+/* NULL for any other blob, and for NULL. */
+const struct stored_matrix *stored_of(const struct blob *);
+
+/* The NAME of a=stored:NAME or b=stored:NAME, or NULL. */
+const char *stored_name_in(const struct arg *);
+
+/* Something computed from the matrix's values in one type. */
+struct derivation {
+    bool from_f64, to_f64;
+    void (*by)(void); /* the function that does it; NULL for those values themselves */
+};
+
+/* A new reference, or NULL. Both accept a NULL matrix. What is remembered counts in max-memory, and
+ * is forgotten when that runs out. */
+struct blob *stored_recall(const struct stored_matrix *, struct derivation);
+void stored_remember(const struct stored_matrix *, struct derivation, struct blob *);
+
+/* For memory_set_evictor. */
+bool stored_evict(void *unused);
