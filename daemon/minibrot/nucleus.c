@@ -1,162 +1,276 @@
-/* Each pass doubles the bits that are known below the view's span, so each works to just that
- * precision, and its derivative to half of it. */
+/* Near a nucleus C of period p, p steps take a small z to L·f(z) + J·c, where f is the first step
+ * and has degree d, L = ∂Zₚ/∂Z₁, J = ∂Zₚ/∂C, and c is the offset from C. That is the whole set
+ * again in the variable λ^(1/(d-1))·J·c, with λ = √|det L|. So the copy's
+ *
+ *     size = 1 / (λ^(1/(d-1))·√|det J|)
+ *
+ * (Hunt and Ott, "Structure in the parameter dependence of order and chaos for the quadratic map",
+ * 1997; for folds, Heiland-Allen, "At the helm of the Burning Ship", 2019), and its skew is J⁻¹'s.
+ *
+ * It is a copy only if L hardly changes across it. How much it does is
+ *
+ *     distortion = |∇ log λ|·size, with ∇ log λ = Σ (dₙ - 1)·Re(∂Zₙ/∂C / Zₙ) over 0 < n < p,
+ *
+ * which is the part of Dolotin and Morozov's shape estimate (2008) that any formula has. */
 #include "minibrot/nucleus.h"
 
-#include <inttypes.h>
+#include "reference/iterator.h"
 
-#include "reference/stepper.h"
+/* The bulb of period 2 has a distortion of d^(-1/(d-1)), which is 1/2 or more. Of 2,500 components
+ * of z² + c, the bulbs had at least 0.46, and the cardioids at most 0.19. */
+#define BULB_DISTORTION 0.3
 
-#define SIGHTING_BITS 32 /* below the span */
-#define SETTLED_BITS 40  /* a last step this far below the size leaves twice as many right */
-#define SPARE_BITS 96
 #define SPARE_DIGITS 18
+#define SPARE_BITS 16    /* beyond each estimate of an error */
+#define JACOBIAN_BITS 40 /* that are right in a product of floatexp matrices */
+#define MEASURED_BITS 20 /* of the size */
+#define MOST_MEASUREMENTS 5
 #define MOST_PASSES 48
-#define STEPS_A_TURN 16
+#define CHUNK_POINTS 4096
 
-struct pass {
-    struct point z, derivative, product;
-    struct floatexp stretch; /* the product of 2Z after the first step */
+/* What the points of an orbit add up to. */
+struct sums {
+    struct floatexp z;
+    struct jacobian j;
+    struct floatexp determinant; /* of L */
+    struct floatexp gradient;    /* of log λ */
 };
 
-static void multiply(struct point *to, const struct point *a, const struct point *b)
+/* Takes the sums from Zₙ, for n ≥ 1, to the next step, which is of this phase. */
+static void add_step(struct sums *sums, const struct formula_program *formula, uint32_t phase)
 {
-    mpfr_fmms(to->re, a->re, b->re, a->im, b->im, MPFR_RNDN);
-    mpfr_fmma(to->im, a->re, b->im, a->im, b->re, MPFR_RNDN);
+    struct floatexp z = sums->z, by_x = sums->j.by_x, by_y = sums->j.by_y;
+    double weight = (formula_degree(formula, phase) - 1) / floatexp_norm(z);
+    struct floatexp term = floatexp_add(
+        floatexp_of((by_x.x * z.x + by_x.y * z.y) * weight, 0, by_x.exponent - z.exponent),
+        floatexp_of(0, (by_y.x * z.x + by_y.y * z.y) * weight, by_y.exponent - z.exponent));
+    sums->gradient = floatexp_normal(floatexp_add(sums->gradient, term));
+
+    struct jacobian step = jacobian_of_step(formula, phase, z);
+    sums->determinant =
+        floatexp_normal(floatexp_multiply(sums->determinant, jacobian_determinant(&step)));
+    sums->j.by_x = floatexp_normal(floatexp_add(jacobian_apply(&step, by_x), floatexp_of(1, 0, 0)));
+    sums->j.by_y = floatexp_normal(floatexp_add(jacobian_apply(&step, by_y), floatexp_of(0, 1, 0)));
 }
 
-static long exponent_of(const struct point *point)
+/* Iterates c for one period, or until it escapes, and gives Zₚ in `end` or in `sums`. */
+static bool iterate(const struct nucleus *nucleus, const struct point *c, long bits,
+                    struct point *end, struct sums *sums, struct task *task, struct error *error)
 {
-    return MAX(mpfr_zero_p(point->re) ? -FLOATEXP_RANGE : mpfr_get_exp(point->re),
-               mpfr_zero_p(point->im) ? -FLOATEXP_RANGE : mpfr_get_exp(point->im));
-}
-
-static bool lost(struct error *error)
-{
-    return fail(error, STATUS_NOT_FOUND, "the search for the minibrot's centre did not settle");
-}
-
-/* Leaves Z and its derivative after one period. */
-static bool iterate(struct pass *pass, struct stepper *stepper, uint64_t period, long bits,
-                    struct task *task, struct error *error)
-{
-    struct crew crew = { 0 };
-    bool going = true;
-    for (uint64_t done = 0; going && done < period; done++) {
-        multiply(&pass->product, &pass->z, &pass->derivative);
-        mpfr_mul_2ui(pass->derivative.re, pass->product.re, 1, MPFR_RNDN);
-        mpfr_mul_2ui(pass->derivative.im, pass->product.im, 1, MPFR_RNDN);
-        mpfr_add_ui(pass->derivative.re, pass->derivative.re, 1, MPFR_RNDN);
-        if (done)
-            pass->stretch = floatexp_normal(
-                floatexp_multiply(pass->stretch, floatexp_twice(stepper_point(stepper))));
-        stepper_advance(stepper, bits - exponent_of(&pass->derivative), &crew);
-        stepper_get(stepper, &pass->z);
-        going = (exponent_of(&pass->z) < STEPPER_MAX_EXPONENT || lost(error)) &&
-                (done % STEPS_A_TURN || task_host_turn(task, error));
+    struct blob *chunk = blob_new(CHUNK_POINTS * sizeof(struct orbit_value), "an orbit", error);
+    if (!chunk)
+        return false;
+    struct orbit_value *points = chunk->data;
+    struct iterator it;
+    iterator_init(&it, &(struct iterator_start){ nucleus->formula, .c = c, .bits = bits });
+    bool going = true, has_escaped = false;
+    while (going && !has_escaped && it.steps < nucleus->period) {
+        uint64_t first = it.steps;
+        going =
+            task_host_turn(task, error) &&
+            iterator_advance(&it, points, MIN(nucleus->period - first, CHUNK_POINTS), task, error);
+        for (uint64_t n = first; sums && n < it.steps; n++) {
+            if (n > 0)
+                add_step(sums, nucleus->formula, n % formula_phases(nucleus->formula));
+            sums->z = orbit_value_floatexp(&points[n - first]);
+        }
+        has_escaped = going && orbit_value_norm(&points[it.steps - first - 1]) > 0x1p16;
     }
-    crew_dismiss(&crew);
+    if (end)
+        point_set(end, iterator_settle(&it));
+    iterator_free(&it);
+    blob_release(chunk);
     return going;
 }
 
-/* Moves c by -Z / derivative, which it leaves in pass->product. The size is 1 / |derivative ·
- * stretch|. */
-static void correct(struct nucleus *nucleus, struct pass *pass)
+static void add_scaled(mpfr_t to, double mantissa, long exponent)
 {
-    struct point *derivative = &pass->derivative, *step = &pass->product;
-    mpfr_neg(derivative->im, derivative->im, MPFR_RNDN);
-    multiply(step, &pass->z, derivative);
-    mpfr_fmma(derivative->re, derivative->re, derivative->re, derivative->im, derivative->im,
-              MPFR_RNDN);
-    mpfr_div(step->re, step->re, derivative->re, MPFR_RNDN);
-    mpfr_div(step->im, step->im, derivative->re, MPFR_RNDN);
+    MPFR_DECL_INIT(term, 53);
+    mpfr_set_d(term, mantissa, MPFR_RNDN);
+    mpfr_mul_2si(term, term, exponent, MPFR_RNDN);
+    mpfr_add(to, to, term, MPFR_RNDN);
+}
+
+static void move_by(struct point *c, struct floatexp offset, double sign)
+{
+    add_scaled(c->re, sign * offset.x, offset.exponent);
+    add_scaled(c->im, sign * offset.y, offset.exponent);
+}
+
+/* Gives c at least this many bits after the point. */
+static void widen(struct point *c, long bits)
+{
+    bits = MAX(bits + 8, mpfr_get_prec(c->re));
+    mpfr_prec_round(c->re, bits, MPFR_RNDN);
+    mpfr_prec_round(c->im, bits, MPFR_RNDN);
+}
+
+/* One orbit gives all the measurements, and a step of Newton's method with a short Jacobian. */
+static bool measure(struct nucleus *nucleus, struct task *task, struct error *error)
+{
+    long bits = (long)-nucleus->error_log2 + JACOBIAN_BITS + 2L * SPARE_BITS;
+    struct sums sums = { .j = { floatexp_of(1, 0, 0), floatexp_of(0, 1, 0) },
+                         .determinant = floatexp_of(1, 0, 0),
+                         .gradient = floatexp_zero() };
+    widen(&nucleus->c, bits);
+    if (!iterate(nucleus, &nucleus->c, bits, NULL, &sums, task, error))
+        return false;
+    nucleus->skew = jacobian_skew(&sums.j);
+    double skew_log2 = 2 * log2(nucleus->skew.factor);
+    double scale_log2 =
+        floatexp_log2_abs(sums.determinant) / 2 / (formula_degree(nucleus->formula, 0) - 1);
+    double determinant_log2 = floatexp_log2_abs(jacobian_determinant(&sums.j));
+    nucleus->size_log2 = -scale_log2 - determinant_log2 / 2;
+    nucleus->linear_log2 = fmin(-floatexp_log2_abs(sums.gradient), 0) - skew_log2;
+
+    /* The gradient in the copy's own coordinates is Jᵀ⁻¹·∇, and |Jᵀ⁻¹·v| = |J·iv| / |det J|. */
+    struct floatexp turned = floatexp_of(-sums.gradient.y, sums.gradient.x, sums.gradient.exponent);
+    double distortion_log2 =
+        floatexp_log2_abs(jacobian_apply(&sums.j, turned)) - determinant_log2 - scale_log2;
+
+    struct floatexp step = jacobian_solve(&sums.j, sums.z);
+    double step_log2 = floatexp_log2_abs(step), bend_log2 = step_log2 - nucleus->linear_log2;
+    if (!(bend_log2 < 0 && isfinite(nucleus->size_log2))) {
+        nucleus->error_log2 = NAN;
+        return true;
+    }
+    move_by(&nucleus->c, step, -1);
+    nucleus->error_log2 =
+        fmax(step_log2 + fmax(bend_log2, skew_log2 - JACOBIAN_BITS), (double)-bits);
+    if (bend_log2 < -MEASURED_BITS)
+        nucleus->shape = distortion_log2 < log2(BULB_DISTORTION) ? SHAPE_CARDIOID : SHAPE_BULB;
+    return true;
+}
+
+bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct floatexp offset,
+                     uint64_t period, struct task *task, struct error *error)
+{
+    double span_log2 = fmin(MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)), 0);
+    *nucleus = (struct nucleus){ .period = period,
+                                 .formula = &view->formula,
+                                 .error_log2 = span_log2 - JACOBIAN_BITS };
+    mpfr_inits2(mpfr_get_prec(view->anchor.re), nucleus->c.re, nucleus->c.im, NULL);
+    point_set(&nucleus->c, &view->anchor);
+    move_by(&nucleus->c, offset, 1);
+    for (int i = 0; i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2); i++) {
+        if (!measure(nucleus, task, error)) {
+            nucleus_free(nucleus);
+            return false;
+        }
+    }
+    if (nucleus->shape) {
+        double finest_log2 =
+            fmin(floor(nucleus->size_log2 - log2(nucleus->skew.factor)) + 1, span_log2);
+        nucleus->digits = (long)(-finest_log2 * M_LN2 / M_LN10) + SPARE_DIGITS;
+    }
+    return true;
+}
+
+/* Zₚ at c, and its differences over a distance h in x and in y. */
+struct differences {
+    struct point z, by_x, by_y;
+    struct point moved; /* c + h */
+};
+
+static bool take_difference(const struct nucleus *nucleus, struct differences *d, struct point *to,
+                            struct floatexp h, long bits, struct task *task, struct error *error)
+{
+    point_set(&d->moved, &nucleus->c);
+    move_by(&d->moved, h, 1);
+    if (!iterate(nucleus, &d->moved, bits, to, NULL, task, error))
+        return false;
+    mpfr_sub(to->re, to->re, d->z.re, MPFR_RNDN);
+    mpfr_sub(to->im, to->im, d->z.im, MPFR_RNDN);
+    return true;
+}
+
+static double log2_or_more(mpfr_srcptr value)
+{
+    return mpfr_regular_p(value) ? (double)mpfr_get_exp(value)
+           : mpfr_zero_p(value)  ? -INFINITY
+                                 : INFINITY;
+}
+
+/* Newton's step with differences for a Jacobian, so that the orbit engines do all the work. With
+ * h as small as c's error, it still doubles the bits that are known. y moves away from the real
+ * axis, which may be a fold. */
+static bool improve(struct nucleus *nucleus, struct differences *d, long bits, double *step_log2,
+                    struct task *task, struct error *error)
+{
+    int32_t h_log2 = (int32_t)nucleus->error_log2;
+    double side = mpfr_sgn(nucleus->c.im) < 0 ? -1 : 1;
+    if (!iterate(nucleus, &nucleus->c, bits, &d->z, NULL, task, error) ||
+        !take_difference(nucleus, d, &d->by_x, floatexp_of(side, 0, h_log2), bits, task, error))
+        return false;
+    if (formula_is_quadratic(nucleus->formula)) {
+        mpfr_neg(d->by_y.re, d->by_x.im, MPFR_RNDN);
+        mpfr_set(d->by_y.im, d->by_x.re, MPFR_RNDN);
+    } else if (!take_difference(nucleus, d, &d->by_y, floatexp_of(0, side, h_log2), bits, task,
+                                error)) {
+        return false;
+    }
+
+    struct point *step = &d->moved;
+    mpfr_ptr divisor = d->z.re;
+    mpfr_fmms(step->re, d->z.re, d->by_y.im, d->z.im, d->by_y.re, MPFR_RNDN);
+    mpfr_fmms(step->im, d->by_x.re, d->z.im, d->by_x.im, d->z.re, MPFR_RNDN);
+    mpfr_fmms(divisor, d->by_x.re, d->by_y.im, d->by_x.im, d->by_y.re, MPFR_RNDN);
+    mpfr_mul_d(divisor, divisor, side, MPFR_RNDN);
+    mpfr_div_2si(divisor, divisor, h_log2, MPFR_RNDN);
+    mpfr_div(step->re, step->re, divisor, MPFR_RNDN);
+    mpfr_div(step->im, step->im, divisor, MPFR_RNDN);
     mpfr_sub(nucleus->c.re, nucleus->c.re, step->re, MPFR_RNDN);
     mpfr_sub(nucleus->c.im, nucleus->c.im, step->im, MPFR_RNDN);
-
-    mpfr_mul_d(nucleus->size, derivative->re, floatexp_norm(pass->stretch), MPFR_RNDN);
-    mpfr_rec_sqrt(nucleus->size, nucleus->size, MPFR_RNDN);
-    mpfr_div_2si(nucleus->size, nucleus->size, pass->stretch.exponent, MPFR_RNDN);
+    *step_log2 = fmax(log2_or_more(step->re), log2_or_more(step->im));
+    return true;
 }
 
-/* One step of Newton's method, from `known` bits after the point towards `wanted`. */
-static bool improve(struct nucleus *nucleus, uint64_t period, long known, long wanted,
-                    long *step_exponent, struct task *task, struct error *error)
+/* A pass leaves an error of step·max(step, h) / linear, and works to just that precision. */
+static bool take_pass(struct nucleus *nucleus, double goal_log2, struct task *task,
+                      struct error *error)
 {
-    long bits = MAX(wanted + SPARE_BITS, mpfr_get_prec(nucleus->c.re));
-    mpfr_prec_round(nucleus->c.re, bits, MPFR_RNDN);
-    mpfr_prec_round(nucleus->c.im, bits, MPFR_RNDN);
-    struct blob *stepper = stepper_new(NULL, &nucleus->c, bits, error);
-    if (!stepper)
-        return false;
-    struct pass pass = { .stretch = floatexp_of(1, 0, 0) };
-    struct point *points[] = { &pass.z, &pass.derivative, &pass.product };
-    for (size_t i = 0; i < COUNT_OF(points); i++) {
-        mpfr_inits2(MAX(wanted - known, 0) + SIGHTING_BITS, points[i]->re, points[i]->im, NULL);
-        mpfr_set_zero(points[i]->re, 1);
-        mpfr_set_zero(points[i]->im, 1);
-    }
-    bool done = iterate(&pass, stepper->data, period, bits, task, error);
-    if (done) {
-        correct(nucleus, &pass);
-        done = (mpfr_regular_p(nucleus->size) && exponent_of(&nucleus->c) <= 2) || lost(error);
-        *step_exponent = exponent_of(&pass.product);
-    }
-    for (size_t i = 0; i < COUNT_OF(points); i++)
-        mpfr_clears(points[i]->re, points[i]->im, NULL);
-    blob_release(stepper);
-    return done;
-}
-
-static bool converge(struct nucleus *nucleus, uint64_t period, long depth,
-                     const struct limits *limits, struct task *task, struct error *error)
-{
-    long known = depth + SIGHTING_BITS, wanted = known + SIGHTING_BITS;
-    for (int passes = 0; passes < MOST_PASSES; passes++) {
-        long step_exponent;
-        if (!improve(nucleus, period, known, wanted, &step_exponent, task, error))
-            return false;
-        long finest = MAX(-mpfr_get_exp(nucleus->size), depth), goal = finest + SETTLED_BITS;
-        nucleus->digits = (long)((double)finest * M_LN2 / M_LN10) + SPARE_DIGITS;
-        if ((uint64_t)nucleus->digits >= limits->max_digits)
-            return fail(error, STATUS_LIMIT,
-                        "the minibrot's centre needs %ld digits; max-digits is %" PRIu64,
-                        nucleus->digits + 1, limits->max_digits);
-        if (-step_exponent >= goal && wanted >= goal)
-            return true;
-        known =
-            MIN(MAX(2 * -step_exponent - depth, depth + SIGHTING_BITS), wanted + SPARE_BITS / 2);
-        wanted = MIN(2 * known - depth, goal + SETTLED_BITS);
-        task_advance(task, (double)(known - depth) / (double)(goal + SETTLED_BITS - depth));
-    }
-    return lost(error);
-}
-
-static void set_sum(mpfr_t sum, const mpfr_t anchor, double mantissa, long exponent)
-{
-    mpfr_init2(sum, mpfr_get_prec(anchor));
-    mpfr_set_d(sum, mantissa, MPFR_RNDN);
-    mpfr_mul_2si(sum, sum, exponent, MPFR_RNDN);
-    mpfr_add(sum, sum, anchor, MPFR_RNDN);
-}
-
-bool nucleus_refine(struct nucleus *nucleus, const struct view *view,
-                    const struct sighting *sighting, const struct limits *limits, struct task *task,
-                    struct error *error)
-{
-    struct floatexp offset = sighting->offset;
-    set_sum(nucleus->c.re, view->anchor.re, offset.x, offset.exponent);
-    set_sum(nucleus->c.im, view->anchor.im, offset.y, offset.exponent);
-    mpfr_init2(nucleus->size, 53);
-    long depth = MAX(-MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)), 0);
-    task_phase(task, "nucleus");
-    bool done = task_host_enter(task, error) &&
-                converge(nucleus, sighting->period, depth, limits, task, error);
-    task_host_leave(task);
+    double h_log2 = nucleus->error_log2, step_log2;
+    double wanted_log2 = fmax(2 * h_log2 - nucleus->linear_log2, goal_log2 - SPARE_BITS);
+    long bits =
+        (long)(2 * log2(nucleus->skew.factor) - fmin(wanted_log2, h_log2)) + 2L * SPARE_BITS;
+    widen(&nucleus->c, bits);
+    struct differences d;
+    mpfr_inits2(mpfr_get_prec(nucleus->c.re), d.z.re, d.z.im, d.by_x.re, d.by_x.im, d.by_y.re,
+                d.by_y.im, d.moved.re, d.moved.im, NULL);
+    bool done = improve(nucleus, &d, bits, &step_log2, task, error);
+    mpfr_clears(d.z.re, d.z.im, d.by_x.re, d.by_x.im, d.by_y.re, d.by_y.im, d.moved.re, d.moved.im,
+                NULL);
     if (!done)
-        nucleus_free(nucleus);
-    return done;
+        return false;
+    double predicted_log2 = step_log2 + fmax(step_log2, h_log2) - nucleus->linear_log2;
+    nucleus->error_log2 = fmax(predicted_log2, wanted_log2);
+
+    /* A fold within h would upset that, so other formulas go on until a step is itself that small.
+     */
+    if (!formula_is_quadratic(nucleus->formula) && step_log2 > goal_log2)
+        nucleus->error_log2 = fmax(nucleus->error_log2, goal_log2 + 1);
+    return true;
+}
+
+bool nucleus_refine(struct nucleus *nucleus, struct task *task, struct error *error)
+{
+    double goal_log2 = -(double)nucleus->digits * M_LN10 / M_LN2 - SPARE_BITS;
+    double first_log2 = nucleus->error_log2;
+    task_phase(task, "nucleus");
+    bool going = task_host_enter(task, error);
+    for (int passes = 0; going && (passes == 0 || nucleus->error_log2 > goal_log2); passes++) {
+        if (passes == MOST_PASSES || nucleus->error_log2 >= nucleus->linear_log2)
+            going = fail(error, STATUS_NOT_FOUND,
+                         "the search for a minibrot gave up, since its centre did not settle");
+        going = going && take_pass(nucleus, goal_log2, task, error);
+        task_advance(task,
+                     fmin((first_log2 - nucleus->error_log2) / fmax(first_log2 - goal_log2, 1), 1));
+    }
+    task_host_leave(task);
+    return going;
 }
 
 void nucleus_free(struct nucleus *nucleus)
 {
-    mpfr_clears(nucleus->c.re, nucleus->c.im, nucleus->size, NULL);
+    mpfr_clears(nucleus->c.re, nucleus->c.im, NULL);
 }

@@ -1,16 +1,31 @@
-/* Newton's method at full precision: from a sighting to the centre of the minibrot, however much
- * smaller than the view that is. */
+/* A nucleus at full precision: what kind of component it is the centre of, how large that is, and
+ * where, however much smaller than the view. */
 #pragma once
 
-#include "minibrot/period.h"
+#include "minibrot/jacobian.h"
+#include "scheduler/task.h"
+#include "view/view.h"
 
 struct nucleus {
     struct point c;
-    mpfr_t size; /* of the minibrot, where the whole set's is 1 */
+    uint64_t period;
+    enum { SHAPE_UNKNOWN, SHAPE_BULB, SHAPE_CARDIOID } shape; /* unknown: c is no simple root */
+    double size_log2;                                         /* where the whole set's size is 1 */
+    struct skew skew;
     long digits; /* after the point, that place c well within both the minibrot and the view */
+
+    /* Private. */
+    const struct formula_program *formula;
+    double error_log2;  /* of c, or more */
+    double linear_log2; /* the distance over which ∂Z/∂C changes by about its own size */
 };
 
-/* Needs nucleus_free only if it succeeds. */
-bool nucleus_refine(struct nucleus *, const struct view *, const struct sighting *,
-                    const struct limits *, struct task *, struct error *);
+/* Starts from a root that is known to a small share of the view, `offset` from its anchor. The task
+ * must have entered the host. Needs nucleus_free only if it succeeds. */
+bool nucleus_measure(struct nucleus *, const struct view *, struct floatexp offset, uint64_t period,
+                     struct task *, struct error *);
+
+/* Makes all of its `digits` right. */
+bool nucleus_refine(struct nucleus *, struct task *, struct error *);
+
 void nucleus_free(struct nucleus *);

@@ -19,7 +19,7 @@ def place_of(name):
 
 @pytest.mark.parametrize("view, period, re, im", [
     ({}, 1, "0", "0"),
-    (dict(re=-1.1, span=0.3), 2, "-1", "0"),
+    (dict(re=-1.3, span=0.3), 6, "-1.4760146427284298", "0"),
     (dict(re=-1.75, span=0.1), 3, "-1.7548776662466927", "0"),
     (dict(re=-0.16, im=1.035, span=0.05), 4, "-0.1565201668337550", "1.0322471089228318"),
     (place_of("needle-minibrot"), 20, "-1.9999999999865354706323", "0")])
@@ -28,19 +28,36 @@ def test_known_nuclei(daemon, view, period, re, im):
     assert (found["period"], found["re"][:len(re)], found["im"][:18]) == (period, re, im)
 
 
-@pytest.mark.parametrize("view", [
-    place_of("seahorse"), place_of("i-1e400"), place_of("needle-tip"), place_of("flake"),
-    dict(re=0.25, im=0, span="1e-4"), dict(re=0, im=1, span="1e-40", width=9, height=900)])
-def test_the_answer_is_a_nucleus_in_the_view_and_frames_its_minibrot(daemon, view):
-    found = find(daemon, **view)
+def is_cardioid(c, period):
+    """By Dolotin and Morozov's shape estimate, which is near 0 for a cardioid and 1 for a disc."""
+    z, by_c, by_z, by_cc, by_cz = c, 1, 1, 0, 0
+    for _ in range(period - 1):
+        by_cc, by_cz = 2 * (z * by_cc + by_c * by_c), 2 * (z * by_cz + by_c * by_z)
+        z, by_c, by_z = z * z + c, 2 * z * by_c + 1, 2 * z * by_z
+    shape = -(by_cc / (2 * by_c) + by_cz / by_z) / (by_c * by_z)
+    return abs(shape) < abs(shape - 1)
+
+
+def check_is_a_copy_in(view, found):
     mp = exact.precise(found["span"])
     c = mp.mpc(mp.mpf(found["re"]), mp.mpf(found["im"]))
     z, slope = exact.critical_orbit(c, found["period"])
     assert abs(z / slope) < mp.mpf(found["span"]) * 1e-15
+    assert is_cardioid(c, found["period"])
     aspect = view.get("width", 16) / view.get("height", 9)
     offset = (c - mp.mpc(mp.mpf(str(view["re"])), mp.mpf(str(view["im"])))) / mp.mpf(view["span"])
     assert abs(offset.real) <= aspect / 2 and abs(offset.imag) <= 0.5
 
+
+@pytest.mark.parametrize("view", [
+    place_of("seahorse"), place_of("i-1e400"), place_of("needle-tip"), place_of("flake"),
+    dict(re=0.25, im=0, span="1e-4"), dict(re=0, im=1, span="1e-40", width=9, height=900),
+    dict(re=-0.7462, im=0.1318, span=0.012), dict(re=0.285, im=0.011, span=0.02),
+    dict(re=-1.401155189, im=0, span="1e-3"),
+    dict(re=-0.75, im=0, span=0.02), dict(re=-1.25, im=0, span="3e-3")])
+def test_the_answer_is_a_nucleus_in_the_view_and_frames_its_minibrot(daemon, view):
+    found = find(daemon, **view)
+    check_is_a_copy_in(view, found)
     period = found.pop("period")
     counts = daemon.get("/v1/render", **found, width=32, height=32, format="npy",
                         iterations=200 * period).array()
@@ -62,7 +79,10 @@ def lowest_period(centre, span):
             roots = roots - step
             offset = (roots - centre) / span
             in_view = (abs(offset.real) < 0.5) & (abs(offset.imag) < 0.5)
-            if (in_view & (abs(step) < span * 1e-8)).any():
+            settled = roots[in_view & (abs(step) < span * 1e-8)]
+            for divisor in (n for n in range(1, period) if period % n == 0):
+                settled = settled[abs(exact.critical_orbit(settled, divisor)[0]) > 1e-6]
+            if len(settled) and np.any(is_cardioid(settled, period)):
                 return period
 
 
@@ -77,13 +97,29 @@ def test_no_lower_period_is_in_the_view(daemon, seed):
             inside, outside = (middle, outside) if stays else (inside, middle)
         span = 10 ** rng.uniform(-2, -1)
         period = lowest_period(inside, span)
-    assert find(daemon, re=inside.real, im=inside.imag, span=span, width=1080)["period"] == period
+    view = dict(re=inside.real, im=inside.imag, span=span, width=1080, height=1080)
+    found = find(daemon, **view)
+    check_is_a_copy_in(view, found)
+    assert found["period"] <= period
+
+
+@pytest.mark.parametrize("view", [
+    dict(re=-0.75, im=0, span=3), dict(re=-0.7462, im=0.1318, span=0.012, width=390, height=760),
+    dict(re=0, im=1, span="1e-30")])
+def test_each_deeper_find_zooms_in(daemon, view):
+    for _ in range(3):
+        found = find(daemon, **view, deeper="on")
+        check_is_a_copy_in(view, found)
+        assert float(found["span"]) <= float(view["span"]) / 4
+        view |= {key: found[key] for key in ["re", "im", "span"]}
 
 
 @pytest.mark.parametrize("view, status, words", [
     (dict(re=1, im=1, span=0.1), 404, "no minibrot"),
     (dict(re=-0.2, im=0.1, span="1e-40"), 404, "no minibrot"),
     (place_of("seahorse") | dict(iterations=900), 404, "up to iterations, 900"),
+    (dict(re=-1, im=0, span=0.1), 404, "no minibrot"),
+    (dict(re=0.25, im=0, span="1e-40"), 404, "gave up"),
     (dict(julia="0,1"), 400, "Julia")])
 def test_refusals(daemon, view, status, words):
     assert words in daemon.get("/v1/minibrot", **view).problem(status)

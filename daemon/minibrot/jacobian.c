@@ -1,0 +1,69 @@
+#include "minibrot/jacobian.h"
+
+#include <complex.h>
+
+struct floatexp jacobian_solve(const struct jacobian *j, struct floatexp z)
+{
+    struct floatexp x = floatexp_cross(z, j->by_y), y = floatexp_cross(j->by_x, z);
+    struct floatexp top = floatexp_add(x, floatexp_of(0, y.x, y.exponent));
+    struct floatexp bottom = jacobian_determinant(j);
+    return floatexp_of(top.x / bottom.x, top.y / bottom.x, top.exponent - bottom.exponent);
+}
+
+static double complex complex_at(struct floatexp a, int32_t exponent)
+{
+    a = floatexp_at(a, exponent);
+    return a.x + I * a.y;
+}
+
+/* J·h = (α·h + β·conj h) / 2. Its singular values are |α| ± |β|, over 2, and the lesser belongs to
+ * the direction in which the two terms are opposed. */
+struct skew jacobian_skew(const struct jacobian *j)
+{
+    int32_t exponent = j->by_x.exponent > j->by_y.exponent ? j->by_x.exponent : j->by_y.exponent;
+    double complex by_x = complex_at(j->by_x, exponent), by_y = complex_at(j->by_y, exponent);
+    double complex alpha = by_x - I * by_y, beta = by_x + I * by_y;
+    return (struct skew){ (cabs(alpha) + cabs(beta)) / (2 * sqrt(fabs(cimag(conj(by_x) * by_y)))),
+                          carg(-beta * conj(alpha)) * (90 / M_PI) };
+}
+
+/* A value with its two derivatives. */
+struct dual {
+    double complex z, by_x, by_y;
+};
+
+static struct dual mirrored(struct dual a, bool in_x, bool in_y)
+{
+    if (in_x != in_y)
+        a = (struct dual){ conj(a.z), conj(a.by_x), conj(a.by_y) };
+    return in_x ? (struct dual){ -a.z, -a.by_x, -a.by_y } : a;
+}
+
+static struct dual product(struct dual a, struct dual b)
+{
+    return (struct dual){ a.z * b.z, a.z * b.by_x + a.by_x * b.z, a.z * b.by_y + a.by_y * b.z };
+}
+
+/* A step is homogeneous, f(t·z) = t^degree·f(z) for t > 0, so it can run on z's mantissa. */
+struct jacobian jacobian_of_step(const struct formula_program *formula, uint32_t phase,
+                                 struct floatexp z)
+{
+    if (formula_is_quadratic(formula))
+        return (struct jacobian){ floatexp_twice(z), floatexp_of(-z.y, z.x, z.exponent + 1) };
+    const struct formula_step *step = &formula->steps[phase];
+    struct dual value = { z.x + I * z.y, 1, I }, stored = value;
+    for (const uint8_t *op = step->code;; op++) {
+        value = mirrored(value, *op & OP_ABS_X && creal(value.z) < 0,
+                         *op & OP_ABS_Y && cimag(value.z) < 0);
+        value = mirrored(value, *op & OP_NEG_X, *op & OP_NEG_Y);
+        if (op_action(*op) == OP_ADD)
+            break;
+        if (op_action(*op) == OP_STORE)
+            stored = value;
+        else
+            value = product(value, op_action(*op) == OP_SQR ? value : stored);
+    }
+    int32_t exponent = (int32_t)fmax((double)z.exponent * (step->degree - 1), -FLOATEXP_RANGE);
+    return (struct jacobian){ floatexp_of(creal(value.by_x), cimag(value.by_x), exponent),
+                              floatexp_of(creal(value.by_y), cimag(value.by_y), exponent) };
+}
