@@ -19,13 +19,23 @@ NODE_TOOLS := $(NODE_MODULES)/.package-lock.json
 # The browser's path. Ubuntu has Chromium only as a snap, so there it is empty: Playwright's own.
 CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium)
 
-.PHONY: test-browser lint-web browser-packages
-test: test-browser
+# Ubuntu's Firefox is a snap too, so there `make test` leaves it out unless this names one.
+FIREFOX ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/firefox-esr)
+
+run_browser_tests = TEST_BUILD=$(abspath $(BUILD)) CHROMIUM=$(CHROMIUM) FIREFOX=$(FIREFOX) \
+	TEST_BROWSER=$1 node --test --test-reporter=spec $(NODE_TEST_FLAGS) tests/browser/*.test.js
+
+.PHONY: test-browser test-firefox lint-web browser-packages
+test: test-browser $(if $(FIREFOX),test-firefox)
 lint: lint-web
 
 test-browser: $(BUILD)/mandeld | browser-packages $(call after,test-api)
-	TEST_BUILD=$(abspath $(BUILD)) CHROMIUM=$(CHROMIUM) \
-		node --test --test-reporter=spec $(NODE_TEST_FLAGS) tests/browser/*.test.js
+	$(call run_browser_tests,chromium)
+
+test-firefox: $(BUILD)/mandeld $(NODE_TOOLS) | test-packages
+	@test -n "$(FIREFOX)" || { echo "Name a Firefox that is no snap: FIREFOX=PATH"; exit 1; }
+	@test -x $(FIREFOX) || mk/install-packages firefox-esr fonts-dejavu-core
+	$(call run_browser_tests,firefox)
 
 lint-web: $(NODE_TOOLS)
 	@$(NODE_MODULES)/.bin/eslint --config tests/browser/eslint.config.js web tests/browser

@@ -1,6 +1,7 @@
 // What keys and buttons do. A button names its command in `data-command`.
 
 import * as flight from './input/flight.js';
+import { takesText } from './input/focus.js';
 import * as pointer from './input/pointer.js';
 import * as travel from './input/travel.js';
 import { element } from './page/dom.js';
@@ -22,6 +23,7 @@ const COMMANDS = {
   zoomOut: { keys: ['-', '_'], run: () => travel.zoom(0.5) },
   turnLeft: { keys: ['['], run: () => travel.turn(-TURN_DEGREES) },
   turnRight: { keys: [']'], run: () => travel.turn(TURN_DEGREES) },
+  cancel: { keys: ['escape'], run: pointer.endGesture },
   home: { keys: ['h', 'home'], run: travel.goHome },
   julia: { keys: ['j'], run: julia.toggle },
   minibrot: { keys: ['m'], run: minibrot.toggleSearch },
@@ -52,15 +54,15 @@ function keyDown(event) {
   const isBrowsers = (event.ctrlKey || event.metaKey || event.altKey) &&
     !event.getModifierState('AltGraph');
   const key = event.key.toLowerCase();
-  const isTyping = target.matches('input, select') &&
-    !(target.matches('[type=range], [type=radio], [type=checkbox]') && /^\S$/.test(key));
-  if (isBrowsers || isTyping || target.closest('dialog')) return;
+  const isControls = takesText(target) || target.matches('select') ||
+    (target.matches('input') && key.length > 1 && key !== 'escape');
+  if (isBrowsers || isControls || target.closest('dialog')) return;
 
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(key));
   if (command) {
     event.preventDefault();
     command.run();
-  } else if (key === ' ' && !target.closest('button, summary')) {
+  } else if (key === ' ' && !target.closest('button, summary, input:not([type=range])')) {
     event.preventDefault();
     if (!event.repeat) flight.start(event.shiftKey ? -1 : 1, () => pointer.hovered);
   }

@@ -1,7 +1,9 @@
 import * as commands from './commands.js';
 import * as address from './input/address.js';
+import * as focus from './input/focus.js';
 import * as hint from './input/hint.js';
 import * as imports from './input/imports.js';
+import * as magnification from './input/magnification.js';
 import * as pointer from './input/pointer.js';
 import * as bookmarks from './panel/bookmarks.js';
 import * as colour from './panel/colour.js';
@@ -16,10 +18,11 @@ import * as place from './panel/place.js';
 import * as anchor from './picture/anchor.js';
 import * as frames from './picture/frames.js';
 import * as screen from './picture/screen.js';
+import * as tuning from './picture/tuning.js';
 
 // Whatever follows the view starts before the address sets it, and frames are asked for after.
 const parts = [
-  screen, anchor, pointer, commands, imports,
+  screen, anchor, tuning, pointer, focus, magnification, commands, imports,
   place, minibrot, palettes, colour, julia, gallery, bookmarks, exports, jobs, panel,
   hint, address, frames,
 ];

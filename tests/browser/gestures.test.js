@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { until } from './harness.js';
 import { scenario } from './suite.js';
 
-const SHIFT = 8;
 const START = 're=-0.5&im=0&span=3&iterations=50&cycle=20';
 const RETINA = { viewport: { width: 800, height: 600 }, deviceScaleFactor: 2 };
 
@@ -18,23 +17,15 @@ async function assertDoubledAt600x150(viewer) {
 
 scenario('the wheel keeps the point under the pointer', async (viewer) => {
   await viewer.open(START);
-
-  // The browser's protocol counts the wheel in device pixels.
-  await viewer.after(() => viewer.wheel({ x: 600, y: 150 }, -200 * 2));
+  await viewer.after(() => viewer.wheel({ x: 600, y: 150 }, -200));
   await assertDoubledAt600x150(viewer);
 }, RETINA);
 
 scenario('a pinch keeps the point between the fingers', async (viewer) => {
   await viewer.open(START);
-  const fingers = (reach) => [{ x: 600 - reach, y: 150, id: 0 }, { x: 600 + reach, y: 150, id: 1 }];
-  await viewer.after(() => viewer.input('dispatchTouchEvent', [
-    { type: 'touchStart', touchPoints: fingers(40) },
-    { type: 'touchMove', touchPoints: fingers(60) },
-    { type: 'touchMove', touchPoints: fingers(80) },
-    { type: 'touchEnd', touchPoints: [] },
-  ]));
+  await viewer.after(() => viewer.pinch({ x: 600, y: 150 }, 40, 80));
   await assertDoubledAt600x150(viewer);
-}, { ...RETINA, hasTouch: true });
+}, { ...RETINA, hasTouch: true, needsChromium: 'the driver has no pinch' });
 
 scenario('drag, double-click and box zoom', async (viewer, page) => {
   await viewer.open(START);
@@ -42,8 +33,8 @@ scenario('drag, double-click and box zoom', async (viewer, page) => {
   assert.equal(place(dragged), '-1.5 0.5 3');
   const clicked = await viewer.after(() => page.mouse.dblclick(240, 120));
   assert.equal(place(clicked), '-1 0.5 1.5');
-  const corners = [{ x: 220, y: 190 }, { x: 180, y: 130 }];
-  const boxed = await viewer.after(() => viewer.drag(...corners, SHIFT));
+  const corners = [{ x: 220, y: 130 }, { x: 180, y: 190 }];
+  const boxed = await viewer.after(() => viewer.dragBox(...corners));
   assert.equal(place(boxed), '-0.75 0.25 0.375');
   await viewer.matchesLink();
 });
@@ -101,3 +92,49 @@ scenario('the last frame follows a drag at once, rotated and flipped too', async
   const moved = await until(() => viewer.frames.find(({ params }) => params.im !== '0'));
   assert.deepEqual([moved.params.re, moved.params.im], ['-0.933012702', '-0.25']);
 });
+
+scenario('the wheel keeps its point after the keys have zoomed', async (viewer, page) => {
+  await viewer.open(START);
+  await viewer.wheel({ x: 240, y: 120 }, -200);
+  for (let i = 0; i < 4; i++) await page.keyboard.press('+');
+  assert.equal(place(await viewer.rest()), '0 0 0.09375');
+  await viewer.wheel({ x: 240, y: 120 }, -200);
+  assert.equal(place(await viewer.rest()), '0.015625 0 0.046875');
+});
+
+scenario('a slip is no box, and Escape cancels one', async (viewer, page) => {
+  const start = await viewer.open(START);
+  await viewer.dragBox({ x: 100, y: 100 }, { x: 106, y: 106 });
+  assert.deepEqual(await viewer.rest(), start);
+  await viewer.dragBox({ x: 100, y: 100 }, { x: 200, y: 200 }, async () => {
+    await page.locator('#zoom-box').waitFor();
+    await page.keyboard.press('Escape');
+    await page.locator('#zoom-box').waitFor({ state: 'hidden' });
+  });
+  assert.deepEqual(await viewer.rest(), start);
+});
+
+scenario('keys and paste go to the picture after a control was used', async (viewer, page) => {
+  await viewer.open(START);
+  await viewer.unfold();
+  for (const [control, re] of [['Relief', '0.1'], ['Offset', '0.2']]) {
+    await viewer.field(control).click();
+    assert.equal((await viewer.after(() => viewer.paste(`${re}, 0.5`))).re, re);
+  }
+
+  await viewer.type('Iterations', '60');
+  await viewer.wheel({ x: 450, y: 150 }, -200);
+  await page.keyboard.press('h');
+  assert.equal((await viewer.rest()).span, '2.5');
+  assert.equal(await viewer.field('Iterations').inputValue(), '');
+
+  await viewer.button('Show the whole set').click();
+  await page.keyboard.down('Space');
+  await until(() => viewer.frames.at(-1).params.span < 2);
+  await page.keyboard.up('Space');
+  assert.ok((await viewer.rest()).span < 2);
+
+  // A button that was reached by keyboard is still pressed by it.
+  await viewer.button('Show the whole set').press('Space');
+  assert.equal((await viewer.rest()).span, '2.5');
+}, { viewport: { width: 640, height: 300 } });

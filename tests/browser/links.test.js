@@ -19,12 +19,12 @@ scenario('at 1e-5000 a drag is exact, goes by POST, and back undoes it', async (
   const start = await viewer.open('re=0&im=1&span=1e-5000&iterations=20000&cycle=50');
   const moved = await viewer.after(() => viewer.drag({ x: 120, y: 90 }, { x: 60, y: 150 }));
   assert.deepEqual(moved, { ...start, re: '2.5e-5001', im: `1.${'0'.repeat(5000)}25` });
-  assert.equal(viewer.frames.at(-1).request.method(), 'POST');
+  assert.equal(viewer.frames.at(-1).request, undefined, 'only a GET has one');
   await viewer.matchesLink();
 
-  assert.deepEqual(await viewer.after(() => page.goBack()), start);
+  assert.deepEqual(await viewer.after(() => viewer.back()), start);
   assert.equal(viewer.frames.at(-1).params.im, '1');
-  assert.deepEqual(await viewer.after(() => page.goForward()), moved);
+  assert.deepEqual(await viewer.after(() => page.evaluate(() => history.forward())), moved);
   assert.deepEqual(await viewer.after(() => page.reload()), moved);
   assert.equal(viewer.frames.at(-1).params.im, moved.im);
 });
@@ -51,14 +51,14 @@ scenario('a bad link is explained, as text', async (viewer) => {
     await until(async () => words.test(await viewer.notices.innerText()));
     assert.equal(await viewer.notices.locator('b').count(), 0);
   }
-  await viewer.after(() => viewer.go('span=2'));
+  await viewer.after(() => viewer.go('span=1.5'));
   assert.equal(await viewer.notices.innerText(), '');
 }, { errors: REFUSED });
 
 scenario('links and coordinates can be copied and pasted', async (viewer, page) => {
   const paste = (text, target = '#picture') => viewer.after(async () => {
-    await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
-    await page.locator(target).press('ControlOrMeta+v');
+    await page.focus(target);
+    await viewer.paste(text);
   });
   const start = await viewer.open('re=-1.25&im=0.02&span=0.5&palette=hue');
   await viewer.unfold();
@@ -67,22 +67,79 @@ scenario('links and coordinates can be copied and pasted', async (viewer, page) 
   await viewer.button('Copy link').click();
   const link = await viewer.clipboard();
 
-  for (const text of ['-0.1, -0.65', '−0.1 − 0.65i', '(-1e-1 -6.5e-1)']) {
-    assert.deepEqual(await paste(text), { ...start, re: '-0.1', im: '-0.65' });
-  }
+  assert.deepEqual(await paste('c = -0.1, -0.65'), { ...start, re: '-0.1', im: '-0.65' });
   assert.deepEqual(await paste(link), start);
   assert.equal((await paste('0.25, 0.5', '#re')).im, '0.5');
 });
 
-function drop(page, name, bytes) {
-  return page.evaluate(([fileName, contents]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([new Uint8Array(contents)], fileName));
-    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
-  }, [name, [...Buffer.from(bytes)]]);
-}
+scenario('points are read as people and programs write them', async (viewer, page) => {
+  const read = (texts) => page.evaluate(async (all) => {
+    const { parsePoint } = await import('./model/links.js');
+    return all.map(parsePoint).map((point) => (point ? [+point.re, +point.im] : null));
+  }, texts);
+  await viewer.go();
+  const points = [
+    '-0.75, 0.1', '-0.75,0.1', '−0.75 + 0.1i', '(-7.5e-1 1e-1)', '(-0.75+0.1j)', '[-0.75, 0.1]',
+    'Re: -0.75 Im: 0.1', 'Re = -.75\r\nIm = +.1', 'c = -0.75, 0.1', '-0,75; 0,1', '-0,75 0,1',
+    'complex(-0.75, 0.1)', '-0.75 + 0.1*I', '-0.75 + i 0.1', '{-0.75, 0.1}', '-0.75\t0.1',
+  ];
+  assert.deepEqual(await read(points), points.map(() => [-0.75, 0.1]));
+  assert.deepEqual(await read(['0, -1', '0 - 1i', '0 + -1i', '(0,-1)']), Array(4).fill([0, -1]));
+  const others = ['-0,75', '-0.75', '1e-5', '1, 2, 3', 'Im: 0.1 Re: -0.75', '1.2.3, 4', 'x, y'];
+  assert.deepEqual(await read(others), others.map(() => null));
+});
 
-scenario('a dropped file leads to its place', async (viewer, page) => {
+scenario('a paste that is no place is explained, and the view stays', async (viewer, page) => {
+  const start = await viewer.open('re=-1.25&im=0.02&span=0.5&palette=hue');
+  await page.click('#picture');
+  for (const [text, words] of [
+    ['https://example.com/watch?v=abc&zoom=3', 'That is no place'],
+    ['-0,75', 'decimal comma'],
+    ['https://example.com/#section=2', 'That is no place'],
+    ['re=1e200&im=0', 're must be within'],
+  ]) {
+    await viewer.paste(text);
+    await viewer.notices.getByText(words).waitFor();
+    assert.deepEqual(await viewer.rest(), start);
+  }
+  await viewer.matchesLink();
+}, { errors: REFUSED });
+
+scenario('a value that the daemon refuses is taken back, and the rest shown', async (viewer) => {
+  const place = { re: '-1.25', im: '0.02', span: '0.5', iterations: '90' };
+  await viewer.go(`${new URLSearchParams(place)}&palette=embr`);
+  await viewer.notices.getByText("not 'embr'").waitFor();
+  assert.deepEqual(await viewer.rest(), place);
+  await viewer.matchesLink();
+
+  await viewer.unfold();
+  await viewer.type('Iterations', 'many');
+  await viewer.notices.getByText("not 'many'").waitFor();
+  assert.deepEqual(await viewer.rest(), place);
+}, { errors: REFUSED });
+
+scenario('Back undoes one move, however soon it comes', async (viewer, page) => {
+  await viewer.open('span=4&iterations=50&cycle=20');
+  const previous = await viewer.after(() => page.keyboard.press('+'));
+  await page.evaluate(() => new Promise((resolve) => {
+    addEventListener('popstate', () => resolve());
+    document.querySelector('[data-command=zoomIn]').click();
+    history.back();
+  }));
+  assert.deepEqual(await viewer.rest(), previous);
+  assert.equal((await viewer.after(() => page.evaluate(() => history.forward()))).span, '1');
+});
+
+scenario('a dropped folder is called a folder', async (viewer) => {
+  await viewer.open();
+  const data = { items: [], files: [viewer.daemon.folder], dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await viewer.devtools.send('Input.dispatchDragEvent', { type, x: 100, y: 100, data });
+  }
+  await viewer.notices.getByText('That is a folder').waitFor();
+}, { needsChromium: 'the driver cannot drag from the desktop' });
+
+scenario('a dropped file leads to its place', async (viewer) => {
   await viewer.open();
   const im = '1.000000000000000000003';
   const files = {
@@ -93,14 +150,14 @@ scenario('a dropped file leads to its place', async (viewer, page) => {
       { re: 0, im, span: '1e-20', iterations: 700, width: 16, height: 16 }),
   };
   for (const [name, bytes] of Object.entries(files)) {
-    const link = await viewer.after(() => drop(page, name, bytes));
+    const link = await viewer.after(() => viewer.drop(name, bytes));
     assert.deepEqual([link.re, link.im, link.span, link.iterations], ['0', im, '1e-20', '700']);
     assert.equal(link.precision, undefined);
     await viewer.matchesLink();
   }
 
-  await drop(page, 'cubic.kfr', 'Re: 0\r\nIm: 0\r\nZoom: 1\r\nPower: 3\r\n');
-  await viewer.notices.getByText('Power').waitFor();
+  await viewer.drop('half.kfr', 'Re: 0\r\nIm: x\r\nZoom: 1\r\n');
+  await viewer.notices.getByText(/\bIm\b/i).waitFor();
 }, { errors: REFUSED });
 
 scenario('decimals agree with ordinary arithmetic', async (viewer, page) => {

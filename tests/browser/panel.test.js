@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { until } from './harness.js';
 import { scenario } from './suite.js';
 
 const ROOMY = { viewport: { width: 640, height: 300 } };
@@ -31,7 +30,7 @@ scenario('the fields and sliders change the picture', async (viewer) => {
   await viewer.notices.getByText('span must be a number').waitFor();
 });
 
-scenario('a custom gradient can be edited', async (viewer) => {
+scenario('a custom gradient can be edited, and outlasts another palette', async (viewer) => {
   await viewer.open('palette=000000,ff8800');
   await viewer.unfold();
   await viewer.button('Add a colour').click();
@@ -40,11 +39,18 @@ scenario('a custom gradient can be edited', async (viewer) => {
   await viewer.matchesLink();
 
   await viewer.button('Palette hue').click();
+  await viewer.after(() => viewer.page.reload());
+  await viewer.unfold();
+  await viewer.button('Custom gradient').click();
+  assert.equal((await viewer.rest()).palette, '102030,ff8800,ffffff');
+
+  await viewer.button('Discard').click();
+  await viewer.button('Palette hue').click();
   await viewer.button('Custom gradient').click();
   assert.match((await viewer.rest()).palette, /^ff0000(,[\da-f]{6})+$/);
 });
 
-scenario('the Julia preview follows the pointer, and J goes there', async (viewer, page) => {
+scenario('the Julia preview follows the pointer; J leads in and out', async (viewer, page) => {
   const start = await viewer.open('re=-1&im=0&span=3');
   await viewer.unfold('Julia set');
   await page.mouse.move(420, 100);
@@ -52,16 +58,39 @@ scenario('the Julia preview follows the pointer, and J goes there', async (viewe
   await page.keyboard.press('j');
   assert.equal((await viewer.rest()).julia, '0,0.5');
   await viewer.matchesLink();
+  await viewer.after(() => page.reload());
+  await viewer.unfold('Julia set');
   await viewer.button('Back to the Mandelbrot set').click();
   assert.deepEqual(await viewer.rest(), start);
 }, ROOMY);
 
-scenario('it finds the minibrot', async (viewer) => {
-  await viewer.open('re=-1.75&im=0.001&span=0.05');
+scenario('the cycle of a link shows as a number, and slides both ways', async (viewer) => {
+  await viewer.open('cycle=90');
   await viewer.unfold();
-  const { re, im } = await viewer.after(() => viewer.button('Find the minibrot here').click());
-  assert.ok(Math.hypot(Number(re) + 1.7548776662, im) < 1e-6);
+  assert.equal(await viewer.field('Cycle, in iterations').inputValue(), '90');
+  assert.equal(await viewer.field('Automatic cycle').isChecked(), false);
+  for (const [position, cycle] of [['-0.5', '9'], ['1', '9000'], ['0.5', '90000']]) {
+    await viewer.field('Cycle').fill(position);
+    assert.equal((await viewer.rest()).cycle, cycle);
+    assert.equal(await viewer.field('Cycle, in iterations').inputValue(), cycle);
+  }
+  await viewer.type('Cycle, in iterations', '12.5');
+  assert.equal((await viewer.rest()).cycle, '12.5');
 });
+
+scenario('each minibrot is deeper than the last, and fits a portrait screen', async (viewer) => {
+  let { span } = await viewer.open();
+  const finds = [];
+  for (let i = 0; i < 3; i++) {
+    finds.push(await viewer.after(() => viewer.page.keyboard.press('m')));
+    assert.ok(finds[i].span < span / 1.5, JSON.stringify(finds));
+    ({ span } = finds[i]);
+  }
+  const [{ re, im, span: height }] = finds;
+  const framed = await (await viewer.daemon.get('minibrot', { re, im, span: height / 100 })).json();
+  assert.ok(framed.period > 1);
+  assert.ok(Math.abs(height * 160 / 320 / framed.span - 1) < 0.01);
+}, { viewport: { width: 160, height: 320 } });
 
 scenario('famous places and bookmarks lead there', async (viewer, page) => {
   await viewer.open('palette=hue');
@@ -76,30 +105,24 @@ scenario('famous places and bookmarks lead there', async (viewer, page) => {
   await viewer.unfold('Places');
   await viewer.button('<i>mine</i>').click();
   assert.deepEqual(await viewer.rest(), valley);
-  await viewer.button('Remove <i>mine</i>').click();
-  assert.equal(await page.locator('#bookmarks li').count(), 0);
 });
 
-scenario('on a phone the whole set fits, and every control is labelled', async (viewer, page) => {
-  await viewer.open('palette=000000,ff8800');
-  assert.ok(viewer.frames[0].params.span * 320 / 568 > 2.9);
-  await page.tap('#panel-toggle');
+scenario('a double-click removes one bookmark, and that can be undone', async (viewer, page) => {
+  const names = () => page.evaluate(() =>
+    JSON.parse(localStorage.getItem('mandeld.bookmarks')).map(({ name }) => name));
+  await viewer.open();
+  await viewer.unfold('Places');
+  for (const name of ['c', 'b', 'a']) await viewer.type('Name of the bookmark', name);
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 600_000);
+  await viewer.button('Remove a').dblclick();
+  await viewer.button('Undo').click();
+  await viewer.button('Remove b').dblclick();
+  await page.clock.fastForward(60_000);
+  assert.deepEqual(await names(), ['a', 'c']);
+  assert.equal(await page.locator('#bookmarks li').count(), 2);
 
-  // The picture has moved up, so that its centre is midway between the top and the panel.
-  const { re, im } = await viewer.after(() => viewer.wheel({ x: 160, y: 142 }, -200));
-  assert.deepEqual([re, im], ['-0.75', '0']);
-
-  await page.$$eval('details', (all) => all.forEach((section) => { section.open = true; }));
-  await until(() => viewer.button('Palette hue').isVisible());
-
-  const { nodes } = await viewer.devtools.send('Accessibility.getFullAXTree');
-  const controls = nodes.filter(({ properties, role }) => role?.value !== 'RootWebArea' &&
-    properties?.some(({ name, value }) => name === 'focusable' && value.value));
-  assert.ok(controls.length > 40);
-  assert.deepEqual(controls.filter(({ name }) => !name.value).map(({ role }) => role.value), []);
-
-  const outside = await page.$$eval('button, input, select', (all) => all
-    .filter((control) => control.getBoundingClientRect().right > innerWidth)
-    .map((control) => control.id || control.textContent));
-  assert.deepEqual(outside, []);
-}, { viewport: { width: 320, height: 568 }, isMobile: true, hasTouch: true });
+  await viewer.button('Remove c').click();
+  await page.reload();
+  assert.deepEqual(await names(), ['a']);
+});

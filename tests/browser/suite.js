@@ -1,7 +1,8 @@
 // Gives the tests of one file a daemon and a browser to share, and each test a tab of its own.
 
 import { after, before, test } from 'node:test';
-import { Daemon, launchBrowser, Viewer } from './harness.js';
+import { Daemon, IS_FIREFOX, launchBrowser } from './harness.js';
+import { Viewer } from './viewer.js';
 
 let browser;
 let sharedDaemon;
@@ -17,10 +18,11 @@ after(async () => {
 
 /**
  * A test fails on any console error but `errors`. With `daemon`, it has its own with those
- * settings. Other options are for Playwright's context.
+ * settings. `needsChromium` says why Firefox cannot run it. Other options are for Playwright's
+ * context.
  */
-export function scenario(name, body, { daemon: settings, errors, ...options } = {}) {
-  test(name, async () => {
+export function scenario(name, body, { daemon: settings, errors, needsChromium, ...options } = {}) {
+  test(name, { skip: IS_FIREFOX && needsChromium }, async () => {
     const daemon = settings ? await new Daemon(settings).start() : sharedDaemon;
     try {
       const viewer = await Viewer.create(browser, daemon, options);

@@ -1,21 +1,19 @@
 // Places that come from outside: location files, and pasted links or coordinates.
 
-import { fromQuery } from '../model/params.js';
+import { isAmbiguous, parseLink, parsePoint } from '../model/links.js';
 import * as store from '../model/store.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
 import * as api from '../server/api.js';
+import { takesText } from './focus.js';
 import * as travel from './travel.js';
-
-const LINK = /^(?:[^\s#?]*[#?])?(\w+=\S+)$/;
-const NUMBER = String.raw`(?:[\d.]+(?:e[+-]?\d+)?)`;
-
-/** As in `-0.75, 0.1` or `-0.75 + 0.1i`. */
-const PAIR = new RegExp(
-  String.raw`^\(?([+-]?${NUMBER})(?:\s*[,;]\s*|\s+|(?=[+-]))([+-]?)\s*(${NUMBER})i?\)?$`, 'i');
 
 /** @param {Blob} file */
 async function openFile(file) {
+  // Or else the upload fails just as if the daemon were away.
+  await file.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Error('That file cannot be read.');
+  });
   const body = new FormData();
   body.append('location', file);
   const params = await api.json('location', { method: 'POST', body });
@@ -25,38 +23,44 @@ async function openFile(file) {
 
 /** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */
 async function openText(text) {
-  const query = LINK.exec(text);
-  const pair = PAIR.exec(text.replaceAll('−', '-'));
-  if (query) {
-    travel.open(fromQuery(query[1]));
-  } else if (pair) {
-    travel.visit({ re: pair[1], im: pair[2] + pair[3], span: String(store.view.span) });
+  const point = parsePoint(text);
+  const link = parseLink(text);
+  if (point) {
+    travel.visit({ ...point, span: String(store.view.span) });
+  } else if (link) {
+    travel.open(link);
   } else if (text.includes('\n')) {
     await openFile(new Blob([text]));
+  } else if (isAmbiguous(text)) {
+    throw new Error('That may be one number with a decimal comma. Write a point as -0.75, 0.1.');
   } else {
-    throw new Error('Paste a link, coordinates such as -0.75, 0.1, or a location file.');
+    throw new Error("That is no place. Paste a viewer's link, a point such as -0.75, 0.1, " +
+      'or a location file.');
   }
 }
 
 /** @param {DataTransfer | null} transfer */
-function receive(transfer) {
-  const file = transfer?.files[0];
-  const text = transfer?.getData('text/plain').trim();
-  if (file) openFile(file).catch(notice.fail);
-  else if (text) openText(text).catch(notice.fail);
+async function receive(transfer) {
+  if (!transfer) return;
+  if ([...transfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+    throw new Error('That is a folder. Drop one of the files in it.');
+  }
+  const text = transfer.getData('text/plain').trim();
+  if (transfer.files[0]) await openFile(transfer.files[0]);
+  else if (text) await openText(text);
 }
 
 /**
- * Fields take what is pasted into them, but a coordinate's takes only a lone number.
+ * Text fields take what is pasted into them, but a coordinate's takes only a lone number.
  * @param {ClipboardEvent} event
  */
 function paste(event) {
   const target = /** @type {Element} */ (event.target);
   const text = event.clipboardData?.getData('text/plain').trim() ?? '';
-  const isPlace = target.matches('#re, #im') && (LINK.test(text) || PAIR.test(text));
-  if (target.matches('input, textarea') && !isPlace) return;
+  const isPlace = target.matches('#re, #im') && (parsePoint(text) ?? parseLink(text));
+  if (takesText(target) && !isPlace) return;
   event.preventDefault();
-  receive(event.clipboardData);
+  receive(event.clipboardData).catch(notice.fail);
 }
 
 function acceptDrops() {
@@ -69,7 +73,7 @@ function acceptDrops() {
   addEventListener('drop', (event) => {
     event.preventDefault();
     classList.remove('dropping');
-    receive(event.dataTransfer);
+    receive(event.dataTransfer).catch(notice.fail);
   });
 }
 

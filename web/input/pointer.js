@@ -12,6 +12,9 @@ const HOLD_MS = 350;
 /** A press that strays less, in pixels, is not a drag. */
 const SLOP = 5;
 
+/** A smaller box is a click that slipped. */
+const MIN_BOX = 20;
+
 /** Pixels of scrolling. A trackpad's pinch arrives as a wheel with Ctrl, at a scale of its own. */
 const WHEEL_PER_DOUBLING = 200;
 const PINCH_PER_DOUBLING = 100 * Math.LN2;
@@ -86,7 +89,8 @@ function release(event) {
   endGesture();
 }
 
-function endGesture() {
+/** Whatever is still pressed does nothing more. */
+export function endGesture() {
   clearTimeout(holdTimer);
   flight.stop();
   outline.hidden = true;
@@ -111,7 +115,7 @@ function drawOutline({ x, y, width, height }) {
 
 /** @param {DOMRect} box */
 function zoomToBox({ x, y, width, height }) {
-  if (Math.max(width, height) < SLOP) return;
+  if (Math.max(width, height) < MIN_BOX) return;
   const whole = screen.size();
   const factor = Math.min(whole.width / width, whole.height / height);
   travel.carry({ x: x + width / 2, y: y + height / 2 }, travel.middle(), factor, 'glide');

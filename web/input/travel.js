@@ -2,7 +2,7 @@
 
 import { only, viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
-import { placed, pointAt, rotationOf, zoomed } from '../model/view.js';
+import { isSamePlace, placed, pointAt, rotationOf, zoomed } from '../model/view.js';
 import * as screen from '../picture/screen.js';
 
 /** @import { Params, Pixel, Point, View } from '../model/view.js' */
@@ -22,8 +22,9 @@ export function middle() {
  */
 function pointUnder(pixel) {
   const { view } = store;
-  if (grip?.view.re === view.re && grip.pixel.x === pixel.x && grip.pixel.y === pixel.y &&
-      rotationOf(grip.view) === rotationOf(view)) return grip.point;
+  if (grip?.pixel.x === pixel.x && grip.pixel.y === pixel.y && isSamePlace(grip.view, view)) {
+    return grip.point;
+  }
   return pointAt(view, pixel, screen.size());
 }
 

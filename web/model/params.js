@@ -7,7 +7,14 @@ import { Decimal } from './decimal.js';
 /** These describe one picture, not a place: the viewer chooses them itself. */
 const OF_THE_PICTURE = [
   'width', 'height', 'crop', 'samples', 'anchor', 'format', 'field', 'dpi', 'compression',
+  'quality',
 ];
+
+/** In a saved view this repeats `cycle`, to say that the user did not choose it. */
+export const AUTO_CYCLE = 'auto-cycle';
+
+/** These colour a picture, whatever its counts are. */
+export const PAINT = ['palette', 'offset', 'shading'];
 
 /**
  * Settings are passed on unread, so that the daemon alone judges them.
@@ -22,7 +29,11 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
   for (const name of ['iterations', 'cycle']) {
     if (settings[name] === 'auto') delete settings[name];
   }
-  if (bbox !== undefined) return { ...placeOfBox(bbox), settings };
+  const isSeen = settings[AUTO_CYCLE] === settings.cycle && Number(settings.cycle) > 0;
+  const autoCycle = isSeen ? settings.cycle : undefined;
+  delete settings[AUTO_CYCLE];
+  if (autoCycle) delete settings.cycle;
+  if (bbox !== undefined) return { ...placeOfBox(bbox), settings, autoCycle };
   return {
     re: Decimal.from(re, 're'),
     im: Decimal.from(im, 'im'),
@@ -30,6 +41,7 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
       ? positive(span ?? '2.5', 'span')
       : Decimal.from(4).over(positive(zoom, 'zoom')),
     settings,
+    autoCycle,
   };
 }
 
@@ -69,6 +81,14 @@ export function paramsOf({ re, im, span, settings }) {
  */
 export function only(params, names) {
   return Object.fromEntries(Object.entries(params).filter(([name]) => names.includes(name)));
+}
+
+/**
+ * @param {Params} params
+ * @param {string[]} names
+ */
+export function without(params, names) {
+  return Object.fromEntries(Object.entries(params).filter(([name]) => !names.includes(name)));
 }
 
 /** @param {Size} size */

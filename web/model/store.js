@@ -5,9 +5,10 @@ import { viewFromParams } from './params.js';
 /** @import { Params, Point, View } from './view.js' */
 
 /**
- * @typedef {'move' | 'glide' | 'jump' | 'amend'} Change
+ * @typedef {'move' | 'glide' | 'jump' | 'amend' | 'repair'} Change
  *   A move shows at once and a glide eases there. A jump leaves for somewhere unrelated. An
- *   amendment only writes down what the screen already shows.
+ *   amendment only writes down what the screen already shows. A repair takes the place of a view
+ *   that cannot be drawn.
  * @typedef {(change: Change, focus?: Point) => void} Listener
  *   The focus is the point that a gesture holds.
  */

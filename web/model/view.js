@@ -7,19 +7,32 @@ import { Decimal } from './decimal.js';
  * @typedef {{x: number, y: number}} Pixel From the top left corner.
  * @typedef {{width: number, height: number}} Size
  * @typedef {Record<string, string>} Params
- * @typedef {Point & {span: Decimal, settings: Params}} View
- *   The centre and the height. The settings are render's other parameters, as text.
+ * @typedef {Point & {span: Decimal, settings: Params, autoCycle?: string}} View
+ *   The centre and the height. The settings are render's other parameters, as text. A view that
+ *   was saved knows the automatic cycle that it was seen with.
  */
 
 /** Rounding there is far below a pixel, and keeps links short. */
 const FIGURES = 9;
 const MAX_SPAN = Decimal.from(40);
 
+/** The settings that move points on the picture. */
+export const ORIENTATION = ['rotate', 'flip'];
+
 /** @param {View} view */
 export const rotationOf = (view) => Number(view.settings.rotate) || 0;
 
 /** @param {View} view */
 const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
+
+/**
+ * Whether every point lies at the same pixel in both. Decimals that did not change are shared.
+ * @param {View} one
+ * @param {View} other
+ */
+export const isSamePlace = (one, other) =>
+  one.re === other.re && one.im === other.im && one.span === other.span &&
+  ORIENTATION.every((name) => one.settings[name] === other.settings[name]);
 
 /**
  * Chromium's DOMMatrix.scale rounds to single precision.
@@ -50,6 +63,15 @@ export function pointAt(view, pixel, size) {
   const { x, y } = pixelsToSpans(view, size).transformPoint(pixel);
   return { re: view.re.plus(view.span.times(x)), im: view.im.plus(view.span.times(y)) };
 }
+
+/**
+ * @param {View} view
+ * @param {Point} point
+ * @param {Size} size
+ * @returns {Pixel}
+ */
+export const pixelAt = (view, point, size) =>
+  pixelsToSpans(view, size).inverse().transformPoint(offsetOf(view, point));
 
 /**
  * Where a point lies from the centre, in spans.

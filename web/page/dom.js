@@ -42,3 +42,23 @@ export function fill(field, value) {
 export function display(canvas, bitmap) {
   canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(bitmap);
 }
+
+/**
+ * Gives a list one row for each key, in order. Rows last while their keys do, and keep the focus.
+ * @param {HTMLElement} list
+ * @param {string[]} keys
+ * @param {(index: number) => HTMLElement} createRow
+ */
+export function showRows(list, keys, createRow) {
+  const unused = /** @type {HTMLElement[]} */ ([...list.children]);
+  const rows = keys.map((key, i) => {
+    const found = unused.findIndex((row) => row.dataset.key === key);
+    return found < 0 ? createRow(i) : unused.splice(found, 1)[0];
+  });
+  for (const row of unused) row.remove();
+  rows.forEach((row, i) => {
+    row.dataset.key = keys[i];
+    if (list.children[i] !== row) list.insertBefore(row, list.children[i]);
+  });
+  return rows;
+}

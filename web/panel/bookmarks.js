@@ -1,32 +1,29 @@
 // Views that this browser remembers.
 
 import * as travel from '../input/travel.js';
-import { paramsOf } from '../model/params.js';
+import { nameOf } from '../model/names.js';
 import * as store from '../model/store.js';
-import { create, element } from '../page/dom.js';
+import { create, element, showRows } from '../page/dom.js';
 import * as notice from '../page/notice.js';
-import { zoomOf } from './place.js';
+import { stored } from '../page/storage.js';
+import { createDeleteButton } from '../page/undo.js';
+import * as tuning from '../picture/tuning.js';
 
 /** @typedef {{name: string, params: import('../model/view.js').Params}} Bookmark */
 
-const KEY = 'mandeld.bookmarks';
+const bookmarks = stored('bookmarks', /** @type {Bookmark[]} */ ([]));
 const nameField = element('bookmark-name', HTMLInputElement);
 
-/** @returns {Bookmark[]} */
-const load = () => JSON.parse(localStorage.getItem(KEY) ?? '[]');
-
-/** @param {Bookmark[]} bookmarks */
-function save(bookmarks) {
-  localStorage.setItem(KEY, JSON.stringify(bookmarks));
+/** @param {Bookmark[]} all */
+function save(all) {
+  bookmarks.save(all);
   refresh();
 }
 
 export function add() {
-  const { view } = store;
-  const name = nameField.value.trim() ||
-    `${view.re.roundedAt(-4)}, ${view.im.roundedAt(-4)} at ${zoomOf(view.span)}`;
+  const name = nameField.value.trim() || nameOf(store.view);
   try {
-    save([{ name, params: paramsOf(view) }, ...load()]);
+    save([{ name, params: tuning.snapshot() }, ...bookmarks.load()]);
     nameField.value = '';
     notice.flash('Bookmarked');
   } catch (error) {
@@ -34,15 +31,31 @@ export function add() {
   }
 }
 
+/**
+ * Finds it by its contents, since another tab may have changed the list.
+ * @param {Bookmark} bookmark
+ * @param {HTMLElement} row
+ */
+function remove(bookmark, row) {
+  const all = bookmarks.load();
+  const index = all.findIndex((other) => JSON.stringify(other) === JSON.stringify(bookmark));
+  row.remove();
+  save(all.filter((_, i) => i !== index));
+}
+
+/** @param {Bookmark} bookmark */
+function createRow(bookmark) {
+  const { name, params } = bookmark;
+  const row = create('li', {},
+    create('button', { className: 'link', onclick: () => travel.open(params) }, name));
+  row.append(createDeleteButton(`Remove ${name}`, () => remove(bookmark, row)));
+  return row;
+}
+
 function refresh() {
-  element('bookmarks', HTMLElement).replaceChildren(...load().map(({ name, params }, index) =>
-    create('li', {},
-      create('button', { className: 'link', onclick: () => travel.open(params) }, name),
-      create('button', {
-        className: 'link',
-        ariaLabel: `Remove ${name}`,
-        onclick: () => save(load().toSpliced(index, 1)),
-      }, '×'))));
+  const all = bookmarks.load();
+  showRows(element('bookmarks', HTMLElement), all.map((bookmark) => JSON.stringify(bookmark)),
+    (index) => createRow(all[index]));
 }
 
 export function start() {

@@ -1,28 +1,30 @@
 // How the palette is laid over the counts.
 
 import * as store from '../model/store.js';
-import { element } from '../page/dom.js';
+import { element, fill } from '../page/dom.js';
 import * as tuning from '../picture/tuning.js';
 
-/** The slider reaches this many powers of ten either side of the cycle that it was set for. */
+/** The slider reaches this many powers of ten either side of its middle. */
 const CYCLE_REACH = 2;
 
 const cycle = element('cycle', HTMLInputElement);
+const cycleField = element('cycle-value', HTMLInputElement);
 const autoCycle = element('auto-cycle', HTMLInputElement);
 const offset = element('offset', HTMLInputElement);
 const shadings = element('shading', HTMLElement).querySelectorAll('input');
 
-/** The cycle at the middle of the slider. */
+/** The cycle at the middle of the slider, and the latest that the slider itself chose. */
 let middleCycle = 1;
+let slidCycle = '';
+
+const shownCycle = () => tuning.params(store.view).cycle;
 
 function refresh() {
   const { settings } = store.view;
   autoCycle.checked = !settings.cycle;
-  const position = Math.log10(Number(settings.cycle) / middleCycle);
-  const isInReach = Math.abs(position) <= CYCLE_REACH * 1.01;
-  if (!isInReach) middleCycle = Number(settings.cycle) || 1;
-  cycle.valueAsNumber = isInReach ? position / CYCLE_REACH : 0;
-  cycle.ariaValueText = cycle.title = settings.cycle ?? 'auto';
+  if (settings.cycle !== slidCycle) centreCycle();
+  cycle.ariaValueText = shownCycle();
+  fill(cycleField, String(Number(Number(shownCycle()).toPrecision(4)) || ''));
 
   const turns = Number(settings.offset) || 0;
   offset.valueAsNumber = turns - Math.floor(turns);
@@ -30,19 +32,26 @@ function refresh() {
   for (const radio of shadings) radio.checked = radio.value === (settings.shading ?? 'off');
 }
 
-/** @param {number} position From -1 to 1. */
-function pinCycle(position) {
-  if (!store.view.settings.cycle) middleCycle = Number(tuning.params(store.view).cycle) || 1;
-  const value = middleCycle * 10 ** (position * CYCLE_REACH);
-  store.adjust({ cycle: String(Number(value.toPrecision(4))) });
+function centreCycle() {
+  middleCycle = Number(shownCycle()) || 1;
+  cycle.valueAsNumber = 0;
+}
+
+function slideCycle() {
+  const value = middleCycle * 10 ** (cycle.valueAsNumber * CYCLE_REACH);
+  slidCycle = String(Number(value.toPrecision(4)));
+  store.adjust({ cycle: slidCycle });
 }
 
 export function start() {
   store.subscribe(refresh);
-  cycle.addEventListener('input', () => pinCycle(cycle.valueAsNumber));
+  cycle.addEventListener('input', slideCycle);
+  cycle.addEventListener('change', () => Math.abs(cycle.valueAsNumber) === 1 && centreCycle());
+  cycleField.addEventListener('change', () => {
+    store.adjust({ cycle: cycleField.value.trim().replace(/^auto$/i, '') });
+  });
   autoCycle.addEventListener('change', () => {
-    if (autoCycle.checked) store.adjust({ cycle: '' });
-    else pinCycle(0);
+    store.adjust({ cycle: autoCycle.checked ? '' : String(middleCycle) });
   });
   offset.addEventListener('input', () => store.adjust({ offset: offset.value }));
   for (const radio of shadings) {

@@ -2,11 +2,13 @@
 
 import * as pointer from '../input/pointer.js';
 import * as travel from '../input/travel.js';
-import { paramsOf, pointParam, sizeParams } from '../model/params.js';
+import { pointParam, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { pointAt, rounded } from '../model/view.js';
 import { display, element } from '../page/dom.js';
+import { stored } from '../page/storage.js';
 import * as screen from '../picture/screen.js';
+import * as tuning from '../picture/tuning.js';
 import * as api from '../server/api.js';
 import * as panel from './panel.js';
 
@@ -20,8 +22,10 @@ const PREVIEW = { re: '0', im: '0', span: '2.4', iterations: '500', cycle: '120'
 const preview = element('julia-preview', HTMLCanvasElement);
 const crosshair = element('crosshair', HTMLElement);
 
-/** @type {{julia: string, from: Params} | undefined} */
-let entrance;
+/** Where the latest Julia sets were entered from, newest first. */
+const entrances = stored('julia-entrances', /** @type {{julia: string, from: Params}[]} */ ([]));
+const MAX_ENTRANCES = 10;
+
 let previewed = '';
 let isLoading = false;
 
@@ -33,14 +37,15 @@ function chosenPoint() {
 
 export function toggle() {
   const { julia } = store.view.settings;
-  if (!julia) {
-    entrance = { julia: pointParam(chosenPoint()), from: paramsOf(store.view) };
-    travel.visit({ re: '0', im: '0', julia: entrance.julia });
-  } else if (entrance?.julia === julia) {
-    travel.open(entrance.from);
-  } else {
-    travel.visit({});
+  if (julia) {
+    const entrance = entrances.load().find((known) => known.julia === julia);
+    if (entrance) travel.open(entrance.from);
+    else travel.visit({});
+    return;
   }
+  const entrance = { julia: pointParam(chosenPoint()), from: tuning.snapshot() };
+  travel.visit({ re: '0', im: '0', julia: entrance.julia });
+  entrances.save([entrance, ...entrances.load()].slice(0, MAX_ENTRANCES));
 }
 
 function previewParams() {

@@ -3,6 +3,7 @@
 import * as store from '../model/store.js';
 import { create, element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
+import { stored } from '../page/storage.js';
 import * as api from '../server/api.js';
 
 const CUSTOM = /^#?[\da-f]{6}(,#?[\da-f]{6})*$/i;
@@ -22,6 +23,13 @@ const customSwatch = element('custom-palette', HTMLButtonElement);
 /** @type {Map<string, string[]>} */
 const named = new Map();
 
+/** The gradient that the user last edited. Until there is one, the last that was seen will do. */
+const edited = stored('gradient', /** @type {string[] | null} */ (null));
+
+/** @type {string[] | undefined} */
+let seen;
+
+const kept = () => edited.load() ?? seen;
 const chosen = () => store.view.settings.palette ?? 'default';
 const customStops = () => (CUSTOM.test(chosen()) ? chosen().replaceAll('#', '').split(',') : []);
 
@@ -29,11 +37,24 @@ const customStops = () => (CUSTOM.test(chosen()) ? chosen().replaceAll('#', '').
 const choose = (stops) => store.adjust({ palette: stops.join(',') });
 
 /** @param {string[]} stops */
+function edit(stops) {
+  choose(stops);
+  edited.save(stops);
+}
+
+function discard() {
+  edited.save(null);
+  seen = undefined;
+  store.adjust({ palette: '' });
+}
+
+/** @param {string[]} stops */
 const gradient = (stops) => `linear-gradient(90deg, #${[...stops, stops[0]].join(', #')})`;
 
-/** Starts from the present palette. */
+/** Returns to the user's gradient, or starts one from the present palette. */
 function customise() {
-  if (customStops().length) return;
+  const stops = kept();
+  if (stops) return choose(stops);
   const colors = named.get(chosen()) ?? ['000000', 'ffffff'];
   const count = Math.min(STARTING_STOPS, colors.length);
   choose(Array.from({ length: count }, (_, i) => colors[Math.floor(i * colors.length / count)]));
@@ -42,7 +63,7 @@ function customise() {
 /** @param {number} index */
 function createStop(index) {
   const field = create('input', { type: 'color', ariaLabel: `Colour ${index + 1}` });
-  field.addEventListener('input', () => choose(customStops().with(index, field.value.slice(1))));
+  field.addEventListener('input', () => edit(customStops().with(index, field.value.slice(1))));
   return field;
 }
 
@@ -52,7 +73,9 @@ function refresh() {
     const isChosen = swatch === customSwatch ? stops.length > 0 : swatch.title === chosen();
     swatch.ariaPressed = String(isChosen);
   }
-  customSwatch.style.backgroundImage = stops.length ? gradient(stops) : '';
+  if (stops.length) seen = stops;
+  const own = kept();
+  customSwatch.style.backgroundImage = own ? gradient(own) : '';
   element('palette-name', HTMLElement).textContent = stops.length ? 'custom' : chosen();
 
   editor.hidden = stops.length === 0 || stops.length > MAX_EDITABLE_STOPS;
@@ -79,7 +102,8 @@ async function load() {
 export function start() {
   store.subscribe(refresh);
   customSwatch.addEventListener('click', customise);
-  fewer.addEventListener('click', () => choose(customStops().slice(0, -1)));
-  more.addEventListener('click', () => choose([...customStops(), 'ffffff']));
+  fewer.addEventListener('click', () => edit(customStops().slice(0, -1)));
+  more.addEventListener('click', () => edit([...customStops(), 'ffffff']));
+  element('discard-gradient', HTMLElement).addEventListener('click', discard);
   api.persist(load).catch(notice.fail);
 }

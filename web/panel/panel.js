@@ -27,6 +27,18 @@ export function onToggle(id, callback) {
   }
 }
 
+/**
+ * A double-click presses a button once, even if another has come under the pointer meanwhile.
+ * @param {MouseEvent} event
+ */
+function ignoreSecondClick(event) {
+  const pressed = /** @type {Element} */ (event.target).closest('button');
+  if (event.detail < 2 || !pressed || 'repeats' in pressed.dataset) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export function start() {
+  body.addEventListener('click', ignoreSecondClick, { capture: true });
   if (matchMedia('(width >= 1000px)').matches) toggle();
 }

@@ -1,28 +1,18 @@
 // The section that says where the view is.
 
-import { fragment } from '../input/address.js';
-import { Decimal } from '../model/decimal.js';
+import { linkTo } from '../model/links.js';
+import { depthOf } from '../model/names.js';
 import { paramsOf, viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { rotationOf } from '../model/view.js';
 import { copy } from '../page/clipboard.js';
 import { element, fill } from '../page/dom.js';
 import * as notice from '../page/notice.js';
+import * as tuning from '../picture/tuning.js';
 
 const coordinates = ['re', 'im', 'span'].map((id) => element(id, HTMLInputElement));
 const iterations = element('iterations', HTMLInputElement);
 const rotate = element('rotate', HTMLInputElement);
-
-/**
- * As in 1,600× or 4.2×10⁵⁰⁰.
- * @param {Decimal} span
- */
-export function zoomOf(span) {
-  const zoom = Decimal.from(4).over(span).withFigures(2);
-  if (zoom.magnitude < 7) return `${Number(zoom).toLocaleString('en')}×`;
-  return String(zoom).replace(/e(\d+)/, (_, /** @type {string} */ power) =>
-    `×10${[...power].map((figure) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(figure)]).join('')}`);
-}
 
 function refresh() {
   const { view } = store;
@@ -31,7 +21,7 @@ function refresh() {
   fill(iterations, params.iterations ?? '');
   rotate.valueAsNumber = rotationOf(view) - 360 * Math.round(rotationOf(view) / 360.001);
   element('rotate-value', HTMLElement).textContent = `${Math.round(rotate.valueAsNumber)}°`;
-  element('depth', HTMLElement).textContent = zoomOf(view.span);
+  element('depth', HTMLElement).textContent = depthOf(view.span);
 }
 
 /** @param {HTMLInputElement} field */
@@ -56,7 +46,7 @@ export function start() {
     store.adjust({ rotate: rotate.valueAsNumber ? rotate.value : '' });
   });
   element('copy-link', HTMLElement).addEventListener('click', () => {
-    copy(new URL(fragment(), location.href).href);
+    copy(linkTo(tuning.snapshot()));
   });
   element('copy-point', HTMLElement).addEventListener('click', () => {
     copy(`${store.view.re}, ${store.view.im}`);

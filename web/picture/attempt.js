@@ -1,58 +1,56 @@
 // The work on one view, and when to give it up for a newer view.
 
+import * as api from '../server/api.js';
+import * as pace from './pace.js';
+
 /**
  * A draft may finish though the view has moved on, or steady movement would starve the screen. It
  * has this long, and twice as long after each one that ran out of time.
  */
 const GRACE_MS = 400;
 
+let graceMs = GRACE_MS;
+
 export class Attempt {
   #controller = new AbortController();
-  #isStale = false;
   #isDrafting = true;
-  #graceMs;
   #timer = 0;
-  ranOut = false;
+  isStale = false;
   signal = this.#controller.signal;
-
-  /** @param {number} graceMs */
-  constructor(graceMs = GRACE_MS) {
-    this.#graceMs = graceMs;
-  }
-
-  next() {
-    return new Attempt(this.ranOut ? 2 * this.#graceMs : GRACE_MS);
-  }
 
   abort() {
     clearTimeout(this.#timer);
+    this.isStale = true;
     this.#controller.abort();
   }
 
   markStale() {
     if (!this.#isDrafting) return this.abort();
-    if (this.#isStale) return;
-    this.#isStale = true;
+    if (this.isStale) return;
+    this.isStale = true;
+    const allowedMs = graceMs;
     this.#timer = setTimeout(() => {
-      this.ranOut = true;
+      graceMs = 2 * allowedMs;
+      pace.beCautious();
       this.abort();
-    }, this.#graceMs);
+    }, allowedMs + api.latencyMs);
   }
 
   endDraft() {
+    if (!this.signal.aborted) graceMs = GRACE_MS;
     this.#isDrafting = false;
-    if (this.#isStale) this.abort();
+    if (this.isStale) this.abort();
   }
 
   /**
    * Returns early if the attempt is aborted.
-   * @param {number} [ms] By default, only then.
+   * @param {number} ms
    */
   async pause(ms) {
     if (this.signal.aborted) return;
     await new Promise((resolve) => {
       this.signal.addEventListener('abort', resolve);
-      if (ms !== undefined) setTimeout(resolve, ms);
+      setTimeout(resolve, ms);
     });
   }
 }

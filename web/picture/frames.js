@@ -1,5 +1,5 @@
 // Keeps the screen supplied: drafts while the view moves, then sharper frames and a supersampled
-// one. One frame is asked for at a time, so none can overtake another.
+// one. Over a long link several drafts travel at once, and one that is overtaken is given up.
 
 import { paramsOf, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
@@ -9,11 +9,12 @@ import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
 import { Attempt } from './attempt.js';
 import * as pace from './pace.js';
+import * as refusal from './refusal.js';
 import * as screen from './screen.js';
 import * as status from './status.js';
 import * as tuning from './tuning.js';
 
-/** @import { Params, Size, View } from '../model/view.js' */
+/** @import { Params, View } from '../model/view.js' */
 
 const REST_MS = 120;
 const RESTING_SAMPLES = 2;
@@ -22,7 +23,13 @@ const RESTING_SAMPLES = 2;
 const DRAFT_MARGIN = 1.4;
 const SURROUNDINGS = 3;
 
-let attempt = new Attempt();
+/** @type {Attempt[]} Those under way, oldest first. All but the last are stale drafts. */
+let attempts = [];
+
+/** Whether the view has changed since the last attempt began. */
+let isDue = true;
+let launchedAt = 0;
+let launchTimer = 0;
 let previousView = store.view;
 let previousRequest = '';
 
@@ -36,100 +43,130 @@ function lookOf({ settings }, { cycle, offset }) {
 }
 
 /**
+ * @param {Attempt} attempt
  * @param {View} view
- * @param {Size} size
+ * @param {pace.Shape} shape
  * @param {{samples?: number, isDraft?: boolean}} options
  */
-async function draw(view, size, { samples = 1, isDraft = false } = {}) {
+async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {}) {
   const { signal } = attempt;
   signal.throwIfAborted();
+  const { size, quality } = shape;
   const tuned = tuning.params(view);
   const params = {
     ...paramsOf(view), ...tuned, ...anchor.params(), ...sizeParams(size), samples: String(samples),
+    ...quality && { format: 'jpeg', quality: String(quality) },
   };
   if (JSON.stringify(params) === previousRequest) return;
 
   const askedAt = performance.now();
-  const { bitmap, headers } = await status.whileWorking(api.render(params, signal));
+  const { bitmap, headers, cost } = await status.whileWorking(api.render(params, signal));
   const elapsedMs = performance.now() - askedAt;
+  for (const overtaken of attempts.slice(0, attempts.indexOf(attempt))) overtaken.abort();
   previousRequest = JSON.stringify(params);
   screen.show({ bitmap, view, look: lookOf(view, tuned) }, isDraft);
   notice.clear('frame');
   if (isDraft || view === store.view) status.describeFrame({ size, samples, elapsedMs, headers });
-  if (samples === 1) pace.learn(size, elapsedMs);
+  pace.learn(shape, { ...cost, daemonMs: cost.daemonMs / samples ** 2 });
 }
 
-/** @param {View} view */
-const draft = (view) => draw(view, pace.draftSize(screen.deviceSize()), { isDraft: true });
+/**
+ * @param {Attempt} attempt
+ * @param {View} view
+ */
+const draft = (attempt, view) =>
+  draw(attempt, view, pace.draft(screen.deviceSize()), { isDraft: true });
 
-async function followMovement() {
+/** @param {Attempt} attempt */
+async function followMovement(attempt) {
   const { view } = store;
   const growth = view.span.ratio(previousView.span);
   const isPan = growth === 1 && distanceTo(view, previousView) > 0;
   previousView = view;
+  previousRequest = '';
   await status.whileWorking(tuning.approximate(view, attempt.signal));
 
   // A pan keeps its colours until it ends, and with them the sharp frame that it carries along.
   if (!isPan) tuning.ease(view);
-  await draft(isPan || growth > 1 ? zoomed(view, 1 / DRAFT_MARGIN) : view);
+  await draft(attempt, isPan || growth > 1 ? zoomed(view, 1 / DRAFT_MARGIN) : view);
+  refusal.accept(view);
   attempt.endDraft();
   await attempt.pause(REST_MS);
   attempt.signal.throwIfAborted();
 }
 
-async function refine() {
+/** @param {Attempt} attempt */
+async function refine(attempt) {
   await status.whileWorking(tuning.settle(store.view, attempt.signal));
-  while (tuning.isEasing(store.view)) {
+
+  // Where drafts are slow, detail matters more, and the next frame fades to the new colours.
+  while (pace.isFluent && tuning.isEasing(store.view)) {
     tuning.ease(store.view);
-    await draft(store.view);
+    await draft(attempt, store.view);
   }
   attempt.signal.throwIfAborted();
   tuning.commit();
 
   const { view } = store;
   const full = screen.deviceSize();
-  for (const size of pace.refinements(full)) await draw(view, size);
-  await draw(zoomed(view, 1 / SURROUNDINGS), pace.draftSize(full));
-  await draw(view, full, { samples: RESTING_SAMPLES });
+  for (const shape of pace.refinements(full)) await draw(attempt, view, shape);
+  await draw(attempt, zoomed(view, 1 / SURROUNDINGS), pace.draft(full));
+  await draw(attempt, view, { size: full }, { samples: RESTING_SAMPLES });
 }
 
 /**
+ * @param {Attempt} attempt
  * @param {unknown} error
- * @returns {number | undefined} How long to wait before trying the same view again, if at all.
  */
-function report(error) {
+async function recover(attempt, error) {
   attempt.endDraft();
   if (error instanceof api.Unavailable) {
     notice.hold('frame', `${error.message} Trying again…`);
-    return api.RETRY_MS;
+    await attempt.pause(api.RETRY_MS);
+    if (!attempt.isStale) isDue = true;
+  } else if (!attempt.isStale && !(error instanceof api.Refused && refusal.repair(error.message))) {
+    notice.hold('frame', notice.wordsFor(error));
   }
-  if (!attempt.signal.aborted) notice.hold('frame', notice.wordsFor(error));
-  return undefined;
 }
 
-async function run() {
-  for (;;) {
-    screen.canvas.ariaBusy = 'true';
-    previousRequest = '';
-    const retryMs = await followMovement().then(refine).then(() => undefined, report);
-    screen.canvas.ariaBusy = String(attempt.signal.aborted || retryMs !== undefined);
-    await attempt.pause(retryMs);
-    if (attempt.ranOut) pace.beCautious();
-    attempt = attempt.next();
+/** Starts on the wanted view as soon as there is room for it. */
+async function launch() {
+  clearTimeout(launchTimer);
+  screen.canvas.ariaBusy = String(isDue || attempts.length > 0);
+  if (!isDue || attempts.length >= pace.draftsInFlight()) return;
+  const waitMs = launchedAt + pace.INTERVAL_MS - performance.now();
+  if (attempts.length > 0 && waitMs > 0) {
+    launchTimer = setTimeout(launch, waitMs);
+    return;
   }
+
+  const attempt = new Attempt();
+  attempts.push(attempt);
+  isDue = false;
+  launchedAt = performance.now();
+  await followMovement(attempt).then(() => refine(attempt))
+    .catch((error) => recover(attempt, error));
+  attempts = attempts.filter((other) => other !== attempt);
+  launch();
+}
+
+/** @type {store.Listener} */
+function follow(change) {
+  if (change === 'amend') return;
+  if (change === 'jump') {
+    previousView = store.view;
+    pace.beCautious();
+  }
+  for (const attempt of attempts) {
+    if (change === 'jump') attempt.abort();
+    else attempt.markStale();
+  }
+  isDue = true;
+  queueMicrotask(launch);
 }
 
 export function start() {
   previousView = store.view;
-  store.subscribe((change) => {
-    if (change === 'jump') {
-      previousView = store.view;
-      tuning.reset();
-      pace.beCautious();
-      attempt.abort();
-    } else if (change !== 'amend') {
-      attempt.markStale();
-    }
-  });
-  run();
+  store.subscribe(follow);
+  launch();
 }

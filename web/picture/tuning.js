@@ -3,8 +3,11 @@
 // Frames name their iterations and cycle; one-pixel requests on the side find what `auto` would
 // choose. The cycle eases there, while the offset drifts so that the view's median count keeps its
 // colour. At rest the drift joins the view's offset, so that its link gives just this picture.
+//
+// What `auto` chooses depends on the window's shape. So a place keeps the cycle that it was first
+// seen with, through a resize and in its link, until the view moves on.
 
-import { paramsOf, sizeParams } from '../model/params.js';
+import { AUTO_CYCLE, PAINT, paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
@@ -27,6 +30,9 @@ const PROBE_PAUSE_MS = 150;
 let probed;
 let probedAt = 0;
 
+/** @type {{place: string, cycle: string} | undefined} */
+let held;
+
 /** @type {AbortController | undefined} */
 let backgroundProbe;
 
@@ -39,14 +45,26 @@ let easedAt = 0;
 const hasAuto = ({ settings }) => !settings.iterations || !settings.cycle;
 
 /**
+ * What the automatic values depend on, besides the window.
+ * @param {View} view
+ */
+const placeOf = (view) => without(paramsOf(view), [...PAINT, 'cycle']);
+
+/**
+ * @param {View} view
+ * @param {string | undefined} seenCycle
+ */
+function hold(view, seenCycle) {
+  held = seenCycle ? { place: JSON.stringify(placeOf(view)), cycle: seenCycle } : undefined;
+}
+
+/**
  * @param {View} view
  * @param {AbortSignal} signal
  */
 async function probe(view, signal) {
-  /** @type {Params} */
-  const asked = { ...paramsOf(view), ...sizeParams(deviceSize()), crop: '0,0,1,1', cycle: 'auto' };
-  delete asked.offset;
-  delete asked.palette;
+  const place = placeOf(view);
+  const asked = { ...place, ...sizeParams(deviceSize()), crop: '0,0,1,1', cycle: 'auto' };
   const query = JSON.stringify(asked);
   if (query === probed?.query) return;
 
@@ -55,7 +73,9 @@ async function probe(view, signal) {
   probed = {
     query,
     iterations: api.member(headers, 'Mandeld-Render', 'iterations') ?? 'auto',
-    cycle: api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
+    cycle: held?.place === JSON.stringify(place)
+      ? held.cycle
+      : api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
     median: Number(api.member(headers, 'Mandeld-Probe', 'median')),
   };
   probedAt = performance.now();
@@ -143,19 +163,42 @@ export function params(view) {
   };
 }
 
+/**
+ * The wanted view as it is now seen, for a link or a bookmark.
+ * @returns {Params}
+ */
+export function snapshot() {
+  const { view } = store;
+  return {
+    ...paramsOf(view),
+    ...drift && { offset: driftedOffset(view) },
+    ...cycle && !view.settings.cycle && { cycle, [AUTO_CYCLE]: cycle },
+  };
+}
+
 /** Takes the last step, and writes the drift into the view. */
 export function commit() {
   const { view } = store;
   changeCycle(view, view.settings.cycle ?? probed?.cycle);
-  if (!drift) return;
-  const offset = driftedOffset(view);
+  if (!view.settings.cycle) hold(view, cycle);
+  /** @type {Params} */
+  const changes = drift ? { offset: driftedOffset(view) } : {};
   drift = 0;
-  store.adjust({ offset }, 'amend');
+  store.adjust(changes, 'amend');
 }
 
-/** Forgets the last place. */
-export function reset() {
+/** @type {store.Listener} */
+function forgetLastPlace(change) {
+  if (change !== 'jump' && change !== 'repair') return;
   backgroundProbe?.abort();
-  probed = cycle = undefined;
+  probed = undefined;
   drift = 0;
+  const { view } = store;
+  const kept = held?.place === JSON.stringify(placeOf(view)) ? held.cycle : undefined;
+  cycle = change === 'jump' ? view.autoCycle : kept;
+  hold(view, cycle);
+}
+
+export function start() {
+  store.subscribe(forgetLastPlace);
 }

@@ -13,8 +13,28 @@ export const RETRY_MS = 1000;
 /** The daemon is away or full, so the same request may succeed later. */
 export class Unavailable extends Error {}
 
-/** The quickest reply so far, which is about what the network alone costs. */
-export let latencyMs = Infinity;
+/** The daemon cannot accept a parameter, which the message names. */
+export class Refused extends Error {}
+
+export class NotFound extends Error {}
+
+/** The least that the network has added to a reply. It expires, since laptops change networks. */
+export let latencyMs = 0;
+let latencyExpiry = 0;
+const LATENCY_LIFE_MS = 20_000;
+
+/**
+ * How long the daemon worked before it began to reply.
+ * @param {Headers} headers
+ */
+const workMsOf = (headers) => Number(member(headers, 'Server-Timing', 'total;dur') ?? 0);
+
+/** @param {number} ms */
+function noteLatency(ms) {
+  if (ms > latencyMs && performance.now() < latencyExpiry) return;
+  latencyMs = Math.max(0, ms);
+  latencyExpiry = performance.now() + LATENCY_LIFE_MS;
+}
 
 /**
  * Resolves to a successful reply, after asking for the token if need be.
@@ -26,7 +46,7 @@ export async function request(path, options = {}) {
   const headers = token.headers();
   const start = performance.now();
   const response = await reachable(fetch(`v1/${path}`, { ...options, headers }));
-  latencyMs = Math.min(latencyMs, performance.now() - start);
+  noteLatency(performance.now() - start - workMsOf(response.headers));
   if (response.ok) return response;
   if (response.status !== 401) throw await failureOf(response);
   await token.replace(headers);
@@ -59,13 +79,21 @@ export function operate(operation, params, signal) {
  * @param {AbortSignal} [signal]
  */
 export async function render(params, signal) {
+  const start = performance.now();
   const response = await operate('render', params, signal);
-  const bitmap = await createImageBitmap(await reachable(response.blob()));
+  const { headers } = response;
+  const file = await reachable(response.blob());
+
+  // A reply without a length was made while it was sent, so the link's part cannot be told.
+  const ms = performance.now() - start - latencyMs;
+  const daemonMs = headers.has('Content-Length') ? workMsOf(headers) : ms;
+  const cost = { bytes: file.size, daemonMs, linkMs: ms - daemonMs };
+  const bitmap = await createImageBitmap(file);
   if (signal?.aborted) {
     bitmap.close();
     throw signal.reason;
   }
-  return { bitmap, headers: response.headers };
+  return { bitmap, headers, cost };
 }
 
 /**
@@ -109,5 +137,7 @@ function reachable(transfer) {
 async function failureOf(response) {
   const { status } = response;
   const { detail = `The server answered ${status}.` } = await response.json().catch(() => ({}));
-  return [502, 503, 504].includes(status) ? new Unavailable(detail) : new Error(detail);
+  if ([502, 503, 504].includes(status)) return new Unavailable(detail);
+  if ([400, 422].includes(status)) return new Refused(detail);
+  return status === 404 ? new NotFound(detail) : new Error(detail);
 }

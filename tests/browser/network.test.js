@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+import { until } from './harness.js';
+import { SlowLink } from './slow-link.js';
+import { scenario } from './suite.js';
+
+const BUSY = 're=-0.7463&im=0.1102&span=0.01&iterations=200&cycle=3';
+
+function over(link, name, body) {
+  scenario(name, async (viewer, page) => {
+    const proxy = await new SlowLink(viewer.daemon, link).start();
+    viewer.url = proxy.url;
+    try {
+      await body(viewer, page);
+    } finally {
+      await page.goto('about:blank');
+      proxy.stop();
+    }
+  });
+}
+
+over({ megabits: 3, roundTripMs: 0 }, 'a narrow link gets JPEG drafts', async (viewer, page) => {
+  await viewer.open(BUSY);
+  const first = viewer.frames.length;
+  await page.keyboard.down('Space');
+  await until(() => viewer.frames.slice(first).some(({ params }) => params.format === 'jpeg'));
+  await page.keyboard.up('Space');
+  await viewer.matchesLink();
+});
+
+over({ megabits: 1000, roundTripMs: 200 }, 'a long link has several drafts in flight, and one ' +
+  'that is overtaken is dropped', async (viewer, page) => {
+  await viewer.open('span=4&iterations=20&cycle=20');
+
+  // The daemon is never the limit, however busy this machine is, and one draft neither arrives
+  // nor runs out of time.
+  await page.evaluate(() => {
+    const { fetch, setTimeout } = window;
+    window.setTimeout = (action, ms, ...rest) => (ms < 400 ? setTimeout(action, ms, ...rest) : 0);
+    window.fetch = async (url, options) => {
+      if (url.includes('span=1&')) {
+        window.held = options.signal;
+        await new Promise((resolve) => { options.signal.addEventListener('abort', resolve); });
+      }
+      const response = await fetch(url, options);
+      const headers = new Headers(response.headers);
+      headers.set('Server-Timing', 'total;dur=1');
+      headers.set('Content-Length', '1');
+      return new Response(response.body, { headers });
+    };
+  });
+  await viewer.after(() => page.keyboard.press('+'));
+  await page.keyboard.press('+');
+  await until(() => page.evaluate(() => 'held' in window));
+  await page.keyboard.press('+');
+  assert.equal((await viewer.rest()).span, '0.5');
+  assert.ok(await page.evaluate(() => window.held.aborted));
+  await viewer.matchesLink();
+});

@@ -1,0 +1,61 @@
+// Saved views as URLs, and the places that people paste.
+
+import { AUTO_CYCLE, fromQuery, only, toQuery, without } from './params.js';
+
+/** @import { Params } from './view.js' */
+
+/** A link of the viewer, a request to the daemon, or their parameters alone. */
+const LINK = /^(?:[^\s#?]*(?:\?([^\s#]*))?#|\S*\/v1\/[\w/]+\?|\?)?([\w-]+=[^\n]+)$/;
+const OF_A_PLACE = ['re', 'im', 'span', 'zoom', 'bbox', 'julia'];
+
+const NUMBER = String.raw`(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:e[+-]?\d+)?`;
+const PAIR = new RegExp(String.raw`^(?:(?:re|real|x)\s*[:=]?\s*)?([+-]?${NUMBER})` +
+  String.raw`(?:\s*[,;]\s*|\s+|(?=[+-]))(?:(?:im|imag|imaginary|y)\s*[:=]?\s*)?` +
+  String.raw`(?:\+\s*)?(-?)\s*(?:[ij]\s*\*?\s*)?(${NUMBER})(?:\s*\*?\s*(?:[ij]|im))?$`, 'i');
+
+/**
+ * The fragment is exactly render's parameters, so what is only for the viewer goes before it.
+ * @param {Params} saved
+ */
+export function linkTo(saved) {
+  const link = new URL(location.href);
+  link.search = toQuery(only(saved, [AUTO_CYCLE]));
+  link.hash = toQuery(without(saved, [AUTO_CYCLE]));
+  return link.href;
+}
+
+/**
+ * @param {string} search
+ * @param {string} fragment
+ * @returns {Params}
+ */
+export const fromLink = (search, fragment) =>
+  ({ ...only(fromQuery(search), [AUTO_CYCLE]), ...fromQuery(fragment) });
+
+/**
+ * The parameters in a link or a query, if it names a place.
+ * @param {string} text
+ */
+export function parseLink(text) {
+  const [, search = '', query = ''] = LINK.exec(text) ?? [];
+  const params = fromLink(search, query.replace(/ +(?=[\w-]+=)/g, '&'));
+  return OF_A_PLACE.some((name) => name in params) ? params : undefined;
+}
+
+/**
+ * Reads a point as people and programs write it: `c = -0.75 + 0.1i`, `[-0.75, 0.1]`, `-0,75; 0,1`.
+ * @param {string} text
+ */
+export function parsePoint(text) {
+  if (isAmbiguous(text)) return undefined;
+  const bare = text.replaceAll('−', '-').replace(/^[cz]\s*=\s*/i, '')
+    .replace(/^(?:complex)?[([{]\s*(.*\S)\s*[)\]}]$/is, '$1');
+  const [, re, sign, im] = PAIR.exec(bare) ?? [];
+  return re ? { re: re.replace(',', '.'), im: sign + im.replace(',', '.') } : undefined;
+}
+
+/**
+ * `-0,75` is one number in much of the world.
+ * @param {string} text
+ */
+export const isAmbiguous = (text) => /^[+\-−]?\d+,\d+(e[+-]?\d+)?$/i.test(text);

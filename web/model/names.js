@@ -1,0 +1,41 @@
+// What to call a view.
+
+import { Decimal } from './decimal.js';
+import { PLACES } from './places.js';
+
+/** @import { View } from './view.js' */
+
+/** @param {Decimal} span */
+const zoomOf = (span) => Decimal.from(4).over(span).withFigures(2);
+
+/**
+ * As in 1,600× or 4.2×10⁵⁰⁰.
+ * @param {Decimal} span
+ */
+export function depthOf(span) {
+  const zoom = zoomOf(span);
+  if (zoom.magnitude < 7) return `${Number(zoom).toLocaleString('en')}×`;
+  return String(zoom).replace(/e(\d+)/, (_, /** @type {string} */ power) =>
+    `×10${[...power].map((figure) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(figure)]).join('')}`);
+}
+
+/**
+ * The gallery's name for the centre, or its first digits.
+ * @param {View} view
+ */
+function whereIs({ re, im, settings: { julia } }) {
+  const famous = PLACES.find(({ params }) => params.re === String(re) && params.im === String(im));
+  const point = julia?.split(',').map((part) => Decimal.from(part)) ?? [re, im];
+  const digits = point.map((part) => part.roundedAt(-4)).join(', ');
+  return julia ? `Julia set ${digits}` : famous?.name ?? digits;
+}
+
+/** @param {View} view */
+export const nameOf = (view) => `${whereIs(view)} at ${depthOf(view.span)}`;
+
+/**
+ * The same in characters that suit any file system and shell.
+ * @param {View} view
+ */
+export const fileNameOf = (view) =>
+  `mandeld_${whereIs(view).replace(/[^\w.-]+/g, '_')}_zoom_${zoomOf(view.span)}`;
