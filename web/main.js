@@ -11,10 +11,12 @@ import * as exports from './panel/export.js';
 import * as gallery from './panel/gallery.js';
 import * as jobs from './panel/jobs.js';
 import * as julia from './panel/julia.js';
+import * as looks from './panel/looks.js';
 import * as minibrot from './panel/minibrot.js';
 import * as palettes from './panel/palettes.js';
 import * as panel from './panel/panel.js';
 import * as place from './panel/place.js';
+import * as save from './panel/save.js';
 import * as anchor from './picture/anchor.js';
 import * as frames from './picture/frames.js';
 import * as screen from './picture/screen.js';
@@ -23,7 +25,7 @@ import * as tuning from './picture/tuning.js';
 // Whatever follows the view starts before the address sets it, and frames are asked for after.
 const parts = [
   screen, anchor, tuning, pointer, focus, magnification, commands, imports,
-  place, minibrot, palettes, colour, julia, gallery, bookmarks, exports, jobs, panel,
+  place, minibrot, looks, palettes, colour, julia, gallery, bookmarks, save, exports, jobs, panel,
   hint, address, frames,
 ];
 for (const part of parts) part.start();

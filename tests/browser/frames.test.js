@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { DEVICES, until } from './harness.js';
+import { DEVICES, IS_FIREFOX, until } from './harness.js';
 import { scenario } from './suite.js';
 
 const ENDLESS = 're=0&im=0&span=0.01&iterations=1000000000000&cycle=1&shortcuts=off';
@@ -67,7 +67,9 @@ scenario('a draft that hangs gives way to the next view', async (viewer, page) =
   const { request } = await until(() => viewer.frames.find(({ params }) => params.span === '1.25'));
   await page.keyboard.press('+');
   await viewer.matchesLink();
-  await until(() => request.failure());
+
+  // Firefox says nothing more of a request that its driver holds.
+  if (!IS_FIREFOX) await until(() => request.failure());
 });
 
 scenario('a pan keeps the sharp frame over its drafts, and shows no edge', async (viewer, page) => {

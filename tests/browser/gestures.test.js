@@ -31,7 +31,7 @@ scenario('drag, double-click and box zoom', async (viewer, page) => {
   await viewer.open(START);
   const dragged = await viewer.after(() => viewer.drag({ x: 100, y: 100 }, { x: 180, y: 140 }));
   assert.equal(place(dragged), '-1.5 0.5 3');
-  const clicked = await viewer.after(() => page.mouse.dblclick(240, 120));
+  const clicked = await viewer.after(() => page.mouse.dblclick(240, 120, { delay: 1 }));
   assert.equal(place(clicked), '-1 0.5 1.5');
   const corners = [{ x: 220, y: 130 }, { x: 180, y: 190 }];
   const boxed = await viewer.after(() => viewer.dragBox(...corners));
@@ -116,7 +116,7 @@ scenario('a slip is no box, and Escape cancels one', async (viewer, page) => {
 
 scenario('keys and paste go to the picture after a control was used', async (viewer, page) => {
   await viewer.open(START);
-  await viewer.unfold();
+  await viewer.unfold('Style');
   for (const [control, re] of [['Relief', '0.1'], ['Offset', '0.2']]) {
     await viewer.field(control).click();
     assert.equal((await viewer.after(() => viewer.paste(`${re}, 0.5`))).re, re);

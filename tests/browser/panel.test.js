@@ -5,7 +5,7 @@ const ROOMY = { viewport: { width: 640, height: 300 } };
 
 scenario('the fields and sliders change the picture', async (viewer) => {
   await viewer.open();
-  await viewer.unfold();
+  await viewer.unfold('Style');
   await viewer.type('Real', '-0.1000000000000000000000001');
   await viewer.type('Imaginary', '0.8');
   await viewer.type('Span', '0.5');

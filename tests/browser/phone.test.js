@@ -62,10 +62,10 @@ for (const [width, height] of [[390, 760], [667, 375]]) {
     await page.evaluate(async () => (await import('./page/notice.js'))
       .hold('test', 'The daemon does not answer. Trying again…'));
     assert.deepEqual(await page.evaluate(collisions), []);
-    await page.tap('#panel-toggle');
+    await viewer.unfold();
     assert.deepEqual(await page.evaluate(collisions), []);
 
-    await viewer.button('Custom gradient').tap();
+    await viewer.button('Custom gradient').click();
     await openAllSections(page);
     const misfits = await page.$$eval('button, summary, select, input', (all) => all
       .filter((control) => control.checkVisibility())
@@ -74,7 +74,7 @@ for (const [width, height] of [[390, 760], [667, 375]]) {
       .filter(([, box]) => Math.min(box.width, box.height) < 43.9 || box.right > innerWidth));
     assert.deepEqual(misfits, []);
 
-    await viewer.button('Help').tap();
+    await viewer.button('Help').click();
     assert.equal(await page.$eval('#help', (help) => help.open && help.scrollTop), 0);
     assert.match(await page.innerText('#help'), /^Getting around\s+Drag/);
   }, phone(width, height));

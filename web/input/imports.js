@@ -1,6 +1,7 @@
-// Places that come from outside: location files, and pasted links or coordinates.
+// What comes from outside: location and palette files, and pasted links or coordinates.
 
 import { isAmbiguous, parseLink, parsePoint } from '../model/links.js';
+import { without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
@@ -8,18 +9,27 @@ import * as api from '../server/api.js';
 import { takesText } from './focus.js';
 import * as travel from './travel.js';
 
-/** @param {Blob} file */
-async function openFile(file) {
+const PALETTE_FILE = /\.(map|kfp)$/i;
+
+/**
+ * @param {Blob} file
+ * @param {'location' | 'palette-file'} kind A palette brings its colours to the present place.
+ */
+async function openFile(file, kind) {
   // Or else the upload fails just as if the daemon were away.
   await file.slice(0, 1).arrayBuffer().catch(() => {
     throw new Error('That file cannot be read.');
   });
-  const body = new FormData();
-  body.append('location', file);
-  const params = await api.json('location', { method: 'POST', body });
-  delete params.precision; // A PNG records what sufficed for it, which a zoom would soon outgrow.
-  travel.open(Object.fromEntries(Object.entries(params).map(([key, value]) => [key, `${value}`])));
+  const { params, ignored } = await api.translate(kind, file);
+
+  // A picture records the precision that sufficed for it, which a zoom would soon outgrow.
+  if (kind === 'location') travel.open(without(params, ['precision']));
+  else store.adjust(params);
+  if (ignored) notice.inform(`Opened without these, which mandeld cannot show: ${ignored}`);
 }
+
+/** @param {File} file */
+const kindOf = (file) => (PALETTE_FILE.test(file.name) ? 'palette-file' : 'location');
 
 /** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */
 async function openText(text) {
@@ -30,7 +40,7 @@ async function openText(text) {
   } else if (link) {
     travel.open(link);
   } else if (text.includes('\n')) {
-    await openFile(new Blob([text]));
+    await openFile(new Blob([text]), 'location');
   } else if (isAmbiguous(text)) {
     throw new Error('That may be one number with a decimal comma. Write a point as -0.75, 0.1.');
   } else {
@@ -46,7 +56,8 @@ async function receive(transfer) {
     throw new Error('That is a folder. Drop one of the files in it.');
   }
   const text = transfer.getData('text/plain').trim();
-  if (transfer.files[0]) await openFile(transfer.files[0]);
+  const [file] = transfer.files;
+  if (file) await openFile(file, kindOf(file));
   else if (text) await openText(text);
 }
 
@@ -77,14 +88,22 @@ function acceptDrops() {
   });
 }
 
+/**
+ * @param {string} name Of a button `open-NAME` and its hidden field `NAME`.
+ * @param {(file: File) => Promise<void>} open
+ */
+function offerChooser(name, open) {
+  const chooser = element(name, HTMLInputElement);
+  element(`open-${name}`, HTMLElement).addEventListener('click', () => chooser.click());
+  chooser.addEventListener('change', () => {
+    if (chooser.files?.[0]) open(chooser.files[0]).catch(notice.fail);
+    chooser.value = '';
+  });
+}
+
 export function start() {
   acceptDrops();
   addEventListener('paste', paste);
-
-  const chooser = element('file', HTMLInputElement);
-  element('open-file', HTMLElement).addEventListener('click', () => chooser.click());
-  chooser.addEventListener('change', () => {
-    if (chooser.files?.[0]) openFile(chooser.files[0]).catch(notice.fail);
-    chooser.value = '';
-  });
+  offerChooser('file', (file) => openFile(file, kindOf(file)));
+  offerChooser('palette-file', (file) => openFile(file, 'palette-file'));
 }

@@ -1,6 +1,7 @@
 // The ways to get from one view to another.
 
-import { only, viewFromParams } from '../model/params.js';
+import { portable } from '../model/looks.js';
+import { viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, placed, pointAt, rotationOf, zoomed } from '../model/view.js';
 import * as screen from '../picture/screen.js';
@@ -74,7 +75,7 @@ export function open(params) {
  * @param {Params} place
  */
 export function visit(place) {
-  open({ ...only(store.view.settings, ['palette', 'shading', 'coloring']), ...place });
+  open({ ...portable(store.view.settings), ...place });
 }
 
 export function goHome() {

@@ -7,14 +7,11 @@ import { Decimal } from './decimal.js';
 /** These describe one picture, not a place: the viewer chooses them itself. */
 const OF_THE_PICTURE = [
   'width', 'height', 'crop', 'samples', 'anchor', 'format', 'field', 'dpi', 'compression',
-  'quality',
+  'quality', 'bits', 'dither', 'projection',
 ];
 
 /** In a saved view this repeats `cycle`, to say that the user did not choose it. */
 export const AUTO_CYCLE = 'auto-cycle';
-
-/** These colour a picture, whatever its counts are. */
-export const PAINT = ['palette', 'offset', 'shading'];
 
 /**
  * Settings are passed on unread, so that the daemon alone judges them.
@@ -29,11 +26,8 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
   for (const name of ['iterations', 'cycle']) {
     if (settings[name] === 'auto') delete settings[name];
   }
-  const isSeen = settings[AUTO_CYCLE] === settings.cycle && Number(settings.cycle) > 0;
-  const autoCycle = isSeen ? settings.cycle : undefined;
-  delete settings[AUTO_CYCLE];
-  if (autoCycle) delete settings.cycle;
-  if (bbox !== undefined) return { ...placeOfBox(bbox), settings, autoCycle };
+  const seen = takeSeen(settings);
+  if (bbox !== undefined) return { ...placeOfBox(bbox), settings, seen };
   return {
     re: Decimal.from(re, 're'),
     im: Decimal.from(im, 'im'),
@@ -41,8 +35,21 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
       ? positive(span ?? '2.5', 'span')
       : Decimal.from(4).over(positive(zoom, 'zoom')),
     settings,
-    autoCycle,
+    seen,
   };
+}
+
+/**
+ * Takes out the values that were automatic when the view was saved.
+ * @param {Params} settings
+ */
+function takeSeen(settings) {
+  const seen = only(settings, [
+    ...settings[AUTO_CYCLE] === settings.cycle && Number(settings.cycle) > 0 ? ['cycle'] : [],
+    ...settings.quantiles?.includes(',') ? ['quantiles'] : [],
+  ]);
+  for (const name of [AUTO_CYCLE, ...Object.keys(seen)]) delete settings[name];
+  return seen;
 }
 
 /**

@@ -7,9 +7,9 @@ import { Decimal } from './decimal.js';
  * @typedef {{x: number, y: number}} Pixel From the top left corner.
  * @typedef {{width: number, height: number}} Size
  * @typedef {Record<string, string>} Params
- * @typedef {Point & {span: Decimal, settings: Params, autoCycle?: string}} View
+ * @typedef {Point & {span: Decimal, settings: Params, seen: Params}} View
  *   The centre and the height. The settings are render's other parameters, as text. A view that
- *   was saved knows the automatic cycle that it was seen with.
+ *   was saved knows the automatic values that it was seen with.
  */
 
 /** Rounding there is far below a pixel, and keeps links short. */

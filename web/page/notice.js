@@ -3,7 +3,7 @@
 import { create, element } from './dom.js';
 
 const FLASH_MS = 3000;
-const FAILURE_MS = 10000;
+const READING_MS = 10000;
 
 const list = element('notices', HTMLElement);
 
@@ -39,10 +39,16 @@ export function flash(text, className = '', ms = FLASH_MS) {
 }
 
 /**
+ * For what takes longer to read.
+ * @param {string} text
+ */
+export const inform = (text) => flash(text, '', READING_MS);
+
+/**
  * Says why an action failed, unless the user cancelled it.
  * @param {unknown} error
  */
 export function fail(error) {
   if (error instanceof DOMException && error.name === 'AbortError') return;
-  flash(wordsFor(error), 'problem', FAILURE_MS);
+  flash(wordsFor(error), 'problem', READING_MS);
 }

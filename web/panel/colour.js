@@ -11,7 +11,6 @@ const cycle = element('cycle', HTMLInputElement);
 const cycleField = element('cycle-value', HTMLInputElement);
 const autoCycle = element('auto-cycle', HTMLInputElement);
 const offset = element('offset', HTMLInputElement);
-const shadings = element('shading', HTMLElement).querySelectorAll('input');
 
 /** The cycle at the middle of the slider, and the latest that the slider itself chose. */
 let middleCycle = 1;
@@ -29,7 +28,6 @@ function refresh() {
   const turns = Number(settings.offset) || 0;
   offset.valueAsNumber = turns - Math.floor(turns);
   element('offset-value', HTMLElement).textContent = offset.valueAsNumber.toFixed(2);
-  for (const radio of shadings) radio.checked = radio.value === (settings.shading ?? 'off');
 }
 
 function centreCycle() {
@@ -54,7 +52,4 @@ export function start() {
     store.adjust({ cycle: autoCycle.checked ? '' : String(middleCycle) });
   });
   offset.addEventListener('input', () => store.adjust({ offset: offset.value }));
-  for (const radio of shadings) {
-    radio.addEventListener('change', () => store.adjust({ shading: radio.value }));
-  }
 }

@@ -1,6 +1,7 @@
 // Turns the view into a job for a picture or a movie, or into a command.
 
-import { AUTO_CYCLE, toQuery, without } from '../model/params.js';
+import { followsCounts } from '../model/looks.js';
+import { AUTO_CYCLE, fromQuery, toQuery, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { copy } from '../page/clipboard.js';
 import { element } from '../page/dom.js';
@@ -18,23 +19,25 @@ const pictureForm = element('picture-form', HTMLFormElement);
 const movieForm = element('movie-form', HTMLFormElement);
 
 /**
- * The view, and the form's fields, which are named as the parameters are.
+ * The view, and the form's fields. They are named as the parameters are, but for `file`, which is a
+ * query of several.
  * @param {HTMLFormElement} form
  * @returns {Params}
  */
 function paramsFrom(form) {
-  const fields = /** @type {Params} */ (Object.fromEntries(new FormData(form)));
-  return { ...tuning.snapshot(), ...fields };
+  const { file = '', ...fields } = /** @type {Params} */ (Object.fromEntries(new FormData(form)));
+  return { ...tuning.snapshot(), ...fields, ...fromQuery(file) };
 }
 
 /** Automatic values depend on a picture's shape, so an export takes those of the screen. */
 const pictureParams = () =>
   ({ ...without(paramsFrom(pictureForm), [AUTO_CYCLE]), ...tuning.params(store.view) });
 
-/** An automatic cycle still follows the depth, and ends as the screen's. */
+/** Automatic colours still follow the depth, and the cycle ends as the screen's. */
 function movieParams() {
-  const { [AUTO_CYCLE]: seenCycle, ...params } = paramsFrom(movieForm);
-  return seenCycle ? { ...params, 'cycle': 'auto', 'last-cycle': seenCycle } : params;
+  const { [AUTO_CYCLE]: seenCycle, ...params } = without(paramsFrom(movieForm), ['quantiles']);
+  if (!seenCycle || !followsCounts(params)) return params;
+  return { ...params, 'cycle': 'auto', 'last-cycle': seenCycle };
 }
 
 /**

@@ -4,6 +4,7 @@ import * as travel from '../input/travel.js';
 import { fileNameOf, nameOf } from '../model/names.js';
 import { paramsOf, toQuery, viewFromParams, without } from '../model/params.js';
 import { create } from '../page/dom.js';
+import { download } from '../page/download.js';
 import * as notice from '../page/notice.js';
 import { createDeleteButton } from '../page/undo.js';
 import * as status from '../picture/status.js';
@@ -129,13 +130,9 @@ export class JobRow {
     await this.#described;
     const query = this.#fileName && `?${toQuery({ name: this.#fileName })}`;
     const path = `jobs/${this.#job.id}/result${query}`;
-    const link = create('a', { href: `v1/${path}`, download: '' });
-    if (token.isSet()) {
-      const response = await api.request(path);
-      link.download = api.member(response.headers, 'Content-Disposition', 'filename') ?? '';
-      link.href = URL.createObjectURL(await status.whileWorking(response.blob()));
-      setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-    }
-    link.click();
+    if (!token.isSet()) return download(`v1/${path}`);
+    const response = await api.request(path);
+    download(await status.whileWorking(response.blob()),
+      api.member(response.headers, 'Content-Disposition', 'filename'));
   }
 }

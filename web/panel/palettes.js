@@ -33,8 +33,11 @@ const kept = () => edited.load() ?? seen;
 const chosen = () => store.view.settings.palette ?? 'default';
 const customStops = () => (CUSTOM.test(chosen()) ? chosen().replaceAll('#', '').split(',') : []);
 
+/** @param {string} palette A file's waves would hide it. */
+const choosePalette = (palette) => store.adjust({ palette, waves: '' });
+
 /** @param {string[]} stops */
-const choose = (stops) => store.adjust({ palette: stops.join(',') });
+const choose = (stops) => choosePalette(stops.join(','));
 
 /** @param {string[]} stops */
 function edit(stops) {
@@ -45,7 +48,7 @@ function edit(stops) {
 function discard() {
   edited.save(null);
   seen = undefined;
-  store.adjust({ palette: '' });
+  choosePalette('');
 }
 
 /** @param {string[]} stops */
@@ -92,7 +95,7 @@ async function load() {
   for (const { name, colors } of (await api.json('palettes')).palettes) {
     const swatch = create('button', { title: name, ariaLabel: `Palette ${name}` });
     swatch.style.backgroundImage = gradient(colors);
-    swatch.addEventListener('click', () => store.adjust({ palette: name }));
+    swatch.addEventListener('click', () => choosePalette(name));
     customSwatch.before(swatch);
     named.set(name, colors);
   }

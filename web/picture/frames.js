@@ -1,7 +1,7 @@
 // Keeps the screen supplied: drafts while the view moves, then sharper frames and a supersampled
 // one. Over a long link several drafts travel at once, and one that is overtaken is given up.
 
-import { paramsOf, sizeParams } from '../model/params.js';
+import { paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { distanceTo, zoomed } from '../model/view.js';
 import * as notice from '../page/notice.js';
@@ -38,8 +38,9 @@ let previousRequest = '';
  * @param {View} view
  * @param {Params} tuned
  */
-function lookOf({ settings }, { cycle, offset }) {
-  return String(Object.entries({ ...settings, cycle, offset, rotate: '' }).sort());
+function lookOf({ settings }, tuned) {
+  const look = { ...settings, ...without(tuned, ['iterations']), rotate: '' };
+  return String(Object.entries(look).sort());
 }
 
 /**

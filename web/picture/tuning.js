@@ -4,10 +4,11 @@
 // choose. The cycle eases there, while the offset drifts so that the view's median count keeps its
 // colour. At rest the drift joins the view's offset, so that its link gives just this picture.
 //
-// What `auto` chooses depends on the window's shape. So a place keeps the cycle that it was first
+// What `auto` chooses depends on the window's shape. So a place keeps the colours that it was first
 // seen with, through a resize and in its link, until the view moves on.
 
-import { AUTO_CYCLE, PAINT, paramsOf, sizeParams, without } from '../model/params.js';
+import { LOOK, roundsAt } from '../model/looks.js';
+import { AUTO_CYCLE, only, paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
@@ -26,12 +27,18 @@ const TOLERANCE = 0.2;
 /** Between probes while the view moves. */
 const PROBE_PAUSE_MS = 150;
 
-/** @type {{query: string, iterations: string, cycle: string, median: number} | undefined} */
+/**
+ * @type {{query: string, iterations: string, colours: Params, median: number} | undefined}
+ *   The colours are the cycle, and a histogram's quantiles.
+ */
 let probed;
 let probedAt = 0;
 
-/** @type {{place: string, cycle: string} | undefined} */
-let held;
+/** @type {{place: string, colours: Params}} */
+let held = { place: '', colours: {} };
+
+/** What the cycle is a measure of. */
+let scale = '';
 
 /** @type {AbortController | undefined} */
 let backgroundProbe;
@@ -42,40 +49,56 @@ let drift = 0;
 let easedAt = 0;
 
 /** @param {View} view */
-const hasAuto = ({ settings }) => !settings.iterations || !settings.cycle;
+const isHistogram = ({ settings }) => settings.coloring === 'histogram';
+
+/** @param {View} view */
+const hasAuto = (view) => !view.settings.iterations || !view.settings.cycle || isHistogram(view);
 
 /**
  * What the automatic values depend on, besides the window.
  * @param {View} view
+ * @returns {Params}
  */
-const placeOf = (view) => without(paramsOf(view), [...PAINT, 'cycle']);
+const placeOf = (view) => ({
+  ...without(paramsOf(view), LOOK), ...only(view.settings, ['coloring', 'curve', 'quantiles']),
+});
 
 /**
  * @param {View} view
- * @param {string | undefined} seenCycle
+ * @param {Params} colours
  */
-function hold(view, seenCycle) {
-  held = seenCycle ? { place: JSON.stringify(placeOf(view)), cycle: seenCycle } : undefined;
+function hold(view, colours) {
+  held = { place: JSON.stringify(placeOf(view)), colours };
 }
+
+/**
+ * @param {View} view
+ * @returns {Params}
+ */
+const heldFor = (view) => (held.place === JSON.stringify(placeOf(view)) ? held.colours : {});
 
 /**
  * @param {View} view
  * @param {AbortSignal} signal
  */
 async function probe(view, signal) {
-  const place = placeOf(view);
-  const asked = { ...place, ...sizeParams(deviceSize()), crop: '0,0,1,1', cycle: 'auto' };
+  const asked = { ...placeOf(view), ...sizeParams(deviceSize()), crop: '0,0,1,1', cycle: 'auto' };
   const query = JSON.stringify(asked);
   if (query === probed?.query) return;
 
-  const { bitmap, headers } = await api.render({ ...asked, ...anchor.params() }, signal);
+  const { bitmap, headers, file } = await api.render({ ...asked, ...anchor.params() }, signal);
   bitmap.close();
+
+  // Quantiles are too many for a header, but the picture records them.
+  const recorded = isHistogram(view) ? (await api.translate('location', file, signal)).params : {};
   probed = {
     query,
     iterations: api.member(headers, 'Mandeld-Render', 'iterations') ?? 'auto',
-    cycle: held?.place === JSON.stringify(place)
-      ? held.cycle
-      : api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
+    colours: {
+      cycle: api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
+      ...only(recorded, ['quantiles']),
+      ...heldFor(view),
+    },
     median: Number(api.member(headers, 'Mandeld-Probe', 'median')),
   };
   probedAt = performance.now();
@@ -110,7 +133,7 @@ export async function approximate(view, signal) {
  * @param {View} view
  */
 function gapOf(view) {
-  const gap = view.settings.cycle ? 0 : Math.log(Number(probed?.cycle) / Number(cycle));
+  const gap = view.settings.cycle ? 0 : Math.log(Number(probed?.colours.cycle) / Number(cycle));
   return Math.abs(gap) > TOLERANCE + 0.01 ? gap - Math.sign(gap) * TOLERANCE : 0;
 }
 
@@ -122,9 +145,9 @@ export const isEasing = (view) => gapOf(view) !== 0;
  * @param {string | undefined} next
  */
 function changeCycle(view, next) {
-  const power = view.settings.curve === 'linear' ? 1 : 0.5;
   const median = probed?.median ?? 0;
-  const shift = (median / Number(cycle)) ** power - (median / Number(next)) ** power;
+  const shift = roundsAt(view.settings, median, Number(cycle)) -
+    roundsAt(view.settings, median, Number(next));
   if (Number.isFinite(shift)) drift += shift;
   cycle = next;
 }
@@ -140,7 +163,7 @@ export function ease(view) {
   const step = Math.max(Math.abs(gap) * -Math.expm1(-elapsedMs / EASING_MS),
     Math.min(Math.abs(gap), elapsedMs * MIN_EASING_PER_MS));
   const eased = gap ? (Number(cycle) * Math.exp(Math.sign(gap) * step)).toPrecision(6) : cycle;
-  changeCycle(view, view.settings.cycle ?? eased ?? probed?.cycle);
+  changeCycle(view, view.settings.cycle ?? eased ?? probed?.colours.cycle);
 }
 
 /** @param {View} view */
@@ -150,6 +173,9 @@ function driftedOffset({ settings }) {
   return String(Number((offset - Math.floor(offset)).toFixed(3)));
 }
 
+/** @param {View} view */
+const quantiles = (view) => only(probed?.colours ?? heldFor(view), ['quantiles']);
+
 /**
  * The values that frames have for now.
  * @param {View} view
@@ -158,8 +184,9 @@ function driftedOffset({ settings }) {
 export function params(view) {
   return {
     iterations: view.settings.iterations ?? probed?.iterations ?? 'auto',
-    cycle: view.settings.cycle ?? cycle ?? probed?.cycle ?? 'auto',
+    cycle: view.settings.cycle ?? cycle ?? probed?.colours.cycle ?? 'auto',
     offset: driftedOffset(view),
+    ...quantiles(view),
   };
 }
 
@@ -171,6 +198,7 @@ export function snapshot() {
   const { view } = store;
   return {
     ...paramsOf(view),
+    ...quantiles(view),
     ...drift && { offset: driftedOffset(view) },
     ...cycle && !view.settings.cycle && { cycle, [AUTO_CYCLE]: cycle },
   };
@@ -179,8 +207,8 @@ export function snapshot() {
 /** Takes the last step, and writes the drift into the view. */
 export function commit() {
   const { view } = store;
-  changeCycle(view, view.settings.cycle ?? probed?.cycle);
-  if (!view.settings.cycle) hold(view, cycle);
+  changeCycle(view, view.settings.cycle ?? probed?.colours.cycle);
+  if (probed && hasAuto(view)) hold(view, probed.colours);
   /** @type {Params} */
   const changes = drift ? { offset: driftedOffset(view) } : {};
   drift = 0;
@@ -188,17 +216,18 @@ export function commit() {
 }
 
 /** @type {store.Listener} */
-function forgetLastPlace(change) {
-  if (change !== 'jump' && change !== 'repair') return;
+function forgetWhatIsUnrelated(change) {
+  const { view } = store;
+  const previousScale = scale;
+  scale = `${view.settings.coloring} ${view.settings.curve}`;
+  if (change !== 'jump' && change !== 'repair' && scale === previousScale) return;
   backgroundProbe?.abort();
   probed = undefined;
   drift = 0;
-  const { view } = store;
-  const kept = held?.place === JSON.stringify(placeOf(view)) ? held.cycle : undefined;
-  cycle = change === 'jump' ? view.autoCycle : kept;
-  hold(view, cycle);
+  hold(view, change === 'jump' ? view.seen : heldFor(view));
+  ({ cycle } = held.colours);
 }
 
 export function start() {
-  store.subscribe(forgetLastPlace);
+  store.subscribe(forgetWhatIsUnrelated);
 }

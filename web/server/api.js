@@ -93,7 +93,23 @@ export async function render(params, signal) {
     bitmap.close();
     throw signal.reason;
   }
-  return { bitmap, headers, cost };
+  return { bitmap, headers, file, cost };
+}
+
+/**
+ * The parameters in a file, and the names of whatever else it holds.
+ * @param {'location' | 'palette-file'} kind
+ * @param {Blob} file
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{params: Params, ignored: string | null}>}
+ */
+export async function translate(kind, file, signal) {
+  const body = new FormData();
+  body.append(kind, file);
+  const response = await request('location', { method: 'POST', body, signal });
+  const values = Object.entries(await reachable(response.json()));
+  const params = Object.fromEntries(values.map(([name, value]) => [name, `${value}`]));
+  return { params, ignored: response.headers.get('Mandeld-Ignored') };
 }
 
 /**
@@ -119,7 +135,8 @@ export async function persist(action) {
  * @param {string} key
  */
 export function member(headers, header, key) {
-  return new RegExp(`\\b${key}="?([^",;]+)`).exec(headers.get(header) ?? '')?.[1];
+  const found = new RegExp(`\\b${key}=(?:"([^"]*)"|([^,;]+))`).exec(headers.get(header) ?? '');
+  return found?.[1] ?? found?.[2];
 }
 
 /**

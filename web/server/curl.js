@@ -14,7 +14,7 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
  */
 export function renderCommand(params) {
   return [
-    'curl --fail -o mandeld.png',
+    `curl --fail -o mandeld.${params.format ?? 'png'}`,
     ...token.isSet() ? ['-H "Authorization: Bearer $TOKEN"'] : [],
     '-d', quoted(toQuery(params)),
     quoted(new URL('v1/render', location.href).href),

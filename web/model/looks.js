@@ -1,0 +1,57 @@
+// The settings that colour a picture, and some finished combinations of them.
+
+import { only, without } from './params.js';
+
+/** @import { Params } from './view.js' */
+
+/** These suit any place. */
+const PORTABLE = [
+  'palette', 'blend', 'phase', 'interior', 'coloring',
+  'shading', 'light', 'strength', 'differences', 'slope-power',
+];
+
+/** These are fitted to a place's counts. */
+const FITTED = ['cycle', 'offset', 'density', 'shift', 'waves', 'quantiles'];
+
+export const LOOK = [...PORTABLE, ...FITTED, 'curve'];
+
+/** @type {Record<string, (value: number) => number>} */
+const CURVES = { root: Math.sqrt, linear: (value) => value, log: Math.log1p };
+
+/** @type {{name: string, params: Params}[]} */
+export const LOOKS = [
+  { name: 'Classic', params: {} },
+  { name: 'Ink', params: { palette: 'ffffff', shading: 'distance' } },
+  { name: 'Glow', params: { palette: 'ember', coloring: 'distance' } },
+  { name: 'Silk', params: { palette: 'orchid', coloring: 'stripes' } },
+  { name: 'Metal', params: { palette: 'copper', shading: 'distance,relief' } },
+  { name: 'Vivid', params: { palette: 'aurora', coloring: 'histogram' } },
+];
+
+/**
+ * Whether the palette is laid over the counts, so that the right cycle depends on the depth.
+ * @param {Params} settings
+ */
+export const followsCounts = ({ coloring = 'smooth' }) =>
+  ['smooth', 'bands', 'stripes'].includes(coloring);
+
+/**
+ * The part of a look that can go along to another place.
+ * @param {Params} settings
+ */
+export function portable(settings) {
+  if (!followsCounts(settings)) return without(only(settings, LOOK), ['quantiles']);
+  return only(settings, settings.cycle ? PORTABLE : [...PORTABLE, 'curve']);
+}
+
+/**
+ * How far along the palette a count lies, before the offset. NaN for a look that is not so simple.
+ * @param {Params} settings
+ * @param {number} count
+ * @param {number} cycle
+ */
+export function roundsAt(settings, count, cycle) {
+  const { curve = 'root', density = '1', shift = '0' } = settings;
+  if (!followsCounts(settings) || !Object.hasOwn(CURVES, curve)) return NaN;
+  return Number(density) * CURVES[curve](count + Number(shift)) / CURVES[curve](cycle);
+}

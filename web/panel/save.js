@@ -1,0 +1,33 @@
+// Saves the place as a file for this or another program.
+
+import { fileNameOf } from '../model/names.js';
+import { paramsOf, sizeParams } from '../model/params.js';
+import * as store from '../model/store.js';
+import { element } from '../page/dom.js';
+import { download } from '../page/download.js';
+import * as notice from '../page/notice.js';
+import { deviceSize } from '../picture/screen.js';
+import * as tuning from '../picture/tuning.js';
+import * as api from '../server/api.js';
+
+/**
+ * @param {string} format
+ * @param {string} extension
+ */
+async function save(format, extension) {
+  const { view } = store;
+  const params = { ...paramsOf(view), ...tuning.params(view), ...sizeParams(deviceSize()), format };
+  const response = await api.operate('location', params);
+
+  // Firefox would add .txt to the name of a text.
+  download(new Blob([await response.blob()], { type: 'application/octet-stream' }),
+    fileNameOf(view) + extension);
+  const ignored = response.headers.get('Mandeld-Ignored');
+  if (ignored) notice.inform(`Saved without these, which a ${extension} cannot hold: ${ignored}`);
+}
+
+export function start() {
+  for (const button of element('save-place', HTMLElement).querySelectorAll('button')) {
+    button.addEventListener('click', () => save(button.value, button.innerText).catch(notice.fail));
+  }
+}
