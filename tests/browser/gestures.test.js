@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { until } from './harness.js';
+import { IS_FIREFOX, until } from './harness.js';
 import { scenario } from './suite.js';
 
 const START = 're=-0.5&im=0&span=3&iterations=50&cycle=20';
@@ -31,7 +31,12 @@ scenario('drag, double-click and box zoom', async (viewer, page) => {
   await viewer.open(START);
   const dragged = await viewer.after(() => viewer.drag({ x: 100, y: 100 }, { x: 180, y: 140 }));
   assert.equal(place(dragged), '-1.5 0.5 3');
-  const clicked = await viewer.after(() => page.mouse.dblclick(240, 120, { delay: 1 }));
+
+  // Firefox's driver makes single clicks only.
+  const clicked = await viewer.after(() => (IS_FIREFOX
+    ? page.$eval('#picture', (canvas) =>
+      canvas.dispatchEvent(new MouseEvent('dblclick', { clientX: 240, clientY: 120 })))
+    : page.mouse.dblclick(240, 120)));
   assert.equal(place(clicked), '-1 0.5 1.5');
   const corners = [{ x: 220, y: 130 }, { x: 180, y: 190 }];
   const boxed = await viewer.after(() => viewer.dragBox(...corners));

@@ -28,12 +28,18 @@ export async function until(condition) {
   }
 }
 
-const FIREFOX = process.env.FIREFOX ?? '/usr/bin/firefox-esr';
+const CHROMIUM = { executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium') || undefined };
 
 /** The channel drives an ordinary Firefox by WebDriver BiDi, and not Playwright's patched one. */
-const [ENGINE, LAUNCH] = IS_FIREFOX
-  ? [firefox, { channel: 'moz-firefox', executablePath: FIREFOX }]
-  : [chromium, { executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium') || undefined }];
+const FIREFOX = {
+  channel: 'moz-firefox',
+  executablePath: process.env.FIREFOX ?? '/usr/bin/firefox-esr',
+
+  // Keeps it from fetching Mozilla's settings.
+  env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1' },
+  firefoxUserPrefs: { 'services.settings.server': 'data:,#remote-settings-dummy/v1' },
+};
+const [ENGINE, LAUNCH] = IS_FIREFOX ? [firefox, FIREFOX] : [chromium, CHROMIUM];
 
 export const launchBrowser = () => ENGINE.launch({ ...LAUNCH, timeout: TIMEOUT_MS });
 
