@@ -16,8 +16,6 @@ export class Unavailable extends Error {}
 /** The daemon cannot accept a parameter, which the message names. */
 export class Refused extends Error {}
 
-export class NotFound extends Error {}
-
 /** The least that the network has added to a reply. It expires, since laptops change networks. */
 export let latencyMs = 0;
 let latencyExpiry = 0;
@@ -155,6 +153,5 @@ async function failureOf(response) {
   const { status } = response;
   const { detail = `The server answered ${status}.` } = await response.json().catch(() => ({}));
   if ([502, 503, 504].includes(status)) return new Unavailable(detail);
-  if ([400, 422].includes(status)) return new Refused(detail);
-  return status === 404 ? new NotFound(detail) : new Error(detail);
+  return [400, 422].includes(status) ? new Refused(detail) : new Error(detail);
 }
