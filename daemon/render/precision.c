@@ -65,7 +65,8 @@ struct variant precision_variant(const struct view *view, enum precision precisi
 {
     return (struct variant){
         formula_kind_of(&view->formula),
-        precision == PRECISION_PERTURB ? METHOD_PERTURBATION : METHOD_DIRECT,
-        precision == PRECISION_F32 ? NUMBER_F32 : NUMBER_F64,
+        precision == PRECISION_PERTURB || precision == PRECISION_PERTURB32 ? METHOD_PERTURBATION
+                                                                           : METHOD_DIRECT,
+        precision == PRECISION_F32 || precision == PRECISION_PERTURB32 ? NUMBER_F32 : NUMBER_F64,
     };
 }

@@ -4,7 +4,14 @@
 #include "kernels/fractal/iteration.h"
 #include "view/view.h"
 
-enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_PERTURB };
+enum precision {
+    PRECISION_AUTO,
+    PRECISION_F32,
+    PRECISION_F64,
+    PRECISION_PERTURB,
+    PRECISION_PERTURB32,
+    PRECISION_FAST,
+};
 
 /* The fastest arithmetic that gets every stable sample right, with that many along a pixel's side.
  */
