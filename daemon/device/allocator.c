@@ -112,16 +112,52 @@ struct block *allocator_take_host(struct allocator *allocator, size_t bytes)
     return block ? block : take_new(&allocator->host, block_size(bytes));
 }
 
+static struct block *take_new_host(struct pool *pool, size_t size)
+{
+    uint64_t held = pool->bytes - pool->spare_bytes;
+    if (held + size > OUTPUT_LIMIT)
+        return NULL;
+    trim(pool, OUTPUT_LIMIT - held - size);
+    return take_new(pool, size);
+}
+
 struct block *allocator_take_output(struct allocator *allocator, size_t bytes)
+{
+    struct block *block = take_spare(&allocator->host, block_size(bytes));
+    return block ? block : take_new_host(&allocator->host, block_size(bytes));
+}
+
+struct block *allocator_take_upload(struct allocator *allocator, size_t bytes)
 {
     struct pool *pool = &allocator->host;
     size_t size = block_size(bytes);
-    uint64_t held = pool->bytes - pool->spare_bytes;
+    /* Slow senders must leave some for outputs. */
+    if (size > 2 * LARGE_BLOCK || pool->bytes + size > pool->spare_bytes + OUTPUT_LIMIT / 2)
+        return NULL;
     struct block *block = take_spare(pool, size);
-    if (block || held + size > OUTPUT_LIMIT)
-        return block;
-    trim(pool, OUTPUT_LIMIT - held - size);
-    return take_new(pool, size);
+    if (!block)
+        allocator->wanted_uploads |= size;
+    return block;
+}
+
+void allocator_restock(struct allocator *allocator)
+{
+    for (uint64_t sizes = atomic_exchange(&allocator->wanted_uploads, 0); sizes;
+         sizes &= sizes - 1) {
+        struct block *block = take_new_host(&allocator->host, sizes & -sizes);
+        if (block)
+            allocator_release(block);
+    }
+}
+
+static void dispose_block(struct blob *blob)
+{
+    allocator_release(blob->owner);
+}
+
+struct blob *allocator_wrap(struct block *block, size_t bytes, struct error *error)
+{
+    return blob_wrap(block->data, bytes, dispose_block, block, error);
 }
 
 struct block *allocator_find_mirror(struct allocator *allocator, const struct blob *blob)

@@ -35,6 +35,7 @@ struct allocator {
     struct pool device, host;
     LIST_HEAD(, block) mirrors; /* the most recently used first */
     uint64_t mirrored_bytes, mirror_limit, crowded_at;
+    _Atomic uint64_t wanted_uploads; /* sizes, which are powers of two, or-ed together */
 };
 
 void allocator_init(struct allocator *, const struct device *);
@@ -46,6 +47,14 @@ struct block *allocator_take_host(struct allocator *, size_t bytes);
 
 /* Host memory for an output, or NULL if slow readers already hold too much of it. */
 struct block *allocator_take_output(struct allocator *, size_t bytes);
+
+/* For any thread: a spare host block, or NULL. In that case allocator_restock makes one for the
+ * next time. At most 64 MiB. */
+struct block *allocator_take_upload(struct allocator *, size_t bytes);
+void allocator_restock(struct allocator *);
+
+/* Takes over a host block. */
+struct blob *allocator_wrap(struct block *, size_t bytes, struct error *);
 
 /* The block that holds a copy of the blob, or a part of one, or NULL if there is none yet. */
 struct block *allocator_find_mirror(struct allocator *, const struct blob *);

@@ -121,7 +121,8 @@ static void *cuda_allocate(size_t bytes)
 static void *cuda_allocate_host(size_t bytes)
 {
     void *memory;
-    return if_allocated(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), &memory);
+    return if_allocated(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped | cudaHostAllocPortable),
+                        &memory);
 }
 
 static void cuda_free(void *memory)

@@ -138,18 +138,13 @@ void piece_end_step(struct piece *piece, int code)
     }
 }
 
-static void dispose_output(struct blob *output)
-{
-    allocator_release(output->owner);
-}
-
 void piece_deliver(struct piece *piece, const void *from, size_t bytes)
 {
     if (piece_failed(piece))
         return;
     struct block *block =
         piece->device->host_memory ? NULL : allocator_take_output(piece->allocator, bytes);
-    piece->output = block ? blob_wrap(block->data, bytes, dispose_output, block, &piece->error)
+    piece->output = block ? allocator_wrap(block, bytes, &piece->error)
                           : blob_new(bytes, "part of the result", &piece->error);
     if (piece->output)
         piece_copy(piece, piece->output->data, from, bytes);

@@ -201,6 +201,11 @@ static void work(struct worker *worker)
 static void rest(struct worker *worker)
 {
     pthread_mutex_t *lock = &worker->scheduler->lock;
+    if (!worker->has_news && worker->allocator.wanted_uploads) {
+        pthread_mutex_unlock(lock);
+        allocator_restock(&worker->allocator);
+        pthread_mutex_lock(lock);
+    }
     if (!worker->has_news)
         clock_wait(&worker->woken, lock, TIDY_SECONDS);
     if (worker->has_news)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness import DEVICES, FAULTY_PROGRAM, array_of, operate, run
-from matrices import SANITIZED, ask, assert_same, normal, npy
+from matrices import CRAMPED_DEVICES, SANITIZED, ask, assert_same, normal, npy
 
 F32 = np.float32([[1, 2], [4, 6]])
 
@@ -95,6 +95,14 @@ def test_columns(daemon):
     assert_same(ask(daemon, "distance", a=table, b=np.zeros((1, 2)), columns="x,2").array(),
                 np.array([[0], [5], [np.nan]]))
     assert "delimited text" in ask(daemon, "distance", a=F32, columns="0").problem(400)
+
+
+def test_uploads_arrive_whole_in_memory_that_a_device_lends(start_daemon):
+    daemon = start_daemon(devices=CRAMPED_DEVICES[0], program=FAULTY_PROGRAM)
+    for seed in range(6):  # the first ones find none at hand
+        a, b = normal(seed, 300, 200 + seed), normal(seed + 9, 300, 200 + seed)
+        a.view(np.uint8)[:, 8 * seed:][:, :5] = list(b"\r\n--5")  # almost a delimiter
+        assert_same(ask(daemon, "saxpy", a=a, b=b).array(), a + b)
 
 
 def test_limits(start_daemon):

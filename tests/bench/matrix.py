@@ -89,7 +89,28 @@ def measure_search(bench, client, floor, probed):
         **phases_ms(client))
 
 
-def measure_product(bench, client, floor, side, target_ms):
+def measure_stored(bench, daemon, client, floor):
+    def timed(operation, a, **params):
+        size = client.fetch(f"/v1/{operation}", a, **params)
+        return (median_ms(lambda: client.fetch(f"/v1/{operation}", a, **params), 0.3),
+                median_ms(lambda: floor.fetch(f"/{size}", a), 0.2))
+
+    daemon.request("PUT", "/v1/matrices/corpus", a="random:1000000x128:1").ok()
+    for queries, target_ms in (1, 1.5), (1000, 25):
+        ms, http_ms = timed("distance", npy(uniform(queries, 128)), b="stored:corpus", k=10)
+        bench.report(f"k=10 for {queries:,} against a stored 1,000,000 × 128", ms,
+                     at_most=target_ms, HTTP=http_ms, **phases_ms(client))
+
+    a, b = uniform(100, 8192), uniform(8192, 8192, 1)
+    daemon.request("PUT", "/v1/matrices/weights", a="random:8192x8192").ok()
+    ms, http_ms = timed("matmul", npy(a), b="stored:weights")
+    numpy_ms = median_ms(lambda: a @ b, 0.1)
+    bench.report("100 × 8192 times a stored 8192 × 8192", ms,
+                 at_most=round(max(numpy_ms / 10, 1.3 * http_ms), 2), HTTP=http_ms, NumPy=numpy_ms,
+                 **phases_ms(client))
+
+
+def measure_product(bench, client, floor, side):
     a, b = uniform(side, side), uniform(side, side, 1)
 
     def kernel():
@@ -98,7 +119,7 @@ def measure_product(bench, client, floor, side, target_ms):
 
     ms, http_ms = upload_ms(client, floor, "matmul", {"a": a, "b": b})
     bench.report(f"matmul {side}, upload to last byte", ms,
-                 at_most=round(max(target_ms, 1.3 * http_ms), 1), HTTP=http_ms,
+                 at_most=round(1.3 * http_ms, 1), HTTP=http_ms,
                  PyTorch_host_to_host=torch_ms(bench, lambda: lambda: kernel()().cpu()),
                  cuBLAS=torch_ms(bench, kernel), NumPy=median_ms(lambda: a @ b, 0.1),
                  **phases_ms(client))
@@ -133,10 +154,11 @@ def run(bench):
                                                     stdin=pipe, stdout=pipe) as bare_server:
         client, floor = Client(daemon.port), Client(int(bare_server.stdout.readline()))
         measure_distance_request(bench, client, floor)
-        for side, target_ms in (1000, 6), (1500, 12), (2000, 20):
-            measure_product(bench, client, floor, side, target_ms)
+        for side in 1000, 1500, 2000:
+            measure_product(bench, client, floor, side)
         if bench.on_gpu:
             measure_search(bench, client, floor, probed)
+            measure_stored(bench, daemon, client, floor)
         else:
-            bench.skip("k=10 of 100,000 × 128", "needs a GPU")
+            bench.skip("k=10 of 100,000 × 128, and stored matrices", "needs a GPU")
     measure_stream(bench)

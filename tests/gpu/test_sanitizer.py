@@ -26,7 +26,8 @@ QUERIES = [
     f"movie?{SIZE}&span=1&seconds=1&fps=2",
     *(f"distance?{PAIR}&{more}" for more in [
         "metric=cosine", "metric=minkowski&p=3", "dtype=f64&metric=chebyshev", "k=5",
-        "k=200&dtype=f64"]),
+        "k=200&dtype=f64", "metric=dot&k=5", "metric=braycurtis", "metric=canberra"]),
+    "distance?a=random:1x5&b=random:40001x5:1&k=9",
     "distance?a=random:131x2&condensed=on&metric=haversine",
     "saxpy?a=random:33x31&b=random:33x31:1&dtype=f64",
 ]

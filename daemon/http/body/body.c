@@ -14,7 +14,7 @@ enum label { LABEL_OTHER, LABEL_MULTIPART, LABEL_FORM, LABEL_JSON };
 
 struct body {
     const char *file_param;
-    uint64_t size, max_upload;
+    uint64_t size, declared_size, max_upload;
     enum label label;
     struct fields fields;
     struct spool spool;
@@ -53,10 +53,11 @@ struct body *body_open(const struct body_rules *rules, const char *content_type,
     }
     *body = (struct body){
         .file_param = rules->file_param,
+        .declared_size = declared_size,
         .max_upload = rules->max_upload,
         .label = label_of(content_type),
         .fields = { .params = rules->params, .args = args, .max_text = rules->max_text },
-        .spool = { .folder = rules->folder, .max_disk = rules->max_disk },
+        .spool = { rules->folder, rules->max_disk, rules->scheduler },
     };
     if (body->label != LABEL_MULTIPART ||
         multipart_start(&body->multipart, content_type, &body->fields, &body->spool, error))
@@ -67,6 +68,7 @@ struct body *body_open(const struct body_rules *rules, const char *content_type,
 
 bool body_feed(struct body *body, const char *data, size_t size, struct error *error)
 {
+    body->spool.most_to_come = body->declared_size - MIN(body->size, body->declared_size);
     body->size += size;
     if (!check_size(body->size, body->max_upload, error))
         return false;

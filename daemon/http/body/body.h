@@ -11,6 +11,7 @@ struct body_rules {
     uint64_t max_upload, max_text;
     const char *folder; /* for what is too large for memory */
     uint64_t max_disk;
+    struct scheduler *scheduler; /* whose devices may read the files, or NULL */
 };
 
 /* `content_type` may be NULL, and `declared_size` 0. What is found is added to `args`. */

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define SCAN_BYTES 512
+
 /* Finds `key` in a header such as `form-data; name="a"`, and cuts its value to fit. */
 static bool find_attribute(const char *header, const char *key, char *value, size_t capacity)
 {
@@ -97,14 +99,29 @@ static bool continue_match(struct multipart *parser, const char **at, const char
     return parser->matched < parser->delimiter_size || end_part(parser, error);
 }
 
-/* The first CR that starts a delimiter, or might once more has arrived. memchr is several times as
- * quick as memmem. */
+/* Written so that it vectorises. It reads one byte past the block. */
+static bool has_line_end(const char *block)
+{
+    unsigned char found = 0;
+    for (int i = 0; i < SCAN_BYTES; i++)
+        found |= -(block[i] == '\r') & -(block[i + 1] == '\n');
+    return found;
+}
+
+/* The first CR that starts a delimiter, or might once more has arrived. In binary data one byte in
+ * 256 is a CR, but few blocks have a CRLF. */
 static const char *find_delimiter(const struct multipart *parser, const char *at, const char *end)
 {
-    for (; (at = memchr(at, '\r', (size_t)(end - at))); at++)
-        if (memcmp(at, parser->delimiter, MIN(parser->delimiter_size, (size_t)(end - at))) == 0)
-            break;
-    return at;
+    while (at < end) {
+        while (end - at > SCAN_BYTES && !has_line_end(at))
+            at += SCAN_BYTES;
+        const char *stop = at + MIN(end - at, SCAN_BYTES);
+        for (; (at = memchr(at, '\r', (size_t)(stop - at))); at++)
+            if (memcmp(at, parser->delimiter, MIN(parser->delimiter_size, (size_t)(end - at))) == 0)
+                return at;
+        at = stop;
+    }
+    return NULL;
 }
 
 static bool read_content(struct multipart *parser, const char **at, const char *end,

@@ -8,11 +8,16 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/memory.h"
 
 #define BUFFER_BYTES (64 * MIB) /* of address space: only what is written costs memory */
 #define HUGE_PAGE_BYTES (2 * MIB)
+#define PINNED_FROM_BYTES (128 * KIB)
+#define CACHE_LINE_BYTES 64
 
 /* Faulting fresh pages in takes longer than receiving their bytes, so a few buffers are reused. */
 static struct {
@@ -24,31 +29,54 @@ static struct {
 
 static _Atomic uint64_t spilled_bytes;
 
-static char *take_buffer(void)
-{
-    pthread_mutex_lock(&spares.lock);
-    char *buffer = spares.count ? spares.buffers[--spares.count] : NULL;
-    spares.wanted = true;
-    pthread_mutex_unlock(&spares.lock);
-    if (buffer)
-        return buffer;
-    buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer == MAP_FAILED)
-        return NULL;
-    madvise(buffer + HUGE_PAGE_BYTES, BUFFER_BYTES - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-    return buffer;
-}
-
-static void return_buffer(char *buffer, size_t filled)
+static void return_buffer(struct blob *buffer)
 {
     pthread_mutex_lock(&spares.lock);
     bool kept = spares.count < COUNT_OF(spares.buffers);
     if (kept)
-        spares.buffers[spares.count++] = buffer;
+        spares.buffers[spares.count++] = buffer->data;
     pthread_mutex_unlock(&spares.lock);
     if (!kept)
-        munmap(buffer, BUFFER_BYTES);
-    memory_release(filled);
+        munmap(buffer->data, BUFFER_BYTES);
+}
+
+/* Bytes that arrive in pinned memory need no further copy on their way to a GPU. */
+static struct blob *take_buffer(struct spool *spool)
+{
+    bool is_worth_pinning = spool->scheduler && spool->most_to_come >= PINNED_FROM_BYTES;
+    struct blob *pinned =
+        is_worth_pinning ? scheduler_upload_buffer(spool->scheduler, spool->most_to_come) : NULL;
+    if ((spool->is_pinned = pinned))
+        return pinned;
+
+    pthread_mutex_lock(&spares.lock);
+    char *buffer = spares.count ? spares.buffers[--spares.count] : NULL;
+    spares.wanted = true;
+    pthread_mutex_unlock(&spares.lock);
+    if (!buffer) {
+        buffer =
+            mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (buffer == MAP_FAILED)
+            return NULL;
+        madvise(buffer + HUGE_PAGE_BYTES, BUFFER_BYTES - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    }
+    return blob_wrap(buffer, BUFFER_BYTES, return_buffer, NULL, &(struct error){ 0 });
+}
+
+/* An ordinary store first reads its line from memory, and a GPU reads memory sooner than a
+ * cache. Avoiding both takes a tenth off a product that is uploaded. */
+static void copy_past_cache(char *to, const char *from, size_t size)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    done = MIN(-(uintptr_t)to % CACHE_LINE_BYTES, size);
+    memcpy(to, from, done);
+    for (size_t end = done + (size - done) / CACHE_LINE_BYTES * CACHE_LINE_BYTES; done < end;
+         done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, size - done);
 }
 
 void spool_trim(void)
@@ -65,11 +93,14 @@ static bool append_to_buffer(struct spool *spool, const void *data, size_t size)
     struct error no_room;
     if (spool->size + size > MIN(BUFFER_BYTES, memory_limit() / 8))
         return false;
-    if (!spool->buffer && !(spool->buffer = take_buffer()))
+    if (!spool->buffer && !(spool->buffer = take_buffer(spool)))
         return false;
-    if (!memory_reserve(size, "an upload", &no_room))
+    if (spool->size + size > spool->buffer->size || !memory_reserve(size, "an upload", &no_room))
         return false;
-    memcpy(spool->buffer + spool->size, data, size);
+    if (spool->is_pinned)
+        copy_past_cache((char *)spool->buffer->data + spool->size, data, size);
+    else
+        memcpy((char *)spool->buffer->data + spool->size, data, size);
     spool->size += size;
     return true;
 }
@@ -96,8 +127,9 @@ static bool spill(struct spool *spool, struct error *error)
     unlink(path);
 
     struct spool held = *spool;
-    *spool = (struct spool){ held.folder, held.max_disk, .fd = fd, .spilled = true };
-    bool moved = append_to_file(spool, held.buffer, held.size, error);
+    *spool =
+        (struct spool){ held.folder, held.max_disk, held.scheduler, .fd = fd, .spilled = true };
+    bool moved = !held.buffer || append_to_file(spool, held.buffer->data, held.size, error);
     spool_discard(&held);
     return moved;
 }
@@ -111,7 +143,8 @@ bool spool_write(struct spool *spool, const void *data, size_t size, struct erro
 
 static void dispose_buffer(struct blob *blob)
 {
-    return_buffer(blob->data, blob->size);
+    memory_release(blob->size);
+    blob_release(blob->owner);
 }
 
 static void dispose_file(struct blob *blob)
@@ -130,7 +163,7 @@ struct blob *spool_take(struct spool *spool, struct error *error)
             spool->size = 0;
         }
     } else if (spool->buffer) {
-        taken = blob_wrap(spool->buffer, spool->size, dispose_buffer, NULL, error);
+        taken = blob_wrap(spool->buffer->data, spool->size, dispose_buffer, spool->buffer, error);
         spool->buffer = NULL;
     } else {
         taken = blob_new(0, "an upload", error);
@@ -141,11 +174,14 @@ struct blob *spool_take(struct spool *spool, struct error *error)
 
 void spool_discard(struct spool *spool)
 {
-    if (spool->buffer)
-        return_buffer(spool->buffer, spool->size);
+    if (spool->buffer) {
+        memory_release(spool->size);
+        blob_release(spool->buffer);
+    }
     if (spool->spilled) {
         close(spool->fd);
         spilled_bytes -= spool->size;
     }
-    *spool = (struct spool){ .folder = spool->folder, .max_disk = spool->max_disk };
+    *spool =
+        (struct spool){ spool->folder, spool->max_disk, spool->scheduler, spool->most_to_come };
 }

@@ -1,16 +1,19 @@
 /* Collects an upload as it arrives: in memory while it is small, then in a file with no name. */
 #pragma once
 
-#include "base/blob.h"
+#include "scheduler/scheduler.h"
 
 struct spool {
     const char *folder;
     uint64_t max_disk; /* for all spools together */
 
+    struct scheduler *scheduler; /* which lends pinned memory, or NULL */
+    uint64_t most_to_come;       /* bytes from the next write on, or 0 if that is not known */
+
     /* Private, and zero at first. */
-    char *buffer;
+    struct blob *buffer;
     int fd;
-    bool spilled;
+    bool is_pinned, spilled;
     uint64_t size;
 };
 
