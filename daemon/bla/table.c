@@ -121,8 +121,9 @@ static struct blob *round_table(struct builder *builder, struct blob *f64_steps,
     return steps;
 }
 
-struct blob *bla_build(const struct reference_orbit *orbit, const struct iteration *iteration,
-                       uint32_t phase, uint32_t *gate, struct task *task, struct error *error)
+struct blob *bla_build(const struct reference_orbit *orbit, const struct orbit_value *folds,
+                       const struct iteration *iteration, uint32_t phase, uint32_t *gate,
+                       struct task *task, struct error *error)
 {
     struct blob *tree = bla_tree(orbit, task, error);
     if (!tree)
@@ -132,7 +133,7 @@ struct blob *bla_build(const struct reference_orbit *orbit, const struct iterati
         bla_arithmetic_of(iteration->variant),
         { iteration,
           phase,
-          { { orbit->points, orbit->extended_points }, { orbit->shape } },
+          { { orbit->points, orbit->extended_points, [ORBIT_FOLDS] = folds }, { orbit->shape } },
           tree->data },
     };
     *gate = find_gate(tree->data);

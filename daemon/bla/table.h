@@ -8,8 +8,9 @@
 
 /* Builds the table for the iteration's variant and bailout, and finds the orbit's gate. `phase` is
  * that of the orbit's first point. In both functions the task must have entered the host. */
-struct blob *bla_build(const struct reference_orbit *, const struct iteration *, uint32_t phase,
-                       uint32_t *gate, struct task *, struct error *);
+struct blob *bla_build(const struct reference_orbit *, const struct orbit_value *folds,
+                       const struct iteration *, uint32_t phase, uint32_t *gate, struct task *,
+                       struct error *);
 
 /* The points in the variant's number type, which is not f64. */
 struct blob *bla_round_points(const struct reference_orbit *, struct variant, struct task *,

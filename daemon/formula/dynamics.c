@@ -21,18 +21,6 @@ uint32_t formula_max_degree(const struct formula_program *formula)
     return most;
 }
 
-uint32_t formula_fold_columns(const struct formula_program *formula)
-{
-    uint32_t most = 0;
-    for (uint32_t phase = 0; phase < formula->count; phase++) {
-        const uint8_t *code = formula->steps[phase].code;
-        for (uint32_t i = 0, columns = 1; i < FORMULA_MAX_INSTRUCTIONS; i++)
-            if (code[i] & OP_ABS)
-                columns += i > 0, most = MAX(most, columns);
-    }
-    return most;
-}
-
 struct smoothing formula_smoothing(const struct formula_program *formula)
 {
     uint32_t phases = formula_phases(formula);

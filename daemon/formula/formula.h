@@ -6,6 +6,8 @@
 /* Room for any formula's spelling: an instruction is at most "absx absy negx negy store ". */
 #define FORMULA_TEXT_BYTES (FORMULA_MAX_STEPS * FORMULA_MAX_INSTRUCTIONS * 26)
 
+#define FORMULA_HELP "Such as burning-ship, tricorn:3 or opcodes; commas join the steps of a hybrid"
+
 /* A name stands for flags before a power and after it. */
 struct named_formula {
     const char *name, *title, *equation;

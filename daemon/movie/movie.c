@@ -200,7 +200,8 @@ static bool movie_run(const struct call *call, struct error *error)
     struct movie movie;
     if (!parse(&movie, call, error))
         return false;
-    bool done = reel_prepare(&movie.reel, call, error) && write_movie(&movie, error);
+    bool done = zoom_unskew(&movie.reel.zoom, call, error) &&
+                reel_prepare(&movie.reel, call, error) && write_movie(&movie, error);
     zoom_free(&movie.reel.zoom);
     return done;
 }

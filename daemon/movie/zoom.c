@@ -2,6 +2,7 @@
  * of the same words. */
 #include "movie/zoom.h"
 
+#include "render/unskew.h"
 #include "view/decimal.h"
 
 #define WORKING_BITS 128
@@ -87,6 +88,14 @@ bool zoom_parse(struct zoom *zoom, const struct args *args, const char *from_spa
         return true;
     picture_free(&zoom->last);
     return false;
+}
+
+bool zoom_unskew(struct zoom *zoom, const struct call *call, struct error *error)
+{
+    if (!unskew_resolve(&zoom->last, call->limits, call->task, error))
+        return false;
+    zoom->first.stretch = zoom->last.view.stretch;
+    return true;
 }
 
 void zoom_free(struct zoom *zoom)

@@ -14,6 +14,9 @@ bool zoom_parse(struct zoom *, const struct args *, const char *from_span, const
                 struct error *);
 void zoom_free(struct zoom *);
 
+/* With stretch=auto, every frame gets the last one's. */
+bool zoom_unskew(struct zoom *, const struct call *, struct error *);
+
 bool zoom_goes_out(const struct zoom *);
 
 /* Computes the one orbit that serves every picture from now on, if any needs one. The last

@@ -291,8 +291,9 @@ static bool make_tables(struct orbit *orbit, const struct orbit_builder *builder
                                        : bla_round_points(&points, variant, task, error)) &&
            (tables[ORBIT_EXTENDED] = blob_copy(points.extended_points,
                                                extended * sizeof(struct extended_point), error)) &&
-           (tables[ORBIT_BLA] = bla_build(&points, &spec->iteration, spec->start.phase,
-                                          &orbit->shape.gate, task, error));
+           (tables[ORBIT_BLA] =
+                bla_build(&points, builder->folds ? builder->folds->data : NULL, &spec->iteration,
+                          spec->start.phase, &orbit->shape.gate, task, error));
 }
 
 bool orbit_build(struct orbit *orbit, struct orbit_builder *builder, const struct orbit_spec *spec,

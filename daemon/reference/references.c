@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "formula/dynamics.h"
 #include "reference/cache.h"
 
 /* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
@@ -43,14 +44,6 @@ static bool is_axis_inside(const struct view *view)
                0;
 }
 
-static long highest_degree(const struct formula_program *formula)
-{
-    uint32_t highest = 0;
-    for (uint32_t phase = 0; phase < formula_phases(formula); phase++)
-        highest = MAX(highest, formula_degree(formula, phase));
-    return highest;
-}
-
 static struct orbit_spec spec_of(const struct view *view, const struct iteration *iteration,
                                  int kind)
 {
@@ -66,7 +59,7 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
 
     /* Only what has passed near 0, and so was raised to a power, needs all of a Julia view's bits.
      */
-    long degree = highest_degree(&view->formula);
+    long degree = formula_max_degree(&view->formula);
     if (kind == ORBIT_JULIA_ANCHOR) {
         spec.start.z = &view->anchor;
         spec.start.spare_bits = bits - bits / degree;

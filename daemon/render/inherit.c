@@ -48,7 +48,8 @@ static bool make_way(struct args *saved, const struct args *args, const struct l
     if (has_any(args, extent))
         remove_all(saved, extent);
     /* What was enough for the saved picture may make blocks of a finer one. */
-    if (has_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples", "julia")))
+    if (has_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples", "julia",
+                                    "formula", "stretch")))
         args_remove(saved, "precision");
     return true;
 }
@@ -82,7 +83,8 @@ static void make_way_for_colours(struct args *saved, const struct args *args)
         args_remove(saved, "strength");
     const struct arg *quantiles = args_find(saved, "quantiles");
     if (quantiles && strchr(quantiles->text, ',') &&
-        has_any(args, PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula")))
+        has_any(args,
+                PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula", "stretch")))
         args_remove(saved, "quantiles");
 }
 
@@ -122,7 +124,5 @@ bool inherit_location(struct args *merged, struct ignored *ignored, const struct
     done = done && add_missing(merged, args, error) && add_missing(merged, &saved.params, error);
     *ignored = saved.ignored;
     args_free(&saved.params);
-    if (done && has_any(merged, PARAM_CHOICES("formula", "stretch")))
-        return fail(error, STATUS_INVALID, "location: only unstretched z^2 + c can be drawn");
     return done;
 }

@@ -148,9 +148,9 @@ bool look_is_plain(const struct style *style)
            look->phase == 0 && !look->waves.count;
 }
 
-struct look look_of(const struct picture *picture, const struct formula_program *formula,
-                    enum product product)
+struct look look_of(const struct picture *picture, enum product product)
 {
+    const struct formula_program *formula = &picture->view.formula;
     const struct style *style = &picture->style;
     const struct look_style *given = &style->look;
     enum curve curve = style->coloring == COLORING_HISTOGRAM ? CURVE_LINEAR : style->curve;

@@ -35,7 +35,7 @@ bool look_parse(struct style *, const struct args *, struct error *);
 /* Whether the iteration's own launch can colour it. */
 bool look_is_plain(const struct style *);
 
-struct look look_of(const struct picture *, const struct formula_program *, enum product);
+struct look look_of(const struct picture *, enum product);
 
 /* Whether its `cycle` is a number of iterations. */
 bool coloring_counts(enum coloring);

@@ -163,7 +163,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .samples = samples,
     };
     if (product > PRODUCT_RAW || (has_colour && !look_is_plain(style))) {
-        scene.look = look_of(picture, &(struct formula_program){ 0 }, product);
+        scene.look = look_of(picture, product);
         scene.iteration.wants_derivative = look_wants_derivative(&scene.look);
         scene.product = PRODUCT_RAW;
         scene.samples = 1;

@@ -119,6 +119,9 @@ static bool find_place(struct place *place, struct args *texts, const struct pic
         .iterations = picture->style.iterations ? picture->style.iterations : ample,
         .rotate = view->rotate_degrees,
         .flip = view->flip,
+        .stretch_octaves = view->stretch.octaves,
+        .stretch_angle = view->stretch.degrees,
+        .formula = view->formula,
     };
     return true;
 }
@@ -145,6 +148,8 @@ static bool list_rest(struct args *rest, const struct picture *picture, struct e
         }
     remove_all(rest, PARAM_CHOICES("format", "re", "im", "span", "zoom", "iterations", "rotate",
                                    "flip", "anchor", "precision", "shortcuts"));
+    if (!picture->view.stretch_is_auto)
+        args_remove(rest, "stretch");
     if (has_square_pixels(&picture->view))
         args_remove(rest, "bbox");
     return true;

@@ -3,6 +3,7 @@
 #include "render/auto.h"
 #include "render/image_file.h"
 #include "render/report.h"
+#include "render/unskew.h"
 
 #define PROBE_SHARE 0.1 /* of the progress bar */
 #define ORBIT_SHARE 0.2
@@ -48,6 +49,8 @@ static bool draw(struct picture *picture, const struct encoding *encoding, const
         picture->style.samples = 1;
     double median = NAN;
     task_stage(task, PROBE_SHARE);
+    if (!unskew_resolve(picture, call->limits, task, error))
+        return false;
     if ((has_colour || !picture->style.iterations) &&
         !auto_resolve(picture, call->limits, task, &median, error))
         return false;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/formula.h"
+
 static const char *precision_name(const struct picture *picture)
 {
     return params_find(PARAM_TABLES(style_params), "precision")
@@ -43,10 +45,23 @@ static void put_table(FILE *query, const struct param *table, const struct args 
         bool is_centre = strcmp(param->name, "re") == 0 || strcmp(param->name, "im") == 0;
         bool is_replaced = (has_bbox && (is_span || is_centre)) || (is_span && has_zoom);
         bool is_resolved = param->fallback && strcmp(param->fallback, "auto") == 0;
-        const char *value = arg ? arg->text : is_replaced ? NULL : param->fallback;
-        if (value && !is_resolved)
+        bool is_formula = strcmp(param->name, "formula") == 0;
+        bool goes_unsaid = is_replaced || strcmp(param->name, "stretch") == 0;
+        const char *value = arg ? arg->text : goes_unsaid ? NULL : param->fallback;
+        if (value && !is_resolved && !is_formula)
             put_pair(query, param->name, value);
     }
+}
+
+static void put_formula(FILE *query, const struct formula_program *formula)
+{
+    char text[FORMULA_TEXT_BYTES];
+    if (formula_is_quadratic(formula))
+        return;
+    formula_print(formula, text);
+    for (char *space = text; (space = strchr(space, ' '));)
+        *space = '+';
+    fprintf(query, "&formula=%s", text);
 }
 
 /* Only what is not as by default, so that a plain picture's query stays short. */
@@ -70,6 +85,7 @@ char *report_query(const struct picture *picture, bool is_16_bit)
     if (!query)
         return NULL;
     put_table(query, view_params, &picture->args);
+    put_formula(query, &picture->view.formula);
     fprintf(query, "&iterations=%" PRIu64 "&precision=%s", picture->style.iterations,
             precision_name(picture));
     put_pair(query, "cycle", spell(picture->style.cycle).text);
@@ -99,7 +115,11 @@ void report_headers(struct result_info *info, const struct picture *picture, dou
     int length = snprintf(value, size, "iterations=%" PRIu64 ", precision=%s",
                           picture->style.iterations, precision_name(picture));
     if (cycle) /* an array has no colours, so it is not probed for one alone */
-        snprintf(value + length, size - length, ", cycle=%s%s%s", quote, spell(cycle).text, quote);
+        length += snprintf(value + length, size - length, ", cycle=%s%s%s", quote,
+                           spell(cycle).text, quote);
+    if (picture->view.stretch_is_auto)
+        snprintf(value + length, size - length, ", stretch=\"%s\"",
+                 args_find(&picture->args, "stretch")->text);
     if (!isnan(median)) {
         info->headers[1].name = "Mandeld-Probe";
         snprintf(info->headers[1].value, sizeof info->headers[1].value, "median=%.3f", median);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/formula.h"
 #include "render/auto.h"
 #include "render/render.h"
 #include "render/report.h"
@@ -40,6 +41,7 @@ static const struct param map_params[] = {
 
 static const struct param julia_params[] = {
     { "julia", PARAM_TEXT, .help = "re,im: map the Julia set of this c" },
+    { "formula", PARAM_TEXT, .fallback = "mandelbrot", .help = FORMULA_HELP },
     { 0 },
 };
 

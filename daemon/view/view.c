@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "formula/dynamics.h"
+#include "formula/formula.h"
+
 #define SPAN_BITS 64
 #define SPARE_BITS 84   /* below the span: 20 to reach a pixel, and 64 more */
 #define GUARD_BITS 42   /* of those, which text need not hold */
@@ -11,7 +14,7 @@
 #define BITS_A_DIGIT 3.33
 
 struct wording {
-    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia;
+    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *stretch;
     uint64_t width, height;
     double rotate;
     bool flip;
@@ -32,9 +35,12 @@ const struct param view_params[] = {
     { "rotate", PARAM_REAL, FIELD(rotate), "0", .min = -INFINITY,
       .help = "Degrees by which each pixel's offset from the centre turns anticlockwise" },
     { "flip", PARAM_SWITCH, FIELD(flip), "off", .help = "Mirror top to bottom, before rotating" },
+    { "stretch", PARAM_TEXT, FIELD(stretch), "1,0",
+      .help = "S,ANGLE: offsets grow S times along ANGLE and shrink across it; auto undoes skew" },
     { "anchor", PARAM_TEXT, FIELD(anchor),
       .help = "re,im of the reference orbit at depth; views that share it share the orbit" },
     { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: draw the Julia set of this c" },
+    { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
     { 0 },
 };
 
@@ -42,14 +48,16 @@ const struct param view_params[] = {
     (view)->centre.re, (view)->centre.im, (view)->anchor.re, (view)->anchor.im, (view)->julia.re, \
         (view)->julia.im
 
-/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. A Julia set needs
- * twice as many, because its detail near 0 is the square root of detail near c. */
+/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. A Julia set of
+ * degree d needs d times as many, because its detail near 0 is the d-th root of detail near c. */
 static mpfr_prec_t precision_for(const struct view *view, mpfr_srcptr span)
 {
-    uint64_t bits = MAX(-mpfr_get_exp(span), 0) + SPARE_BITS, step = 64;
+    uint64_t bits = MAX(-mpfr_get_exp(span), 0) + lround(fabs(view->stretch.octaves)) + SPARE_BITS;
+    uint64_t step = 64;
     while (step * 16 <= bits)
         step *= 2;
-    return (mpfr_prec_t)(divide_up(bits, step) * step) * (view->is_julia ? 2 : 1);
+    return (mpfr_prec_t)(divide_up(bits, step) * step) *
+           (view->is_julia ? formula_max_degree(&view->formula) : 1);
 }
 
 static void set_precision(struct view *view, mpfr_prec_t bits)
@@ -90,6 +98,25 @@ static bool parse_point(struct point *point, const char *name, const char *text,
 {
     return decimals_parse((mpfr_ptr[]){ point->re, point->im }, 2, text, name, "two numbers: re,im",
                           limits, error);
+}
+
+static bool parse_stretch(struct view *view, const char *text, const struct limits *limits,
+                          struct error *error)
+{
+    if ((view->stretch_is_auto = strcasecmp(text, "auto") == 0))
+        return true;
+    MPFR_DECL_INIT(factor, SPAN_BITS);
+    MPFR_DECL_INIT(angle, SPAN_BITS);
+    if (!decimals_parse((mpfr_ptr[]){ factor, angle }, 2, text, "stretch",
+                        "auto, or two numbers: S,ANGLE", limits, error))
+        return false;
+    double times = mpfr_get_d(factor, MPFR_RNDN), degrees = mpfr_get_d(angle, MPFR_RNDN);
+    if (!(times >= 1 / VIEW_MAX_STRETCH && times <= VIEW_MAX_STRETCH && isfinite(degrees)))
+        return fail(error, STATUS_INVALID,
+                    "stretch needs a factor from %g to %g and a finite angle, not '%.64s'",
+                    1 / VIEW_MAX_STRETCH, VIEW_MAX_STRETCH, text);
+    view->stretch = (struct stretch){ log2(times), degrees };
+    return true;
 }
 
 static bool parse_centre_and_span(struct view *view, const struct wording *wording,
@@ -158,12 +185,23 @@ static bool check_reach(const struct view *view, const struct wording *wording, 
     return true;
 }
 
-static bool is_near(mpfr_srcptr anchor, mpfr_srcptr centre, mpfr_srcptr span)
+static double spans_between(mpfr_srcptr anchor, mpfr_srcptr centre, mpfr_srcptr span)
 {
     MPFR_DECL_INIT(spans, SPAN_BITS);
     mpfr_sub(spans, anchor, centre, MPFR_RNDN);
     mpfr_div(spans, spans, span, MPFR_RNDN);
-    return mpfr_cmpabs_ui(spans, ANCHOR_REACH) <= 0;
+    return mpfr_get_d(spans, MPFR_RNDA);
+}
+
+/* As it is seen in the picture. */
+static bool anchor_is_near(const struct view *view)
+{
+    double x = spans_between(view->anchor.re, view->centre.re, view->span_y);
+    double y = spans_between(view->anchor.im, view->centre.im, view->span_y);
+    struct stretch stretch = view_stretch_in_plane(view);
+    if (stretch.octaves != 0)
+        stretch_apply((struct stretch){ -stretch.octaves, stretch.degrees }, &x, &y);
+    return fabs(x) <= ANCHOR_REACH && fabs(y) <= ANCHOR_REACH;
 }
 
 static bool parse_anchor(struct view *view, const char *text, const struct limits *limits,
@@ -171,8 +209,7 @@ static bool parse_anchor(struct view *view, const char *text, const struct limit
 {
     if (text && !parse_point(&view->anchor, "anchor", text, limits, error))
         return false;
-    if (!text || !is_near(view->anchor.re, view->centre.re, view->span_y) ||
-        !is_near(view->anchor.im, view->centre.im, view->span_y)) {
+    if (!text || !anchor_is_near(view)) {
         mpfr_set(view->anchor.re, view->centre.re, MPFR_RNDN);
         mpfr_set(view->anchor.im, view->centre.im, MPFR_RNDN);
     }
@@ -190,6 +227,9 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
                            .height = wording.height,
                            .rotate_degrees = wording.rotate,
                            .flip = wording.flip };
+    if (!formula_parse(wording.formula, &view->formula, error) ||
+        !parse_stretch(view, wording.stretch, limits, error))
+        return false;
     mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
     bool parsed =
         (wording.bbox ? parse_bbox(view, wording.bbox, limits, error)

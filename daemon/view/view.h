@@ -7,6 +7,7 @@
 #include "view/decimal.h"
 
 #define VIEW_MAX_SIDE (1 << 20)
+#define VIEW_MAX_STRETCH 1e9
 
 struct point {
     mpfr_t re, im;
@@ -38,10 +39,10 @@ struct view {
     double rotate_degrees;
     bool flip;
     struct stretch stretch;
-    bool stretch_is_auto; /* and is none until unskew_resolve */
+    bool stretch_is_auto; /* then it is none until unskew_resolve */
 };
 
-/* re, im, span, zoom, bbox, width, height, rotate, flip, anchor and julia. */
+/* re, im, span, zoom, bbox, width, height, rotate, flip, stretch, anchor, julia and formula. */
 extern const struct param view_params[];
 
 /* The view needs view_free only if this succeeds. */

@@ -68,16 +68,14 @@ KERNEL_FN struct raw_sample raw_sample_of(const struct scene *scene, const struc
     if (!scene->iteration.wants_derivative)
         return raw;
 
-    const struct camera *camera = &scene->camera;
-    double out_x = x * escape->dx + y * escape->dy, out_y = y * escape->dx - x * escape->dy;
-    double right = out_x * camera->right_x + out_y * camera->right_y;
-    double down = -(out_x * camera->up_x + out_y * camera->up_y);
-    double steepness = sqrt(right * right + down * down);
+    double right, up;
+    sample_gradient(&scene->camera, escape, size, &right, &up);
+    double steepness = sqrt(right * right + up * up);
     if (steepness > 0 && steepness < INFINITY) {
         float distance = (float)(size * log_size * M_LN2 / steepness);
         distance = clampf(distance, RAW_NEAREST, RAW_FARTHEST);
         raw.de_x = distance * (float)(right / steepness);
-        raw.de_y = distance * (float)(down / steepness);
+        raw.de_y = distance * (float)(-up / steepness);
     }
     return raw;
 }

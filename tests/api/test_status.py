@@ -123,7 +123,7 @@ def test_every_route_keeps_to_the_document(daemon, document):
     contract = Contract(daemon, document)
     call = contract.call
     for path in ["/", "/healthz", "/readyz", "/metrics", "/v1/openapi.json", "/v1/devices",
-                 "/v1/palettes"]:
+                 "/v1/palettes", "/v1/formulas"]:
         call(200, "get", path)
     call(200, "get", "/{file}", file="index.html")
 

@@ -1,9 +1,10 @@
-/* Operations whose result is the reply, and the palettes that they offer. */
+/* Operations whose result is the reply, and the palettes and formulas that they offer. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "base/version.h"
+#include "formula/formula.h"
 #include "http/exchange/reply.h"
 #include "http/exchange/reply_result.h"
 #include "http/exchange/router.h"
@@ -20,6 +21,14 @@
     "\"properties\":{\"name\":{\"type\":\"string\"},\"colors\":{\"type\":\"array\","        \
     "\"items\":{\"type\":\"string\",\"pattern\":\"^[0-9a-f]{6}$\"}}}}}}}"
 
+#define FORMULAS_SCHEMA                                                                   \
+    "{\"type\":\"object\",\"required\":[\"formulas\"],\"properties\":{\"formulas\":{"     \
+    "\"type\":\"array\",\"items\":{\"type\":\"object\",\"required\":[\"name\",\"title\"," \
+    "\"equation\",\"view\"],\"properties\":{\"name\":{\"type\":\"string\"},"              \
+    "\"title\":{\"type\":\"string\"},\"equation\":{\"type\":\"string\"},"                 \
+    "\"view\":{\"type\":\"object\",\"required\":[\"re\",\"im\",\"span\",\"flip\"],"       \
+    "\"properties\":{\"re\":{\"type\":\"string\"},\"im\":{\"type\":\"string\"},"          \
+    "\"span\":{\"type\":\"string\"},\"flip\":{\"enum\":[\"on\",\"off\"]}}}}}}}}"
 static bool operate(struct request *request, struct error *error)
 {
     return matrices_resolve(request->site->jobs, &request->args, error) &&
@@ -96,6 +105,33 @@ static bool reply_palettes(struct request *request, struct error *error)
     return reply_blob(request, 200, CONTENT_JSON, json_finish(&json, error), error);
 }
 
+static void put_formula(struct json *json, const struct named_formula *formula)
+{
+    json_object(json, NULL);
+    json_string(json, "name", formula->name);
+    json_string(json, "title", formula->title);
+    json_string(json, "equation", formula->equation);
+    json_object(json, "view");
+    json_string(json, "re", formula->re);
+    json_string(json, "im", formula->im);
+    json_string(json, "span", formula->span);
+    json_string(json, "flip", formula->flip ? "on" : "off");
+    json_object_end(json);
+    json_object_end(json);
+}
+
+static bool reply_formulas(struct request *request, struct error *error)
+{
+    struct json json = json_start();
+    json_object(&json, NULL);
+    json_array(&json, "formulas");
+    for (const struct named_formula *formula = named_formulas; formula->name; formula++)
+        put_formula(&json, formula);
+    json_array_end(&json);
+    json_object_end(&json);
+    return reply_blob(request, 200, CONTENT_JSON, json_finish(&json, error), error);
+}
+
 #define TILE_ROUTE(path, handle, summary)                                                    \
     {                                                                                        \
         METHOD_GET, path, summary, handle,                                                   \
@@ -113,5 +149,8 @@ const struct route operation_routes[] = {
     TILE_ROUTE("/v1/tiles/{z}/{x}/{y}.png", reply_tile, NULL),
     { METHOD_GET, "/v1/palettes", "List the named palettes", reply_palettes, .pace = PACE_INSTANT,
       .answers = { { 200, "The palettes", CONTENT_JSON, PALETTES_SCHEMA } } },
+    { METHOD_GET, "/v1/formulas", "List the named formulas, each with a view of its whole set",
+      reply_formulas, .pace = PACE_INSTANT,
+      .answers = { { 200, "The formulas", CONTENT_JSON, FORMULAS_SCHEMA } } },
     { 0 },
 };

@@ -1,0 +1,142 @@
+/* What a view shows is its image under the first n iterations, once that has grown to the size of
+ * the set. There shapes are round, so the view is skewed as the Jacobian J = dz/dc is. A step of
+ * the usual formulas only turns, scales and mirrors, which leaves J's skew alone: it comes from
+ * adding c, and so from the few steps at which J is small. The stretch that undoes it has the
+ * factor √(σ₁/σ₂), of J's singular values, along the direction that J lengthens least. */
+#include "render/unskew.h"
+
+#include "kernels/cpu/host_orbit.h"
+#include "reference/references.h"
+
+/* J is taken where it has made one sample of so many across the view as large as the set. */
+#define SIDE 60
+#define POINTS_A_SIDE 5
+
+#define FIRST_LIMIT 4096
+#define LAST_LIMIT (UINT64_C(1) << 24)
+#define GROWTH 8
+
+/* Skews are averaged as vectors: log₂ of the factor, at twice the direction's angle. */
+struct skews {
+    double x, y;
+    int count;
+};
+
+struct survey {
+    struct skews outside, inside;
+    bool is_undecided;
+};
+
+static void add_skew(struct skews *skews, const struct host_orbit *orbit)
+{
+    int32_t exponent = MAX(orbit->by_x.exponent, orbit->by_y.exponent);
+    struct floatexp a = floatexp_at(orbit->by_x, exponent), b = floatexp_at(orbit->by_y, exponent);
+    double x = floatexp_norm(b) - floatexp_norm(a), y = -2 * (a.x * b.x + a.y * b.y);
+    double difference = hypot(x, y); /* σ₁² − σ₂² */
+    double largest_squared = (floatexp_norm(a) + floatexp_norm(b) + difference) / 2;
+    double octaves = log2(largest_squared / fabs(a.x * b.y - a.y * b.x)) / 2;
+    if (difference > 0 && isfinite(octaves))
+        skews->x += octaves * x / difference, skews->y += octaves * y / difference;
+    skews->count++;
+}
+
+static bool follow_point(struct survey *survey, const struct scene *scene, int column, int row,
+                         struct task *task, struct error *error)
+{
+    double x, y;
+    struct host_orbit orbit;
+    camera_locate(&scene->camera, column, row, &x, &y);
+    host_orbit_start(&orbit, scene, x, y);
+    bool has_grown = false;
+    for (bool goes_on = true; goes_on && !has_grown;) {
+        if (!task_host_turn(task, error))
+            return false;
+        goes_on = host_orbit_run(&orbit);
+        has_grown = MAX(orbit.by_x.exponent, orbit.by_y.exponent) >= 0;
+    }
+    bool is_outside = has_grown || orbit.has_escaped;
+    add_skew(is_outside ? &survey->outside : &survey->inside, &orbit);
+    survey->is_undecided = !is_outside && !orbit.is_inside;
+    return true;
+}
+
+/* Unless this is the last limit, it gives up at the first point that needs a higher one. */
+static bool take_survey(struct survey *survey, const struct picture *picture, uint64_t limit,
+                        bool is_last, struct task *task, struct error *error)
+{
+    struct picture coarse = *picture;
+    coarse.view.width = coarse.view.height = SIDE;
+    coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
+                                   .precision = PRECISION_PERTURB, .shortcuts = true };
+    struct scene scene = picture_scene(&coarse, PRODUCT_DISTANCE);
+    struct references references;
+    if (!references_prepare(&references, task, &coarse.view, &scene.iteration, error))
+        return false;
+    scene.reference = references.reference;
+    for (int i = 0; i < REFERENCE_TABLES; i++)
+        scene.reference.tables[i] = references.tables[i] ? references.tables[i]->data : NULL;
+
+    *survey = (struct survey){ 0 };
+    const int spacing = SIDE / POINTS_A_SIDE;
+    bool entered = task_host_enter(task, error), done = entered;
+    for (int i = 0; done && i < POINTS_A_SIDE * POINTS_A_SIDE; i++) {
+        done = follow_point(survey, &scene, i % POINTS_A_SIDE * spacing + spacing / 2,
+                            i / POINTS_A_SIDE * spacing + spacing / 2, task, error);
+        if (survey->is_undecided && !is_last)
+            break;
+    }
+    if (entered)
+        task_host_leave(task);
+    references_release(&references);
+    return done;
+}
+
+/* Its angle is the plane's. */
+static bool find_stretch(struct stretch *stretch, const struct picture *picture,
+                         const struct limits *limits, struct task *task, struct error *error)
+{
+    uint64_t given = picture->style.iterations;
+    uint64_t last = given ? given : MIN(LAST_LIMIT, limits->max_iterations);
+    struct survey survey = { .is_undecided = true };
+    for (uint64_t limit = given ? given : FIRST_LIMIT; survey.is_undecided; limit *= GROWTH) {
+        if (!take_survey(&survey, picture, MIN(limit, last), limit >= last, task, error))
+            return false;
+        survey.is_undecided &= limit < last;
+    }
+    struct skews skews = survey.outside.count ? survey.outside : survey.inside;
+    stretch->octaves = fmin(hypot(skews.x, skews.y) / skews.count, log2(VIEW_MAX_STRETCH));
+    stretch->degrees = atan2(skews.y, skews.x) * (90 / M_PI);
+    return true;
+}
+
+/* A wrong angle is magnified by the square of the factor, so it needs more places than that has. */
+static void spell(char *text, size_t size, struct stretch in_plane, double rotate_degrees)
+{
+    double factor = exp2(in_plane.octaves), places = pow(10, ceil(2 * log10(factor)) + 1);
+    double degrees = remainder(in_plane.degrees - remainder(rotate_degrees, 180), 180);
+    degrees = factor < 1.0005 ? 0 : round(degrees * places) / places + 0;
+    snprintf(text, size, "%.*f,%.15g", factor < 1.0005 || factor > 1000 ? 0 : 3, factor, degrees);
+}
+
+bool unskew_resolve(struct picture *picture, const struct limits *limits, struct task *task,
+                    struct error *error)
+{
+    if (!picture->view.stretch_is_auto)
+        return true;
+    struct stretch stretch = { 0 };
+    if (!formula_is_quadratic(&picture->view.formula) && !view_is_far_out(&picture->view) &&
+        !find_stretch(&stretch, picture, limits, task, error))
+        return false;
+
+    char text[64];
+    struct view view;
+    spell(text, sizeof text, stretch, picture->view.rotate_degrees);
+    args_remove(&picture->args, "stretch");
+    if (!args_add(&picture->args, "stretch", text, error) ||
+        !view_parse(&view, &picture->args, limits, error))
+        return false;
+    view_free(&picture->view);
+    picture->view = view;
+    picture->view.stretch_is_auto = true;
+    return true;
+}
