@@ -9,7 +9,7 @@
 #define DEFAULT_LIGHT 135
 
 /* What cycle=auto stands for where the value is not a count. */
-#define DISTANCE_CYCLE 12   /* all the octaves of distance_value */
+#define DISTANCE_CYCLE 16   /* octaves: a little more than distance_value has */
 #define HISTOGRAM_CYCLE 100 /* per cent */
 #define GRADIENT_CYCLE 256
 

@@ -28,14 +28,15 @@ KERNEL_FN float raw_distance(const struct raw_sample *raw)
  * below a pixel, where the estimate is unrelated from one sample to the next and would be noise. */
 KERNEL_FN float distance_value(const struct look *look, const struct raw_sample *raw)
 {
-    const float coarsest = 0x1p-5f, finest = 0x1p-17f;
+    const float coarsest = 0x1p-5f, finest = 0x1p-19f;
     return portable_log2f(1 + coarsest / (raw_distance(raw) / look->rows + finest));
 }
 
 /* ---- Histogram ---- */
 
 /* The percentage of the view that is below this smooth value: linear between the quantiles, and
- * beyond the outer ones. */
+ * beyond the outer ones. It counts from the median, so that the highest values, which are the
+ * picture's subject, get the bright middle of a palette and stand out from the interior. */
 KERNEL_FN float percentile_of(const struct look *look, struct float_pair value)
 {
     uint32_t below = 0;
@@ -45,7 +46,7 @@ KERNEL_FN float percentile_of(const struct look *look, struct float_pair value)
             below += step;
     float width = pair_difference(look->quantiles[below + 1], look->quantiles[below]);
     float part = width > 0 ? pair_difference(value, look->quantiles[below]) / width : 0;
-    return ((float)below + part) * 100 / (float)(look->quantile_count - 1);
+    return ((float)below + part) * 100 / (float)(look->quantile_count - 1) - 50;
 }
 
 /* ---- Stripes ---- */
@@ -60,7 +61,8 @@ KERNEL_FN float percentile_of(const struct look *look, struct float_pair value)
  * negative or its supplement, which leaves cos(2·arg z) as it is.
  *
  * arg z changes by ln|z| / distance from one sample to the next. Stripes that are too fine for the
- * samples fade to their troughs' level, which draws the filaments that they gather around. */
+ * samples give way to a constant, which draws the filaments that they gather around. They also fade
+ * beyond a 32nd of the image's height, or 32 pixels if that is more, and leave open ground calm. */
 KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample *raw)
 {
     float harmonic = look->is_quadratic ? 1 : 2, turns = harmonic * turns_of(raw->x, raw->y);
@@ -76,7 +78,9 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
         radians_a_sample *= degree;
         s += portable_log2f(degree);
     }
-    return sum + 1.5f / (1 + 4 * raw_distance(raw) / (float)look->samples);
+    float pixels = raw_distance(raw) / (float)look->samples;
+    float reaches = pixels / clampf(look->rows / (float)look->samples / 32, 32, INFINITY);
+    return sum / (1 + reaches * reaches) + 1.5f / (1 + 4 * pixels);
 }
 
 /* ---- The gradient of the smooth value, as Kalles Fraktaler measures it ---- */

@@ -74,9 +74,9 @@ def test_an_interior_colour_changes_nothing_else(daemon, style):
 
 def test_distance_is_alike_at_every_depth_and_size(daemon):
     orbits = Orbits()
-    octaves = np.log2(1 + 2**-5 / (abs(orbits.de) / 48 + 2**-17))
+    octaves = np.log2(1 + 2**-5 / (abs(orbits.de) / 48 + 2**-19))
     assert_near(draw(daemon, coloring="distance", palette="gray")[..., 0],
-                gray(np.sqrt(octaves / 12)), orbits.escaped, 2e-5)
+                gray(np.sqrt(octaves / 16)), orbits.escaped, 2e-5)
 
     # Around i, the set repeats itself every 8 steps of |4 + 4i| and its eighth of a turn.
     shallow, deep = (draw(daemon, SPIRAL, coloring="distance", zoom=2**(20 * k)) for k in (1, 60))
@@ -92,7 +92,7 @@ def test_histogram_gives_each_colour_an_equal_area(daemon, view):
     escaped = ~np.isnan(smooth)
     rank = smooth[escaped].argsort().argsort() / escaped.sum()
     got = draw(daemon, view, coloring="histogram", palette="gray")[escaped][:, 0]
-    assert np.quantile(abs(got - gray(rank)), 0.99) < 0.04
+    assert np.quantile(abs(got - gray(rank - 0.5)), 0.99) < 0.04
 
 
 def test_quantiles_can_be_given(daemon):
@@ -103,7 +103,8 @@ def test_quantiles_can_be_given(daemon):
 
 
 def test_stripes_follow_the_angle_and_have_no_seams(daemon):
-    view = dict(bbox="0.5,0.2,1.5,0.21", width=4000, height=1, palette="gray", cycle=100)
+    view = dict(re=1, im=-4.8, span=10, width=4000, height=40000, crop="0,0,4000,1",
+                palette="gray", cycle=100)
     counts = daemon.get("/v1/render", format="npy", **view).array()[0]
     stripes = draw(daemon, view, coloring="stripes")[0, :, 0]
     steps = abs(np.diff(stripes))
@@ -192,7 +193,7 @@ def test_a_saved_look_yields_to_another_colouring(daemon):
     png = daemon.get("/v1/render", **VIEW | LOOKS[4]).ok().body
     query = Image.open(io.BytesIO(daemon.post("/v1/render", png, coloring="distance",
                                               palette="moss").ok().body)).text["mandeld"]
-    assert "cycle=12&" in query and "density" not in query and "waves" not in query
+    assert "cycle=16&" in query and "density" not in query and "waves" not in query
 
 
 @pytest.mark.parametrize("name, value", [

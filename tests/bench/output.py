@@ -31,7 +31,8 @@ def measure_scene(bench, client, name, scene):
     for params, baseline, bound in [*((look, RELIEF, 1.25) for look in LOOKS),
                                     (dict(bits=16), dict(bits=8), 3)]:
         ms, _, ratio = timed(params, baseline, bound)
-        bench.report(f"{name}, {spelled(params)}: {rounded(ms)} ms", ratio,
+        megabytes = client.fetch("/v1/render", **scene | params) / 1e6
+        bench.report(f"{name}, {spelled(params)}: {rounded(ms)} ms, {megabytes:.1f} MB", ratio,
                      f"× {spelled(baseline)}", at_most=bound)
     ms, png_ms, _ = timed(dict(format="jpeg"), {}, None)
     bench.report(f"{name}, format=jpeg", ms, at_most=5 if name == "home" else None, PNG=png_ms)

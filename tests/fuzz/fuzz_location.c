@@ -1,6 +1,6 @@
-/* .kfr, TOML, JSON and pictures; and the formulas in them, written out and read back. */
+/* .kfr, TOML, JSON, pictures and palettes; and the formulas in them, written out and read back. */
 #include "formats/location/hybrid.h"
-#include "formats/location/location.h"
+#include "formats/location/palette_file.h"
 #include "formula/formula.h"
 #include "tests/fuzz/png_input.h"
 
@@ -29,6 +29,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert_refusal(&error);
     }
     args_free(&read.params);
+
+    struct location colours = { 0 };
+    if (palette_file_read(&(struct arg){ .file = file }, &colours, &error))
+        assert(args_find(&colours.params, "blend") && !args_find(&colours.params, "re"));
+    else
+        assert_refusal(&error);
+    args_free(&colours.params);
     blob_release(file);
     return 0;
 }

@@ -164,13 +164,14 @@ static bool add_scale(struct args *into, const struct colours *colours,
     static const char *const curves[] = { CURVE_NAMES };
     double divisor = colours->divisor > 0 ? colours->divisor : 1;
     double length = divisor * (colours->method == KFR_STRETCHED ? 100 : KFR_STEPS);
+    double from_median = colours->method == KFR_STRETCHED ? 50 / length : 0;
     bool is_by_cycle = method->curve <= CURVE_LINEAR;
     return args_add(into, "curve", curves[method->curve], error) &&
            location_add_real(into, "cycle", is_by_cycle ? curve_inverse(method->curve, length) : 1,
                              error) &&
            (is_by_cycle ||
             location_add_real(into, "density", curve_at(method->curve, 1) / length, error)) &&
-           location_add_real(into, "offset", fmax(colours->offset, 0) / KFR_STEPS, error);
+           location_add_real(into, "offset", fmax(colours->offset, 0) / KFR_STEPS + from_median, error);
 }
 
 /* SlopeAngle is where the shadows fall, clockwise from the right. */

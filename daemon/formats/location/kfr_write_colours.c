@@ -95,6 +95,7 @@ static void put_method(FILE *file, uint32_t degree, struct args *rest)
                      : is_in_percent && cycle ? cycle / 100
                                               : 1;
     double offset = location_take_real(rest, "offset"), phase = location_take_real(rest, "phase");
+    offset -= is_in_percent ? 0.5 / divisor : 0; /* a histogram counts from the median */
     fprintf(file, "ColorMethod: %d\r\nIterDiv: %s\r\nColorOffset: %ld\r\n", index,
             location_spell(divisor / location_take_real(rest, "density")).text,
             lround((offset - floor(offset)) * KFR_STEPS) % KFR_STEPS);
