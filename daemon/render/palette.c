@@ -117,7 +117,7 @@ const char *palette_colours(const char *text)
 struct blob *palette_tables(const char *text, enum blend blend, struct error *error)
 {
     /* Kept for good, so that devices keep their copies too. */
-    static struct blob *named[COUNT_OF(palettes)][BLEND_STEPS + 1];
+    static struct blob *named[COUNT_OF(palettes)][BLEND_SINE + 1];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
     size_t i = 0;

@@ -36,7 +36,7 @@ enum differences {
     DIFFERENCES_LAPLACIAN,
 };
 
-enum blend { BLEND_LINEAR, BLEND_SINE, BLEND_STEPS };
+enum blend { BLEND_LINEAR, BLEND_SINE };
 
 struct wave {
     struct float_pair frequency; /* periods in a round of the palette */

@@ -28,7 +28,7 @@ KERNEL_FN struct rgb palette_colour(const struct look *look, const float (*palet
         rounds = pair_add(rounds, pair_of(look->phase * turns_of(raw->x, raw->y)));
     float place = pair_fraction(rounds) * PALETTE_SIZE;
     int entry = (int)place;
-    float part = look->blend == BLEND_STEPS ? 0 : place - (float)entry;
+    float part = place - (float)entry;
     const float *from = palette[entry], *to = palette[entry + 1];
     struct rgb colour;
     for (int i = 0; i < 3; i++)

@@ -19,7 +19,7 @@ def file_of(settings):
     return "".join(f"{key}: {value}\r\n" for key, value in settings.items()).encode()
 
 
-def as_kalles_fraktaler(IterDiv, ColorOffset, ColorMethod=0, Differences=0, Flat=0, Smooth=1,
+def as_kalles_fraktaler(IterDiv, ColorOffset, ColorMethod=0, Differences=0, Flat=0,
                         ColorPhaseStrength=0, MultiColors=None, BlendMC=0, Slopes=0, SlopePower=50,
                         SlopeRatio=50, SlopeAngle=45, **_):
     orbits = Orbits(1e4, margin=1)
@@ -47,7 +47,7 @@ def as_kalles_fraktaler(IterDiv, ColorOffset, ColorMethod=0, Differences=0, Flat
     index = value / IterDiv + max(ColorOffset, 0)
 
     place = index + 10.24 * ColorPhaseStrength * orbits.turns[inner]
-    key, part = np.divmod((place if Smooth else np.floor(place)) % 1024 / 1024 * len(KEYS), 1)
+    key, part = np.divmod(place % 1024 / 1024 * len(KEYS), 1)
     part = (np.sin((part - 0.5) * np.pi) / 2 + 0.5)[..., None]
     colour = (KEYS[key.astype(int)] * (1 - part) + KEYS[(key.astype(int) + 1) % 3] * part) / 255
     if MultiColors:
@@ -66,7 +66,7 @@ def as_kalles_fraktaler(IterDiv, ColorOffset, ColorMethod=0, Differences=0, Flat
 
 
 @pytest.mark.parametrize("settings", [
-    {}, dict(Flat=1), dict(Smooth=0), dict(ColorOffset=-5), dict(ColorPhaseStrength=50),
+    {}, dict(Flat=1), dict(Smooth=0, IterDiv=1), dict(ColorOffset=-5), dict(ColorPhaseStrength=50),
     *[dict(ColorMethod=method, IterDiv=0.003) for method in (1, 2, 3, 9, 10, 11)],
     *[dict(ColorMethod=method, Differences=7, IterDiv=0.3) for method in (5, 6, 7, 8)],
     *[GRADIENT | dict(Differences=stencil) for stencil in (0, 1, 2, 3, 6)],

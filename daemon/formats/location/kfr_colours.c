@@ -15,7 +15,7 @@ struct colours {
     const char *list, *interior, *waves;
     uint64_t method, differences;
     double divisor, offset, phase;
-    bool smooth, flat, has_waves, blends_waves, has_slopes;
+    bool flat, has_waves, blends_waves, has_slopes;
     double slope_power, slope_ratio, slope_angle;
     uint64_t old_bailout, bailout;
     double custom_bailout, power;
@@ -31,7 +31,6 @@ const struct param kfr_colour_keys[] = {
     KEY("IterDiv", PARAM_REAL, divisor, .fallback = "1", .min = -INFINITY),
     KEY("ColorOffset", PARAM_REAL, offset, .fallback = "0", .min = -INFINITY),
     KEY("ColorPhaseStrength", PARAM_REAL, phase, .fallback = "0", .min = -1e5, .max = 1e5),
-    KEY("Smooth", PARAM_SWITCH, smooth, .fallback = "1"),
     KEY("Flat", PARAM_SWITCH, flat, .fallback = "0"),
     KEY("MultiColor", PARAM_SWITCH, has_waves, .fallback = "0"),
     KEY("BlendMC", PARAM_SWITCH, blends_waves, .fallback = "0"),
@@ -171,7 +170,8 @@ static bool add_scale(struct args *into, const struct colours *colours,
                              error) &&
            (is_by_cycle ||
             location_add_real(into, "density", curve_at(method->curve, 1) / length, error)) &&
-           location_add_real(into, "offset", fmax(colours->offset, 0) / KFR_STEPS + from_median, error);
+           location_add_real(into, "offset", fmax(colours->offset, 0) / KFR_STEPS + from_median,
+                             error);
 }
 
 /* SlopeAngle is where the shadows fall, clockwise from the right. */
@@ -195,8 +195,8 @@ static bool translate(const struct colours *colours, struct args *into, struct e
            add_colours(into, "interior", "InteriorColor", colours->interior, 1, error) &&
            (!colours->has_waves || add_waves(into, colours, error)) &&
            (!is_coloured ||
-            (args_add(into, "blend", colours->smooth ? "sine" : "steps", error) &&
-             add_value(into, colours, method, error) && add_scale(into, colours, method, error))) &&
+            (args_add(into, "blend", "sine", error) && add_value(into, colours, method, error) &&
+             add_scale(into, colours, method, error))) &&
            (!colours->has_slopes || add_slopes(into, colours, error)) &&
            (!has_gradient ||
             args_add(into, "differences", kfr_stencils[colours->differences], error));

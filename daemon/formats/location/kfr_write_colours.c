@@ -99,8 +99,8 @@ static void put_method(FILE *file, uint32_t degree, struct args *rest)
     fprintf(file, "ColorMethod: %d\r\nIterDiv: %s\r\nColorOffset: %ld\r\n", index,
             location_spell(divisor / location_take_real(rest, "density")).text,
             lround((offset - floor(offset)) * KFR_STEPS) % KFR_STEPS);
-    fprintf(file, "ColorPhaseStrength: %s\r\nFlat: %d\r\nSmooth: %d\r\n",
-            location_spell(100 * phase).text, is_flat, !take_choice(rest, "blend", "steps"));
+    fprintf(file, "ColorPhaseStrength: %s\r\nFlat: %d\r\nSmooth: 1\r\n",
+            location_spell(100 * phase).text, is_flat);
     take_choice(rest, "blend", "sine");
     fprintf(file, "BailoutRadiusPreset: %d\r\nBailoutRadiusCustom: %s\r\n", CUSTOM_BAILOUT,
             location_spell(take_bailout(rest, degree, method->shift, is_flat || phase != 0)).text);
