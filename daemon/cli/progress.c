@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -21,12 +22,18 @@ static void on_signal(int number)
         task->cancelled = true;
 }
 
-static void draw(double fraction, double seconds)
+/* An orbit has a bar of its own, since it is a small share of the task's and may be most of its
+ * time. */
+static void draw(const struct task *task, double seconds)
 {
+    uint64_t points = task->orbit.points;
+    double fraction = points ? task->orbit.share : task_progress(task);
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
     fprintf(stderr, ERASE_LINE "[%s] %3d%%  %.0f s", bar, (int)(100 * fraction), seconds);
+    if (points)
+        fprintf(stderr, "  orbit: %" PRIu64 " points", points);
 }
 
 static void *keep_drawing(void *argument)
@@ -36,7 +43,7 @@ static void *keep_drawing(void *argument)
     pthread_mutex_lock(&progress->lock);
     while (!progress->has_ended) {
         if (clock_now() - started > QUIET_SECONDS)
-            draw(task_progress(progress->task), clock_now() - started);
+            draw(progress->task, clock_now() - started);
         clock_wait(&progress->ended, &progress->lock, REDRAW_SECONDS);
     }
     pthread_mutex_unlock(&progress->lock);

@@ -202,10 +202,9 @@ bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct 
 
     pthread_mutex_lock(&cache->lock);
     struct matches found;
-    while ((found = find(cache, spec)).building && task_check(task, error)) {
-        task_advance(task, found.building->progress.share);
+    while ((found = find(cache, spec)).building && task_check(task, error) &&
+           orbit_report(task, &found.building->progress, error))
         clock_wait(&cache->settled, &cache->lock, TASK_POLL_SECONDS);
-    }
     struct entry *own = NULL;
     if (found.answer) {
         *orbit = orbit_retain(&found.answer->orbit);

@@ -7,11 +7,19 @@
 
 enum { ORBIT_THREADS_AUTO, ORBIT_THREADS_ONE, ORBIT_THREADS_THREE };
 
+/* How long a task waits for orbits, from when it first has to. */
+struct orbit_patience {
+    double seconds;
+    double since; /* starts as 0 */
+};
+
 struct orbit_context {
     const struct orbit_engine *engine; /* that is forced, or NULL */
     int threads;
     bool has_spare_cores;
     struct orbit_cache *cache; /* NULL for a task with no context */
+
+    struct orbit_patience *patience; /* only in a copy that is one task's own; or NULL */
 };
 
 struct orbit_settings {
@@ -37,6 +45,10 @@ void orbit_context_stop(struct orbit_context *); /* once its tasks have ended; a
 
 /* The task's, or the defaults. */
 const struct orbit_context *orbit_context_of(const struct task *);
+
+/* Shows the progress of the orbit that a task waits for. STATUS_CANCELLED once its patience is at
+ * an end. */
+bool orbit_report(struct task *, const struct orbit_progress *, struct error *);
 
 struct orbit_cache_report {
     uint64_t hits, misses;

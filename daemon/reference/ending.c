@@ -173,6 +173,7 @@ KERNEL_FN void advance(struct ending *shared, struct ending_rules rules,
                           closes_cycle(&ending.watch, z, depth,
                                        quadratic ? 2 : rules.formula->steps[phase].degree, index);
     }
+    ending.steepest = MAX(ending.steepest, ending.exponent);
     *shared = ending;
 }
 
@@ -200,5 +201,5 @@ void ending_resume(struct ending *ending, const struct ending_rules *rules,
 
 double ending_progress(const struct ending *ending)
 {
-    return MIN((double)ending->exponent / MAX(-ending->reach, 1), 1);
+    return MIN((double)ending->steepest / MAX(-ending->reach, 1), 1);
 }

@@ -24,7 +24,7 @@ struct ending {
     struct tangent {
         double x, y;
     } derivative[2]; /* of Z along each axis, over 2^exponent; z² + c needs only the first */
-    int64_t exponent;
+    int64_t exponent, steepest;
     struct cycle_watch {
         double gain; /* Π|f′(Z)|² since Z was closest to 0, over 2^gain_exponent */
         int64_t gain_exponent;

@@ -4,6 +4,7 @@
 #ifndef TARGET /* tests bring plain C in place of the instructions */
 #include <immintrin.h>
 #define TARGET __attribute__((target("avx512f,avx512dq,avx512ifma")))
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #endif
 
 #define LANES 8
@@ -28,6 +29,7 @@ struct halves {
 
 VECTOR_FN void add_products(struct halves *sum, __mmask8 wanted, __m512i a, __m512i b)
 {
+    KEEP_IN_REGISTER(b); /* or it is loaded twice, each time across two cache lines */
     sum->high = _mm512_mask_madd52hi_epu64(sum->high, wanted, a, b);
     sum->low = _mm512_mask_madd52lo_epu64(sum->low, wanted, a, b);
 }

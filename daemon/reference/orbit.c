@@ -8,6 +8,7 @@
 #include "base/chunked.h"
 #include "base/memory.h"
 #include "bla/table.h"
+#include "reference/context.h"
 #include "reference/ending.h"
 
 #define PURPOSE "the reference orbit"
@@ -15,8 +16,6 @@
 /* A point and its share of the BLA table. */
 #define BYTES_A_POINT 26
 
-/* A round is a sixteenth of the orbit so far, within these bounds, so little is computed in vain.
- */
 #define LEAST_ROUND 128
 #define MOST_ROUND 16384
 
@@ -38,7 +37,7 @@ struct orbit_builder {
 struct round {
     struct orbit_builder *builder;
     const struct ending_rules *rules;
-    uint64_t limit;
+    uint64_t limit, horizon; /* as in struct iteration */
 
     struct orbit_value *values, *folds;
     size_t count;
@@ -162,11 +161,19 @@ static void note_brink(struct round *round)
     round->brink = floatexp_normal(floatexp_of(mantissa, 0, (int32_t)exponent));
 }
 
+/* A sixteenth of the orbit so far, so that little is computed in vain. A step gains two bits at
+ * most, so a deep orbit is long, and can start with rounds that are worth a trip to a GPU. */
+static size_t round_size(const struct orbit_builder *builder, uint64_t steps)
+{
+    uint64_t size = MAX(steps / 16, (uint64_t)builder->iterator.orbit.bits / 8);
+    return MIN(MAX(size, LEAST_ROUND), MOST_ROUND);
+}
+
 static bool fill_round(struct round *round, struct task *task, struct error *error)
 {
     struct iterator *iterator = &round->builder->iterator;
     uint64_t first = iterator->steps;
-    uint64_t count = MIN(MIN(MAX(first / 16, LEAST_ROUND), MOST_ROUND), round->limit - first);
+    uint64_t count = MIN(round_size(round->builder, first), round->limit - first);
     iterator->folds = round->builder->fold_columns > 1 ? round->folds : NULL;
     bool filled = iterator_advance(iterator, round->values, count, task, error);
     round->count = iterator->steps - first;
@@ -194,14 +201,14 @@ static bool is_open(const struct orbit_builder *builder, uint64_t limit)
     return !ending_is_reached(&builder->ending) && builder->ending.index < limit;
 }
 
-static bool take_turn(const struct ending *ending, uint64_t limit, struct orbit_progress *progress,
-                      struct task *task, struct error *error)
+static bool take_turn(const struct round *round, struct orbit_progress *progress, struct task *task,
+                      struct error *error)
 {
-    double share = MAX(ending_progress(ending), (double)ending->index / (double)limit);
-    progress->share = MAX(progress->share, share);
+    const struct ending *ending = &round->builder->ending;
+    progress->share = MAX(ending_progress(ending), ending->index / (double)round->horizon);
     progress->points = ending->index;
-    task_advance(task, progress->share);
-    return task_host_turn(task, error);
+    return task_host_turn(task, error) &&
+           (orbit_report(task, progress, error) || !is_open(round->builder, round->limit));
 }
 
 static bool append_rounds(struct round rounds[2], struct orbit_progress *progress,
@@ -219,13 +226,12 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
             thread_pool_finish(task_threads(task), &taking);
             if (!was_stored(round, error))
                 return false;
-            going = going && take_turn(&builder->ending, round->limit, progress, task, error);
+            going = going && take_turn(round, progress, task, error);
             struct round *taken = round;
             round = next, next = taken;
         }
         take_round(round, 0);
-        going = was_stored(round, error) && going &&
-                take_turn(&builder->ending, round->limit, progress, task, error);
+        going = was_stored(round, error) && going && take_turn(round, progress, task, error);
     }
     return going;
 }
@@ -236,22 +242,26 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     struct ending_rules rules = { spec->start.formula, spec->start.phase, spec->start.z != NULL,
                                   builder->bailout_squared, spec->reach };
     uint64_t limit = MIN(spec->iteration.limit, most_points(builder));
+    struct round round = { builder, &rules, limit, MAX(limit, spec->iteration.horizon) };
+    struct round rounds[] = { round, round };
     struct reference_orbit points = points_of(builder);
     ending_resume(&builder->ending, &rules, &points, limit);
     while (is_open(builder, MIN(limit, points.shape.length))) {
         look_for_end(builder, &rules, MIN(limit, (uint64_t)builder->ending.index + POINTS_A_TURN));
-        if (!take_turn(&builder->ending, limit, progress, task, error))
+        if (!take_turn(rounds, progress, task, error))
             return false;
     }
 
-    size_t room = MIN(MAX(limit / 16, LEAST_ROUND), MOST_ROUND);
+    size_t room = round_size(builder, limit);
     size_t each = room * MAX(builder->fold_columns, 1);
     struct blob *buffer = blob_new(2 * each * sizeof(struct orbit_value), PURPOSE, error);
     if (!buffer)
         return false;
     struct orbit_value *values = buffer->data;
-    struct round rounds[] = { { builder, &rules, limit, values, values + room },
-                              { builder, &rules, limit, values + each, values + each + room } };
+    for (size_t i = 0; i < COUNT_OF(rounds); i++) {
+        rounds[i].values = values + i * each;
+        rounds[i].folds = rounds[i].values + room;
+    }
     bool appended = append_rounds(rounds, progress, task, error);
     iterator_settle(&builder->iterator);
     blob_release(buffer);

@@ -24,12 +24,6 @@ struct orbit_builder *orbit_builder_new(const struct orbit_spec *, struct error 
 void orbit_builder_free(struct orbit_builder *);             /* accepts NULL */
 uint64_t orbit_builder_length(const struct orbit_builder *); /* 0 if it can build no more */
 
-/* How far an orbit has come, for other threads to read. */
-struct orbit_progress {
-    _Atomic double share; /* from 0 to 1 */
-    _Atomic uint64_t points;
-};
-
 /* What the builder has done before saves time and changes nothing. It keeps its points even if this
  * fails; the orbit needs orbit_free only if it succeeds. The task must have entered the host. */
 bool orbit_build(struct orbit *, struct orbit_builder *, const struct orbit_spec *,

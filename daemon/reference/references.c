@@ -78,6 +78,8 @@ static bool add_orbit(struct references *references, int kind, struct orbit_spec
     for (int table = 0; table < ORBIT_TABLES; table++)
         references->tables[kind * ORBIT_TABLES + table] = orbit.tables[table];
     references->reference.shapes[kind] = orbit.shape;
+    task->orbit.points = 0;
+    task->orbit.share = 0;
     references->is_whole &= orbit.is_whole;
     return true;
 }

@@ -10,3 +10,6 @@ bool render_self_test(struct task *, int device, struct error *);
 /* A map tile. Its route adds the path's parts to the args as `z`, `x` and `y`; one that is off the
  * map is STATUS_NOT_FOUND. The pixels depend on the args and the program's version alone. */
 extern const struct operation tile_operation;
+
+/* Works for a while on the reference orbits that `render` would need, and says how far they are. */
+extern const struct operation prefetch_operation;

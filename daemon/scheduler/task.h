@@ -17,12 +17,19 @@ struct phase {
     double seconds;
 };
 
+/* How far a reference orbit has come. */
+struct orbit_progress {
+    _Atomic double share; /* an estimate, from 0 to 1 */
+    _Atomic uint64_t points;
+};
+
 struct task {
     struct scheduler *scheduler;
     enum priority priority;
     double max_seconds;           /* 0 for no limit */
     struct orbit_context *orbits; /* the scheduler's, or NULL */
     bool is_public;               /* its limit of time is max-public-seconds */
+    struct orbit_progress orbit;  /* of the one that it waits for, or no points; for any thread */
 
     /* Private. */
     double started;

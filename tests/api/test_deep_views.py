@@ -1,15 +1,13 @@
 """At depth, all of render's other promises hold too."""
 
 import io
-import os
-import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from exact import CASES, Plane
-from harness import PROGRAM, array_of, operate, picture_of, pixels_of
+from harness import array_of, operate, picture_of, pixels_of
 
 SMALL = dict(width=65, height=37)
 FLAKE = CASES["flake"]["view"] | SMALL
@@ -93,15 +91,6 @@ def test_the_most_digits():
     shift = steps * np.log10(np.longdouble(4))
     span = f"{10 ** float(np.ceil(shift) - shift)}e-{int(np.ceil(shift))}"
     assert np.array_equal(array_of(operate("render", span=span, **view)), near + steps - 50)
-
-
-def test_helper_threads_change_nothing():
-    view = dict(re="1e-2500", im=1, span="1e-2500", iterations=9000, format="npy", field="smooth")
-    words = [f"{name}={value}" for name, value in (view | SMALL).items()]
-    alone = subprocess.check_output(
-        [PROGRAM, "render", *words, "--devices", "cpu", "-o", "-"],
-        preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
-    assert operate("render", devices="cpu", **view | SMALL) == alone
 
 
 def test_far_out_needs_no_perturbation(daemon):

@@ -1,9 +1,14 @@
+import os
+import pty
 import random
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from exact import CASES
-from harness import operate, wait_until
+from harness import PROGRAM, operate, wait_until
 
 TINY = dict(width=16, height=9, format="npy", field="smooth", cycle=1)
 FLAKE = CASES["flake"]["view"] | TINY
@@ -75,3 +80,62 @@ def test_the_cache_is_bounded(start_daemon):
         daemon.get("/v1/render", **TINY, re=-0.75, im=f"{digit}e-9", span="1e-40",
                    iterations=200000).ok()
     assert misses(daemon) == 8 and 0 < metric(daemon, "orbit_cache_bytes") <= 16 << 20
+
+
+def test_a_long_orbit_is_the_same_however_it_was_extended(start_daemon):
+    """Long enough for another thread to store its rounds. At once, it would escape near 314,000."""
+    view = TINY | dict(re=-0.75, im="1e-5", span="1e-20", iterations=400000)
+    daemon = start_daemon()
+    for limit in 70001, 200000, 1000:
+        daemon.get("/v1/render", **view | dict(iterations=limit)).ok()
+    extended = daemon.get("/v1/render", **view).ok()
+    assert extended.body == start_daemon().get("/v1/render", **view).ok().body
+    assert abs(extended.array() - 314160).max() < 20  # π / Im c (Boll, 1991)
+
+
+@pytest.mark.parametrize("iterations", [60000, "auto"])
+def test_an_orbit_can_be_fetched_in_slices(daemon, start_daemon, iterations):
+    view = {name: FLAKE[name] for name in ("re", "im", "span", "width", "height")}
+    view |= dict(iterations=iterations)
+    fresh, answers = start_daemon(), []
+    while not (answer := fresh.get("/v1/orbit", wait=0, **view).ok().json())["ready"]:
+        answers.append(answer)
+    points = [each["points"] for each in answers]
+    assert len(points) > 3 and points == sorted(set(points))
+    assert 0 < answers[-1]["progress"] < 1 == answer["progress"]
+
+    before = misses(fresh)
+    frame = fresh.get("/v1/render", **view | TINY).ok().body
+    assert misses(fresh) == before and frame == daemon.get("/v1/render", **view | TINY).ok().body
+
+
+def test_a_shallow_view_has_no_orbit_to_wait_for(daemon):
+    assert daemon.get("/v1/orbit", wait=0).ok().json() == {"ready": True, "progress": 1}
+    assert "wait" in daemon.get("/v1/orbit", wait=51).problem(400)
+
+
+def test_another_request_can_watch_an_orbit(start_daemon):
+    daemon = start_daemon()
+    view = dict(re="0.24" + "9" * 2990, im=0, span="1e-3000", iterations=2 ** 40)
+    job = daemon.post("/v1/jobs/render", **view).ok().headers["Location"]
+    wait_until(lambda: daemon.get(job).json()["progress"] > 0)
+    first = daemon.get("/v1/orbit", wait=0, **view).ok().json()
+    wait_until(lambda: daemon.get("/v1/orbit", wait=0, **view).json()["points"] > first["points"])
+    assert not first["ready"] and misses(daemon) == 1
+    daemon.post(f"{job}/cancel").ok()
+
+
+def test_the_command_line_counts_an_orbits_points(tmp_path):
+    screen, terminal = pty.openpty()
+    process = subprocess.Popen([PROGRAM, "render", "re=0.24" + "9" * 2990, "im=0", "span=1e-3000",
+                                "-o", tmp_path / "m.png", "iterations=1e12", "--devices", "cpu"],
+                               stderr=terminal)
+    os.close(terminal)
+    try:
+        shown = b""
+        while not re.search(rb"orbit: [1-9]\d* points", shown):
+            shown += os.read(screen, 1000)
+    finally:
+        process.terminate()
+        process.wait()
+        os.close(screen)

@@ -26,6 +26,7 @@ EXAMPLES = {
     "movie": TINY | {"seconds": 1, "fps": 2},
     "minibrot": {"re": "-1.75", "span": "0.1"},
     "location": {"re": "-1", "zoom": "4"},
+    "orbit": {"re": "0", "im": "1", "span": "1e-30"},
 }
 
 

@@ -7,6 +7,7 @@
 #ifdef __x86_64__
 
 #define TARGET
+#define KEEP_IN_REGISTER(vector)
 #define ifma_engine ifma_standin_engine
 #define EACH_LANE(value)              \
     __m512i result;                   \

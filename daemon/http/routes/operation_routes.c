@@ -147,6 +147,8 @@ const struct route operation_routes[] = {
     TILE_ROUTE("/v1/tiles/{z}/{x}/{y}@2x.png", reply_fine_tile,
                "The same square in 512 by 512 pixels"),
     TILE_ROUTE("/v1/tiles/{z}/{x}/{y}.png", reply_tile, NULL),
+    { METHOD_GET | METHOD_POST, "/v1/orbit", .handle = operate,
+      .operation = &prefetch_operation, .pace = PACE_QUEUED },
     { METHOD_GET, "/v1/palettes", "List the named palettes", reply_palettes, .pace = PACE_INSTANT,
       .answers = { { 200, "The palettes", CONTENT_JSON, PALETTES_SCHEMA } } },
     { METHOD_GET, "/v1/formulas", "List the named formulas, each with a view of its whole set",

@@ -1,0 +1,72 @@
+/* Nothing goes on between requests: the cache keeps the points of an orbit that was cut short, and
+ * the next request for it carries on from there. So a client that loses interest just stops asking.
+ */
+#include "base/json.h"
+#include "reference/context.h"
+#include "render/auto.h"
+#include "render/drawing.h"
+#include "render/render.h"
+
+static const struct param wait_params[] = {
+    { "wait", PARAM_SECONDS, .fallback = "1", .max = 50,
+      .help = "Answer after about this long if the orbit is not ready" },
+    { 0 },
+};
+
+/* With iterations=auto, only the probe can tell how much of the orbit is needed. */
+static bool prepare(struct picture *picture, const struct call *call, struct error *error)
+{
+    double median;
+    if (!picture->style.iterations &&
+        !auto_resolve(picture, call->limits, call->task, &median, error))
+        return false;
+    struct scene scene = picture_scene(picture, PRODUCT_PROBE);
+    struct plan plan = { 0 };
+    bool prepared = drawing_prepare(&plan, &scene, picture, call->task, error);
+    drawing_release(&plan);
+    return prepared;
+}
+
+static struct blob *describe(bool ready, const struct orbit_progress *progress, struct error *error)
+{
+    struct json json = json_start();
+    json_object(&json, NULL);
+    json_bool(&json, "ready", ready);
+    json_real(&json, "progress", ready ? 1 : MIN(progress->share, 0.99));
+    if (!ready)
+        json_integer(&json, "points", (int64_t)progress->points);
+    json_object_end(&json);
+    return json_finish(&json, error);
+}
+
+static bool prefetch_run(const struct call *call, struct error *error)
+{
+    double wait;
+    struct picture picture;
+    if (!params_parse(wait_params, call->args, &wait, error) ||
+        !picture_parse(&picture, call->args, call->limits, error))
+        return false;
+    struct task *task = call->task;
+    struct orbit_context *shared = task->orbits, own = *orbit_context_of(task);
+    struct orbit_patience patience = { wait };
+    own.patience = &patience;
+    task->orbits = &own;
+    bool ready = prepare(&picture, call, error);
+    task->orbits = shared;
+    picture_free(&picture);
+    return (ready || (error->status == STATUS_CANCELLED && task_check(task, error))) &&
+           sink_put_json(call->sink, describe(ready, &task->orbit, error), error);
+}
+
+const struct operation prefetch_operation = {
+    .name = "orbit",
+    .summary = "Work on the reference orbit of a deep view, and say how far it is",
+    .params = PARAM_TABLES(wait_params, view_params, style_params, look_params, picture_params),
+    .body_param = "location",
+    .content_types = PARAM_CHOICES("application/json"),
+    .json_schema = "{\"type\":\"object\",\"required\":[\"ready\",\"progress\"],\"properties\":{"
+                   "\"ready\":{\"type\":\"boolean\"},\"progress\":{\"type\":\"number\"},"
+                   "\"points\":{\"type\":\"integer\"}}}",
+    .is_query = true,
+    .run = prefetch_run,
+};
