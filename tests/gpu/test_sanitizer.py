@@ -24,6 +24,7 @@ QUERIES = [
     f"render?{SIZE}&formula=tricorn:3&julia=0.3,0.5&precision=f64",
     f"render?{SIZE}&formula=buffalo,burning-ship&precision=perturb",
     f"render?{SIZE}&formula=celtic:5,tricorn&precision=perturb&shading=distance&stretch=2,30",
+    f"render?{SIZE}&re=-1.9&im=0&span=1e-9000",  # long enough for the FFT
     f"render?{SIZE}&format=jpeg",
     f"render?{SIZE}&bits=16&coloring=histogram&shading=slopes&differences=central&samples=2",
     f"render?{SIZE}&format=exr&coloring=stripes&waves=h:9,s:7,b:5",
