@@ -53,8 +53,8 @@ struct jacobian jacobian_of_step(const struct formula_program *formula, uint32_t
     const struct formula_step *step = &formula->steps[phase];
     struct dual value = { z.x + I * z.y, 1, I }, stored = value;
     for (const uint8_t *op = step->code;; op++) {
-        value = mirrored(value, *op & OP_ABS_X && creal(value.z) < 0,
-                         *op & OP_ABS_Y && cimag(value.z) < 0);
+        value = mirrored(value, *op & OP_ABS_X && signbit(creal(value.z)),
+                         *op & OP_ABS_Y && signbit(cimag(value.z)));
         value = mirrored(value, *op & OP_NEG_X, *op & OP_NEG_Y);
         if (op_action(*op) == OP_ADD)
             break;

@@ -58,9 +58,10 @@ static void put_coordinate(struct json *json, const char *key, mpfr_srcptr value
 static void put_stretch(struct json *json, struct skew skew, const struct view *view)
 {
     char text[64];
-    int digits = (int)fmin(5 + 2 * log10(skew.factor), 17);
-    snprintf(text, sizeof text, "%.5g,%.*g", skew.factor, digits,
-             remainder(skew.degrees - view->rotate_degrees, 180) + 0.0);
+    int decimals = (int)fmin(2 + 2 * log10(skew.factor), 15);
+    double degrees = remainder(skew.degrees - view->rotate_degrees, 180);
+    snprintf(text, sizeof text, "%.5g,%.*f", skew.factor, decimals,
+             fabs(degrees) < pow(10, -decimals) ? 0 : degrees);
     json_string(json, "stretch", text);
 }
 

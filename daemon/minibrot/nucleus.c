@@ -16,9 +16,10 @@
 
 #include "reference/iterator.h"
 
-/* The bulb of period 2 has a distortion of d^(-1/(d-1)), which is 1/2 or more. Of 2,500 components
- * of z² + c, the bulbs had at least 0.46, and the cardioids at most 0.19. */
-#define BULB_DISTORTION 0.3
+/* As a share of d^(-1/(d-1)), which is the distortion of the bulb of period 2. In thousands of
+ * components of z² + c, bulbs had at least 0.92 of that and cardioids at most 0.37. Bulbs of higher
+ * powers had 0.6 or more; there the largest copies are as distorted, and are passed over too. */
+#define BULB_DISTORTION 0.55
 
 #define SPARE_DIGITS 18
 #define SPARE_BITS 16    /* beyond each estimate of an error */
@@ -117,8 +118,8 @@ static bool measure(struct nucleus *nucleus, struct task *task, struct error *er
         return false;
     nucleus->skew = jacobian_skew(&sums.j);
     double skew_log2 = 2 * log2(nucleus->skew.factor);
-    double scale_log2 =
-        floatexp_log2_abs(sums.determinant) / 2 / (formula_degree(nucleus->formula, 0) - 1);
+    double degree = formula_degree(nucleus->formula, 0);
+    double scale_log2 = floatexp_log2_abs(sums.determinant) / 2 / (degree - 1);
     double determinant_log2 = floatexp_log2_abs(jacobian_determinant(&sums.j));
     nucleus->size_log2 = -scale_log2 - determinant_log2 / 2;
     nucleus->linear_log2 = fmin(-floatexp_log2_abs(sums.gradient), 0) - skew_log2;
@@ -137,8 +138,45 @@ static bool measure(struct nucleus *nucleus, struct task *task, struct error *er
     move_by(&nucleus->c, step, -1);
     nucleus->error_log2 =
         fmax(step_log2 + fmax(bend_log2, skew_log2 - JACOBIAN_BITS), (double)-bits);
+    bool is_copy = distortion_log2 < log2(BULB_DISTORTION) - log2(degree) / (degree - 1);
     if (bend_log2 < -MEASURED_BITS)
-        nucleus->shape = distortion_log2 < log2(BULB_DISTORTION) ? SHAPE_CARDIOID : SHAPE_BULB;
+        nucleus->shape = is_copy ? SHAPE_CARDIOID : SHAPE_BULB;
+    return true;
+}
+
+static double log2_or_more(mpfr_srcptr value)
+{
+    return mpfr_regular_p(value) ? (double)mpfr_get_exp(value)
+           : mpfr_zero_p(value)  ? -INFINITY
+                                 : INFINITY;
+}
+
+static bool may_be_on_fold(const struct nucleus *nucleus)
+{
+    return nucleus->shape && !formula_is_quadratic(nucleus->formula) &&
+           log2_or_more(nucleus->c.im) < nucleus->error_log2 + SPARE_BITS;
+}
+
+/* The real axis may be a fold, with another Jacobian on each side. A ship on the needle is shown
+ * best by the one that has its hull. */
+static bool measure_larger_side(struct nucleus *nucleus, struct task *task, struct error *error)
+{
+    struct nucleus larger = { .size_log2 = -INFINITY };
+    for (int side = -1; side <= 1; side += 2) {
+        nucleus->error_log2 = fmin(nucleus->error_log2, nucleus->linear_log2 - 2 * MEASURED_BITS);
+        mpfr_set_si_2exp(nucleus->c.im, side, (long)nucleus->error_log2, MPFR_RNDN);
+        if (!measure(nucleus, task, error))
+            return false;
+        if (nucleus->size_log2 > larger.size_log2)
+            larger = *nucleus;
+        if (isnan(nucleus->error_log2)) {
+            nucleus->shape = SHAPE_UNKNOWN;
+            return true;
+        }
+    }
+    nucleus->size_log2 = larger.size_log2;
+    nucleus->skew = larger.skew;
+    nucleus->shape = larger.shape;
     return true;
 }
 
@@ -152,11 +190,13 @@ bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct fl
     mpfr_inits2(mpfr_get_prec(view->anchor.re), nucleus->c.re, nucleus->c.im, NULL);
     point_set(&nucleus->c, &view->anchor);
     move_by(&nucleus->c, offset, 1);
-    for (int i = 0; i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2); i++) {
-        if (!measure(nucleus, task, error)) {
-            nucleus_free(nucleus);
-            return false;
-        }
+    bool done = true;
+    for (int i = 0; done && i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2);
+         i++)
+        done = measure(nucleus, task, error);
+    if (!done || (may_be_on_fold(nucleus) && !measure_larger_side(nucleus, task, error))) {
+        nucleus_free(nucleus);
+        return false;
     }
     if (nucleus->shape) {
         double finest_log2 =
@@ -182,13 +222,6 @@ static bool take_difference(const struct nucleus *nucleus, struct differences *d
     mpfr_sub(to->re, to->re, d->z.re, MPFR_RNDN);
     mpfr_sub(to->im, to->im, d->z.im, MPFR_RNDN);
     return true;
-}
-
-static double log2_or_more(mpfr_srcptr value)
-{
-    return mpfr_regular_p(value) ? (double)mpfr_get_exp(value)
-           : mpfr_zero_p(value)  ? -INFINITY
-                                 : INFINITY;
 }
 
 /* Newton's step with differences for a Jacobian, so that the orbit engines do all the work. With

@@ -15,7 +15,12 @@
 
 #define FIRST_CELLS 8 /* along the longer side */
 #define MOST_CELLS 32768
-#define MOST_REJECTS 256
+#define MOST_REJECTS 1024
+
+/* Folds make lines with no nucleus on them, along which the cells would double for ever. So other
+ * formulas split only some of their cells. Their steps are slower too. */
+#define FOLDED_CELLS 512
+#define FOLDED_STEP_COST 3
 
 /* As shares of the view. BLA's error is about 2⁻³² of a sample's offset. */
 #define SMALLEST_CELL 0x1p-22
@@ -81,16 +86,20 @@ struct search {
     int32_t nearest,
         nearest_before; /* log₂ of the shortest Newton step, now and at the last limit */
     bool met_highest_period;
+    size_t crowd;        /* with more cells than this, those near a root are tried but not split */
+    uint64_t dropped_at; /* when that last happened, or 0 */
 
     size_t cell_count, reject_count;
     struct cell cells[MOST_CELLS]; /* a heap, by `due` */
     struct reject rejects[MOST_REJECTS];
 };
 
-static bool give_up(uint64_t period, const char *advice, struct error *error)
+static bool give_up(uint64_t period, struct error *error)
 {
     return fail(error, STATUS_NOT_FOUND,
-                "the search for a minibrot gave up at period %" PRIu64 "; %s", period, advice);
+                "the search for a minibrot gave up at period %" PRIu64
+                "; try another part of the edge",
+                period);
 }
 
 static struct floatexp floatexp_from(double complex a)
@@ -126,7 +135,7 @@ static bool comes_before(const struct cell *a, const struct cell *b)
 static bool push(struct search *search, struct cell cell, struct error *error)
 {
     if (search->cell_count == MOST_CELLS)
-        return give_up(search->cells[0].due, "zoom in on the edge of the set", error);
+        return give_up(search->cells[0].due, error);
     size_t at = search->cell_count++;
     for (; at > 0 && comes_before(&cell, &search->cells[(at - 1) / 2]); at = (at - 1) / 2)
         search->cells[at] = search->cells[(at - 1) / 2];
@@ -181,7 +190,10 @@ static bool reach(struct search *search, uint64_t count, struct error *error)
         return true;
     if (limit >= IDLE_LIMIT && !search->spec->is_patient &&
         search->nearest > search->nearest_before - IDLE_OCTAVES)
-        return give_up(limit, "name a higher one with iterations", error);
+        return fail(error, STATUS_NOT_FOUND,
+                    "the search for a minibrot gave up at period %" PRIu64
+                    "; name a higher one with iterations",
+                    limit);
     search->nearest_before = search->nearest;
     limit = MAX(MAX(limit * LIMIT_GROWTH, FIRST_LIMIT), count);
     scene->iteration.limit = MIN(limit, search->spec->highest_period);
@@ -392,7 +404,7 @@ static bool try_root(struct search *search, const struct cell *cell, struct nucl
                               (nucleus->skew.factor * search->pixel);
     nucleus_free(nucleus);
     if (search->reject_count == MOST_REJECTS)
-        return give_up(period, "zoom in on the edge of the set", error);
+        return give_up(period, error);
     search->rejects[search->reject_count++] = (struct reject){ period, place, radius };
     return true;
 }
@@ -405,16 +417,21 @@ static bool take_cells(struct search *search, struct nucleus *nucleus, struct er
         struct cell cell = pop(search);
         bool found = false;
         if (search->steps > search->budget)
-            return give_up(cell.due, "zoom in on the edge of the set", error);
+            return give_up(cell.due, error);
         if (!may_hold_answer(search, &cell))
             continue;
         if (cell.kind == CELL_NEAR && !try_root(search, &cell, nucleus, &found, error))
             return false;
         if (found)
             return true;
-        if (!(cell.kind == CELL_OPEN ? follow(search, cell, error) : split(search, cell, 2, error)))
+        if (cell.kind == CELL_NEAR && search->cell_count > search->crowd)
+            search->dropped_at = cell.due;
+        else if (!(cell.kind == CELL_OPEN ? follow(search, cell, error)
+                                          : split(search, cell, 2, error)))
             return false;
     }
+    if (search->dropped_at)
+        return give_up(search->dropped_at, error);
     if (search->met_highest_period)
         return fail(error, STATUS_NOT_FOUND,
                     "the search found no minibrot with a period up to iterations, %" PRIu64,
@@ -447,6 +464,11 @@ bool minibrot_search(struct nucleus *nucleus, const struct search_spec *spec, st
     search->axis_y = -mpfr_get_d(axis, MPFR_RNDN);
     search->budget = BUDGET_STEPS * (1 + fmax(-camera.exponent, 0) / BUDGET_OCTAVES);
     search->nearest = FLOATEXP_RANGE;
+    search->crowd = MOST_CELLS;
+    if (!formula_is_quadratic(&view->formula)) {
+        search->crowd = FOLDED_CELLS;
+        search->budget /= FOLDED_STEP_COST;
+    }
 
     bool found = take_cells(search, nucleus, error);
     task_host_leave(task);
