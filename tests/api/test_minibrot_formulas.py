@@ -44,13 +44,20 @@ def test_the_answer_is_a_nucleus_and_its_stretch_undoes_the_skew(daemon, formula
 
 
 @pytest.mark.parametrize("formula, re, im", [
-    ("burning-ship", -1.9408, 0), ("burning-ship", 0.8752, -1.5251), ("mandelbrot:3", 0.34, 1.27)])
+    ("burning-ship", 0.8752, -1.5251), ("mandelbrot:3", 0.34, 1.27)])
 def test_a_copy_fills_its_frame_as_the_whole_set_does(daemon, formula, re, im):
     found = daemon.get("/v1/minibrot", formula=formula, re=re, im=im, span=0.1,
                        deeper="on").ok().json()
     share = inside_share(daemon, formula=formula, iterations=40 * found.pop("period"), **found)
     whole = inside_share(daemon, formula=formula, iterations=40, re=0, im=0, span=4.5)
     assert share == pytest.approx(whole, rel=0.25)
+
+
+def test_a_ship_on_the_needle_is_framed_by_its_hull(daemon):
+    """On the real axis the ship is z² + c, and below it the first fold is all that differs."""
+    view = dict(re=-1.9408, im=0, span=0.1)
+    assert (daemon.get("/v1/minibrot", formula="burning-ship", **view).ok().json() ==
+            daemon.get("/v1/minibrot", **view).ok().json())
 
 
 def test_an_analytic_formula_has_no_skew(daemon):

@@ -3,7 +3,7 @@
 import pytest
 
 from exact import CASES
-from harness import operate, run
+from harness import FAULTY_PROGRAM, operate, run
 
 TINY = dict(width=16, height=9, format="npy", field="smooth", cycle=1)
 VIEWS = [CASES["flake"]["view"] | TINY,
@@ -15,11 +15,21 @@ def frames(daemon):
     return [daemon.get("/v1/render", **view).ok().body for view in VIEWS]
 
 
-@pytest.mark.parametrize("engine", ["gmp", "avx2", "ifma"])
+@pytest.mark.parametrize("engine", ["gmp", "avx2", "ifma", "fft"])
 def test_engines_change_nothing(daemon, start_daemon, engine):
     if b"lacks" in run("check-config", "--orbit-engine", engine).stderr:
         pytest.skip(f"this processor cannot run {engine}")
     assert frames(start_daemon(orbit_engine=engine)) == frames(daemon)
+
+
+def test_an_orbit_by_fft_outlives_its_device(start_daemon, daemon):
+    view = VIEWS[1]
+    place = {key: view[key] for key in ["re", "im", "span", "iterations"]}
+    faulty = start_daemon(program=FAULTY_PROGRAM, devices="failing:2,cpu", orbit_engine="fft")
+    assert faulty.get("/v1/orbit", **place, wait=50).ok().json()["ready"]
+    failing, other = faulty.get("/v1/devices").json()["devices"]
+    assert failing["state"] == "failed" and other["tiles"] > 1
+    assert faulty.get("/v1/render", **view).ok().body == daemon.get("/v1/render", **view).ok().body
 
 
 def test_helper_threads_change_nothing():

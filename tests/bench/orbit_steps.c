@@ -1,5 +1,5 @@
-/* orbit_steps [FORMULA]: the nanoseconds that a step takes at full precision on each of the host's
- * engines, alone and with helpers, beside what the engine expects. */
+/* orbit_steps [FORMULA]: the nanoseconds that a step takes at full precision on each engine,
+ * alone and with helpers, beside what the engine expects. */
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -32,12 +32,13 @@ int main(int count, char **words)
 {
     struct error error;
     struct formula_program formula;
-    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ "cpu" }, &error);
+    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ "auto" }, &error);
     if (!scheduler || !formula_parse(count > 1 ? words[1] : "mandelbrot", &formula, &error))
         return fprintf(stderr, "%s\n", error.message), 1;
     struct task task;
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
-    const long sizes[] = { 340, 750, 1170, 1580, 2000, 2830, 4500, 7000, 12000, 33000, 75000 };
+    const long sizes[] = { 340,  750,   1170,  1580,  2000,  2830, 4500,
+                           7000, 12000, 16000, 22000, 33000, 75000 };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         struct point c; /* inside the set, so that no precision is shed */
         mpfr_inits2(sizes[i], c.re, c.im, NULL);
@@ -46,13 +47,14 @@ int main(int count, char **words)
         struct iterator_start start = { &formula, .c = &c, .bits = sizes[i] };
         printf("%6ld bits", sizes[i]);
         for (const struct orbit_engine *const *engine = orbit_engines; *engine; engine++) {
-            if (!engine_is_supported(*engine) || !(*engine)->takes_helpers)
+            struct engine_orbit orbit = { &formula, &c, sizes[i], &task };
+            if (!engine_is_supported(*engine) ||
+                isinf((*engine)->step_seconds(&orbit, sizes[i], false)))
                 continue;
             struct orbit_context context = { *engine, ORBIT_THREADS_ONE };
             task.orbits = &context;
             double alone = step_nanoseconds(&task, &start);
             context.threads = ORBIT_THREADS_THREE;
-            struct engine_orbit orbit = { &formula, &c, sizes[i], &task };
             printf("  %s %6.0f, helped %6.0f, expected %6.0f", (*engine)->name, alone,
                    step_nanoseconds(&task, &start),
                    1e9 * (*engine)->step_seconds(&orbit, sizes[i], true));
