@@ -163,7 +163,6 @@ struct look look_of(const struct picture *picture, enum product product)
         .limit = style->iterations,
         .bailout_log_log = (float)log2(log2(style->bailout)),
         .phases = formula_phases(formula),
-        .is_quadratic = formula_is_quadratic(formula),
         .coloring = style->coloring,
         .differences = given->differences,
         .curve = curve,
@@ -182,8 +181,11 @@ struct look look_of(const struct picture *picture, enum product product)
         .slope_power = (float)given->slope_power,
         .dither = given->dither,
     };
-    for (uint32_t phase = 0; phase < look.phases; phase++)
+    for (uint32_t phase = 0; phase < look.phases; phase++) {
         look.degrees[phase] = formula_degree(formula, phase);
+        for (int i = 0; i < FORMULA_MAX_INSTRUCTIONS; i++)
+            look.mirrors_x |= (formula->steps[phase].code[i] & (OP_ABS_X | OP_NEG_X)) != 0;
+    }
     for (uint32_t i = 0; i < look.quantile_count; i++)
         look.quantiles[i] = pair_of_double(given->quantiles.values[i]);
     for (int channel = 0; channel < 3; channel++)

@@ -62,7 +62,7 @@ struct look {
     float bailout_log_log; /* log₂ log₂ of the escape radius */
     uint32_t phases;
     uint8_t degrees[FORMULA_MAX_STEPS];
-    bool is_quadratic;
+    bool mirrors_x; /* some step has an absx or a negx */
 
     /* A sample is curve(value + shift) · scale + offset + phase · arg z rounds along the palette.
      */

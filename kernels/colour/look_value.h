@@ -57,15 +57,16 @@ KERNEL_FN float percentile_of(const struct look *look, struct float_pair value)
 /* A stripe average (Härkönen, 2007) over the last iterates alone, so that it survives skipping.
  * Beyond the escape radius R, c no longer counts: a step multiplies arg z and ln|z| by its degree,
  * so the orbit can be continued from its end. A term's weight depends on s = log₂(ln|z| / ln R) and
- * is 0 at s = 0, so the sum is continuous where the count changes. abs and neg turn arg z into its
- * negative or its supplement, which leaves cos(2·arg z) as it is.
+ * is 0 at s = 0, so the sum is continuous where the count changes. absy and negy turn arg z into
+ * its negative, which leaves its cosine as it is; absx and negx into its supplement, which leaves
+ * that of twice the angle.
  *
  * arg z changes by ln|z| / distance from one sample to the next. Stripes that are too fine for the
  * samples give way to a constant, which draws the filaments that they gather around. They also fade
  * beyond a 32nd of the image's height, or 32 pixels if that is more, and leave open ground calm. */
 KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample *raw)
 {
-    float harmonic = look->is_quadratic ? 1 : 2, turns = harmonic * turns_of(raw->x, raw->y);
+    float harmonic = look->mirrors_x ? 2 : 1, turns = harmonic * turns_of(raw->x, raw->y);
     float radians_a_sample = harmonic * (float)M_LN2 * portable_exp2f(raw->log_log) /
                              clampf(raw_distance(raw), 0x1p-20f, RAW_FARTHEST);
     float s = clampf(raw->log_log - look->bailout_log_log, 0, STRIPE_OCTAVES), sum = 0;

@@ -102,15 +102,17 @@ def test_quantiles_can_be_given(daemon):
     assert_near(got[..., 0], gray(2 * rank), orbits.escaped, 2e-5)
 
 
-def test_stripes_follow_the_angle_and_have_no_seams(daemon):
-    view = dict(re=1, im=-4.8, span=10, width=4000, height=40000, crop="0,0,4000,1",
-                palette="gray", cycle=100)
+@pytest.mark.parametrize("formula", ["mandelbrot", "tricorn:3", "burning-ship",
+                                     "celtic:3,mandelbrot,buffalo:5"])
+def test_stripes_have_no_seams_where_the_count_changes(daemon, formula):
+    view = dict(re=1.5, im=-49.9, span=100, width=4000, height=200000, crop="0,0,4000,1",
+                iterations=50, formula=formula, palette="gray", cycle=100, precision="f64")
     counts = daemon.get("/v1/render", format="npy", **view).array()[0]
-    stripes = draw(daemon, view, coloring="stripes")[0, :, 0]
+    stripes = draw(daemon, view, coloring="stripes")[0, :, 0] - draw(daemon, view)[0, :, 0]
     steps = abs(np.diff(stripes))
-    assert len(set(counts)) > 3
-    assert steps[np.diff(counts) != 0].max() < 0.02 and steps.max() < 0.03
-    assert abs(stripes - draw(daemon, view)[0, :, 0]).max() > 0.1
+    seams = np.flatnonzero((np.diff(counts) != 0) & (counts[:-1] < 8) & (counts[:-1] > 0))
+    assert len(seams) > 1 and np.ptp(stripes) > 0.1
+    assert (steps[seams] < 0.002 + 1.5 * np.maximum(steps[seams - 1], steps[seams + 1])).all()
 
 
 @pytest.mark.parametrize("light, turn", [(0, {}), (90, dict(rotate=40)), (200, dict(flip=True))])

@@ -47,6 +47,15 @@ def test_the_distance_at_depth_is_that_of_an_array(daemon):
     np.testing.assert_allclose(np.hypot(channels["DEX"], channels["DEY"]), distance, 1e-5)
 
 
+@pytest.mark.parametrize("formula, degree", [("burning-ship", 2), ("celtic:3", 3)])
+def test_the_distance_vector_points_down_the_smooth_value(daemon, formula, degree):
+    view = dict(formula=formula, re=0.9, im=0.9, span=0.1, rotate=30, stretch="2,10")
+    channels = read_exr(exr_of(daemon, **view))[1]
+    down, right = np.gradient(channels["N"] + channels["NF"].astype(float))
+    gradient = -1 / (channels["DEX"] - 1j * channels["DEY"]) / np.log(degree)
+    assert np.quantile(abs((right + 1j * down) / gradient - 1), 0.9) < 0.01
+
+
 def test_counts_past_32_bits_take_two_channels(daemon):
     attributes, channels = read_exr(exr_of(daemon, re=0, im=0, span=9, iterations=2**32))
     counts = read_exr(exr_of(daemon, re=0, im=0, span=9, iterations=10**6))[1]["N"]

@@ -7,6 +7,7 @@ import pytest
 
 from colours import VIEW, Orbits, levels_of
 from harness import DEVICES, picture_of, run
+from jobs import result_of
 
 KEYS = np.array([(250, 10, 40), (0, 90, 255), (30, 220, 120)])
 KFP = dict(Colors=",".join(map(str, KEYS[:, ::-1].flat)) + ",", IterDiv=0.05, ColorOffset=900,
@@ -106,6 +107,12 @@ def test_a_map_is_a_palette(daemon, text):
     given = daemon.get("/v1/render", palette="000000,ff8007,3c3c3c", **VIEW).ok().body
     read = daemon.post_files("/v1/render", {"palette-file": text.encode()}, **VIEW).ok().body
     assert picture_of(read) == picture_of(given)
+
+
+def test_a_job_keeps_its_palette_file(daemon):
+    files, params = {"palette-file": MAP.encode()}, VIEW | dict(format="jpeg")
+    job = daemon.post_files("/v1/jobs/render", files, **params).ok().headers["Location"]
+    assert result_of(daemon, job).body == daemon.post_files("/v1/render", files, **params).body
 
 
 def test_parameters_override_the_palette_file_and_that_the_location(daemon, tmp_path):
