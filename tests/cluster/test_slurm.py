@@ -79,8 +79,11 @@ def user(slurm, tmp_path):
 
 
 def test_a_deep_movie_equals_a_single_machines(user):
-    user.submit("movie", MOVIE | {"location": "spot.kfr"}, "zoom.y4m", 3)
-    whole = operate("movie", ONE_DEVICE, location=user.folder / "spot.kfr", **MOVIE)
+    (user.folder / "lava.map").write_text("0 0 0\n255 128 0\n")
+    files = {"location": "spot.kfr", "palette-file": "lava.map"}
+    user.submit("movie", MOVIE | files, "zoom.y4m", 3)
+    whole = operate("movie", ONE_DEVICE, **MOVIE,
+                    **{name: user.folder / file for name, file in files.items()})
     assert user.result("zoom.y4m") == whole
     assert user.started() == ["0", "1", "2"]
     assert not list(user.folder.glob("*.parts/*.y4m"))
