@@ -59,9 +59,13 @@ static void offer(struct thread_pool *pool, struct thread_loop *loop, size_t thr
         return;
     pthread_mutex_lock(&pool->lock);
     TAILQ_INSERT_TAIL(&pool->open, loop, link);
-    for (int i = 0; i < loop->vacancies; i++)
-        pthread_cond_signal(&pool->opened);
+    int wanted = loop->vacancies;
     pthread_mutex_unlock(&pool->lock);
+    if (wanted > pool->size / 2)
+        pthread_cond_broadcast(&pool->opened);
+    else
+        while (wanted--)
+            pthread_cond_signal(&pool->opened);
 }
 
 void thread_pool_begin(struct thread_pool *pool, struct thread_loop *loop)

@@ -7,9 +7,9 @@
 #define GATE_LENGTH 64
 
 /* A block is about a tenth of a millisecond of work. */
-#define STEPS_A_BLOCK 256
+#define STEPS_A_BLOCK 16
 #define POINTS_A_BLOCK 65536
-#define BLOCKS_A_TURN 32 /* for each thread */
+#define BLOCKS_A_TURN 64 /* for each thread */
 
 struct builder {
     const struct bla_arithmetic *arithmetic;

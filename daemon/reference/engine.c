@@ -3,18 +3,16 @@
 const struct orbit_engine *const orbit_engines[] = {
     &gmp_engine,
 #ifdef __x86_64__
-    &avx2_engine,
-    &ifma_engine,
+    &avx2_engine, &ifma_engine,
 #endif
-    &fft_engine,
-    NULL,
+    &fft_engine,  NULL,
 };
 
 double engine_scale(double number, long scale, int32_t *exponent)
 {
     bool is_plain = number == 0 || scale > -512;
     *exponent = is_plain ? 0 : (int32_t)scale;
-    return is_plain ? ldexp(number, (int)scale) : number;
+    return is_plain ? number * power_of_two((int32_t)scale) : number;
 }
 
 double engine_round(const mp_limb_t *limbs, size_t count, long scale, int32_t *exponent)

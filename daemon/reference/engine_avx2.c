@@ -56,8 +56,7 @@ VECTOR_FN unsigned_lanes diagonal_rows(const digit *middle)
 
 /* Each pair of digits i < j is multiplied once and doubled: a row takes one i, and the j of four
  * columns. The sums wrap around 2⁶⁴, but the middle term that is left of them does not. */
-VECTOR_FN void square_columns(lanes *columns, const lanes *u, int blocks, lanes *scratch,
-                              int stride)
+VECTOR_FN void square_number(lanes *columns, const lanes *u, int blocks, lanes *scratch, int stride)
 {
     lanes *halves[] = { scratch, scratch + stride, scratch + 2 * (ptrdiff_t)stride };
 #pragma GCC unroll 4
@@ -90,6 +89,14 @@ VECTOR_FN void square_columns(lanes *columns, const lanes *u, int blocks, lanes 
                              (unsigned_lanes)previous_lanes(earlier_low, low));
         earlier_low = low;
     }
+}
+
+VECTOR_FN void square_columns(struct squaring job)
+{
+    UNROLLED
+    for (int which = 0; which < job.count; which++)
+        square_number(job.columns[which], job.numbers[which], job.blocks, job.scratch[which],
+                      job.stride);
 }
 
 #include "reference/engine_vector_template.h"

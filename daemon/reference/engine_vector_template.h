@@ -12,7 +12,7 @@
  * The including file defines the type `lanes`, LANES, TARGET, SCRATCH_NUMBERS, and:
  *     next_lanes(a, b)    the lanes of a from the second on, and then b's first
  *     any_lane(a)         whether a lane is not zero
- *     square_columns()    as declared below */
+ *     square_columns(job) for a struct squaring */
 
 /* A column of a square sums 2n terms below 2⁵², which must fit in 64 bits. Four such columns must
  * fit in 63, or else each square is carried before they are combined. */
@@ -51,10 +51,6 @@ struct vector_state {
     int whole_bits, most_blocks, blocks, stride;
     alignas(64) lanes numbers[];
 };
-
-/* The columns of u², to as many digits as u has. It is short by less than 2 units a digit. */
-VECTOR_FN void square_columns(lanes *columns, const lanes *u, int blocks, lanes *scratch,
-                              int stride);
 
 VECTOR_FN lanes *number(struct vector_state *state, size_t index)
 {
@@ -100,16 +96,38 @@ VECTOR_FN void carry(lanes *value, int blocks, int shift)
         carry_through(value, blocks);
 }
 
-static TARGET void square_one(void *context, size_t which)
+/* Squares `count` of x, y and x + y, from the first that is named. */
+VECTOR_FN void square_some(struct vector_state *state, size_t first, int count)
 {
-    struct vector_state *state = context;
-    lanes *columns = number(state, SQUARE + which);
-    square_columns(columns, number(state, Z + which), state->blocks,
-                   number(state, SCRATCH + which * SCRATCH_NUMBERS), state->stride);
-    for (int k = 0; state->blocks * LANES > MOST_UNCARRIED_DIGITS && k < state->blocks; k++) {
-        lanes next = next_lanes(columns[k], k + 1 < state->blocks ? columns[k + 1] : (lanes){ 0 });
-        columns[k] = (columns[k] & DIGIT_MASK) + (lanes)((unsigned_lanes)next >> DIGIT_BITS);
+    int blocks = state->blocks;
+    lanes *z[SQUARES], *squares[SQUARES], *scratch[SQUARES];
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        z[i] = number(state, Z + first + i);
+        squares[i] = number(state, SQUARE + first + i);
+        scratch[i] = number(state, SCRATCH + (first + i) * SCRATCH_NUMBERS);
     }
+    square_columns((struct squaring){ count, blocks, false, z, squares, scratch, state->stride });
+    for (int i = 0; blocks * LANES > MOST_UNCARRIED_DIGITS && i < count; i++) {
+        lanes *columns = squares[i];
+        for (int k = 0; k < blocks; k++) {
+            lanes next = next_lanes(columns[k], k + 1 < blocks ? columns[k + 1] : (lanes){ 0 });
+            columns[k] = (columns[k] & DIGIT_MASK) + (lanes)((unsigned_lanes)next >> DIGIT_BITS);
+        }
+    }
+}
+
+static TARGET void square_one(void *state, size_t which)
+{
+    square_some(state, which, 1);
+}
+
+static TARGET void square_all(struct vector_state *state, struct helpers *helpers)
+{
+    if (helpers)
+        helpers_share(helpers, square_one, state);
+    else
+        square_some(state, X, SQUARES);
 }
 
 struct complex_block {
@@ -135,6 +153,7 @@ VECTOR_FN void set_sum(struct vector_state *state)
 
 /* ---- Z as doubles ---- */
 
+/* Finds the first 57 to 62 bits, and rounds those to odd. */
 static __attribute__((noinline)) double round_any(const digit *digits, int count, int whole_bits,
                                                   int32_t *exponent)
 {
@@ -142,9 +161,12 @@ static __attribute__((noinline)) double round_any(const digit *digits, int count
     int read = 1;
     for (; read < count && (value >> 56 == 0 || value >> 56 == -1); read++)
         value = value * (DIGIT_MASK + 1) + digits[read];
-    for (int i = read; i < count && !(value & 1); i++)
-        value |= digits[i] != 0;
-    return engine_scale((double)value, whole_bits - (long)read * DIGIT_BITS, exponent);
+    uint64_t upper = (uint64_t)((value < 0 ? ~value : value) >> 62);
+    int excess = upper ? 64 - __builtin_clzll(upper) : 0;
+    int64_t kept = (int64_t)(value >> excess) | (((uint64_t)value & ~(UINT64_MAX << excess)) != 0);
+    for (int i = read; i < count && !(kept & 1); i++)
+        kept |= digits[i] != 0;
+    return engine_scale((double)kept, whole_bits + excess - (long)read * DIGIT_BITS, exponent);
 }
 
 /* Rounds once, to 53 bits. The first two digits nearly always hold 55 or more, and the last of
@@ -186,13 +208,10 @@ VECTOR_FN void advance_quadratic(struct vector_state *state, struct engine_batch
     }
     double gain = 1;
     do {
-        if (unrolled) {
-            UNROLLED
-            for (size_t which = 0; which < SQUARES; which++)
-                square_columns(squares[which], z[which], blocks, scratch[which], stride);
-        } else {
-            helpers_share(batch.helpers, square_one, state);
-        }
+        if (unrolled)
+            square_columns((struct squaring){ SQUARES, blocks, true, z, squares, scratch, stride });
+        else
+            square_all(state, batch.helpers);
 
         lanes stray = { 0 };
         struct complex_block next = { 0 };
@@ -226,7 +245,7 @@ static TARGET void square(struct vector_state *state, struct helpers *helpers)
         squares[which] = number(state, SQUARE + which);
     }
     set_sum(state);
-    helpers_share(helpers, square_one, state);
+    square_all(state, helpers);
     for (int k = 0; k < state->blocks; k++) {
         struct complex_block block = combine(squares, z, k);
         squares[X][k] = block.re;

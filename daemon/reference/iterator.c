@@ -22,7 +22,7 @@
 #define LEAST_BITS 64 /* that shedding leaves, beside the guard */
 
 /* Sharing a step costs about this much, in cache lines that pass between cores. */
-#define HANDOVER_SECONDS 0.7e-6
+#define HANDOVER_SECONDS(bits) (1.5e-6 + 0.5e-9 * (double)(bits))
 
 /* Waking helpers takes some 0.1 ms, so they are kept for longer than an engine's batch. */
 #define HELPED_SECONDS 4e-3
@@ -202,7 +202,7 @@ static struct offer offer_of(const struct iterator *it, const struct orbit_engin
     if (!engine || engine == it->failed || (it->failures > 1 && engine != &gmp_engine))
         return (struct offer){ engine, INFINITY };
     double alone = engine->step_seconds(&it->orbit, bits, engine == context->engine);
-    double helped = alone / (HELPERS + 1) + HANDOVER_SECONDS * engine_squares(&it->formula);
+    double helped = alone / (HELPERS + 1) + HANDOVER_SECONDS(bits) * engine_squares(&it->formula);
     bool with_helpers = engine->takes_helpers && (context->threads == ORBIT_THREADS_AUTO
                                                       ? context->has_spare_cores && !it->is_short &&
                                                             helped < SWITCH_SHARE * alone
