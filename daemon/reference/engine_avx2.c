@@ -6,7 +6,7 @@
 
 #include <immintrin.h>
 
-#define TARGET __attribute__((target("avx2")))
+#define TARGET __attribute__((target("avx2,prfchw")))
 #define LANES 4
 #define SCRATCH_NUMBERS 3
 #define BLOCK_SECONDS 3.6e-9

@@ -3,7 +3,7 @@
 
 #ifndef TARGET /* tests bring plain C in place of the instructions */
 #include <immintrin.h>
-#define TARGET __attribute__((target("avx512f,avx512dq,avx512ifma")))
+#define TARGET __attribute__((target("avx512f,avx512dq,avx512ifma,prfchw")))
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #endif
 

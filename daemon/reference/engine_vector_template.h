@@ -229,6 +229,9 @@ VECTOR_FN void advance_quadratic(struct vector_state *state, struct engine_batch
         if (__builtin_expect(any_lane(stray), false))
             for (size_t which = 0; which < SQUARES; which++)
                 carry_through(number(state, Z + which), blocks);
+        /* Another core may have read these lines last, and a store that waits holds up the next
+         * step. */
+        __builtin_prefetch(&batch.points[MIN(batch.done + 16, batch.count)], true);
         round_point(&batch.points[batch.done], z[X], z[Y], blocks, W);
     } while (batch_continues(&batch, 2, &gain));
     shared->done = batch.done;

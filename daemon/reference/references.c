@@ -47,7 +47,7 @@ static bool is_axis_inside(const struct view *view)
 static struct orbit_spec spec_of(const struct view *view, const struct iteration *iteration,
                                  int kind)
 {
-    long bits = mpfr_get_prec(view->anchor.re);
+    long bits = MIN(view_orbit_bits(view), mpfr_get_prec(view->anchor.re));
     long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)) -
                          lround(fabs(view->stretch.octaves));
     struct orbit_spec spec = {

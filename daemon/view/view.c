@@ -48,16 +48,28 @@ const struct param view_params[] = {
     (view)->centre.re, (view)->centre.im, (view)->anchor.re, (view)->anchor.im, (view)->julia.re, \
         (view)->julia.im
 
-/* Whole limbs, in eight steps an octave, so that nearby depths share an orbit. A Julia set of
+/* Whole limbs, in so many steps an octave, so that nearby depths share an orbit. A Julia set of
  * degree d needs d times as many, because its detail near 0 is the d-th root of detail near c. */
-static mpfr_prec_t precision_for(const struct view *view, mpfr_srcptr span)
+static mpfr_prec_t bits_for(const struct view *view, mpfr_srcptr span, uint64_t steps)
 {
     uint64_t bits = MAX(-mpfr_get_exp(span), 0) + lround(fabs(view->stretch.octaves)) + SPARE_BITS;
     uint64_t step = 64;
-    while (step * 16 <= bits)
+    while (step * 2 * steps <= bits)
         step *= 2;
     return (mpfr_prec_t)(divide_up(bits, step) * step) *
            (view->is_julia ? formula_max_degree(&view->formula) : 1);
+}
+
+static mpfr_prec_t precision_for(const struct view *view, mpfr_srcptr span)
+{
+    return bits_for(view, span, 8);
+}
+
+/* Finer, since an orbit's time grows as the square of its bits. */
+long view_orbit_bits(const struct view *view)
+{
+    return bits_for(view, mpfr_less_p(view->span_x, view->span_y) ? view->span_x : view->span_y,
+                    32);
 }
 
 static void set_precision(struct view *view, mpfr_prec_t bits)

@@ -54,6 +54,9 @@ void view_free(struct view *);
 struct stretch view_stretch_in_plane(const struct view *);
 void stretch_apply(struct stretch, double *x, double *y);
 
+/* The bits after the point that the anchor's orbit needs. */
+long view_orbit_bits(const struct view *);
+
 /* How many significant digits hold the centre, for decimals_add. */
 int view_digits(const struct view *);
 

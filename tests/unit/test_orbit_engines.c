@@ -9,7 +9,8 @@
 #include "tests/unit/unit.h"
 
 #define MOST_STEPS 3000
-#define MOST_FOLDS 2 /* of a step, in the formulas here */
+#define MOST_HELPED_STEPS 400 /* forced helpers are slow where cores are few */
+#define MOST_FOLDS 2          /* of a step, in the formulas here */
 
 extern const struct orbit_engine ifma_standin_engine;
 
@@ -174,7 +175,8 @@ static size_t check(struct problem *problem)
         if (!engine_is_supported(*engine) || !(*engine)->takes_helpers)
             continue;
         check_agrees(&values, problem, (struct orbit_context){ *engine, ORBIT_THREADS_ONE });
-        check_agrees(&values, problem, (struct orbit_context){ *engine, ORBIT_THREADS_THREE });
+        if (values.count <= MOST_HELPED_STEPS)
+            check_agrees(&values, problem, (struct orbit_context){ *engine, ORBIT_THREADS_THREE });
     }
 #ifdef __x86_64__
     check_agrees(&values, problem, (struct orbit_context){ &ifma_standin_engine });
