@@ -8,6 +8,7 @@ import * as pointer from './input/pointer.js';
 import * as bookmarks from './panel/bookmarks.js';
 import * as colour from './panel/colour.js';
 import * as exports from './panel/export.js';
+import * as formula from './panel/formula.js';
 import * as gallery from './panel/gallery.js';
 import * as jobs from './panel/jobs.js';
 import * as julia from './panel/julia.js';
@@ -17,6 +18,7 @@ import * as palettes from './panel/palettes.js';
 import * as panel from './panel/panel.js';
 import * as place from './panel/place.js';
 import * as save from './panel/save.js';
+import * as skew from './panel/skew.js';
 import * as anchor from './picture/anchor.js';
 import * as frames from './picture/frames.js';
 import * as screen from './picture/screen.js';
@@ -25,7 +27,8 @@ import * as tuning from './picture/tuning.js';
 // Whatever follows the view starts before the address sets it, and frames are asked for after.
 const parts = [
   screen, anchor, tuning, pointer, focus, magnification, commands, imports,
-  place, minibrot, looks, palettes, colour, julia, gallery, bookmarks, save, exports, jobs, panel,
+  place, minibrot, looks, palettes, colour, formula, skew, julia,
+  gallery, bookmarks, save, exports, jobs, panel,
   hint, address, frames,
 ];
 for (const part of parts) part.start();

@@ -36,7 +36,7 @@ async function openText(text) {
   const point = parsePoint(text);
   const link = parseLink(text);
   if (point) {
-    travel.visit({ ...point, span: String(store.view.span) });
+    travel.roam({ ...point, span: String(store.view.span) });
   } else if (link) {
     travel.open(link);
   } else if (text.includes('\n')) {

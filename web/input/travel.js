@@ -1,12 +1,15 @@
 // The ways to get from one view to another.
 
+import { openingOf } from '../model/formulas.js';
 import { portable } from '../model/looks.js';
-import { viewFromParams } from '../model/params.js';
+import { only, viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, placed, pointAt, rotationOf, zoomed } from '../model/view.js';
 import * as screen from '../picture/screen.js';
 
 /** @import { Params, Pixel, Point, View } from '../model/view.js' */
+
+const WHOLE_SPAN = 2.5;
 
 /** @type {{view: View, pixel: Pixel, point: Point} | undefined} */
 let grip;
@@ -60,14 +63,21 @@ export function turn(degrees) {
 }
 
 /**
+ * A whole set is a little wider than its span, which a narrow window must allow for.
+ * @param {number} span
+ */
+function fitted(span) {
+  const { width, height } = screen.size();
+  return String(Math.max(span, Math.round(12.8 * span * height / Math.max(1, width)) / 10));
+}
+
+/**
  * Goes to exactly these parameters. Without an extent, it shows the whole set.
  * @param {Params} params
  */
 export function open(params) {
-  const { width, height } = screen.size();
   const hasExtent = ['span', 'zoom', 'bbox'].some((name) => name in params);
-  const span = String(Math.max(2.5, Math.round(32 * height / Math.max(1, width)) / 10));
-  store.set(viewFromParams(hasExtent ? params : { ...params, span }), 'jump');
+  store.set(viewFromParams(hasExtent ? params : { ...params, span: fitted(WHOLE_SPAN) }), 'jump');
 }
 
 /**
@@ -78,9 +88,25 @@ export function visit(place) {
   open({ ...portable(store.view.settings), ...place });
 }
 
+/**
+ * The same within the present formula, which stays the same way up.
+ * @param {Params} place
+ */
+export function roam(place) {
+  const { settings } = store.view;
+  visit({ ...settings.formula && only(settings, ['formula', 'flip']), ...place });
+}
+
+/** @param {string} [formula] */
+export function showWhole(formula) {
+  const { span, ...place } = openingOf(formula);
+  visit({ ...place, span: fitted(Number(span ?? WHOLE_SPAN)) });
+}
+
 export function goHome() {
-  const { julia } = store.view.settings;
-  visit(julia ? { re: '0', im: '0', julia } : {});
+  const { julia, formula } = store.view.settings;
+  if (julia) roam({ re: '0', im: '0', julia });
+  else showWhole(formula);
 }
 
 addEventListener('resize', () => { grip = undefined; });

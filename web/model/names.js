@@ -1,6 +1,7 @@
 // What to call a view.
 
 import { Decimal } from './decimal.js';
+import { titleOf } from './formulas.js';
 import { PLACES } from './places.js';
 
 /** @import { View } from './view.js' */
@@ -23,11 +24,12 @@ export function depthOf(span) {
  * The gallery's name for the centre, or its first digits.
  * @param {View} view
  */
-function whereIs({ re, im, settings: { julia } }) {
+function whereIs({ re, im, settings: { julia, formula } }) {
   const famous = PLACES.find(({ params }) => params.re === String(re) && params.im === String(im));
   const point = julia?.split(',').map((part) => Decimal.from(part)) ?? [re, im];
   const digits = point.map((part) => part.roundedAt(-4)).join(', ');
-  return julia ? `Julia set ${digits}` : famous?.name ?? digits;
+  const kind = [formula && titleOf(formula), julia && 'Julia set'].filter(Boolean);
+  return famous && !julia ? famous.name : [...kind, digits].join(' ');
 }
 
 /** @param {View} view */
@@ -38,4 +40,4 @@ export const nameOf = (view) => `${whereIs(view)} at ${depthOf(view.span)}`;
  * @param {View} view
  */
 export const fileNameOf = (view) =>
-  `mandeld_${whereIs(view).replace(/[^\w.-]+/g, '_')}_zoom_${zoomOf(view.span)}`;
+  `mandeld_${whereIs(view).replace(/[^\w.-]+/g, '_').slice(0, 100)}_zoom_${zoomOf(view.span)}`;

@@ -17,10 +17,20 @@ const FIGURES = 9;
 const MAX_SPAN = Decimal.from(40);
 
 /** The settings that move points on the picture. */
-export const ORIENTATION = ['rotate', 'flip'];
+export const ORIENTATION = ['rotate', 'flip', 'stretch'];
 
 /** @param {View} view */
 export const rotationOf = (view) => Number(view.settings.rotate) || 0;
+
+/**
+ * Offsets grow by the factor along the angle, and shrink by it across.
+ * @param {View} view
+ */
+export function stretchOf(view) {
+  const [factor, angle] = (view.settings.stretch ?? '').split(',').map(Number);
+  const isValid = factor > 0 && Number.isFinite(factor + angle);
+  return isValid ? { factor, angle } : { factor: 1, angle: 0 };
+}
 
 /** @param {View} view */
 const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
@@ -47,8 +57,9 @@ const scaling = (x, y = x) => new DOMMatrix([x, 0, 0, y, 0, 0]);
  * @param {Size} size
  */
 function pixelsToSpans(view, { width, height }) {
+  const { factor, angle } = stretchOf(view);
   return new DOMMatrix()
-    .rotate(rotationOf(view))
+    .rotate(rotationOf(view) + angle).multiply(scaling(factor, 1 / factor)).rotate(-angle)
     .multiply(scaling(1 / height, (isFlipped(view) ? 1 : -1) / height))
     .translate(-width / 2, -height / 2);
 }
@@ -83,13 +94,13 @@ export function offsetOf(view, { re, im }) {
 }
 
 /**
- * How far a point lies from the centre, in spans.
+ * How far a point lies from the centre, in heights of the picture.
  * @param {View} view
  * @param {Point} point
  */
 export function distanceTo(view, point) {
-  const { x, y } = offsetOf(view, point);
-  return Math.hypot(x, y);
+  const { x, y } = pixelAt(view, point, { width: 0, height: 1 });
+  return Math.hypot(x, y - 0.5);
 }
 
 /**
@@ -129,17 +140,18 @@ export function zoomed(view, factor) {
  */
 export function placed(view, point, pixel, size) {
   const opposite = { x: size.width - pixel.x, y: size.height - pixel.y };
-  return { ...view, ...rounded(pointAt({ ...view, ...point }, opposite, size), view.span) };
+  return { ...view, ...rounded(pointAt({ ...view, ...point }, opposite, size), view) };
 }
 
 /**
- * A point with only the digits that matter at this span.
+ * A point with only the digits that matter in this view.
  * @param {Point} point
- * @param {Decimal} span
+ * @param {View} view
  * @returns {Point}
  */
-export function rounded({ re, im }, span) {
-  const place = span.magnitude - FIGURES;
+export function rounded({ re, im }, view) {
+  const squeeze = Math.round(Math.abs(Math.log10(stretchOf(view).factor)));
+  const place = view.span.magnitude - FIGURES - squeeze;
   return { re: re.roundedAt(place), im: im.roundedAt(place) };
 }
 
@@ -158,5 +170,5 @@ export function between(from, to, fraction) {
     re: to.re.plus(from.re.minus(to.re).times(left)),
     im: to.im.plus(from.im.minus(to.im).times(left)),
   };
-  return { ...to, ...rounded(centre, to.span), span: to.span.times(scale) };
+  return { ...to, ...rounded(centre, to), span: to.span.times(scale) };
 }

@@ -2,7 +2,7 @@
 
 import * as pointer from '../input/pointer.js';
 import * as travel from '../input/travel.js';
-import { pointParam, sizeParams } from '../model/params.js';
+import { only, pointParam, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { pointAt, rounded } from '../model/view.js';
 import { display, element } from '../page/dom.js';
@@ -32,30 +32,30 @@ let isLoading = false;
 function chosenPoint() {
   const { view } = store;
   const { hovered } = pointer;
-  return hovered ? rounded(pointAt(view, hovered, screen.size()), view.span) : view;
+  return hovered ? rounded(pointAt(view, hovered, screen.size()), view) : view;
 }
 
 export function toggle() {
-  const { julia } = store.view.settings;
+  const { julia, formula } = store.view.settings;
   if (julia) {
     const entrance = entrances.load().find((known) => known.julia === julia);
     if (entrance) travel.open(entrance.from);
-    else travel.visit({});
+    else travel.showWhole(formula);
     return;
   }
   const entrance = { julia: pointParam(chosenPoint()), from: tuning.snapshot() };
-  travel.visit({ re: '0', im: '0', julia: entrance.julia });
+  travel.roam({ re: '0', im: '0', julia: entrance.julia });
   entrances.save([entrance, ...entrances.load()].slice(0, MAX_ENTRANCES));
 }
 
 function previewParams() {
-  const { julia, palette = 'default' } = store.view.settings;
+  const { settings } = store.view;
   const { re, im } = chosenPoint();
   return {
     ...PREVIEW,
     ...sizeParams(preview),
-    palette,
-    julia: julia ?? pointParam({ re: re.roundedAt(-6), im: im.roundedAt(-6) }),
+    ...only(settings, ['palette', 'formula', 'flip']),
+    julia: settings.julia ?? pointParam({ re: re.roundedAt(-6), im: im.roundedAt(-6) }),
   };
 }
 
@@ -82,8 +82,9 @@ export function start() {
   screen.canvas.addEventListener('pointermove', refresh);
   screen.canvas.addEventListener('pointerleave', refresh);
   store.subscribe(() => {
-    element('julia', HTMLElement).textContent =
-      store.view.settings.julia ? 'Back to the Mandelbrot set' : 'Explore this Julia set';
+    const { julia, formula } = store.view.settings;
+    const back = formula ? 'Leave this Julia set' : 'Back to the Mandelbrot set';
+    element('julia', HTMLElement).textContent = julia ? back : 'Explore this Julia set';
     refresh();
   });
 }

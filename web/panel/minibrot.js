@@ -2,7 +2,7 @@
 
 import * as travel from '../input/travel.js';
 import { Decimal } from '../model/decimal.js';
-import { only, paramsOf, sizeParams } from '../model/params.js';
+import { only, paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { ORIENTATION } from '../model/view.js';
 import { element } from '../page/dom.js';
@@ -20,13 +20,14 @@ let search;
 /** @param {AbortSignal} signal */
 async function find(signal) {
   const size = screen.deviceSize();
-  const place = only(paramsOf(store.view), ['re', 'im', 'span', ...ORIENTATION]);
+  const place = only(paramsOf(store.view), ['re', 'im', 'span', 'formula', ...ORIENTATION]);
   const asked = { ...place, ...sizeParams(size), deeper: 'on' };
-  const { re, im, span, period } = await (await api.operate('minibrot', asked, signal)).json();
+  const { period, ...found } = await (await api.operate('minibrot', asked, signal)).json();
 
   // The span is for the shorter side.
-  const fitted = Decimal.from(span).times(Math.max(1, size.height / size.width)).withFigures(4);
-  travel.visit({ ...place, re, im, span: String(fitted) });
+  const span = Decimal.from(found.span).times(Math.max(1, size.height / size.width)).withFigures(4);
+  const centre = only(found, ['re', 'im', 'stretch']);
+  travel.visit({ ...without(place, ['stretch']), ...centre, span: String(span) });
   notice.flash(`A minibrot of period ${Number(period).toLocaleString('en')}`);
 }
 

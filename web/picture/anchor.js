@@ -2,11 +2,11 @@
 
 import { pointParam } from '../model/params.js';
 import * as store from '../model/store.js';
-import { distanceTo, rounded } from '../model/view.js';
+import { distanceTo, rounded, zoomed } from '../model/view.js';
 
 /** @import { Params, Point } from '../model/view.js' */
 
-/** In spans. The daemon ignores an anchor that is twice as far. */
+/** In heights of the picture. The daemon ignores an anchor that is twice as far. */
 const REACH = 32;
 
 /** @type {Point | undefined} */
@@ -22,7 +22,7 @@ export const params = () => (anchor ? { anchor: pointParam(anchor) } : {});
 function follow(_change, focus) {
   const { view } = store;
   if (anchor && distanceTo(view, anchor) < REACH) return;
-  anchor = focus ? rounded(focus, view.span.times(1e-12)) : { re: view.re, im: view.im };
+  anchor = focus ? rounded(focus, zoomed(view, 1e12)) : { re: view.re, im: view.im };
 }
 
 export function start() {

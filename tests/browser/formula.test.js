@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { until } from './harness.js';
+import { scenario } from './suite.js';
+
+/** Shapes are sheared here. */
+const SKEWED = 'formula=burning-ship&flip=on&re=-0.58496090165&im=-1.04683364864&span=1e-5' +
+  '&iterations=400';
+
+scenario('a formula is picked by its preview, and Home and J stay in it', async (viewer, page) => {
+  const { formulas } = await (await viewer.daemon.get('formulas')).json();
+  const { title, view } = formulas.find(({ name }) => name === 'burning-ship');
+  await viewer.open('palette=hue');
+  await viewer.unfold('Formula');
+  const ship = await viewer.after(() => viewer.button(title).click());
+  assert.deepEqual(ship, { ...view, formula: 'burning-ship', palette: 'hue' });
+  await viewer.matchesLink();
+  const png = await viewer.daemon.render(
+    { ...view, formula: 'burning-ship', iterations: 200, width: 176, height: 132, samples: 2 });
+  await until(() => viewer.shows(png, 0, '#formulas [value=burning-ship] canvas'));
+
+  await page.keyboard.press('+');
+  assert.equal((await viewer.after(() => page.keyboard.press('j'))).formula, 'burning-ship');
+  await page.keyboard.press('j');
+  await page.keyboard.press('h');
+  assert.deepEqual(await viewer.rest(), ship);
+});
+
+scenario('a hybrid is built in steps, and bookmarked and exported', async (viewer) => {
+  await viewer.open('formula=absy+sqr+add');
+  await viewer.unfold('Formula', 'Places', 'Export');
+  await viewer.button('Add a step, for a hybrid').click();
+  await viewer.field('Formula of step 2').selectOption('celtic');
+  await viewer.field('Power of step 2').selectOption('3');
+  await viewer.button('Add a step, for a hybrid').click();
+  assert.equal((await viewer.rest()).formula, 'absy sqr add,celtic:3,mandelbrot');
+  await viewer.button('Remove step 1').click();
+  const hybrid = await viewer.rest();
+  assert.equal(hybrid.formula, 'celtic:3,mandelbrot');
+
+  await viewer.type('Name of the bookmark', 'mine');
+  await viewer.after(() => viewer.go('span=2'));
+  assert.deepEqual(await viewer.after(() => viewer.button('mine').click()), hybrid);
+  const { iterations, cycle } = viewer.frames.at(-1).params;
+  await viewer.sizeExport('Picture', 40, 30);
+  await viewer.button('Export picture').click();
+  const { name, bytes } = await viewer.download();
+  assert.match(name, /^mandeld_Hybrid_/);
+  const picture = { ...hybrid, iterations, cycle, offset: 0, width: 40, height: 30, samples: 3 };
+  assert.ok(bytes.equals(await viewer.daemon.render(picture)));
+}, { daemon: {} });
+
+scenario('Unskew names the stretch that the daemon chooses, as a link may ask', async (viewer) => {
+  const start = await viewer.open(SKEWED);
+  const { headers } = await viewer.daemon.get('render',
+    { ...start, width: 320, height: 240, stretch: 'auto' });
+  const [, chosen] = /stretch="(.*?)"/.exec(headers.get('Mandeld-Render'));
+  assert.ok(parseFloat(chosen) > 1.1, chosen);
+
+  await viewer.unfold('Formula');
+  assert.equal((await viewer.after(() => viewer.button('Unskew').click())).stretch, chosen);
+  await viewer.matchesLink();
+  const removed = await viewer.after(() => viewer.page.click('#unstretch'));
+  assert.equal(removed.stretch, undefined);
+  await viewer.go(`${SKEWED}&stretch=auto`);
+  await until(async () => (await viewer.rest()).stretch === chosen);
+});
+
+scenario('the pointer holds its point in a stretched view', async (viewer) => {
+  const counts = async (params, crop) => {
+    const array = { ...params, width: 320, height: 240, format: 'npy', crop };
+    const bytes = await (await viewer.daemon.get('render', array)).arrayBuffer();
+    return new BigUint64Array(bytes.slice(-8 * 400));
+  };
+  const start = await viewer.open(`${SKEWED}&stretch=30,56&rotate=20`);
+  const before = await counts(start, '90,90,20,20');
+  assert.ok(new Set(before).size > 3);
+  const dragged = await viewer.after(() => viewer.drag({ x: 100, y: 100 }, { x: 170, y: 130 }));
+  const after = await counts(dragged, '160,120,20,20');
+  assert.ok(after.filter((count, i) => count === before[i]).length > 360);
+
+  await viewer.wheel({ x: 60, y: 150 }, -1000);
+  await viewer.drag({ x: 60, y: 150 }, { x: 160, y: 120 });
+  const centred = await viewer.rest();
+  await viewer.after(() => viewer.go(String(new URLSearchParams(dragged))));
+  const expected = await viewer.after(() => viewer.drag({ x: 60, y: 150 }, { x: 160, y: 120 }));
+  assert.ok(Math.hypot(centred.re - expected.re, centred.im - expected.im) < 1e-12);
+});
+
+scenario("a formula's minibrot comes with its stretch", async (viewer, page) => {
+  const start = await viewer.open(SKEWED);
+  const asked = { ...start, iterations: 'auto', width: 48, height: 36, deeper: 'on' };
+  const { re, stretch } = await (await viewer.daemon.get('minibrot', asked)).json();
+  assert.ok(stretch);
+  const found = await viewer.after(() => page.keyboard.press('m'));
+  assert.deepEqual([found.formula, found.flip, found.stretch], ['burning-ship', 'on', stretch]);
+  assert.equal(Number(found.re), Number(re));
+}, { viewport: { width: 48, height: 36 } });
