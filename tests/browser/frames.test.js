@@ -121,6 +121,41 @@ scenario('a deep pan keeps its anchor until that is far away', async (viewer, pa
   assert.notEqual(viewer.frames.at(-1).params.anchor, '0,1');
 });
 
+scenario("a zoom draws with the old anchor until the next one's orbit is there", async (viewer) => {
+  const anchors = () => new Set(viewer.frames.map(({ params }) => params.anchor));
+  await viewer.open('re=0&im=1&span=1e-40&iterations=500&cycle=20');
+  let letThrough;
+  const gate = new Promise((resolve) => { letThrough = resolve; });
+  const asked = [];
+  await viewer.page.route('**/v1/orbit*', async (route) => {
+    const anchor = new URL(route.request().url()).searchParams.get('anchor');
+    if (anchor !== '0,1') {
+      asked.push(anchor);
+      await gate;
+    }
+    await route.continue().catch(() => { /* The viewer has lost interest. */ });
+  });
+  await viewer.after(() => viewer.wheel({ x: 40, y: 120 }, -1000));
+  await until(() => asked.length > 0);
+  assert.deepEqual(anchors(), new Set(['0,1']));
+
+  letThrough();
+  await until(async () => {
+    await viewer.after(() => viewer.page.keyboard.press(']'));
+    return anchors().size > 1;
+  });
+  assert.deepEqual(anchors(), new Set(['0,1', asked[0]]));
+});
+
+scenario('a long orbit shows its progress', async (viewer, page) => {
+  await viewer.go('re=-0.75&im=1e-7&span=1e-30000&iterations=40000000&cycle=1');
+  const bar = page.getByRole('progressbar', { name: 'Working' });
+  await page.getByText(/^Reference orbit \d+%$/).waitFor();
+  assert.match(await bar.getAttribute('aria-valuenow'), /^\d+$/);
+  await viewer.after(() => viewer.go('span=2'));
+  await page.getByText('Reference orbit').waitFor({ state: 'hidden' });
+});
+
 scenario('the status line tells time, precision and shares', async (viewer, page) => {
   await viewer.open('re=0&im=1&span=1e-9');
   assert.match(await page.innerText('#frame-time'), /^[\d.]+ m?s$/);

@@ -8,6 +8,7 @@ import * as notice from '../page/notice.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
 import { Attempt } from './attempt.js';
+import * as orbit from './orbit.js';
 import * as pace from './pace.js';
 import * as refusal from './refusal.js';
 import * as screen from './screen.js';
@@ -60,8 +61,9 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
   };
   if (JSON.stringify(params) === previousRequest) return;
 
+  anchor.prepareNext(params);
   const askedAt = performance.now();
-  const { bitmap, headers, cost } = await status.whileWorking(api.render(params, signal));
+  const { bitmap, headers, cost } = await status.whileWorking(orbit.render(params, signal));
   const elapsedMs = performance.now() - askedAt;
   for (const overtaken of attempts.slice(0, attempts.indexOf(attempt))) overtaken.abort();
   previousRequest = JSON.stringify(params);

@@ -5,7 +5,7 @@ import * as api from '../server/api.js';
 import * as devices from './devices.js';
 
 /** Quicker work needs no sign. */
-const PATIENCE_MS = 300;
+export const PATIENCE_MS = 300;
 
 const indicator = element('working', HTMLElement);
 let slowCount = 0;
@@ -27,6 +27,16 @@ export async function whileWorking(work) {
     clearTimeout(timer);
     if (isSlow) indicator.hidden = --slowCount === 0;
   }
+}
+
+/** @param {number | undefined} progress From 0 to 1, while a frame waits for its orbit. */
+export function showOrbit(progress) {
+  const label = element('orbit', HTMLElement);
+  label.hidden = progress === undefined;
+  label.textContent = `Reference orbit ${Math.round(100 * (progress ?? 0))}%`;
+  indicator.ariaValueNow = progress === undefined ? null : String(Math.round(100 * progress));
+  indicator.style.setProperty('--progress', String(progress ?? 0));
+  if (!label.hidden) element('status', HTMLElement).hidden = false;
 }
 
 /** @param {number} ms */

@@ -12,6 +12,7 @@ import { AUTO_CYCLE, only, paramsOf, sizeParams, without } from '../model/params
 import * as store from '../model/store.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
+import * as orbit from './orbit.js';
 import { deviceSize } from './screen.js';
 
 /** @import { Params, View } from '../model/view.js' */
@@ -86,7 +87,7 @@ async function probe(view, signal) {
   const query = JSON.stringify(asked);
   if (query === probed?.query) return;
 
-  const { bitmap, headers, file } = await api.render({ ...asked, ...anchor.params() }, signal);
+  const { bitmap, headers, file } = await orbit.render({ ...asked, ...anchor.params() }, signal);
   bitmap.close();
 
   // Quantiles are too many for a header, but the picture records them.

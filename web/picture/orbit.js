@@ -1,0 +1,53 @@
+// The reference orbit, which is most of the wait for a deep view's first frame.
+
+import { Decimal } from '../model/decimal.js';
+import { only } from '../model/params.js';
+import * as api from '../server/api.js';
+import * as status from './status.js';
+
+/** @import { Params } from '../model/view.js' */
+
+const OF_THE_ORBIT = [
+  're', 'im', 'span', 'width', 'height', 'samples', 'anchor', 'julia', 'formula',
+  'rotate', 'flip', 'stretch', 'iterations', 'bailout', 'precision', 'shortcuts',
+];
+const POLL_SECONDS = '0.25';
+
+/** Views of a wider span have few digits, and no orbit worth watching. */
+const DEEP_MAGNITUDE = -9;
+
+/**
+ * Has the daemon compute the orbit of a frame, or watch it if that is under way.
+ * @param {Params} frame
+ * @param {AbortSignal} signal
+ * @param {(progress: number) => void} [report]
+ */
+export async function prepare(frame, signal, report) {
+  const params = { ...only(frame, OF_THE_ORBIT), wait: POLL_SECONDS };
+  for (;;) {
+    const { ready, progress } = await (await api.operate('orbit', params, signal)).json();
+    signal.throwIfAborted();
+    if (ready) return;
+    report?.(progress);
+  }
+}
+
+/**
+ * Renders, and shows the orbit's progress if that is slow.
+ * @param {Params} frame
+ * @param {AbortSignal} signal
+ */
+export async function render(frame, signal) {
+  const watching = new AbortController();
+  const watch = () => Decimal.from(frame.span).magnitude < DEEP_MAGNITUDE &&
+    prepare(frame, watching.signal, status.showOrbit)
+      .catch(() => { /* The frame fails in the same way, and reports it. */ })
+      .finally(() => status.showOrbit(undefined));
+  const timer = setTimeout(watch, status.PATIENCE_MS);
+  try {
+    return await api.render(frame, signal);
+  } finally {
+    clearTimeout(timer);
+    watching.abort();
+  }
+}
