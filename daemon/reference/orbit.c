@@ -5,16 +5,11 @@
 
 #include <stdlib.h>
 
-#include "base/chunked.h"
 #include "base/memory.h"
 #include "bla/table.h"
 #include "reference/context.h"
 #include "reference/ending.h"
-
-#define PURPOSE "the reference orbit"
-
-/* A point and its share of the BLA table. */
-#define BYTES_A_POINT 26
+#include "reference/store.h"
 
 #define LEAST_ROUND 128
 #define MOST_ROUND 16384
@@ -26,10 +21,7 @@
 
 struct orbit_builder {
     struct iterator iterator;
-    struct blob *points, *extended_points;
-    struct blob *folds; /* NULL if there are no fold_columns */
-    uint32_t count, extended_count, fold_columns;
-    uint32_t phase, inner_folds[FORMULA_MAX_STEPS]; /* of the last point; and of each step */
+    struct orbit_store store;
     double bailout_squared;
     struct ending ending;
 };
@@ -39,89 +31,14 @@ struct round {
     const struct ending_rules *rules;
     uint64_t limit, horizon; /* as in struct iteration */
 
-    struct orbit_value *values, *folds;
-    size_t count;
-    bool ends_on_brink;
-    struct floatexp brink; /* |Z|² − bailout² at the last point */
-
+    struct orbit_values values;
     bool is_stored;
     struct error error;
 };
 
-static uint64_t most_points(const struct orbit_builder *builder)
-{
-    size_t bytes = BYTES_A_POINT + builder->fold_columns * sizeof(struct orbit_value);
-    return MIN(memory_limit() / 2 / bytes, UINT32_MAX / 2);
-}
-
 static struct reference_orbit points_of(const struct orbit_builder *builder)
 {
-    return (struct reference_orbit){
-        builder->points->data,
-        builder->extended_points->data,
-        { .length = builder->count - 1,
-          .extended_points = builder->extended_count,
-          .fold_columns = builder->fold_columns },
-    };
-}
-
-/* ---- Storing points ---- */
-
-static bool add_extended_point(struct orbit_builder *builder, struct floatexp value, uint32_t index,
-                               struct error *error)
-{
-    struct blob *blob = builder->extended_points;
-    if (builder->extended_count * sizeof(struct extended_point) == blob->size &&
-        !blob_resize(blob, 2 * blob->size, PURPOSE, error))
-        return false;
-    struct extended_point *points = blob->data;
-    points[builder->extended_count++] = (struct extended_point){ value, index };
-    return true;
-}
-
-/* A step's inner folds complete the row of the point that it starts from. */
-static bool store_folds(struct orbit_builder *builder, const struct round *round,
-                        struct error *error)
-{
-    size_t columns = builder->fold_columns, count = builder->count + round->count;
-    if (!chunked_grow(builder->folds, count * columns * sizeof *round->folds, PURPOSE, error))
-        return false;
-    struct orbit_value *row = (struct orbit_value *)builder->folds->data + builder->count * columns;
-    const struct orbit_value *fold = round->folds;
-    for (size_t i = 0; i < round->count; i++, row += columns) {
-        *row = round->values[i];
-        if (builder->count == 0)
-            continue;
-        for (uint32_t column = 1; column <= builder->inner_folds[builder->phase]; column++)
-            (row - columns)[column] = *fold++;
-        builder->phase = formula_next_phase(round->rules->formula, builder->phase);
-    }
-    return true;
-}
-
-static bool store(struct orbit_builder *builder, const struct round *round, struct error *error)
-{
-    size_t count = builder->count + round->count;
-    if (!chunked_grow(builder->points, count * sizeof(struct orbit_point), PURPOSE, error) ||
-        (builder->folds && !store_folds(builder, round, error)))
-        return false;
-    struct orbit_point *points = builder->points->data;
-    const struct orbit_value *value = round->values;
-    for (uint32_t index = builder->count; index < count; index++, value++) {
-        points[index] = (struct orbit_point){ value->x, value->y };
-        if (!(value->x_exponent | value->y_exponent) &&
-            fabs(value->x) + fabs(value->y) >= power_of_two(TINY_EXPONENT + 2))
-            continue;
-        points[index] = (struct orbit_point){ ldexp(value->x, value->x_exponent),
-                                              ldexp(value->y, value->y_exponent) };
-        struct floatexp z = orbit_value_floatexp(value);
-        if (z.exponent < TINY_EXPONENT && !add_extended_point(builder, z, index, error))
-            return false;
-    }
-    if (round->ends_on_brink && !add_extended_point(builder, round->brink, count - 1, error))
-        return false;
-    builder->count = count;
-    return true;
+    return orbit_store_points(&builder->store, builder->store.count - 1);
 }
 
 static void look_for_end(struct orbit_builder *builder, const struct ending_rules *rules,
@@ -135,20 +52,17 @@ static void take_round(void *context, size_t index)
 {
     (void)index;
     struct round *round = context;
-    round->is_stored = store(round->builder, round, &round->error);
+    round->is_stored = orbit_store_append(&round->builder->store, &round->values, &round->error);
     look_for_end(round->builder, round->rules, round->limit);
 }
 
-/* ---- Computing points ---- */
-
 /* Near the bailout, doubles would lose |Z|² − bailout² to cancellation. */
-static void note_brink(struct round *round)
+static void note_brink(struct orbit_builder *builder, struct orbit_values *values)
 {
-    struct orbit_builder *builder = round->builder;
-    round->ends_on_brink =
-        round->count && fabs(orbit_value_norm(&round->values[round->count - 1]) -
-                             builder->bailout_squared) <= ORBIT_BRINK * builder->bailout_squared;
-    if (!round->ends_on_brink)
+    values->ends_on_brink =
+        values->count && fabs(orbit_value_norm(&values->points[values->count - 1]) -
+                              builder->bailout_squared) <= ORBIT_BRINK * builder->bailout_squared;
+    if (!values->ends_on_brink)
         return;
     const struct point *z = iterator_settle(&builder->iterator);
     mpfr_t gap;
@@ -158,7 +72,7 @@ static void note_brink(struct round *round)
     long exponent;
     double mantissa = mpfr_get_d_2exp(&exponent, gap, MPFR_RNDN);
     mpfr_clear(gap);
-    round->brink = floatexp_normal(floatexp_of(mantissa, 0, (int32_t)exponent));
+    values->brink = floatexp_normal(floatexp_of(mantissa, 0, (int32_t)exponent));
 }
 
 /* A sixteenth of the orbit so far, so that little is computed in vain. A step gains two bits at
@@ -174,10 +88,10 @@ static bool fill_round(struct round *round, struct task *task, struct error *err
     struct iterator *iterator = &round->builder->iterator;
     uint64_t first = iterator->steps;
     uint64_t count = MIN(round_size(round->builder, first), round->limit - first);
-    iterator->folds = round->builder->fold_columns > 1 ? round->folds : NULL;
-    bool filled = iterator_advance(iterator, round->values, count, task, error);
-    round->count = iterator->steps - first;
-    note_brink(round);
+    iterator->folds = round->builder->store.fold_columns > 1 ? round->values.folds : NULL;
+    bool filled = iterator_advance(iterator, round->values.points, count, task, error);
+    round->values.count = iterator->steps - first;
+    note_brink(round->builder, &round->values);
     return filled;
 }
 
@@ -185,8 +99,8 @@ static bool fill_round(struct round *round, struct task *task, struct error *err
 static bool is_worth_handing_over(const struct round *round)
 {
     const struct iterator *iterator = &round->builder->iterator;
-    return round->count >= LEAST_HANDED_ROUND && iterator->steps < round->limit &&
-           orbit_value_norm(&round->values[round->count - 1]) <= iterator->stop_norm;
+    return round->values.count >= LEAST_HANDED_ROUND && iterator->steps < round->limit &&
+           orbit_value_norm(&round->values.points[round->values.count - 1]) <= iterator->stop_norm;
 }
 
 static bool was_stored(const struct round *round, struct error *error)
@@ -241,7 +155,7 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
 {
     struct ending_rules rules = { spec->start.formula, spec->start.phase, spec->start.z != NULL,
                                   builder->bailout_squared, spec->reach };
-    uint64_t limit = MIN(spec->iteration.limit, most_points(builder));
+    uint64_t limit = MIN(spec->iteration.limit, builder->store.most_steps);
     struct round round = { builder, &rules, limit, MAX(limit, spec->iteration.horizon) };
     struct round rounds[] = { round, round };
     struct reference_orbit points = points_of(builder);
@@ -253,15 +167,14 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     }
 
     size_t room = round_size(builder, limit);
-    size_t each = room * MAX(builder->fold_columns, 1);
-    struct blob *buffer = blob_new(2 * each * sizeof(struct orbit_value), PURPOSE, error);
+    size_t each = room * MAX(builder->store.fold_columns, 1);
+    struct blob *buffer =
+        blob_new(2 * each * sizeof(struct orbit_value), "the reference orbit", error);
     if (!buffer)
         return false;
     struct orbit_value *values = buffer->data;
-    for (size_t i = 0; i < COUNT_OF(rounds); i++) {
-        rounds[i].values = values + i * each;
-        rounds[i].folds = rounds[i].values + room;
-    }
+    rounds[0].values = (struct orbit_values){ values, values + room };
+    rounds[1].values = (struct orbit_values){ values + each, values + each + room };
     bool appended = append_rounds(rounds, progress, task, error);
     iterator_settle(&builder->iterator);
     blob_release(buffer);
@@ -278,32 +191,18 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
 static bool make_tables(struct orbit *orbit, const struct orbit_builder *builder,
                         const struct orbit_spec *spec, struct task *task, struct error *error)
 {
-    struct reference_orbit points = points_of(builder);
-    struct orbit_shape *shape = &points.shape;
-    shape->length = builder->ending.index;
-    shape->calm = MIN(builder->ending.calm, shape->length);
-    while (shape->extended_points &&
-           points.extended_points[shape->extended_points - 1].index > shape->length)
-        shape->extended_points--;
-    orbit->shape = *shape;
+    struct reference_orbit points = orbit_store_points(&builder->store, builder->ending.index);
+    points.shape.calm = MIN(builder->ending.calm, points.shape.length);
+    orbit->shape = points.shape;
     orbit->is_whole = ending_is_reached(&builder->ending);
 
     struct variant variant = spec->iteration.variant;
-    size_t point_bytes = ((size_t)shape->length + 1) * sizeof(struct orbit_point);
-    size_t extended = MAX(shape->extended_points, 1); /* so that a device never copies nothing */
-    size_t folds = (size_t)shape->length * shape->fold_columns + 1;
-    struct blob **tables = orbit->tables;
-    return (!builder->folds ||
-            (tables[ORBIT_FOLDS] =
-                 blob_slice(builder->folds, 0, folds * sizeof(struct orbit_value), error))) &&
-           (tables[ORBIT_POINTS] = variant.number == NUMBER_F64
-                                       ? blob_slice(builder->points, 0, point_bytes, error)
-                                       : bla_round_points(&points, variant, task, error)) &&
-           (tables[ORBIT_EXTENDED] = blob_copy(points.extended_points,
-                                               extended * sizeof(struct extended_point), error)) &&
-           (tables[ORBIT_BLA] =
-                bla_build(&points, builder->folds ? builder->folds->data : NULL, &spec->iteration,
-                          spec->start.phase, &orbit->shape.gate, task, error));
+    struct blob **tables = orbit->tables, *folds = builder->store.folds;
+    return (variant.number == NUMBER_F64 ||
+            (tables[ORBIT_POINTS] = bla_round_points(&points, variant, task, error))) &&
+           orbit_store_share(&builder->store, &points.shape, tables, error) &&
+           (tables[ORBIT_BLA] = bla_build(&points, folds ? folds->data : NULL, &spec->iteration,
+                                          spec->start.phase, &orbit->shape.gate, task, error));
 }
 
 bool orbit_build(struct orbit *orbit, struct orbit_builder *builder, const struct orbit_spec *spec,
@@ -333,18 +232,6 @@ void orbit_free(struct orbit *orbit)
 
 /* ---- The builder ---- */
 
-static void count_folds(struct orbit_builder *builder, const struct formula_program *formula)
-{
-    for (uint32_t phase = 0; phase < formula->count; phase++) {
-        const uint8_t *step = formula->steps[phase].code;
-        for (const uint8_t *op = step; op < step + FORMULA_MAX_INSTRUCTIONS; op++) {
-            builder->inner_folds[phase] += op_is_inner_fold(step, op);
-            if (*op & OP_ABS)
-                builder->fold_columns = MAX(builder->fold_columns, 1 + builder->inner_folds[phase]);
-        }
-    }
-}
-
 struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct error *error)
 {
     struct orbit_builder *builder = calloc(1, sizeof *builder);
@@ -359,15 +246,9 @@ struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct er
         MIN(iterator->stop_norm, builder->bailout_squared * (1 - 2 * ORBIT_BRINK));
 
     struct orbit_value start = orbit_value_of(iterator_settle(iterator));
-    struct round round = { builder, .values = &start, .count = 1 };
-    note_brink(&round);
-    builder->phase = spec->start.phase;
-    count_folds(builder, spec->start.formula);
-    size_t most = most_points(builder) + 1, row = builder->fold_columns * sizeof start;
-    if ((builder->points = chunked_new(most * sizeof(struct orbit_point), PURPOSE, error)) &&
-        (row == 0 || (builder->folds = chunked_new(most * row, PURPOSE, error))) &&
-        (builder->extended_points = blob_new(4 * sizeof(struct extended_point), PURPOSE, error)) &&
-        store(builder, &round, error))
+    struct orbit_values first = { &start, .count = 1 };
+    note_brink(builder, &first);
+    if (orbit_store_init(&builder->store, spec->start.formula, spec->start.phase, &first, error))
         return builder;
     orbit_builder_free(builder);
     return NULL;
@@ -378,15 +259,14 @@ void orbit_builder_free(struct orbit_builder *builder)
     if (!builder)
         return;
     iterator_free(&builder->iterator);
-    blob_release(builder->points);
-    blob_release(builder->extended_points);
-    blob_release(builder->folds);
+    orbit_store_free(&builder->store);
     free(builder);
 }
 
 uint64_t orbit_builder_length(const struct orbit_builder *builder)
 {
-    return builder && builder->count == builder->iterator.steps + 1 ? builder->count : 0;
+    return builder && builder->store.count == builder->iterator.steps + 1 ? builder->store.count
+                                                                          : 0;
 }
 
 static size_t size_of(const struct blob *blob)
@@ -397,7 +277,7 @@ static size_t size_of(const struct blob *blob)
 uint64_t orbit_bytes(const struct orbit *orbit, const struct orbit_builder *builder)
 {
     const struct blob *points = orbit->tables[ORBIT_POINTS];
-    return size_of(builder->points) + size_of(builder->extended_points) + size_of(builder->folds) +
-           (points && points->data != builder->points->data ? points->size : 0) +
+    return orbit_store_bytes(&builder->store) +
+           (points && points->data != builder->store.points->data ? points->size : 0) +
            size_of(orbit->tables[ORBIT_EXTENDED]) + size_of(orbit->tables[ORBIT_BLA]);
 }

@@ -1,0 +1,143 @@
+#include "reference/store.h"
+
+#include "base/chunked.h"
+#include "base/memory.h"
+#include "reference/engine.h"
+
+#define PURPOSE "the reference orbit"
+
+/* A point and, about, its share of the BLA table. */
+#define BYTES_A_POINT 26
+
+static bool add_extended_point(struct orbit_store *store, struct floatexp value, uint32_t index,
+                               struct error *error)
+{
+    struct blob *blob = store->extended_points;
+    if (store->extended_count * sizeof(struct extended_point) == blob->size &&
+        !blob_resize(blob, 2 * blob->size, PURPOSE, error))
+        return false;
+    struct extended_point *points = blob->data;
+    points[store->extended_count++] = (struct extended_point){ value, index };
+    return true;
+}
+
+static bool add_points(struct orbit_store *store, const struct orbit_values *values,
+                       struct error *error)
+{
+    size_t count = store->count + values->count;
+    if (!chunked_grow(store->points, count * sizeof(struct orbit_point), PURPOSE, error))
+        return false;
+    struct orbit_point *points = store->points->data;
+    const struct orbit_value *value = values->points;
+    for (uint32_t index = store->count; index < count; index++, value++) {
+        points[index] = (struct orbit_point){ value->x, value->y };
+        if (!(value->x_exponent | value->y_exponent) &&
+            fabs(value->x) + fabs(value->y) >= power_of_two(TINY_EXPONENT + 2))
+            continue;
+        points[index] = (struct orbit_point){ ldexp(value->x, value->x_exponent),
+                                              ldexp(value->y, value->y_exponent) };
+        struct floatexp z = orbit_value_floatexp(value);
+        if (z.exponent < TINY_EXPONENT && !add_extended_point(store, z, index, error))
+            return false;
+    }
+    if (values->ends_on_brink && !add_extended_point(store, values->brink, count - 1, error))
+        return false;
+    store->count = count;
+    return true;
+}
+
+/* A step's inner folds complete the row of the point that it starts from. */
+static bool add_folds(struct orbit_store *store, const struct orbit_values *values,
+                      struct error *error)
+{
+    size_t columns = store->fold_columns, count = store->count + values->count;
+    if (!chunked_grow(store->folds, count * columns * sizeof *values->folds, PURPOSE, error))
+        return false;
+    struct orbit_value *row =
+        (struct orbit_value *)store->folds->data + (store->count - 1) * columns;
+    const struct orbit_value *fold = values->folds;
+    for (size_t i = 0; i < values->count; i++) {
+        for (uint32_t column = 1; column <= store->inner_folds[store->phase]; column++)
+            row[column] = *fold++;
+        row += columns;
+        *row = values->points[i];
+        store->phase = (store->phase + 1) % store->phases;
+    }
+    return true;
+}
+
+bool orbit_store_append(struct orbit_store *store, const struct orbit_values *values,
+                        struct error *error)
+{
+    return (!store->folds || add_folds(store, values, error)) && add_points(store, values, error);
+}
+
+struct reference_orbit orbit_store_points(const struct orbit_store *store, uint32_t length)
+{
+    const struct extended_point *extended = store->extended_points->data;
+    uint32_t count = store->extended_count;
+    while (count && extended[count - 1].index > length)
+        count--;
+    return (struct reference_orbit){
+        store->points->data,
+        extended,
+        { .length = length, .extended_points = count, .fold_columns = store->fold_columns },
+    };
+}
+
+bool orbit_store_share(const struct orbit_store *store, const struct orbit_shape *shape,
+                       struct blob *tables[ORBIT_TABLES], struct error *error)
+{
+    size_t points = ((size_t)shape->length + 1) * sizeof(struct orbit_point);
+    size_t folds = ((size_t)shape->length * shape->fold_columns + 1) * sizeof(struct orbit_value);
+    size_t extended = MAX(shape->extended_points, 1); /* so that a device never copies nothing */
+    return (tables[ORBIT_POINTS] ||
+            (tables[ORBIT_POINTS] = blob_slice(store->points, 0, points, error))) &&
+           (!store->folds || (tables[ORBIT_FOLDS] = blob_slice(store->folds, 0, folds, error))) &&
+           (tables[ORBIT_EXTENDED] = blob_copy(store->extended_points->data,
+                                               extended * sizeof(struct extended_point), error));
+}
+
+uint64_t orbit_store_bytes(const struct orbit_store *store)
+{
+    return store->points->size + store->extended_points->size +
+           (store->folds ? store->folds->size : 0);
+}
+
+static void count_folds(struct orbit_store *store, const struct formula_program *formula)
+{
+    for (uint32_t phase = 0; phase < formula->count; phase++) {
+        const uint8_t *step = formula->steps[phase].code;
+        for (const uint8_t *op = step; op < step + FORMULA_MAX_INSTRUCTIONS; op++) {
+            store->inner_folds[phase] += op_is_inner_fold(step, op);
+            if (*op & OP_ABS)
+                store->fold_columns = MAX(store->fold_columns, 1 + store->inner_folds[phase]);
+        }
+    }
+}
+
+bool orbit_store_init(struct orbit_store *store, const struct formula_program *formula,
+                      uint32_t phase, const struct orbit_values *first, struct error *error)
+{
+    *store = (struct orbit_store){ .phase = phase, .phases = formula_phases(formula) };
+    count_folds(store, formula);
+    size_t row = store->fold_columns * sizeof(struct orbit_value);
+    store->most_steps = MIN(memory_limit() / 2 / (BYTES_A_POINT + row), UINT32_MAX / 2);
+    size_t most = store->most_steps + 1;
+    if (row) {
+        if (!(store->folds = chunked_new(most * row, PURPOSE, error)) ||
+            !chunked_grow(store->folds, row, PURPOSE, error))
+            return false;
+        *(struct orbit_value *)store->folds->data = *first->points;
+    }
+    return (store->points = chunked_new(most * sizeof(struct orbit_point), PURPOSE, error)) &&
+           (store->extended_points = blob_new(sizeof(struct extended_point), PURPOSE, error)) &&
+           add_points(store, first, error);
+}
+
+void orbit_store_free(struct orbit_store *store)
+{
+    blob_release(store->points);
+    blob_release(store->extended_points);
+    blob_release(store->folds);
+}
