@@ -15,6 +15,7 @@ struct site {
     struct token *token;   /* or NULL */
     const char *cors_origins, *allowed_hosts;
     bool public_tiles;
+    int is_fast_by_default; /* default-precision */
 
     struct limits limits;
     uint64_t max_queue, max_connections;

@@ -24,6 +24,7 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
         references_release(&own);
     }
     plan->preload = true;
+    plan->f64 = scene->iteration.variant.number == NUMBER_F64;
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
     return true;
 }
@@ -37,6 +38,8 @@ void drawing_release(struct plan *plan)
 size_t drawing_bytes(const struct scene *scene, struct region region)
 {
     enum product product = scene->product == PRODUCT_RAW ? scene->look.product : scene->product;
+    if (product == PRODUCT_RAW)
+        return sizeof(struct raw_sample) * region.width * region.height;
     if (product == PRODUCT_CHANNELS)
         return sizeof(uint32_t) * channels_line_words(scene->look.limit, region.width) *
                region.height;
@@ -45,6 +48,12 @@ size_t drawing_bytes(const struct scene *scene, struct region region)
 }
 
 /* ---- Patches ---- */
+
+/* Whether raw samples are drawn only to be coloured. */
+static bool has_patches(const struct scene *scene)
+{
+    return scene->product == PRODUCT_RAW && scene->look.product != PRODUCT_RAW;
+}
 
 /* Points the launch at the patch whose corner is this pixel. At the image's edge the margin starts
  * at −1, which is what the camera takes the wrapped number for. */
@@ -107,7 +116,7 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     args->pixels = drawing->pixels = piece_scratch(piece, drawing_bytes(scene, region));
     if (scene->product == PRODUCT_LIGHT)
         args->pixels = piece_scratch(piece, sizeof(uint64_t) * region.width * region.height);
-    if (scene->product == PRODUCT_RAW)
+    if (has_patches(scene))
         args->pixels = piece_scratch(piece, begin_patches(drawing));
     args->scratch =
         piece_scratch(piece, piece->device->kernels->escape_scratch_bytes(piece->queue, args));
@@ -132,8 +141,7 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
     const struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
-    if (!args->progress->finished ||
-        (args->scene.product == PRODUCT_RAW && next_patch(drawing, piece))) {
+    if (!args->progress->finished || (has_patches(&args->scene) && next_patch(drawing, piece))) {
         piece->progress = share_drawn(drawing);
         piece_launch(piece, escape, args);
         return false;

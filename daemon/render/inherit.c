@@ -51,6 +51,13 @@ static bool make_way(struct args *saved, const struct args *args, const struct l
     if (has_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples", "julia",
                                     "formula", "stretch")))
         args_remove(saved, "precision");
+    /* It was checked for the saved place alone. */
+    const struct arg *precision = args_find(saved, "precision");
+    if (precision && strcmp(precision->text, "perturb32") == 0 &&
+        has_any(args, PARAM_CHOICES("re", "im", "anchor", "iterations", "formula", "stretch"))) {
+        args_remove(saved, "precision");
+        return args_add(saved, "precision", "fast", error);
+    }
     return true;
 }
 

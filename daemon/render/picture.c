@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formula/dynamics.h"
+#include "reference/references.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 
@@ -15,8 +16,11 @@ const struct param style_params[] = {
       .help = "The limit; auto raises it until hardly any point of the view is undecided" },
     { "bailout", PARAM_REAL, STYLE(bailout), "256", 2, 1e6, .help = "Escape radius" },
     { "precision", PARAM_CHOICE, STYLE(precision), "auto",
-      .choices = PARAM_CHOICES("auto", "f32", "f64", "perturb"),
-      .help = "Arithmetic; auto is the fastest that gets every stable pixel right" },
+      .choices = PARAM_CHOICES("auto", "fast", "f32", "f64", "perturb", "perturb32"),
+      .help = "Arithmetic; auto gets every stable pixel right, and fast 99% of them in f32" },
+    { "default-precision", PARAM_CHOICE, STYLE(default_precision), "auto",
+      .choices = PARAM_CHOICES("auto", "fast"),
+      .help = "For when neither the request nor its location names a precision" },
     { "shortcuts", PARAM_SWITCH, STYLE(shortcuts), "on",
       .help = "Off runs every iteration of every pixel: no interior test, no skipping" },
     { "samples", PARAM_COUNT, STYLE(samples), "1", 1, 8,
@@ -109,6 +113,8 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
                   check_limits(picture, limits, error) &&
                   (picture->colour_tables =
                        palette_tables(picture->style.palette, picture->style.look.blend, error));
+    if (!args_find(&picture->args, "precision"))
+        picture->style.precision = picture->style.default_precision;
     if (!parsed)
         picture_free(picture);
     return parsed;
@@ -124,20 +130,25 @@ void picture_free(struct picture *picture)
 enum precision picture_precision(const struct picture *picture)
 {
     const struct style *style = &picture->style;
-    enum precision precision =
-        style->precision == PRECISION_AUTO
-            ? precision_needed(&picture->view, style->samples, style->iterations)
-            : style->precision;
-    return precision == PRECISION_F32 && !precision_f32_has_range(&picture->view, style->bailout)
-               ? PRECISION_F64
-               : precision;
+    const struct view *view = &picture->view;
+    enum precision precision = style->precision;
+    if (precision == PRECISION_AUTO || precision == PRECISION_FAST)
+        precision = precision_needed(view, style->samples, style->iterations);
+    if (!precision_f32_has_range(view, style->bailout))
+        return precision == PRECISION_F32         ? PRECISION_F64
+               : precision == PRECISION_PERTURB32 ? PRECISION_PERTURB
+                                                  : precision;
+    bool tries_f32 =
+        style->precision == PRECISION_FAST && precision != PRECISION_F32 && !view_is_far_out(view);
+    return tries_f32 ? PRECISION_PERTURB32 : precision;
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)
 {
     const struct view *view = &picture->view;
     const struct style *style = &picture->style;
-    struct variant variant = precision_variant(view, picture_precision(picture));
+    enum precision precision = picture_precision(picture);
+    struct variant variant = precision_variant(view, precision);
     uint32_t samples = style->samples;
     bool has_colour = product == PRODUCT_RGBX;
     struct scene scene = {
@@ -162,7 +173,10 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .product = has_colour && samples > 1 ? PRODUCT_LIGHT : product,
         .samples = samples,
     };
-    if (product > PRODUCT_RAW || (has_colour && !look_is_plain(style))) {
+    /* The plain colouring shades in f64. */
+    bool is_plain =
+        look_is_plain(style) && (precision != PRECISION_PERTURB32 || style->shading == SHADING_OFF);
+    if (product > PRODUCT_RAW || (has_colour && !is_plain)) {
         scene.look = look_of(picture, product);
         scene.iteration.wants_derivative = look_wants_derivative(&scene.look);
         scene.product = PRODUCT_RAW;

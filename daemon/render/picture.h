@@ -13,6 +13,7 @@ struct style {
     double bailout, offset;
     uint64_t samples;
     enum precision precision;
+    enum precision default_precision; /* where none is named: auto or fast */
     enum shading shading;
     enum curve curve;
     enum coloring coloring;
@@ -41,7 +42,8 @@ extern const struct param picture_params[];
 bool picture_parse(struct picture *, const struct args *, const struct limits *, struct error *);
 void picture_free(struct picture *);
 
-/* The precision that was asked for, or the one that `auto` stands for. */
+/* The precision that was asked for, or the one that `auto` stands for. For `fast` it is the one
+ * to try: see fast.h. */
 enum precision picture_precision(const struct picture *);
 
 /* Lacks the tables that drawing.h adds. */

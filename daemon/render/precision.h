@@ -6,11 +6,11 @@
 
 enum precision {
     PRECISION_AUTO,
+    PRECISION_FAST,
     PRECISION_F32,
     PRECISION_F64,
     PRECISION_PERTURB,
     PRECISION_PERTURB32,
-    PRECISION_FAST,
 };
 
 /* The fastest arithmetic that gets every stable sample right, with that many along a pixel's side.

@@ -1,6 +1,7 @@
 #include "render/render.h"
 
 #include "render/auto.h"
+#include "render/fast.h"
 #include "render/image_file.h"
 #include "render/report.h"
 #include "render/unskew.h"
@@ -39,34 +40,61 @@ static bool render_check(const struct call *call, uint64_t *result_bytes, struct
     return true;
 }
 
-static bool draw(struct picture *picture, const struct encoding *encoding, const struct call *call,
-                 struct error *error)
+static struct run *open_image(const struct picture *picture, const struct encoding *encoding,
+                              struct fast_check *check, struct task *task, struct error *error)
 {
-    struct task *task = call->task;
-    struct strip_format format = encoding->encoder->strip_format(encoding);
-    bool has_colour = encoding->encoder != &npy_encoder;
-    if (!has_colour)
-        picture->style.samples = 1;
-    double median = NAN;
-    task_stage(task, PROBE_SHARE);
-    if (!unskew_resolve(picture, call->limits, task, error))
-        return false;
-    if ((has_colour || !picture->style.iterations) &&
-        !auto_resolve(picture, call->limits, task, &median, error))
-        return false;
-
-    struct strips strips = image_file_strips(picture, format);
+    struct strips strips = image_file_strips(picture, encoding->encoder->strip_format(encoding));
     struct plan plan;
     task_stage(task, ORBIT_SHARE);
     if (!strips_plan(&plan, &strips, picture, task, error))
-        return false;
-    task_stage(task, 1);
-    task_phase(task, "render");
-    struct run *run = run_open(task, &plan, error);
+        return NULL;
+    struct run *run = NULL;
+    if (fast_check_open(check, picture, task, error)) {
+        task_phase(task, "render");
+        run = run_open(task, &plan, error);
+    }
     drawing_release(&plan);
-    bool done = run && image_file_put(call, picture, encoding, median, run, error);
+    return run;
+}
+
+/* If `fast` fails its check, this succeeds with nothing written and `is_drawn` false. */
+static bool try_drawing(struct picture *picture, const struct encoding *encoding,
+                        const struct call *call, bool *is_drawn, struct error *error)
+{
+    struct task *task = call->task;
+    double median = NAN;
+    if ((encoding->encoder != &npy_encoder || !picture->style.iterations) &&
+        !auto_resolve(picture, call->limits, task, &median, error))
+        return false;
+    struct fast_check check = { 0 };
+    struct run *run = open_image(picture, encoding, &check, task, error);
+    bool done = run && fast_check_finish(&check, is_drawn, error);
+    fast_check_close(&check);
+    if (done && *is_drawn) {
+        task_stage(task, 1);
+        done = image_file_put(call, picture, encoding, median, run, error);
+    }
     run_close(run);
     return done;
+}
+
+static bool draw(struct picture *picture, const struct encoding *encoding, const struct call *call,
+                 struct error *error)
+{
+    if (encoding->encoder == &npy_encoder)
+        picture->style.samples = 1;
+    task_stage(call->task, PROBE_SHARE);
+    if (!unskew_resolve(picture, call->limits, call->task, error))
+        return false;
+    struct style asked = picture->style;
+    bool is_drawn;
+    if (!try_drawing(picture, encoding, call, &is_drawn, error))
+        return false;
+    if (is_drawn)
+        return true;
+    picture->style = asked;
+    picture->style.precision = PRECISION_AUTO;
+    return try_drawing(picture, encoding, call, &is_drawn, error);
 }
 
 static bool render_run(const struct call *call, struct error *error)

@@ -110,6 +110,8 @@ static bool run_server(struct server *server, struct settings *settings, struct 
     return asked || fail(error, STATUS_DEVICE, "a device hung or faulted, so a restart is needed");
 }
 
+#define SLOW_F64_RATIO 8 /* cards are at 2 or 3, or else at 32 or 64 */
+
 static bool start_devices(struct settings *settings, struct error *error)
 {
     if (!(settings->site.orbits = orbit_context_start(&settings->orbits, error)))
@@ -119,8 +121,15 @@ static bool start_devices(struct settings *settings, struct error *error)
     struct scheduler *scheduler = settings->site.scheduler = scheduler_start(&options, error);
     for (int i = 0; scheduler && i < scheduler_report(scheduler).devices; i++) {
         struct device_report device = scheduler_device_report(scheduler, i);
-        log_line(LOG_NOTICE, "%s is %s: %s", device.info.id, device_state_name(device.state),
-                 device.info.name);
+        char advice[128] = "";
+        if (device.info.f64_ratio >= SLOW_F64_RATIO)
+            snprintf(advice, sizeof advice, "; it is %d times slower at f64, %s",
+                     device.info.f64_ratio,
+                     settings->site.is_fast_by_default
+                         ? "and default-precision is fast"
+                         : "so default-precision=fast would draw most pictures sooner");
+        log_line(LOG_NOTICE, "%s is %s: %s%s", device.info.id, device_state_name(device.state),
+                 device.info.name, advice);
     }
     return scheduler != NULL;
 }

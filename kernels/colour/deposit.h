@@ -4,6 +4,7 @@
 
 #include "kernels/colour/light.h"
 #include "kernels/colour/palette.h"
+#include "kernels/colour/value32.h"
 
 KERNEL_FN void deposit_light(const struct scene *scene, void *pixels, int64_t at, uint64_t light)
 {
@@ -11,6 +12,20 @@ KERNEL_FN void deposit_light(const struct scene *scene, void *pixels, int64_t at
         ((uint32_t *)pixels)[at] = pixel_of(scene->colouring.tables, light, 1);
     else
         add_light((uint64_t *)pixels + at, light);
+}
+
+KERNEL_FN double fraction_of(const struct iteration *iteration, const struct escape *escape)
+{
+    return is_perturbed_in_f32(iteration) ? smooth_fraction32(iteration, escape)
+                                          : smooth_fraction(iteration, escape);
+}
+
+KERNEL_FN struct raw_sample raw_of(const struct scene *scene, const struct escape *escape)
+{
+    if (!escape->count)
+        return raw_without_count(escape->undecided);
+    return is_perturbed_in_f32(&scene->iteration) ? raw_sample_of32(scene, escape)
+                                                  : raw_sample_of(scene, escape);
 }
 
 /* Stores a sample's product in element `at`. */
@@ -22,7 +37,7 @@ KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
     if (scene->product == PRODUCT_COUNT) {
         ((uint64_t *)pixels)[at] = escape->count;
     } else if (scene->product == PRODUCT_RAW) {
-        ((struct raw_sample *)pixels)[at] = raw_sample_of(scene, escape);
+        ((struct raw_sample *)pixels)[at] = raw_of(scene, escape);
     } else if (!escape->count) {
         if (scene->product == PRODUCT_RGBX)
             ((uint32_t *)pixels)[at] = 0;
@@ -32,10 +47,10 @@ KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
     } else if (scene->product == PRODUCT_DISTANCE) {
         ((double *)pixels)[at] = distance_estimate(scene, escape);
     } else if (is_coloured(scene)) {
-        double place = palette_place(colouring, count, smooth_fraction(&scene->iteration, escape));
+        double place = palette_place(colouring, count, fraction_of(&scene->iteration, escape));
         deposit_light(scene, pixels, at,
                       light_of(colouring->tables, place, shade_of(scene, escape)));
     } else {
-        ((double *)pixels)[at] = count + smooth_fraction(&scene->iteration, escape);
+        ((double *)pixels)[at] = count + fraction_of(&scene->iteration, escape);
     }
 }

@@ -11,20 +11,19 @@ KERNEL_FN double quadratic_fraction(double x, double y)
     return 2 - portable_log2(portable_log2(x * x + y * y));
 }
 
-/* That of another formula, from the one that z² + c would have. */
-KERNEL_FN double general_fraction(const struct iteration *iteration, uint64_t count,
+/* That of any formula, from the one that z² + c would have. */
+KERNEL_FN double formula_fraction(const struct iteration *iteration, uint64_t count,
                                   double quadratic)
 {
+    if (formula_is_quadratic(&iteration->formula))
+        return quadratic;
     return iteration->smoothing.offsets[formula_phase_at(&iteration->formula, count)] +
            iteration->smoothing.scale * (quadratic - 2);
 }
 
 KERNEL_FN double smooth_fraction(const struct iteration *iteration, const struct escape *escape)
 {
-    double fraction = quadratic_fraction(escape->x, escape->y);
-    return formula_is_quadratic(&iteration->formula)
-               ? fraction
-               : general_fraction(iteration, escape->count, fraction);
+    return formula_fraction(iteration, escape->count, quadratic_fraction(escape->x, escape->y));
 }
 
 /* The gradient of |z| over the samples, where |z| is `size`. In the plane it is z·conj(dz)/|z|. */
@@ -52,13 +51,11 @@ KERNEL_FN double distance_estimate(const struct scene *scene, const struct escap
     return distance > 0 ? distance / (pitch * scene->samples) : 0; /* not NaN */
 }
 
-/* With g the gradient of |z|²/2 over the samples, the distance estimate is |z|²·ln|z| / |g| along
- * g. */
+/* For a sample that escaped. With g the gradient of |z|²/2 over the samples, the distance estimate
+ * is |z|²·ln|z| / |g| along g. */
 KERNEL_FN struct raw_sample raw_sample_of(const struct scene *scene, const struct escape *escape)
 {
     struct raw_sample raw = { escape->count };
-    if (!escape->count)
-        return raw;
     double norm = escape->x * escape->x + escape->y * escape->y, size = sqrt(norm);
     double x = escape->x / size, y = escape->y / size, log_size = portable_log2(norm) / 2;
     raw.fraction = (float)smooth_fraction(&scene->iteration, escape);

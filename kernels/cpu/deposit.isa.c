@@ -15,10 +15,14 @@ void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escape *e
     double counts[MOST_DEPOSITS], x[MOST_DEPOSITS], y[MOST_DEPOSITS], places[MOST_DEPOSITS];
     for (size_t i = 0; i < count; i++)
         counts[i] = (double)(int64_t)escapes[i].count, x[i] = escapes[i].x, y[i] = escapes[i].y;
-    for (size_t i = 0; i < count; i++)
-        places[i] = quadratic_fraction(x[i], y[i]);
+    if (is_perturbed_in_f32(&scene->iteration))
+        for (size_t i = 0; i < count; i++)
+            places[i] = quadratic_fraction32((float)x[i], (float)y[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            places[i] = quadratic_fraction(x[i], y[i]);
     for (size_t i = 0; i < count && !formula_is_quadratic(&scene->iteration.formula); i++)
-        places[i] = general_fraction(&scene->iteration, escapes[i].count, places[i]);
+        places[i] = formula_fraction(&scene->iteration, escapes[i].count, places[i]);
     for (size_t i = 0; i < count; i++)
         places[i] = palette_place(&colouring, counts[i], places[i]);
     for (size_t i = 0; i < count; i++) {

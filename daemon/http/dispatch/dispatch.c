@@ -51,6 +51,16 @@ static void release(struct exchange *exchange)
     free(exchange);
 }
 
+/* The setting becomes a parameter, so that it is part of a job's record and of a tile's ETag. */
+static bool add_default_precision(struct request *request, struct error *error)
+{
+    const char *name = "default-precision";
+    const struct operation *operation = request->route->operation;
+    bool draws = operation && !operation->is_query && params_find(operation->params, name);
+    return !request->site->is_fast_by_default || !draws || args_find(&request->args, name) ||
+           args_add(&request->args, name, "fast", error);
+}
+
 static void handle(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
@@ -58,7 +68,7 @@ static void handle(struct exchange *exchange)
     bool parsed =
         !exchange->body || (body_finish(exchange->body, &request->task, &error) &&
                             params_check_names(request->route->params, &request->args, &error));
-    if (parsed && request->route->handle(request, &error))
+    if (parsed && add_default_precision(request, &error) && request->route->handle(request, &error))
         return;
     if (error.status == STATUS_CANCELLED && exchange->server->draining)
         error_set(&error, STATUS_BUSY, "the server is stopping");
