@@ -25,6 +25,15 @@ scenario('a formula is picked by its preview, and Home and J stay in it', async 
   assert.deepEqual(await viewer.rest(), ship);
 });
 
+scenario("the gallery's places bring their own formulas", async (viewer, page) => {
+  const visit = (name) => viewer.after(() => page.getByRole('button', { name }).click());
+  await viewer.open();
+  await viewer.unfold('Places');
+  const { formula, flip } = await visit('The armada');
+  assert.deepEqual([formula, flip], ['burning-ship', 'on']);
+  assert.deepEqual(await visit('Seahorse valley'), { re: '-0.7462', im: '0.1318', span: '0.012' });
+});
+
 scenario('a hybrid is built in steps, and bookmarked and exported', async (viewer) => {
   await viewer.open('formula=absy+sqr+add');
   await viewer.unfold('Formula', 'Places', 'Export');

@@ -28,7 +28,10 @@ export async function until(condition) {
   }
 }
 
-const CHROMIUM = { executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium') || undefined };
+const CHROMIUM = {
+  executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium') || undefined,
+  args: ['--disable-gpu'], // Or else it emulates one, slowly.
+};
 
 /** The channel drives an ordinary Firefox by WebDriver BiDi, and not Playwright's patched one. */
 const FIREFOX = {

@@ -90,4 +90,62 @@ export const PLACES = [
       span: '4e-1086',
     },
   },
+  {
+    name: 'The armada',
+    params: {
+      formula: 'burning-ship',
+      re: '-1.7621',
+      im: '-0.0335',
+      span: '0.098',
+      flip: 'on',
+      iterations: '1000',
+    },
+  },
+  {
+    name: 'Ship on the needle',
+    params: {
+      formula: 'burning-ship',
+      re: '-1.9405',
+      im: '-0.0035',
+      span: '0.0095',
+      flip: 'on',
+      iterations: '1000',
+    },
+  },
+  {
+    name: 'Deep ship',
+    credit: 'From Fractalshades',
+    params: {
+      formula: 'burning-ship',
+      re: '0.5335515935770385617697211614917025559627756801365954153063151895249708189688179000' +
+        '68355227861158570104764433694',
+      im: '-1.261750745788703115477212238719553689902555130541551863510343634598529009335668918' +
+        '49764050954410207620093433856',
+      span: '3.978458082441e-101',
+      iterations: '50000',
+      stretch: '2.00665418148,-39.84725',
+    },
+  },
+  {
+    name: 'Saturated boundary',
+    credit: 'From Fraktaler 3',
+    params: {
+      formula: 'mandelbrot,absy sqr add',
+      re: '0.216369453769794830101708169855704878',
+      im: '0.546207922452972406074398692990483065',
+      span: '6.006006006006e-24',
+      iterations: '131072',
+      rotate: '69.3845',
+      stretch: '23.2210290151,41.4081',
+    },
+  },
+  {
+    name: 'Eighth power',
+    params: {
+      formula: 'mandelbrot:8',
+      re: '0.67350840039551258',
+      im: '0.49610656585544348',
+      span: '2.1e-8',
+    },
+  },
 ];

@@ -27,6 +27,16 @@ const LATENCY_LIFE_MS = 20_000;
  */
 const workMsOf = (headers) => Number(member(headers, 'Server-Timing', 'total;dur') ?? 0);
 
+/**
+ * The browser's own timing of a request leaves out the time that this page was busy painting.
+ * @param {Response} response One that has been read.
+ * @param {number} start
+ */
+const networkMsOf = (response, start) =>
+  performance.getEntriesByName(response.url).find(({ startTime }) => startTime >= start)?.duration;
+
+performance.addEventListener('resourcetimingbufferfull', () => performance.clearResourceTimings());
+
 /** @param {number} ms */
 function noteLatency(ms) {
   if (ms > latencyMs && performance.now() < latencyExpiry) return;
@@ -83,7 +93,7 @@ export async function render(params, signal) {
   const file = await reachable(response.blob());
 
   // A reply without a length was made while it was sent, so the link's part cannot be told.
-  const ms = performance.now() - start - latencyMs;
+  const ms = (networkMsOf(response, start) ?? performance.now() - start) - latencyMs;
   const daemonMs = headers.has('Content-Length') ? workMsOf(headers) : ms;
   const cost = { bytes: file.size, daemonMs, linkMs: ms - daemonMs };
   const bitmap = await createImageBitmap(file);
