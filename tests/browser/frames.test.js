@@ -156,6 +156,36 @@ scenario('a long orbit shows its progress', async (viewer, page) => {
   await page.getByText('Reference orbit').waitFor({ state: 'hidden' });
 });
 
+const precisions = (viewer) => [viewer.frames[0], viewer.frames.at(-1)]
+  .map(({ params }) => params.precision);
+
+async function pretendCard(page, ratio) {
+  const device = { id: 'cuda:0', kind: 'cuda', name: 'A card', tiles: 0, f64_ratio: ratio };
+  await page.route('**/v1/devices', (route) => route.fulfill({ json: { devices: [device] } }));
+}
+
+scenario('drafts are fast, and the finished frame exact unless switched', async (viewer, page) => {
+  await pretendCard(page, 2);
+  await viewer.open('re=0&im=1&span=1e-20');
+  assert.deepEqual(precisions(viewer), ['fast', 'auto']);
+  assert.equal(await page.innerText('#frame-precision'), 'perturb');
+
+  await viewer.unfold();
+  await viewer.after(() => viewer.field('Fast arithmetic').check());
+  await viewer.after(() => page.reload());
+  assert.equal(await page.innerText('#frame-precision'), 'perturb32');
+});
+
+scenario('on a card that is slow at f64, the finished frame is fast too', async (viewer, page) => {
+  await pretendCard(page, 64);
+  await viewer.open('re=0&im=1&span=1e-20');
+  assert.deepEqual(precisions(viewer), ['fast', 'fast']);
+  await viewer.unfold();
+  await viewer.after(() => viewer.field('Fast arithmetic').uncheck());
+  assert.deepEqual(precisions(viewer), ['fast', 'auto']);
+  await viewer.matchesLink();
+});
+
 scenario('the status line tells time, precision and shares', async (viewer, page) => {
   await viewer.open('re=0&im=1&span=1e-9');
   assert.match(await page.innerText('#frame-time'), /^[\d.]+ m?s$/);

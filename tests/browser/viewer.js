@@ -211,8 +211,8 @@ export class Viewer {
   /** Waits until the canvas is what the daemon makes of the link. */
   async matchesLink() {
     const link = paramsOf((await this.link()).hash.slice(1));
-    const { width, height, samples, anchor } = this.frames.at(-1).params;
-    const png = await this.daemon.render({ ...link, width, height, samples, anchor });
+    const { width, height, samples, anchor, precision } = this.frames.at(-1).params;
+    const png = await this.daemon.render({ ...link, width, height, samples, anchor, precision });
     await until(() => this.shows(png));
   }
 

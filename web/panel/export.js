@@ -6,6 +6,7 @@ import * as store from '../model/store.js';
 import { copy } from '../page/clipboard.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
+import * as precision from '../picture/precision.js';
 import * as tuning from '../picture/tuning.js';
 import { renderCommand } from '../server/curl.js';
 import * as jobs from './jobs.js';
@@ -26,7 +27,8 @@ const movieForm = element('movie-form', HTMLFormElement);
  */
 function paramsFrom(form) {
   const { file = '', ...fields } = /** @type {Params} */ (Object.fromEntries(new FormData(form)));
-  return { ...tuning.snapshot(), ...fields, ...fromQuery(file) };
+  const view = { ...tuning.snapshot(), ...precision.ofFinished(store.view) };
+  return { ...view, ...fields, ...fromQuery(file) };
 }
 
 /** Automatic values depend on a picture's shape, so an export takes those of the screen. */

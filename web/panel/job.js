@@ -100,7 +100,8 @@ export class JobRow {
     const { params } = await api.json(`jobs/${id}/params`);
     if (Object.keys(params).length === 0) return;
     const { width = '1920', height = '1080', 'last-cycle': cycle } = params;
-    const view = viewFromParams({ ...without(params, OF_THE_MOVIE), ...cycle && { cycle } });
+    const view = viewFromParams(
+      { ...without(params, [...OF_THE_MOVIE, 'precision']), ...cycle && { cycle } });
     this.#title.textContent = this.#title.title = nameOf(view);
     this.#kind.textContent = `${KINDS[op]} ${width}×${height}`;
     this.#fileName = `${fileNameOf(view)}_${width}x${height}`;

@@ -8,11 +8,14 @@ import { rotationOf } from '../model/view.js';
 import { copy } from '../page/clipboard.js';
 import { element, fill } from '../page/dom.js';
 import * as notice from '../page/notice.js';
+import * as devices from '../picture/devices.js';
+import * as precision from '../picture/precision.js';
 import * as tuning from '../picture/tuning.js';
 
 const coordinates = ['re', 'im', 'span'].map((id) => element(id, HTMLInputElement));
 const iterations = element('iterations', HTMLInputElement);
 const rotate = element('rotate', HTMLInputElement);
+const fast = element('fast', HTMLInputElement);
 
 function refresh() {
   const { view } = store;
@@ -21,6 +24,7 @@ function refresh() {
   fill(iterations, params.iterations ?? '');
   rotate.valueAsNumber = rotationOf(view) - 360 * Math.round(rotationOf(view) / 360.001);
   element('rotate-value', HTMLElement).textContent = `${Math.round(rotate.valueAsNumber)}°`;
+  fast.checked = precision.ofFinished(view).precision === 'fast';
   element('depth', HTMLElement).textContent = depthOf(view.span);
 }
 
@@ -44,6 +48,11 @@ export function start() {
   iterations.addEventListener('change', applyIterations);
   rotate.addEventListener('input', () => {
     store.adjust({ rotate: rotate.valueAsNumber ? rotate.value : '' });
+  });
+  devices.known.then(refresh);
+  fast.addEventListener('change', () => {
+    precision.choice.save(fast.checked);
+    store.adjust({ precision: '' });
   });
   element('copy-link', HTMLElement).addEventListener('click', () => {
     copy(linkTo(tuning.snapshot()));

@@ -2,8 +2,17 @@
 
 import { create, element } from '../page/dom.js';
 import * as api from '../server/api.js';
+import * as precision from './precision.js';
 
-/** @typedef {{id: string, kind: string, name: string, state: string, tiles: number}} Device */
+/**
+ * @typedef {object} Device
+ * @property {string} id
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} state
+ * @property {number} tiles
+ * @property {number} f64_ratio
+ */
 
 const PAUSE_MS = 1000;
 
@@ -32,10 +41,14 @@ async function refresh() {
   /** @type {{devices: Device[], fallback: string | null}} */
   const { devices, fallback } = await api.json('devices');
   showShares(devices);
+  precision.suit(devices);
   const warning = element('no-gpu', HTMLElement);
   warning.hidden = devices.some(({ kind }) => kind === 'cuda');
   warning.title = fallback ?? 'The daemon was told to use the CPU.';
 }
+
+/** Resolves once they have been listed, or could not be. */
+export const known = api.persist(refresh).catch(() => { /* Frames report it. */ });
 
 /** An idle viewer sends nothing. */
 export function refreshSoon() {

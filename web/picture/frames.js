@@ -8,8 +8,10 @@ import * as notice from '../page/notice.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
 import { Attempt } from './attempt.js';
+import * as devices from './devices.js';
 import * as orbit from './orbit.js';
 import * as pace from './pace.js';
+import * as precision from './precision.js';
 import * as refusal from './refusal.js';
 import * as screen from './screen.js';
 import * as status from './status.js';
@@ -57,6 +59,7 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
   const tuned = tuning.params(view);
   const params = {
     ...paramsOf(view), ...tuned, ...anchor.params(), ...sizeParams(size), samples: String(samples),
+    ...samples > 1 ? precision.ofFinished(view) : precision.ofDraft(view),
     ...quality && { format: 'jpeg', quality: String(quality) },
   };
   if (JSON.stringify(params) === previousRequest) return;
@@ -114,6 +117,7 @@ async function refine(attempt) {
   const full = screen.deviceSize();
   for (const shape of pace.refinements(full)) await draw(attempt, view, shape);
   await draw(attempt, zoomed(view, 1 / SURROUNDINGS), pace.draft(full));
+  await devices.known;
   await draw(attempt, view, { size: full }, { samples: RESTING_SAMPLES });
 }
 

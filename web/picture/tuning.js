@@ -13,6 +13,7 @@ import * as store from '../model/store.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
 import * as orbit from './orbit.js';
+import * as precision from './precision.js';
 import { deviceSize } from './screen.js';
 
 /** @import { Params, View } from '../model/view.js' */
@@ -87,7 +88,8 @@ async function probe(view, signal) {
   const query = JSON.stringify(asked);
   if (query === probed?.query) return;
 
-  const { bitmap, headers, file } = await orbit.render({ ...asked, ...anchor.params() }, signal);
+  const { bitmap, headers, file } =
+    await orbit.render({ ...asked, ...anchor.params(), ...precision.ofFinished(view) }, signal);
   bitmap.close();
 
   // Quantiles are too many for a header, but the picture records them.
