@@ -9,9 +9,9 @@ from common import harness
 FOLDER = harness.ROOT / "tests/browser"
 LINK = "20 Mbit/s and 40 ms"
 
-# Spirals at every depth. The other is as rich in detail, but quick enough for a CPU.
+# Spirals at every depth. The other is as hard to compress, but quick enough for a CPU.
 SEAHORSE = "re=-0.743643887037151&im=0.13182590420533&span=0.01"
-DENDRITE = "re=-0.10109636384562&im=0.95628651080914&span=1&iterations=100&precision=f32"
+DENDRITE = "re=0&im=1&span=1&iterations=40&cycle=0.05&precision=f32"
 
 
 def run(bench):

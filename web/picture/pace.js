@@ -23,6 +23,9 @@ const MAX_QUALITY = 80;
 const MAX_IN_FLIGHT = 4;
 const NEARBY_MS = 15;
 
+/** A shorter time on the link cannot be told from chance. */
+const JITTER_MS = 10;
+
 /** At rest, each frame has at most this many times the pixels of the one before. */
 const GROWTH = 9;
 
@@ -92,7 +95,7 @@ export function learn(shape, { bytes, daemonMs, linkMs }) {
     Math.sqrt(daemonPixels * pixels * INTERVAL_MS / Math.max(1, daemonMs)));
 
   // A small file that came in time says nothing against larger ones.
-  const carried = bytes * INTERVAL_MS / Math.max(1, linkMs);
+  const carried = bytes * INTERVAL_MS / Math.max(JITTER_MS, linkMs);
   if (linkMs > INTERVAL_MS || carried > linkBytes) linkBytes = Math.sqrt(linkBytes * carried);
 
   bytesAPixel[shape.quality ? 'jpeg' : 'png'] = bytes / pixels;
