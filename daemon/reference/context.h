@@ -34,7 +34,7 @@ struct orbit_settings {
     {                                                                                           \
         "orbit-threads", PARAM_CHOICE, (at) + offsetof(struct orbit_settings, threads), "auto", \
             .choices = PARAM_CHOICES("auto", "1", "3"),                                         \
-            .help = "That share each step of an orbit; auto takes 3 where that pays"            \
+            .help = "Threads that share a step of an orbit; auto is 3 where that pays"          \
     }
 
 /* Whether this is `auto`, or an engine that can run here. */
