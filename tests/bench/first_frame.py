@@ -76,12 +76,12 @@ def minibrot(bench, clients):
 
 
 def run(bench):
-    with bench.beside_release(devices="cpu") as clients:
+    with bench.beside_release(devices="cpu", client_timeout=3600) as clients:
         report_gain(bench, "kf-1e50 on the CPU",
                     *(time_ms(frame(each, PLACES["kf-1e50"] | FRAME)) for each in clients), 3)
     if not bench.on_gpu:
         return bench.skip("the gallery", "the targets are for a GPU")
-    with bench.beside_release() as (ours, release):
+    with bench.beside_release(client_timeout=3600) as (ours, release):  # each waits for the other
         ordinary_places(bench, ours, release)
         minibrot(bench, (ours, release))
         auto_after_a_pan(bench, ours)
