@@ -6,10 +6,9 @@
  *     Re z² / 4^w = q(u_x) − q(u_y),     Im z² / 4^w = q(s) − q(u_x) − q(u_y) − ¼,
  *
  * and no sign is ever looked at. Sums are formed in columns of 64 bits, and one pass then moves
- * each column's excess to its neighbour. That it carries further is rare, and left to a scalar
- * loop.
+ * each column's excess to its neighbour. A carry that goes further is left to a scalar loop.
  *
- * The including file defines the type `lanes`, LANES, TARGET, SCRATCH_NUMBERS, and:
+ * The including file defines LANES, TARGET, SCRATCH_NUMBERS, BLOCK_SECONDS, and:
  *     next_lanes(a, b)    the lanes of a from the second on, and then b's first
  *     any_lane(a)         whether a lane is not zero
  *     square_columns(job) for a struct squaring */
@@ -73,8 +72,13 @@ VECTOR_FN lanes carry_block(lanes *digits, lanes columns, lanes next, int block,
     return *digits & ~kept;
 }
 
-static __attribute__((noinline)) void carry_through(lanes *value, int blocks)
+/* Near the real axis this runs at every step, through the leading zeros of y and no further. */
+static __attribute__((noinline)) TARGET void carry_through(lanes *value, int blocks)
 {
+    while (blocks && !any_lane(value[blocks - 1] & ~DIGIT_MASK))
+        blocks--;
+    if (blocks == 0)
+        return;
     digit *digits = (digit *)value;
     int64_t carry = 0;
     for (int i = blocks * LANES - 1; i > 0; i--) {
