@@ -17,8 +17,12 @@
 #define GRID_SIDE 48
 #define STABLE_WITHIN 0.01 /* pixels */
 
-/* With 1% wrong the sum would be 23, give or take at most 5; this is 9. */
-#define MOST_WRONG 0.004
+/* With 1% of the grid wrong the sum would be 23, give or take at most 5; this is 11. */
+#define MOST_WRONG 0.005
+
+/* An orbit comes to repeat its bits about twice as soon in f32, so some honest cycles are doubtful.
+ * Many are a sign that f32 has stuck where the orbit only crawls, and has kept the limit low. */
+#define MOST_DOUBTFUL 0.05
 
 /* Whether an unstable sample escapes within the limit is chance, which goes either way. A surplus
  * beyond this many standard deviations is not. */
@@ -122,7 +126,7 @@ static bool is_good(const struct tally *tally, bool limit_is_auto)
     double few = MOST_WRONG * tally->samples, surplus = abs(tally->only_f32 - tally->only_f64);
     return tally->wrong <= MOST_WRONG * tally->stable &&
            surplus <= fmax(few, CHANCE_DEVIATIONS * sqrt(tally->only_f32 + tally->only_f64)) &&
-           !(limit_is_auto && tally->doubtful_cycles > few);
+           !(limit_is_auto && tally->doubtful_cycles > MOST_DOUBTFUL * tally->samples);
 }
 
 bool fast_check_finish(struct fast_check *check, bool *passed, struct error *error)

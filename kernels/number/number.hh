@@ -29,6 +29,20 @@ template <typename T> KERNEL_FN T norm(complex<T> a)
     return fma(a.x, a.x, a.y * a.y);
 }
 
+/* It must come before the templates: for a float they would not find a later one, and would take
+ * that of double, whose keys have another scale. */
+KERNEL_FN int32_t magnitude_key(float x, float y)
+{
+#ifdef __CUDA_ARCH__
+    return __float_as_int(fmaxf(fabsf(x), fabsf(y)));
+#else
+    uint32_t of_x, of_y;
+    memcpy(&of_x, &x, sizeof of_x);
+    memcpy(&of_y, &y, sizeof of_y);
+    return (int32_t)((of_x << 1 > of_y << 1 ? of_x << 1 : of_y << 1) >> 1);
+#endif
+}
+
 template <typename T> KERNEL_FN auto magnitude_key(complex<T> a)
 {
     return magnitude_key(a.x, a.y);
