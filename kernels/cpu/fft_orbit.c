@@ -10,6 +10,7 @@ static void transform(struct fft_complex *line, int length, const struct fft_twi
 {
     struct fft_lane lanes[FFT_LONGEST_LINE / 4];
     struct fft_complex buffer[FFT_LONGEST_LINE * 9 / 8];
+    memset(buffer, 0, fft_slot(length) * sizeof *buffer);
     int count = length / 4, span = fft_first_span(length);
     for (int t = 0; t < count; t++) {
         for (int j = 0; j < 4; j++)
