@@ -102,8 +102,9 @@ template <int terms> struct series_merger {
         UNROLLED
         for (int k = terms - 1; k > 0; k--) {
             term half = {};
+            const int pairs = k / 2;
             UNROLLED
-            for (int i = 0; i < k / 2; i++)
+            for (int i = 0; i < pairs; i++)
                 half = half + times(p.of[i], p.of[k - 1 - i]);
             term square = k % 2 ? half + half + times(p.of[k / 2], p.of[k / 2]) : half + half;
             p.of[k] = p.of[k] + times(t, square);
