@@ -146,9 +146,10 @@ template <typename number_type, bool only_squares> struct program_formula {
     template <typename value>
     KERNEL_METHOD static void apply_flags(value &z, uint32_t instruction, uint32_t column)
     {
-        if (instruction & OP_ABS)
+        bool always = only_squares && value::HAS_CHEAP_FLAGS;
+        if (always || instruction & OP_ABS)
             z.fold(instruction & OP_ABS_X, instruction & OP_ABS_Y, column);
-        if (instruction & (OP_NEG_X | OP_NEG_Y))
+        if (always || instruction & (OP_NEG_X | OP_NEG_Y))
             z.negate(instruction & OP_NEG_X, instruction & OP_NEG_Y);
     }
 
@@ -160,7 +161,7 @@ template <typename number_type, bool only_squares> struct program_formula {
         apply_flags(z, instruction, 0);
         if (only_squares) {
             z.square();
-            if (step.code[1] != OP_ADD)
+            if (value::HAS_CHEAP_FLAGS || step.code[1] != OP_ADD)
                 apply_flags(z, step.code[1], 1);
             return z;
         }

@@ -34,11 +34,20 @@ template <typename T> struct direct_operand {
     complex<T> z;
     matrix<T> dz;
 
+    /* Whether applying a flag that is not set costs less than a branch around it. A GPU's branch
+     * holds up its warp for longer than a whole step takes. */
+#ifdef __CUDA_ARCH__
+    static constexpr bool HAS_CHEAP_FLAGS = true;
+#else
+    static constexpr bool HAS_CHEAP_FLAGS = false;
+#endif
+
     KERNEL_METHOD void fold(bool x, bool y, uint32_t)
     {
         decltype(z.x < z.x) none = {};
         negate_rows(dz, x ? z.x < T(0) : none, y ? z.y < T(0) : none);
-        z = { x ? fabs(z.x) : z.x, y ? fabs(z.y) : z.y };
+        T abs_x = fabs(z.x), abs_y = fabs(z.y);
+        z = { x ? abs_x : z.x, y ? abs_y : z.y };
     }
 
     KERNEL_METHOD void negate(bool x, bool y)
@@ -131,6 +140,8 @@ template <typename real, typename arithmetic, typename reference> struct offset_
     typename A::vector Z, z;
     typename A::jacobian dz;
     const reference *exact;
+
+    static constexpr bool HAS_CHEAP_FLAGS = false;
 
     /* A fold at the start of a step sees a stored point, whose smaller part is good until it
      * underflows. Later ones see a product, whose smaller part has cancelled: past this many
