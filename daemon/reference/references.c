@@ -6,18 +6,21 @@
 #include "reference/cache.h"
 
 /* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
- * that a zoom seldom needs another orbit. */
+ * that a zoom seldom needs another orbit. But rebasing there costs an offset as many bits, which
+ * f32 cannot spare, so it stops within 2^4. */
 #define REACH_LEAST_OCTAVES 2
 #define REACH_STEP_OCTAVES 12
+#define REACH_STEP_OCTAVES_F32 2
 
 /* A sample of a Julia set can be a small share of the span away from 0, and is then raised to a
  * power. */
 #define SPAN_OVER_SAMPLE_OCTAVES 12
 
-static int32_t reach_of(long span_exponent)
+static int32_t reach_of(long span_exponent, enum number_type number)
 {
-    double steps = ceil((double)(span_exponent + REACH_LEAST_OCTAVES) / REACH_STEP_OCTAVES);
-    return (int32_t)steps * REACH_STEP_OCTAVES;
+    int32_t step = number == NUMBER_F32 ? REACH_STEP_OCTAVES_F32 : REACH_STEP_OCTAVES;
+    double steps = ceil((double)(span_exponent + REACH_LEAST_OCTAVES) / step);
+    return (int32_t)steps * step;
 }
 
 static bool is_within_range(const struct point *point)
@@ -54,7 +57,7 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
         { &view->formula, MAX(kind - ORBIT_CRITICAL, 0), NULL,
           view->is_julia ? &view->julia : &view->anchor, bits },
         *iteration,
-        reach_of(span_exponent),
+        reach_of(span_exponent, iteration->variant.number),
     };
 
     /* Only what has passed near 0, and so was raised to a power, needs all of a Julia view's bits.
@@ -64,7 +67,8 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
         spec.start.z = &view->anchor;
         spec.start.spare_bits = bits - bits / degree;
     } else if (view->is_julia) {
-        spec.reach = reach_of(degree * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES));
+        spec.reach = reach_of(degree * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES),
+                              iteration->variant.number);
     }
     return spec;
 }
