@@ -133,9 +133,9 @@ def solve(steps, c, early, late):
 
 def spiral_centre(rng, formula):
     """A point whose orbit lands on a repelling cycle, and whose neighbours escape: there is detail
-    at every depth."""
+    at every depth. None if it is not found, as where the set is only a line."""
     steps = steps_of(formula)
-    while True:
+    for _ in range(300):
         early = rng.randrange(2, 6)
         late = early + len(steps) * rng.randrange(1, 3)
         with mp.workprec(160):

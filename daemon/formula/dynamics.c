@@ -21,6 +21,15 @@ uint32_t formula_max_degree(const struct formula_program *formula)
     return most;
 }
 
+bool formula_has_folds(const struct formula_program *formula)
+{
+    uint8_t seen = 0;
+    for (uint32_t phase = 0; phase < formula->count; phase++)
+        for (size_t i = 0; i < FORMULA_MAX_INSTRUCTIONS; i++)
+            seen |= formula->steps[phase].code[i];
+    return seen & OP_ABS;
+}
+
 struct smoothing formula_smoothing(const struct formula_program *formula)
 {
     uint32_t phases = formula_phases(formula);

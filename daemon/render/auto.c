@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formula/critical.h"
+#include "formula/dynamics.h"
 #include "formula/parabolic.h"
 #include "render/strips.h"
 
@@ -150,6 +151,19 @@ static double fit_cycle(struct probe_statistics *statistics, enum curve curve)
     return fmax(strtod(digits, NULL), 1e-12);
 }
 
+/* Folds make whole regions of chaos, whose orbits neither escape nor repeat, or leak out at any
+ * count. No limit decides those, so it stops at one that suffices for places of this depth. */
+static uint64_t last_limit_of(const struct view *view)
+{
+    if (!formula_has_folds(&view->formula))
+        return LAST_LIMIT;
+    const int64_t limit_an_octave = 8192;
+    int64_t octaves = 2 - mpfr_get_exp(view->span_y), limit = limit_an_octave / 2;
+    while (limit < limit_an_octave * octaves && limit < (int64_t)LAST_LIMIT)
+        limit *= 4;
+    return limit;
+}
+
 bool auto_resolve(struct picture *picture, const struct limits *limits, struct task *task,
                   double *median, struct error *error)
 {
@@ -160,7 +174,8 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
     struct probe_statistics statistics;
     if (!(style->iterations
               ? probe(&statistics, picture, PROBE_SIDE, style->iterations, task, error)
-              : raise_limit(&statistics, picture, MIN(LAST_LIMIT, limits->max_iterations), task,
+              : raise_limit(&statistics, picture,
+                            MIN(last_limit_of(&picture->view), limits->max_iterations), task,
                             error)))
         return false;
     if (!style->cycle)

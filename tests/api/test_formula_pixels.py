@@ -1,4 +1,7 @@
-"""Every formula against direct iteration. DEEP_SEEDS=200 tries more of them."""
+"""Every formula against direct iteration. DEEP_SEEDS=200 tries more of them.
+
+Of the known places, the deep ships are from Fractalshades, and saturated-boundary is an example of
+Fraktaler 3."""
 
 import cmath
 import json
@@ -47,8 +50,13 @@ def random_step(rng):
     return " ".join(opcodes)
 
 
-def random_formula(rng):
-    return ",".join(random_step(rng) for _ in range(rng.choice([1, 1, 2, 3])))
+def random_place(rng):
+    """A formula, and the centre of one of its spirals."""
+    while True:
+        formula = ",".join(random_step(rng) for _ in range(rng.choice([1, 1, 2, 3])))
+        exact.precise("1e-340")
+        if centre := spiral_centre(rng, formula):
+            return formula, centre
 
 
 def view_near(rng, point, span, **more):
@@ -69,12 +77,22 @@ def test_known_counts(daemon, name):
         assert counts == [count for _, _, count in pixels]
 
 
+def test_known_counts_in_f32(daemon):
+    """A stretch magnifies the rounding of offsets, and `fast` then falls back by itself."""
+    right, used = [], set()
+    for case in (case for case in CASES.values() if "stretch" not in case["view"]):
+        for x, y, count in case["pixels"][:12]:
+            reply = daemon.get("/v1/render", format="npy", precision="perturb32",
+                               crop=f"{x},{y},1,1", **case["view"])
+            right.append(reply.array()[0, 0] == count)
+            used.add(reply.headers["Mandeld-Render"].split("precision=")[1])
+    assert np.mean(right) >= 0.99 and used == {"perturb32"}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_formulas_at_each_switch_of_number_type(daemon, seed):
     rng = random.Random(seed)
-    formula = random_formula(rng)
-    exact.precise("1e-340")
-    centre = spiral_centre(rng, formula)
+    formula, centre = random_place(rng)
     for depth in [1, 3, 10, 13, 30, 61, 130, 330]:
         exact.precise("1e-340")
         span = mp.power(10, rng.uniform(-0.5, 0.5) - depth)
@@ -90,7 +108,8 @@ def test_the_surroundings_of_deep_copies(daemon, seed):
         formula = ",".join(rng.choice(list(NAMES)) + rng.choice(["", "", ":3", ":8", ":16"])
                            for _ in range(rng.choice([1, 2])))
         exact.precise(f"1e-{2 * depth + 10}")
-        found = nucleus_near(rng, formula, spiral_centre(rng, formula), mp.power(10, -depth))
+        centre = spiral_centre(rng, formula)
+        found = centre and nucleus_near(rng, formula, centre, mp.power(10, -depth))
     nucleus, period = found
     degree = degree_of(steps_of(formula)[0])
     for share in 0.3, 0.9, 1:  # of the way down to it
@@ -102,10 +121,8 @@ def test_the_surroundings_of_deep_copies(daemon, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_julia_sets_of_random_formulas(daemon, seed):
     rng = random.Random(seed)
-    formula = random_formula(rng)
+    formula, c = random_place(rng)  # so 0 is in the Julia set
     degree = max(map(degree_of, steps_of(formula)))
-    exact.precise("1e-340")
-    c = spiral_centre(rng, formula)  # so 0 is in the Julia set
     for depth in 0, 2, 6, 300 // degree:
         view = view_near(rng, mp.mpc(0), mp.power(10, -depth), formula=formula,
                          julia=",".join(spell(c)), iterations=20 * depth * degree + 200)
@@ -150,7 +167,7 @@ def test_a_fold_of_x2_minus_y2_crosses_the_view(daemon, formula, span):
     ("mandelbrot", 3, dict(stretch="7,30")), ("mandelbrot", 40, dict(stretch="0.2,30")),
     ("tricorn:16", 0, dict(bailout=1e6, precision="f32")), ("buffalo:16", 330, dict(bailout=1e6)),
     ("celtic:5,burning-ship,tricorn:3", 4, {}), ("celtic:5,burning-ship,tricorn:3", 70, {}),
-    ("store absx absy mul add,perpendicular", 20, {}),
+    ("store absx absy sqr mul add", 20, {}),
     ("burning-ship:3", 0, dict(julia="0.6,0.6"))])
 def test_smooth_values_and_distances(daemon, formula, depth, more):
     exact.precise(f"1e-{depth}")

@@ -12,6 +12,7 @@ from exact_formulas import NAMES, FormulaPlane
 from harness import ROOT, picture_of
 
 SMALL = dict(width=24, height=16, iterations=60)
+CHAOS = dict(re=0.22, im=-1.08)  # in the hull, where orbits stay bounded and never repeat
 SKEWED = next(case["view"] for case in
               map(json.loads, (ROOT / "tests/formula-counts.jsonl").read_text().splitlines())
               if case["name"] == "ship-1e100") | dict(width=24, height=16)
@@ -86,6 +87,12 @@ def test_smooth_values_have_no_bands(daemon, formula):
     assert (counts(daemon, formula=formula, re=0) != counts(daemon, formula=formula, re=0,
                                                             bailout=1e6)).mean() > 0.2
     assert np.nanmax(abs(near - far)) < 1e-3
+
+
+@pytest.mark.parametrize("view, limit", [(dict(span=3), 4096), (dict(span=0.02), 65536)])
+def test_auto_does_not_wait_for_chaos_to_end(daemon, view, limit):
+    reply = daemon.get("/v1/render", formula="burning-ship", width=2, height=2, **view, **CHAOS)
+    assert f"iterations={limit}," in reply.ok().headers["Mandeld-Render"]
 
 
 def test_a_tile_and_a_movie_frame_are_renders(daemon):

@@ -25,8 +25,10 @@ def run(bench):
 
         whole = next(each["view"] for each in daemon.get("/v1/formulas").json()["formulas"]
                      if each["name"] == "burning-ship")
-        bench.report("the whole ship", warm(whole | dict(formula="burning-ship")), at_most=2,
-                     **phases_ms(client))
+        for iterations in 1000, "auto":
+            bench.report(f"the whole ship, iterations={iterations}",
+                         warm(whole | dict(formula="burning-ship", iterations=iterations)),
+                         at_most=2, **phases_ms(client))
         for formula in "mandelbrot:3", "burning-ship:5,tricorn":
             bench.report(f"the whole of {formula}", warm(dict(formula=formula, re=0, span=3)))
 
