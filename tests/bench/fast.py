@@ -1,0 +1,62 @@
+"""precision=fast at 1080p: its f64 instructions, its warm time, and where it stays in f32."""
+
+import csv
+import shutil
+
+from common import PLACES, Client, harness, median_ms
+from first_frame import FRAME, ORDINARY, VIEWS
+
+METRIC = "sm__inst_executed_pipe_fp64.sum"
+
+# Of the release with precision=auto, in warp instructions.
+RELEASE_COUNTS = {"seahorse": 3.6e8, "kf-1e50": 2.9e9, "kf-5e113": 5.3e8, "kf-5e227": 7.4e9,
+                  "kf-1e1086": 4.4e8}
+MOST_PER_CENT = 2
+
+
+def f64_instructions(devices, view):
+    """Of every kernel of a command, with the probe for `cycle` and the check."""
+    words = [f"{name}={value}" for name, value in view.items()]
+    done = harness.run("--csv", "--metrics", METRIC, "--clock-control", "none", harness.PROGRAM,
+                       "render", *words, "--devices", devices, "--orbit-engine", "gmp",
+                       "-o", "/dev/null", program="ncu", text=True)
+    counts = [float(row[-1].replace(",", "")) for row in csv.reader(done.stdout.splitlines())
+              if METRIC in row]
+    assert done.returncode == 0 and counts, done.stdout + done.stderr
+    return sum(counts)
+
+
+def count_instructions(bench):
+    if not shutil.which("ncu"):
+        return bench.skip("f64 instructions", "ncu is not installed")
+    met = 0
+    for name, release in RELEASE_COUNTS.items():
+        count = f64_instructions(bench.devices, PLACES[name] | FRAME | dict(precision="fast"))
+        met += 100 * count / release <= MOST_PER_CENT
+        bench.report(f"{name}: {count:.2g} f64 instructions", 100 * count / release,
+                     "% of the release's")
+    bench.report(f"scenes with at most {MOST_PER_CENT}%", met, "of 5", at_least=4)
+
+
+def run(bench):
+    if not bench.on_gpu:
+        return bench.skip("precision=fast", "the targets are for a GPU")
+    with bench.daemon() as daemon:
+        client = Client(daemon.port)
+
+        def warm(view, precision):
+            return median_ms(lambda: client.fetch("/v1/render", precision=precision, **view), 0.15)
+
+        for name in RELEASE_COUNTS:
+            view = PLACES[name] | FRAME
+            auto, unchecked, fast = (warm(view, each) for each in ("auto", "perturb32", "fast"))
+            bench.report(f"{name}, warm: {fast:.2f} ms, auto {auto:.2f}, perturb32 {unchecked:.2f}",
+                         auto / fast, "× quicker", at_least=1)
+
+        fallen = []
+        for name in ORDINARY:
+            client.fetch("/v1/render", precision="fast", crop="0,0,1,1", **VIEWS[name])
+            fallen += [] if "precision=perturb32" in client.headers["mandeld-render"] else [name]
+        bench.report(f"published places that stay in f32 (not {', '.join(fallen) or 'none'})",
+                     100 * (1 - len(fallen) / len(ORDINARY)), "%", at_least=90)
+    count_instructions(bench)
