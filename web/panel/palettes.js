@@ -76,7 +76,7 @@ function refresh() {
     const isChosen = swatch === customSwatch ? stops.length > 0 : swatch.title === chosen();
     swatch.ariaPressed = String(isChosen);
   }
-  if (stops.length) seen = stops;
+  if (stops.length >= MIN_STOPS) seen = stops;
   const own = kept();
   customSwatch.style.backgroundImage = own ? gradient(own) : '';
   element('palette-name', HTMLElement).textContent = stops.length ? 'custom' : chosen();
