@@ -58,14 +58,20 @@ template <typename formula> struct direct_batch : sample_batch {
     /* The samples that escaped in a batch of steps, as they were before it. */
     struct escaped_list : list {
         uint32_t element[BATCH_SAMPLES], count;
+
+        KERNEL_METHOD void add(const typename list::sample &state, uint32_t its_element)
+        {
+            element[count] = its_element;
+            this->set(count++, state);
+        }
     };
 
     void start(const struct escape_args *args)
     {
-        const struct iteration &iteration = args->scene.iteration;
+        const struct iteration iteration = args->scene.iteration; /* a copy stays in registers */
         deposits ended(args);
         uint32_t kept = 0;
-        for (uint32_t i = 0; i < live; i++) {
+        for (uint32_t i = 0, count = live; i < count; i++) {
             typename list::sample state;
             if (direct_start(iteration, state, x[i], y[i])) {
                 samples.set(kept, state);
@@ -114,83 +120,105 @@ template <typename formula> struct direct_batch : sample_batch {
             first -= GROUP;
             auto *group = &samples.vectors[first / LANES];
             point at[VECTORS_A_GROUP];
+            UNROLLED
             for (uint32_t v = 0; v < VECTORS_A_GROUP; v++)
                 at[v] = group[v].at;
             formula f(iteration, done);
-            for (uint32_t step = 0; step < steps; step++, f.next())
+            for (uint32_t step = 0; step < steps; step++, f.next()) {
+                UNROLLED
                 for (uint32_t v = 0; v < VECTORS_A_GROUP; v++)
                     direct_step<wants_derivative>(f, at[v], group[v].c, dc);
+            }
 
+            /* A bit for each lane. Those that are outside stay as they were before the steps. */
+            uint64_t outside = 0, returned = 0;
             UNROLLED
-            for (uint32_t after = VECTORS_A_GROUP; after > 0; after--) {
-                uint32_t v = after - 1, its_first = first + v * LANES;
-                integers outside = is_outside(at[v].z, bailout_squared);
-                integers ends = outside | has_returned(at[v].z, group[v].checkpoint);
-                group[v].at.z = select(outside, group[v].at.z, at[v].z);
+            for (uint32_t v = 0; v < VECTORS_A_GROUP; v++) {
+                integers mask = is_outside(at[v].z, bailout_squared);
+                outside |= bits_of(mask) << v * LANES;
+                returned |= bits_of(has_returned(at[v].z, group[v].checkpoint)) << v * LANES;
+                group[v].at.z = select(mask, group[v].at.z, at[v].z);
                 if (wants_derivative)
-                    group[v].at.dz = select(outside, group[v].at.dz, at[v].dz);
-                if (its_first < live && any(ends))
-                    remove(its_first, ends, outside, escaped, ended);
+                    group[v].at.dz = select(mask, group[v].at.dz, at[v].dz);
             }
+            outside &= first_lanes(live - first);
+            returned &= first_lanes(live - first) & ~outside;
+
+            /* A few are first gathered into full groups. */
+            if (__builtin_popcountll(outside) > (int)GROUP / 4)
+                replay<wants_derivative>(iteration, group, element + first, outside, ended);
+            else
+                for (uint64_t left = outside; left; left &= left - 1)
+                    escaped.add(samples.get(first + lowest(left)), element[first + lowest(left)]);
+            for (uint64_t left = returned; left; left &= left - 1)
+                ended.add_inside(element[first + lowest(left)], false);
+            remove(first, outside | returned);
         }
-        replay<wants_derivative>(iteration, steps, escaped, ended);
+        escaped.pad(escaped.count);
+        for (uint32_t first = 0; first < escaped.count; first += GROUP)
+            replay<wants_derivative>(iteration, &escaped.vectors[first / LANES],
+                                     escaped.element + first, first_lanes(escaped.count - first),
+                                     ended);
     }
 
-    /* Takes out the samples of one vector that have ended. */
-    void remove(uint32_t first, integers ends, integers outside, escaped_list &escaped,
-                deposits &ended)
+    KERNEL_METHOD static uint64_t first_lanes(uint32_t count)
     {
-        for (uint32_t lane = MIN(LANES, live - first); lane-- > 0;) {
-            if (!ends[lane])
-                continue;
-            uint32_t gap = first + lane;
-            if (outside[lane]) {
-                escaped.set(escaped.count, samples.get(gap));
-                escaped.element[escaped.count++] = element[gap];
-            } else {
-                ended.add_inside(element[gap], false);
-            }
-            if (gap != --live) {
-                samples.set(gap, samples.get(live));
-                element[gap] = element[live];
+        return ~uint64_t(0) >> (64 - MIN(count, GROUP));
+    }
+
+    KERNEL_METHOD static uint32_t lowest(uint64_t bits)
+    {
+        return __builtin_ctzll(bits);
+    }
+
+    /* Takes these lanes of a group out of the list. */
+    KERNEL_METHOD void remove(uint32_t first, uint64_t ends)
+    {
+        for (uint32_t lane; ends; ends ^= uint64_t(1) << lane) {
+            lane = 63 - __builtin_clzll(ends);
+            if (first + lane != --live) {
+                samples.set(first + lane, samples.get(live));
+                element[first + lane] = element[live];
             }
         }
     }
 
-    /* Takes each sample to the very step at which it escaped. */
+    /* Takes these lanes of a group to the very step at which each escaped. */
     template <bool wants_derivative>
-    void replay(const struct iteration &iteration, uint32_t steps, escaped_list &escaped,
-                deposits &ended)
+    void replay(const struct iteration &iteration, const direct_state<formula, vector> *group,
+                const uint32_t *elements, uint64_t wanted, deposits &ended)
     {
         const vector bailout_squared((real)iteration.bailout_squared),
             dc((real)!iteration.is_julia);
-        escaped.pad(escaped.count);
-        for (uint32_t first = 0; first < escaped.count; first += GROUP) {
-            auto *group = &escaped.vectors[first / LANES];
-            point at[VECTORS_A_GROUP];
-            integers taken[VECTORS_A_GROUP];
-            formula f(iteration, done);
-            for (uint32_t v = 0; v < VECTORS_A_GROUP; v++) { /* a Julia set's z₀ is not tested */
-                direct_step<wants_derivative>(f, at[v] = group[v].at, group[v].c, dc);
-                taken[v] = integers{} + 1;
+        point at[VECTORS_A_GROUP];
+        integers taken[VECTORS_A_GROUP];
+        formula f(iteration, done);
+        UNROLLED
+        for (uint32_t v = 0; v < VECTORS_A_GROUP; v++) { /* a Julia set's z₀ is not tested */
+            direct_step<wants_derivative>(f, at[v] = group[v].at, group[v].c, dc);
+            taken[v] = integers{} + 1;
+        }
+        for (uint64_t left = wanted; left;) {
+            f.next();
+            uint64_t inside = 0;
+            UNROLLED
+            for (uint32_t v = 0; v < VECTORS_A_GROUP; v++) {
+                integers mask = !is_outside(at[v].z, bailout_squared);
+                point next = at[v];
+                direct_step<wants_derivative>(f, next, group[v].c, dc);
+                at[v].z = select(mask, next.z, at[v].z);
+                if (wants_derivative)
+                    at[v].dz = select(mask, next.dz, at[v].dz);
+                taken[v] -= mask;
+                inside |= bits_of(mask) << v * LANES;
             }
-            for (uint32_t step = 1; step < steps; step++) {
-                f.next();
-                for (uint32_t v = 0; v < VECTORS_A_GROUP; v++) {
-                    integers inside = !is_outside(at[v].z, bailout_squared);
-                    point next = at[v];
-                    direct_step<wants_derivative>(f, next, group[v].c, dc);
-                    at[v].z = select(inside, next.z, at[v].z);
-                    if (wants_derivative)
-                        at[v].dz = select(inside, next.dz, at[v].dz);
-                    taken[v] -= inside;
-                }
-            }
-            for (uint32_t i = 0; i < MIN(GROUP, escaped.count - first); i++) {
-                auto its = get_lane<real, direct_point<formula, real>>(at[i / LANES], i % LANES);
-                ended.add(escaped.element[first + i],
-                          direct_escape(iteration, done + taken[i / LANES][i % LANES], its));
-            }
+            left &= inside;
+        }
+        for (; wanted; wanted &= wanted - 1) {
+            uint32_t v = lowest(wanted) / LANES, lane = lowest(wanted) % LANES;
+            auto its = get_lane<real, direct_point<formula, real>>(at[v], lane);
+            ended.add(elements[lowest(wanted)],
+                      direct_escape(iteration, done + taken[v][lane], its));
         }
     }
 };

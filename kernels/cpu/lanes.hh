@@ -91,16 +91,20 @@ template <typename real> KERNEL_FN auto magnitude_key(lanes<real> x, lanes<real>
     return (integers)((bits)(of_x > of_y ? of_x : of_y) >> (8 * sizeof(real) - 32));
 }
 
-template <typename integers> KERNEL_FN bool any(integers mask)
+/* A bit for each lane where the mask holds. */
+template <typename integers> KERNEL_FN uint64_t bits_of(integers mask)
 {
 #if VECTOR_BYTES == 64
-    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
+    return sizeof mask[0] == 4 ? _mm512_movepi32_mask((__m512i)mask)
+                               : _mm512_movepi64_mask((__m512i)mask);
 #elif VECTOR_BYTES == 32
-    return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+    return sizeof mask[0] == 4 ? _mm256_movemask_ps((__m256)mask)
+                               : _mm256_movemask_pd((__m256d)mask);
 #else
-    uint64_t halves[2];
-    memcpy(halves, &mask, sizeof halves);
-    return halves[0] | halves[1];
+    uint64_t bits = 0;
+    for (size_t i = 0; i < sizeof mask / sizeof mask[0]; i++)
+        bits |= (mask[i] & 1) << i;
+    return bits;
 #endif
 }
 

@@ -160,7 +160,7 @@ template <typename formula> struct perturbation_batch : sample_batch {
         const formula f(scene.iteration, 0);
         const lanes<real> brink(brink_norm<real>(scene.iteration));
         int work = 0;
-        for (integers stopped = {}; !any(stopped); work++) {
+        for (integers stopped = {}; !bits_of(stopped); work++) {
             integers moved[VECTORS];
             for (uint32_t v = 0; v < VECTORS; v++)
                 moved[v] = vectors[v].left != 0;
@@ -183,7 +183,7 @@ template <typename formula> struct perturbation_batch : sample_batch {
         for (auto &vector : vectors)
             small |= (vector.left != 0) & (magnitude_key(vector.at.z) <
                                            key_of_power<real>(number<real>::PLAIN_EXPONENT));
-        return any(small);
+        return bits_of(small);
     }
 };
 
