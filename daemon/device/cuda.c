@@ -54,8 +54,10 @@ static cudaError_t describe(struct device *device, struct gpu *gpu, int ordinal)
     device->info.processors = gpu->card.multiprocessors = card.multiProcessorCount;
     device->speed = card.multiProcessorCount / LARGE_GPU_MULTIPROCESSORS;
     gpu->card.threads_per_multiprocessor = card.maxThreadsPerMultiProcessor;
-    return cudaDeviceGetAttribute(&device->info.f64_ratio,
-                                  cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
+    code = cudaDeviceGetAttribute(&gpu->card.f64_ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                                  ordinal);
+    device->info.f64_ratio = gpu->card.f64_ratio;
+    return code;
 }
 
 static cudaError_t create_queues(struct gpu *gpu)

@@ -13,6 +13,7 @@
 struct cuda_card {
     int multiprocessors;
     int threads_per_multiprocessor;
+    int f64_ratio;
     struct cublasContext *blas; /* made when first needed */
 };
 

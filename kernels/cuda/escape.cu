@@ -2,7 +2,7 @@
  *
  * Blocks draw tickets for tiles of samples until the slice's deadline, so the next launch knows
  * where to go on. A sample still running at the deadline is parked in a list, and the next launch's
- * first blocks take those up, packed into full warps. So is one that is kept for a higher limit. */
+ * first blocks take those up, packed into warps. So is one that is kept for a higher limit. */
 #include <algorithm>
 
 #include "kernels/colour/deposit.h"
@@ -13,7 +13,8 @@
 #include "kernels/perturb/perturb.hh"
 
 /* A warp is 8 by 4 samples: a compact patch has the most even counts. */
-constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16, BLOCK = TILE_WIDTH * TILE_HEIGHT;
+constexpr uint32_t TILE_WIDTH = 8, WARP = 32, WARPS = 4, BLOCK = WARPS * WARP;
+constexpr uint32_t WARPS_A_MULTIPROCESSOR = 8; /* so few hardly wait for each other */
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <typename formula, bool wants_derivative> struct perturbed_orbit {
@@ -47,8 +48,14 @@ struct slice {
     struct tally *tally;
     uint32_t resumed, resuming_blocks;
     uint32_t first_tile, tiles_across;
+    uint32_t resumed_lanes, fresh_lanes; /* of a warp, that have a sample */
     uint64_t nanoseconds;
 };
+
+__host__ __device__ static uint32_t tile_height(uint32_t lanes)
+{
+    return WARPS * lanes / TILE_WIDTH;
+}
 
 __device__ static uint64_t now_ns()
 {
@@ -90,14 +97,18 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     sample<orbit_type> sample;
     struct escape escape = {};
     bool ended = false;
+    uint32_t lanes = resumes ? slice.resumed_lanes : slice.fresh_lanes;
+    uint32_t slot = threadIdx.x / WARP * lanes + threadIdx.x % WARP;
+    if (threadIdx.x % WARP >= lanes)
+        return;
     if (resumes) {
-        uint32_t index = blockIdx.x * BLOCK + threadIdx.x;
+        uint32_t index = blockIdx.x * WARPS * lanes + slot;
         if (index >= slice.resumed)
             return;
         sample = resumed[index];
     } else {
-        uint32_t column = ticket.tile % slice.tiles_across * TILE_WIDTH + threadIdx.x % TILE_WIDTH;
-        uint32_t row = ticket.tile / slice.tiles_across * TILE_HEIGHT + threadIdx.x / TILE_WIDTH;
+        uint32_t column = ticket.tile % slice.tiles_across * TILE_WIDTH + slot % TILE_WIDTH;
+        uint32_t row = ticket.tile / slice.tiles_across * tile_height(lanes) + slot / TILE_WIDTH;
         uint32_t samples = scene.samples;
         if (ticket.is_late || column >= region.width * samples || row >= region.height * samples)
             return;
@@ -122,11 +133,12 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
 }
 
 __global__ static void report_kernel(const struct tally *tally, struct escape_progress before,
-                                     uint32_t tiles, struct escape_progress *progress)
+                                     uint32_t tile_samples, uint32_t tiles,
+                                     struct escape_progress *progress)
 {
-    uint64_t started = before.started + (uint64_t)tally->tickets * BLOCK;
+    uint64_t started = before.started + (uint64_t)tally->tickets * tile_samples;
     *progress = { started, tally->parked, before.slices + 1,
-                  started == (uint64_t)tiles * BLOCK && tally->parked == tally->kept };
+                  started == (uint64_t)tiles * tile_samples && tally->parked == tally->kept };
 }
 
 __global__ static void resolve_kernel(struct resolve_args args)
@@ -155,21 +167,44 @@ static size_t list_capacity(const struct cuda_queue *queue, const struct escape_
                     (size_t)2 * resident_threads(queue));
 }
 
+/* A warp's samples take turns wherever their paths differ. When there are too few to fill the card,
+ * the slowest one is all that matters, and it is quickest with few others in its warp. */
+static uint32_t lanes_for(const struct cuda_queue *queue, struct variant variant, uint64_t samples,
+                          uint32_t fewest)
+{
+    const struct cuda_card *card = queue->card;
+    uint32_t slowness = variant.number == NUMBER_F64 ? card->f64_ratio / 2 : 1;
+    uint64_t warps = card->multiprocessors * WARPS_A_MULTIPROCESSOR / std::max(slowness, 1u);
+    uint32_t lanes = variant.method == METHOD_DIRECT ? WARP : fewest;
+    while (lanes < WARP && lanes * warps < samples)
+        lanes *= 2;
+    return lanes;
+}
+
 template <typename orbit_type>
 static int launch(const struct cuda_queue *queue, const struct escape_args *args)
 {
     const struct region &region = args->region;
     const struct escape_progress before = *args->progress;
+    const struct variant variant = args->scene.iteration.variant;
+    uint32_t columns = region.width * args->scene.samples,
+             rows = region.height * args->scene.samples;
+    uint32_t fresh_lanes = lanes_for(queue, variant, (uint64_t)columns * rows, TILE_WIDTH / WARPS);
+    uint32_t tiles_across = pieces_of(columns, TILE_WIDTH);
+    uint32_t tiles = tiles_across * pieces_of(rows, tile_height(fresh_lanes));
+    uint32_t first_tile = (uint32_t)(before.started / (WARPS * fresh_lanes));
+    uint32_t resumed_lanes =
+        first_tile < tiles ? WARP : lanes_for(queue, variant, before.parked, 1);
     struct slice slice = {
         (struct tally *)args->scratch,
         before.parked,
-        pieces_of(before.parked, BLOCK),
-        (uint32_t)(before.started / BLOCK),
-        pieces_of(region.width * args->scene.samples, TILE_WIDTH),
+        pieces_of(before.parked, WARPS * resumed_lanes),
+        first_tile,
+        tiles_across,
+        resumed_lanes,
+        fresh_lanes,
         (uint64_t)(args->seconds * 1e9),
     };
-    uint32_t tiles =
-        slice.tiles_across * pieces_of(region.height * args->scene.samples, TILE_HEIGHT);
     uint32_t fresh_blocks = before.parked > resident_threads(queue)
                                 ? 0
                                 : std::min(tiles - slice.first_tile, MOST_BLOCKS);
@@ -183,7 +218,8 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     escape_kernel<<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
         args->scene, region, args->pixels, slice, lists + before.slices % 2 * capacity,
         lists + (before.slices + 1) % 2 * capacity);
-    report_kernel<<<1, 1, 0, stream>>>(slice.tally, before, tiles, args->progress);
+    report_kernel<<<1, 1, 0, stream>>>(slice.tally, before, WARPS * fresh_lanes, tiles,
+                                       args->progress);
     return cudaGetLastError();
 }
 
