@@ -28,3 +28,10 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
+
+/* Goes before a loop of four, which GCC would otherwise unroll and leave scalar. */
+#ifdef __CUDACC__
+#define AS_ONE_VECTOR
+#else
+#define AS_ONE_VECTOR _Pragma("GCC unroll 1")
+#endif
