@@ -13,7 +13,7 @@
 
 #define PIECE_SLICE_SECONDS 0.01
 #define PIECE_PRELOAD_BYTES (16 * MIB) /* about a millisecond of PCIe */
-#define PIECE_MAX_HOLDINGS 24
+#define PIECE_MAX_HOLDINGS 168         /* each of a plan's inputs twice, and some more */
 
 enum step {
     STEP_AGAIN, /* call again when the queued work has finished */

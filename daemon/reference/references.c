@@ -84,14 +84,14 @@ static bool add_orbit(struct references *references, int kind, struct orbit_spec
     references->reference.shapes[kind] = orbit.shape;
     task->orbit.points = 0;
     task->orbit.share = 0;
-    references->is_whole &= orbit.is_whole;
+    references->reference.is_whole &= orbit.is_whole;
     return true;
 }
 
 bool references_prepare(struct references *references, struct task *task, const struct view *view,
                         const struct iteration *iteration, struct error *error)
 {
-    *references = (struct references){ .is_whole = true };
+    *references = (struct references){ .reference.is_whole = true };
     if (view_is_far_out(view))
         return fail(error, STATUS_INVALID, "precision=perturb needs coordinates within 1e9 of 0");
     if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)

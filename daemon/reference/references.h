@@ -8,7 +8,6 @@
 struct references {
     struct reference reference; /* but for its table pointers, which each device fills in */
     struct blob *tables[REFERENCE_TABLES]; /* NULL where unused */
-    bool is_whole;                         /* a higher limit would give the same tables */
 };
 
 /* Whether the view is too far from 0 for perturbation. There, everything escapes at once. */

@@ -64,6 +64,7 @@ enum { ORBIT_JULIA_ANCHOR, ORBIT_CRITICAL, ORBIT_KINDS = ORBIT_CRITICAL + FORMUL
 struct reference {
     const void *tables[REFERENCE_TABLES]; /* orbit by orbit */
     struct orbit_shape shapes[ORBIT_KINDS];
+    bool is_whole;       /* a higher limit would give the same tables */
     bool axis_is_inside; /* samples level with the anchor are real, and between -2 and 0 */
 };
 

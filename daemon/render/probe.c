@@ -1,0 +1,229 @@
+/* The limit grows in rounds. One piece runs as many rounds as its reference orbit is long enough
+ * for, and its undecided samples carry on from one to the next. */
+#include "render/probe.h"
+
+#include <string.h>
+
+#include "formula/critical.h"
+#include "formula/parabolic.h"
+#include "render/drawing.h"
+
+#define HARDLY_ANY (PROBE_POINTS / 512)
+
+#define FIRST_LIMIT 4096
+#define GROWTH 4
+
+/* An orbit ends soon after the view's samples part from it. So while they are all undecided, one
+ * this much longer is seldom computed in vain. */
+#define ORBIT_GROWTH 1024
+
+/* While nothing escapes at all, a few points are enough to find out when something does. */
+#define SCOUT_SIDE 8
+#define SCOUT_FROM 65536
+
+enum grid { GRID_FULL, GRID_SCOUTS, GRIDS };
+static const uint32_t sides[GRIDS] = { PROBE_SIDE, SCOUT_SIDE };
+
+/* The round that is next, or the last one once it is settled. */
+struct round {
+    uint64_t limit;
+    enum grid grid;
+    bool is_settled, all_were_undecided;
+};
+
+struct recipe {
+    struct scene scenes[GRIDS];
+    struct round first;
+    uint64_t horizon, last_limit; /* of this piece, and of the probe */
+    struct parabolic_offsets parabolic;
+    uint64_t critical_count; /* of a Julia set */
+};
+
+struct outcome {
+    struct round round;
+    struct probe probe;
+};
+
+struct rounds {
+    struct drawing drawings[GRIDS];
+    struct outcome *outcome; /* in a mapped buffer, like the drawings' pixels */
+};
+
+/* ---- On the device's worker ---- */
+
+struct tally {
+    int points, undecided;
+    int late; /* escaped, but would not have under the limit before */
+};
+
+static struct tally take_values(struct probe *probe, const struct recipe *recipe,
+                                struct round round, const double *values)
+{
+    const struct camera *camera = &recipe->scenes[round.grid].camera;
+    int side = (int)sides[round.grid];
+    struct tally tally = { side * side };
+    probe->limit = round.limit;
+    probe->escaped = 0;
+    for (int i = 0; i < tally.points; i++) {
+        double value = values[i];
+        tally.undecided += value == INFINITY &&
+                           !parabolic_point_holds(&recipe->parabolic, camera, i % side, i / side);
+        if (isfinite(value)) {
+            probe->values[probe->escaped++] = fmax(value, 0);
+            tally.late += value * GROWTH > (double)round.limit;
+        }
+    }
+    return tally;
+}
+
+/* Some points never get decided, such as those on a neutral cycle. Once the others have all but
+ * stopped escaping, a higher limit would only cost time. But in a Julia set, a whole region may
+ * be about to escape along with 0. */
+static bool is_settled(const struct probe *probe, struct tally tally, uint64_t critical_count)
+{
+    return tally.undecided * PROBE_POINTS <= HARDLY_ANY * tally.points ||
+           (probe->escaped > 8 * tally.late && tally.late <= HARDLY_ANY / 2 &&
+            critical_count * GROWTH <= probe->limit);
+}
+
+static void judge_round(struct outcome *outcome, const struct recipe *recipe, const double *values)
+{
+    struct round *round = &outcome->round;
+    struct tally tally = take_values(&outcome->probe, recipe, *round, values);
+    round->all_were_undecided = tally.undecided == tally.points;
+    if (round->grid == GRID_SCOUTS && !round->all_were_undecided) {
+        round->grid = GRID_FULL;
+    } else if (round->limit == recipe->last_limit ||
+               is_settled(&outcome->probe, tally, recipe->critical_count)) {
+        round->is_settled = true;
+    } else {
+        round->limit = MIN(round->limit * GROWTH, recipe->last_limit);
+        if (round->all_were_undecided && round->limit >= SCOUT_FROM)
+            round->grid = GRID_SCOUTS;
+    }
+}
+
+static void begin_round(struct rounds *rounds, struct piece *piece)
+{
+    const struct recipe *recipe = piece->recipe;
+    struct round round = rounds->outcome->round;
+    struct drawing *drawing = &rounds->drawings[round.grid];
+    uint32_t side = sides[round.grid];
+    if (!drawing->pixels) {
+        drawing_begin(drawing, piece, &recipe->scenes[round.grid],
+                      (struct region){ 0, 0, side, side });
+        drawing->args.pixels = piece_mapped_buffer(piece, sizeof(double) * side * side);
+    }
+    drawing->args.scene.iteration.limit = round.limit;
+    if (!piece_failed(piece) && drawing->args.progress->parked)
+        drawing->args.progress->finished = false;
+}
+
+static enum step probe_step(struct piece *piece)
+{
+    const struct recipe *recipe = piece->recipe;
+    struct rounds *rounds = piece->state;
+    if (!rounds->outcome) {
+        if (!(rounds->outcome = piece_mapped_buffer(piece, sizeof *rounds->outcome)))
+            return STEP_AGAIN;
+        rounds->outcome->round = recipe->first;
+        begin_round(rounds, piece);
+    }
+    const struct round *round = &rounds->outcome->round;
+    while (drawing_advance(&rounds->drawings[round->grid], piece)) {
+        judge_round(rounds->outcome, recipe, rounds->drawings[round->grid].args.pixels);
+        if (round->is_settled || round->limit > recipe->horizon) {
+            piece_deliver(piece, rounds->outcome, sizeof *rounds->outcome);
+            return STEP_DONE;
+        }
+        begin_round(rounds, piece);
+    }
+    return STEP_AGAIN;
+}
+
+/* ---- On the task's thread ---- */
+
+static struct picture coarse_picture(const struct picture *picture, enum grid grid, uint64_t limit)
+{
+    struct picture coarse = *picture;
+    coarse.view.width = coarse.view.height = sides[grid];
+    coarse.style =
+        (struct style){ limit, .bailout = picture->style.bailout, .samples = 1, .shortcuts = true };
+    enum precision asked = picture->style.precision;
+    if (asked == PRECISION_FAST || asked == PRECISION_PERTURB32)
+        coarse.style.precision = PRECISION_FAST;
+    return coarse;
+}
+
+/* The highest limit, up to `wanted`, at which a Julia set's samples need no other arithmetic. */
+static uint64_t same_precision_until(const struct picture *picture, uint64_t limit, uint64_t wanted)
+{
+    struct picture now = coarse_picture(picture, GRID_FULL, limit);
+    struct picture later = coarse_picture(picture, GRID_FULL, wanted);
+    return limit == wanted || picture_precision(&now) == picture_precision(&later) ? wanted : limit;
+}
+
+static bool take_outcome(void *outcome, struct output output, struct error *error)
+{
+    (void)error;
+    memcpy(outcome, output.bytes->data, output.bytes->size);
+    blob_release(output.bytes);
+    return true;
+}
+
+/* Gives the recipe its scenes and its horizon, and the plan its tables. */
+static bool prepare(struct recipe *recipe, struct plan *plan, const struct picture *picture,
+                    struct task *task, struct error *error)
+{
+    struct round round = recipe->first;
+    recipe->horizon = same_precision_until(picture, round.limit, recipe->last_limit);
+    uint64_t orbit_limit =
+        MIN(round.limit * (round.all_were_undecided ? ORBIT_GROWTH / GROWTH : 1), recipe->horizon);
+    struct picture full = coarse_picture(picture, GRID_FULL, orbit_limit);
+    struct picture scouts = coarse_picture(picture, GRID_SCOUTS, orbit_limit);
+    scouts.style.precision = picture_precision(&full);
+    struct scene *scene = &recipe->scenes[GRID_FULL];
+    *scene = picture_scene(&full, PRODUCT_PROBE);
+    if (!drawing_prepare(plan, scene, &full, task, error))
+        return false;
+    recipe->scenes[GRID_SCOUTS] = picture_scene(&scouts, PRODUCT_PROBE);
+    recipe->scenes[GRID_SCOUTS].reference = scene->reference;
+
+    /* Direct iteration needs no orbit, and knows the main bulbs by itself. */
+    bool is_perturbed = scene->iteration.variant.method == METHOD_PERTURBATION;
+    if (is_perturbed && !scene->reference.is_whole)
+        recipe->horizon = orbit_limit;
+    for (int grid = 0; grid < GRIDS; grid++)
+        recipe->scenes[grid].iteration.horizon = recipe->horizon;
+    recipe->parabolic = parabolic_offsets(is_perturbed ? &picture->view : NULL);
+    return true;
+}
+
+bool probe_picture(struct probe *probe, const struct picture *picture, uint64_t most,
+                   struct task *task, struct error *error)
+{
+    uint64_t given = picture->style.iterations;
+    struct outcome outcome = { { given ? given : MIN(FIRST_LIMIT, most) } };
+    struct recipe recipe = {
+        .last_limit = given ? given : most,
+        .critical_count = !given && picture->view.is_julia ? critical_count(&picture->view) : 0,
+    };
+    while (!outcome.round.is_settled) {
+        struct plan plan = { .units = 1,
+                             .step = probe_step,
+                             .state_size = sizeof(struct rounds),
+                             .recipe = &recipe,
+                             .recipe_size = sizeof recipe,
+                             .silent = true };
+        recipe.first = outcome.round;
+        if (!prepare(&recipe, &plan, picture, task, error))
+            return false;
+        task_phase(task, "probe");
+        bool done = run_each(task, &plan, take_outcome, &outcome, error);
+        drawing_release(&plan);
+        if (!done)
+            return false;
+    }
+    *probe = outcome.probe;
+    return true;
+}
