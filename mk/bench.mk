@@ -5,7 +5,7 @@ BENCH_SOURCES := $(wildcard tests/bench/*.c $(if $(filter on,$(CUDA)),tests/benc
 BENCH_PROGRAMS := $(patsubst tests/bench/%,$(BUILD)/bench/%,$(basename $(BENCH_SOURCES)))
 
 .PHONY: bench bench-programs
-bench-programs: $(BUILD)/mandeld $(BENCH_PROGRAMS)
+bench-programs: $(BUILD)/unit/test_variants $(BUILD)/mandeld $(BENCH_PROGRAMS)
 
 bench: bench-programs $(BUILD)/mandeld-release | test-packages
 	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(BENCH)

@@ -1,11 +1,13 @@
-/* Every direct kernel against a plain scalar loop, on seeded views, whole and in tiny slices. */
+/* Direct iteration of z² + c against a plain scalar loop and libm, on seeded views, whole and in
+ * tiny slices. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/colour/deposit.h"
+#include "kernels/number/portable.h"
 #include "render/drawing.h"
 #include "render/palette.h"
-#include "unit.h"
+
+#include "devices.h"
 
 #define TRIALS 120
 #define MAX_SIDE 40
@@ -44,29 +46,69 @@ static size_t bytes_of(const struct trial *trial)
     return drawing_bytes(&trial->scene, trial->region);
 }
 
-static void draw_plainly(const struct trial *trial, const struct colour_tables *tables,
-                         void *pixels)
+/* The values of docs/render.md, by libm. */
+static double smooth_value(const struct escape *escape)
 {
-    static uint64_t light[MAX_SIDE * MAX_SIDE];
-    struct scene scene = trial->scene;
-    const struct region *region = &trial->region;
-    uint32_t samples = scene.samples;
-    scene.colouring.tables = tables;
-    memset(light, 0, sizeof light);
-    for (uint32_t row = 0; row < region->height * samples; row++) {
-        for (uint32_t column = 0; column < region->width * samples; column++) {
-            double x, y;
-            camera_locate(&scene.camera, (int32_t)(region->left * samples + column),
-                          (int32_t)(region->top * samples + row), &x, &y);
-            struct escape escape = scene.iteration.variant.number == NUMBER_F32
-                                       ? scalar_f32(&scene.iteration, (float)x, (float)y)
-                                       : scalar_f64(&scene.iteration, x, y);
-            deposit(&scene, scene.product == PRODUCT_LIGHT ? (void *)light : pixels,
-                    region_element(region, column / samples, row / samples), &escape);
-        }
+    return (double)escape->count + 1 - log2(log2(hypot(escape->x, escape->y)));
+}
+
+static double distance_in_pixels(const struct scene *scene, const struct escape *escape)
+{
+    double size = hypot(escape->x, escape->y);
+    double distance = size * log(size) / hypot(escape->dx, escape->dy);
+    return distance > 0 ? distance / (scene->camera.pitch * scene->samples) : 0;
+}
+
+/* Linear light, for a palette from black to white and back, blended in sRGB. */
+static double grey_of(const struct scene *scene, const struct escape *escape)
+{
+    if (!escape->count)
+        return 0;
+    const struct colouring *colouring = &scene->colouring;
+    double rounds = sqrt(fmax(smooth_value(escape), 0) * colouring->per_cycle) + colouring->offset;
+    double level = 1 - fabs(2 * fmod(rounds, 1) - 1);
+    double light = level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4);
+    double pixels = distance_in_pixels(scene, escape);
+    return colouring->shading ? light * (1 - 1 / (1 + 2 * pixels + 4 * pixels * pixels)) : light;
+}
+
+static double expected_pixel(const struct scene *scene, uint32_t left, uint32_t top)
+{
+    uint32_t samples = scene->samples;
+    double light = 0;
+    struct escape escape = { 0 };
+    for (uint32_t i = 0; i < samples * samples; i++) {
+        double x, y;
+        camera_locate(&scene->camera, (int32_t)(left * samples + i % samples),
+                      (int32_t)(top * samples + i / samples), &x, &y);
+        escape = scene->iteration.variant.number == NUMBER_F32
+                     ? scalar_f32(&scene->iteration, (float)x, (float)y)
+                     : scalar_f64(&scene->iteration, x, y);
+        light += grey_of(scene, &escape) / (samples * samples);
     }
-    for (size_t i = 0; samples > 1 && i < bytes_of(trial) / 4; i++)
-        ((uint32_t *)pixels)[i] = pixel_of(tables, light[i], samples * samples);
+    if (is_coloured(scene))
+        return 255 * (light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055);
+    if (scene->product == PRODUCT_COUNT)
+        return (double)escape.count;
+    if (!escape.count)
+        return NAN;
+    return scene->product == PRODUCT_SMOOTH ? smooth_value(&escape)
+                                            : distance_in_pixels(scene, &escape);
+}
+
+static bool pixel_is_right(const struct scene *scene, const void *pixels, size_t at,
+                           double expected)
+{
+    if (scene->product == PRODUCT_COUNT)
+        return (double)((const uint64_t *)pixels)[at] == expected;
+    if (is_coloured(scene)) {
+        uint32_t pixel = ((const uint32_t *)pixels)[at];
+        return pixel == (pixel & 0xff) * 0x010101 && fabs((pixel & 0xff) - expected) < 0.75;
+    }
+    double value = ((const double *)pixels)[at];
+    return isnan(expected)
+               ? isnan(value)
+               : value == expected || fabs(value - expected) <= 1e-11 * (1 + fabs(expected));
 }
 
 static enum step draw_guarded(struct piece *piece)
@@ -117,7 +159,7 @@ static struct trial make_trial(long seed)
     scene->iteration.is_julia = below(3) == 0;
     scene->iteration.julia_x = ONE_OF(-0.8, -0.123, -6);
     scene->iteration.julia_y = ONE_OF(0.156, 0.745, 0);
-    scene->colouring = (struct colouring){ .per_cycle = 0.1, .offset = 0.3, .shading = below(3) };
+    scene->colouring = (struct colouring){ .per_cycle = 0.1, .offset = 0.3, .shading = below(2) };
     scene->product = samples > 1 ? PRODUCT_LIGHT
                                  : (enum product)ONE_OF(PRODUCT_RGBX, PRODUCT_COUNT, PRODUCT_SMOOTH,
                                                         PRODUCT_DISTANCE);
@@ -133,11 +175,7 @@ static struct trial make_trial(long seed)
 
 static void check_trial(struct task *task, struct blob *tables, long seed)
 {
-    static _Alignas(double) uint8_t expected[sizeof(double) * MAX_SIDE * MAX_SIDE + GUARD_BYTES];
     struct trial trial = make_trial(seed);
-    memset(expected, GUARD, sizeof expected);
-    draw_plainly(&trial, tables->data, expected);
-
     struct plan plan = { .units = 1,
                          .step = draw_guarded,
                          .state_size = sizeof(struct drawing),
@@ -148,22 +186,26 @@ static void check_trial(struct task *task, struct blob *tables, long seed)
     struct error error;
     if (!run_on_device(task, 0, &plan, &output, &error))
         fail_msg("seed %ld: %s", seed, error.message);
-    for (size_t i = 0; i < output.bytes->size; i++)
-        if (((uint8_t *)output.bytes->data)[i] != expected[i])
-            fail_msg("seed %ld: element %zu differs", seed,
-                     i / drawing_bytes(&trial.scene, (struct region){ .width = 1, .height = 1 }));
+    const struct region *region = &trial.region;
+    for (uint32_t y = 0; y < region->height; y++) {
+        for (uint32_t x = 0; x < region->width; x++) {
+            size_t at =
+                region->by_columns ? (x + 1) * region->height - 1 - y : y * region->width + x;
+            double expected = expected_pixel(&trial.scene, region->left + x, region->top + y);
+            if (!pixel_is_right(&trial.scene, output.bytes->data, at, expected))
+                fail_msg("seed %ld: pixel %u, %u is not %g", seed, x, y, expected);
+        }
+    }
+    for (size_t i = bytes_of(&trial); i < output.bytes->size; i++)
+        assert_int_equal(((uint8_t *)output.bytes->data)[i], GUARD);
     blob_release(output.bytes);
 }
 
 static void matches_the_scalar_loop(void **device)
 {
     struct error error;
-    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ *device }, &error);
-    if (!scheduler) {
-        print_message("%s\n", error.message);
-        skip();
-    }
-    struct blob *tables = palette_tables("default", BLEND_LINEAR, &error);
+    struct scheduler *scheduler = start_or_skip(*device);
+    struct blob *tables = palette_tables("000000,ffffff", BLEND_LINEAR, &error);
     struct task task;
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
     for (long seed = 0; seed < TRIALS; seed++)
@@ -185,10 +227,7 @@ static void logarithm_matches_libm(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        { "cpu:avx512", matches_the_scalar_loop, .initial_state = "cpu:avx512" },
-        { "cpu:avx2", matches_the_scalar_loop, .initial_state = "cpu:avx2" },
-        { "cpu:portable", matches_the_scalar_loop, .initial_state = "cpu:portable" },
-        { "cuda:0", matches_the_scalar_loop, .initial_state = "cuda:0" },
+        ON_EACH_DEVICE(matches_the_scalar_loop),
         cmocka_unit_test(logarithm_matches_libm),
     };
     return cmocka_run_group_tests_name("escape", tests, NULL, NULL);

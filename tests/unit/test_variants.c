@@ -1,0 +1,185 @@
+/* Checks every row of variants.h on every device. With the arguments `--time DEVICE` it times them
+ * instead, for tests/bench/variants.py.
+ *
+ * The API tests hold the results to MPFR. These hold each device, and each way of cutting the work
+ * in time, to the same bits. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "kernels/fractal/variants.h"
+#include "render/drawing.h"
+
+#include "devices.h"
+
+#define WIDTH 40
+#define HEIGHT 24
+
+static const struct row {
+    struct variant variant;
+    const char *name;
+} rows[] = {
+#define ROW(formula, method, number, type) { { formula, method, number }, #type },
+    EACH_VARIANT(ROW)
+};
+
+/* Each has long orbits, an interior, and samples that meet the limit. */
+static const char *const places[] = {
+    [FORMULA_QUADRATIC] = "re=-0.7453&im=0.1127&span=0.002&iterations=5000",
+    [FORMULA_FOLDED_SQUARES] = "formula=burning-ship&re=-1.76&im=-0.02&span=0.06&iterations=2500",
+    [FORMULA_GENERAL] = "formula=celtic:3,mandelbrot&re=-0.3&im=0.3&span=1.5&iterations=2500",
+};
+
+/* Deep enough for BLA steps and their series: kf-1e50 of tests/escape-counts.jsonl. */
+static const char deep_place[] =
+    "re=-0.04947002906310409375169222672735363011874571248822487931810"
+    "&im=-0.67478757584467536401139205313059765633477070682240348069799"
+    "&span=4e-50&iterations=200000";
+
+struct trial {
+    struct scene scene;
+    double slice_seconds;
+    uint64_t first_limit; /* which then grows to the scene's, or 0 */
+};
+
+/* Its tag is how many times a sample was parked. */
+static enum step draw(struct piece *piece)
+{
+    const struct trial *trial = piece->recipe;
+    const struct scene *scene = &trial->scene;
+    struct drawing *drawing = piece->state;
+    struct escape_args *args = &drawing->args;
+    struct region region = { 0, 0, scene->camera.columns, scene->camera.rows };
+    if (!drawing->pixels) {
+        drawing_begin(drawing, piece, scene, region);
+        args->seconds = trial->slice_seconds;
+        if (trial->first_limit)
+            args->scene.iteration.limit = trial->first_limit;
+    }
+    piece->tag += args->progress->parked;
+    uint64_t *limit = &args->scene.iteration.limit;
+    if (args->progress->finished && args->progress->parked) {
+        *limit = MIN(4 * *limit, scene->iteration.limit);
+        args->progress->finished = false;
+    }
+    if (!drawing_advance(drawing, piece))
+        return STEP_AGAIN;
+    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, region));
+    return STEP_DONE;
+}
+
+static struct output run_trial(struct scheduler *scheduler, const struct row *row,
+                               const char *place, uint32_t scale, enum product product,
+                               struct trial trial)
+{
+    static const char *const precisions[][2] = { { "f32", "f64" }, { "perturb32", "perturb" } };
+    static const struct limits limits = { UINT32_MAX, UINT32_MAX, UINT32_MAX };
+    char query[512];
+    int length = snprintf(query, sizeof query, "%s&width=%u&height=%u&bailout=4&precision=%s",
+                          place, WIDTH * scale, HEIGHT * scale,
+                          precisions[row->variant.method][row->variant.number]);
+    struct args args = { 0 };
+    struct picture picture;
+    struct error error;
+    struct task task;
+    struct output output = { 0 };
+    struct plan plan = { .units = 1,
+                         .step = draw,
+                         .state_size = sizeof(struct drawing),
+                         .recipe = &trial,
+                         .recipe_size = sizeof trial };
+    task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+    if (!args_add_query(&args, query, length, &error) ||
+        !picture_parse(&picture, &args, &limits, &error))
+        fail_msg("%s", error.message);
+    trial.scene = picture_scene(&picture, product);
+    trial.scene.iteration.horizon = trial.first_limit ? trial.scene.iteration.limit : 0;
+    assert_memory_equal(&trial.scene.iteration.variant, &row->variant, sizeof row->variant);
+    if (!drawing_prepare(&plan, &trial.scene, &picture, &task, &error) ||
+        !run_on_device(&task, 0, &plan, &output, &error))
+        fail_msg("%s: %s", query, error.message);
+    drawing_release(&plan);
+    picture_free(&picture);
+    args_free(&args);
+    return output;
+}
+
+/* Takes over the output. */
+static int differences(struct output output, const struct blob *expected)
+{
+    const uint64_t *ours = output.bytes->data, *theirs = expected->data;
+    int count = 0;
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        count += ours[i] != theirs[i];
+    blob_release(output.bytes);
+    return count;
+}
+
+static void check(struct scheduler *device, struct scheduler *portable, const struct row *row,
+                  const char *place, enum product product)
+{
+    struct trial whole = { .slice_seconds = 10 }, sliced = { .slice_seconds = 0 };
+    struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
+    struct output expected = run_trial(portable, row, place, 1, product, whole);
+    struct output in_slices = run_trial(device, row, place, 1, product, sliced);
+    if (in_slices.tag == 0)
+        fail_msg("%s, %s: no sample was parked", row->name, place);
+    if (differences(in_slices, expected.bytes) ||
+        differences(run_trial(device, row, place, 1, product, whole), expected.bytes))
+        fail_msg("%s, %s: the bits differ", row->name, place);
+
+    /* A pause moves the ends of perturbation's runs, and with them its rounding. */
+    struct output carried = run_trial(portable, row, place, 1, product, raised);
+    assert_true(carried.tag > 0);
+    assert_int_equal(differences(run_trial(device, row, place, 1, product, raised), carried.bytes),
+                     0);
+    int changed = differences(carried, expected.bytes);
+    if (row->variant.method == METHOD_DIRECT || product == PRODUCT_COUNT)
+        assert_in_range(changed, 0, row->variant.method == METHOD_DIRECT ? 0 : WIDTH * HEIGHT / 50);
+    blob_release(expected.bytes);
+}
+
+static void every_variant_gives_the_same_bits(void **device)
+{
+    struct scheduler *scheduler = start_or_skip(*device), *portable = start_or_skip("cpu:portable");
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        for (int i = 0; i < 2; i++) {
+            enum product product = i ? PRODUCT_DISTANCE : PRODUCT_COUNT;
+            check(scheduler, portable, row, places[row->variant.formula], product);
+            if (row->variant.formula == FORMULA_QUADRATIC && row->variant.method != METHOD_DIRECT)
+                check(scheduler, portable, row, deep_place, product);
+        }
+    }
+    scheduler_stop(portable);
+    scheduler_stop(scheduler);
+}
+
+/* A line for each row: its name, and the milliseconds of 1280 by 768 counts. */
+static int time_variants(const char *device)
+{
+    struct error error;
+    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ device }, &error);
+    if (!scheduler)
+        return fprintf(stderr, "%s\n", error.message) > 0;
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        double best = INFINITY;
+        for (int i = 0; i < 3; i++) {
+            double began = clock_now();
+            blob_release(run_trial(scheduler, row, places[row->variant.formula], 32, PRODUCT_COUNT,
+                                   (struct trial){ .slice_seconds = PIECE_SLICE_SECONDS })
+                             .bytes);
+            best = fmin(best, clock_now() - began);
+        }
+        printf("%s %s\t%g\n", row->variant.method == METHOD_DIRECT ? "direct" : "perturbed",
+               row->name, best * 1e3);
+    }
+    scheduler_stop(scheduler);
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    if (count == 3 && strcmp(words[1], "--time") == 0)
+        return time_variants(words[2]);
+    const struct CMUnitTest tests[] = { ON_EACH_DEVICE(every_variant_gives_the_same_bits) };
+    return cmocka_run_group_tests_name("variants", tests, NULL, NULL);
+}
