@@ -134,7 +134,7 @@ bool fast_check_finish(struct fast_check *check, bool *passed, struct error *err
     *passed = true;
     if (!check->in_f32)
         return true;
-    struct raw_sample f32[GRID_SIDE * GRID_SIDE], f64[GRID_SIDE * GRID_SIDE];
+    struct raw_sample f32[GRID_SIDE * GRID_SIDE] = { 0 }, f64[GRID_SIDE * GRID_SIDE] = { 0 };
     if (!collect(f32, check->in_f32, error) || !collect(f64, check->in_f64, error))
         return false;
     struct tally tally = { 0 };

@@ -23,7 +23,10 @@ FORMULA_VIEWS = {case["name"]: case["view"] for case in
                  map(json.loads, (ROOT / "tests/formula-counts.jsonl").read_text().splitlines())}
 
 SPIRAL = dict(re=0, im=1, span="1e-30", width=96, height=54)
-TOO_FINE = FORMULA_VIEWS["burning-ship 1e-16"] | dict(crop="100,60,40,30")
+DENDRITE = dict(julia="0,1", re=0, im=0, span="3e-12", width=1920, height=1080, iterations=1000,
+                crop="900,500,40,30")
+FAR_ANCHOR = dict(anchor="1e-10,1e-10")  # offsets from it cancel at 0
+TOO_FINE = DENDRITE | FAR_ANCHOR
 
 
 def render(daemon, **params):
@@ -35,33 +38,35 @@ def precision_of(reply):
     return members["precision"]
 
 
-def share_wrong(daemon, view, precision="fast", pixels=1000):
-    """Of the stable pixels in a band just above the middle, and the precision that drew them."""
-    width, height = view["width"], view["height"]
-    band = f"0,{height * 9 // 20},{min(width, pixels)},{max(pixels // width, 1)}"
-    view = view | dict(format="npy", crop=band)
-    reply = render(daemon, precision=precision, **view)
-    view = {"anchor": f"{view['re']},{view['im']}", "precision": "perturb"} | view
+def share_wrong(daemon, view, precision="fast", rows=27):
+    """Of the stable pixels, on a sparse grid over the view; and the precision that draws it."""
+    chosen = precision_of(render(daemon, precision=precision, format="npy", crop="0,0,1,1",
+                                 **view))
+    exact.precise(view["span"])
+    turn = mp.expjpi(mp.mpf(view.get("rotate", 0)) / 180)
+    step = mp.mpf(view["span"]) / view["height"] / 100 * turn
+    view = {"anchor": f"{view['re']},{view['im']}"} | view | dict(
+        format="npy", width=rows * view["width"] // view["height"] + 1, height=rows)
+    found = render(daemon, precision=chosen, **view).array()
+    view["precision"] = "perturb"
     right = render(daemon, **view).array()
     stable = np.full(right.shape, True)
-    exact.precise(view["span"])
-    step = mp.mpf(view["span"]) / height / 100 * mp.expjpi(mp.mpf(view.get("rotate", 0)) / 180)
-    for turn in 1, -1, 1j, -1j:
-        re, im = spell(mp.mpc(str(view["re"]), str(view["im"])) + step * turn)
+    for way in 1, -1, 1j, -1j:
+        re, im = spell(mp.mpc(str(view["re"]), str(view["im"])) + step * way)
         stable &= render(daemon, **view | dict(re=re, im=im)).array() == right
-    return (stable & (reply.array() != right)).sum() / max(stable.sum(), 1), precision_of(reply)
+    return (stable & (found != right)).sum() / max(stable.sum(), 1), chosen
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_known_places_stay_in_f32(daemon, name):
-    wrong, precision = share_wrong(daemon, CASES[name]["view"], pixels=640)
+    wrong, precision = share_wrong(daemon, CASES[name]["view"], rows=18)
     assert precision in ("f32", "perturb32") and wrong <= 0.01
 
 
 @pytest.mark.parametrize("name", ["tricorn 1e-25", "celtic 1e-340", "mandelbrot:8 1e-40",
                                   "mandelbrot,burning-ship 1e-170", "ship-1e100"])
 def test_other_formulas_stay_in_f32(daemon, name):
-    wrong, precision = share_wrong(daemon, FORMULA_VIEWS[name], pixels=640)
+    wrong, precision = share_wrong(daemon, FORMULA_VIEWS[name], rows=18)
     assert precision == "perturb32" and wrong <= 0.01
 
 
@@ -89,19 +94,18 @@ def test_a_sweep(daemon, seed):
         assert share_wrong(daemon, view)[0] <= 0.01, view
 
 
-def test_it_falls_back_at_the_cusp_of_a_minibrot(daemon):
-    """Orbits crawl through the cusp in steps that f32 can hardly resolve."""
+def test_it_falls_back_beside_a_minibrot(daemon):
     twin, size, period = deep_minibrot(daemon, random.Random(0), 14)
-    re, im = spell(twin(0.250004))
-    view = dict(re=re, im=im, span=mp.nstr(size * 1e-8, 6), width=320, height=180,
-                iterations=600 * period)
-    assert share_wrong(daemon, view, "perturb32", pixels=320)[0] > 0.05
-    assert share_wrong(daemon, view, pixels=320) == (0, "perturb")
+    re, im = spell(twin(-0.7436 + 0.1318j))
+    view = dict(re=re, im=im, span=mp.nstr(size * 1e-3, 6), width=1920, height=1080,
+                anchor=",".join(spell(twin(-0.7136 + 0.1518j))), iterations=2000 * period)
+    assert share_wrong(daemon, view, "perturb32")[0] > 0.01
+    assert share_wrong(daemon, view) == (0, "perturb")
 
 
 @pytest.mark.parametrize("view", [
     TOO_FINE, TOO_FINE | dict(iterations="auto", coloring="histogram"),
-    FORMULA_VIEWS["mandelbrot:8 1e-9"] | dict(crop="0,0,40,30"),
+    DENDRITE | dict(span=0.01, anchor="0.5,0.3"),
     SPIRAL | dict(formula="mandelbrot:16"),  # z leaves f32's range as it escapes
     dict(re="1e12", span="1e-9", width=8, height=8)])
 def test_what_falls_back_is_what_auto_draws(daemon, view):
@@ -147,11 +151,11 @@ def test_colours_are_those_of_f64(daemon, look):
 
 
 def test_a_picture_opens_as_it_was_drawn_and_is_checked_again_elsewhere(daemon):
-    corner = dict(crop=TOO_FINE["crop"])
-    saved = render(daemon, precision="fast", **TOO_FINE | dict(re=-2, im=0))
+    corner = dict(crop=DENDRITE["crop"])
+    saved = render(daemon, precision="fast", **DENDRITE)
     again = daemon.post("/v1/render", saved.body, **corner).ok()
     assert precision_of(again) == "perturb32" and np.array_equal(again.pixels(), saved.pixels())
-    moved = daemon.post("/v1/render", saved.body, re=TOO_FINE["re"], im=TOO_FINE["im"], **corner).ok()
+    moved = daemon.post("/v1/render", saved.body, **FAR_ANCHOR | corner).ok()
     assert precision_of(moved) == "perturb"
 
 
