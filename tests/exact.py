@@ -86,22 +86,22 @@ class Plane:
 
 
 def newton(function, start):
-    """A root of a function that gives its value and its slope."""
+    """A root of a function that gives its value and its derivative."""
     point = mp.mpc(start)
     for _ in range(60):
-        value, slope = function(point)
-        point -= value / slope
-        if abs(value / slope) < mp.ldexp(1, 40 - mp.prec):
+        value, derivative = function(point)
+        point -= value / derivative
+        if abs(value / derivative) < mp.ldexp(1, 40 - mp.prec):
             return point
     raise AssertionError(f"no root near {start}")
 
 
 def critical_orbit(c, steps):
     """z and dz/dc after that many steps."""
-    z = slope = 0
+    z = derivative = 0
     for _ in range(steps):
-        z, slope = z * z + c, 2 * z * slope + 1
-    return z, slope
+        z, derivative = z * z + c, 2 * z * derivative + 1
+    return z, derivative
 
 
 def spiral_centre(rng):

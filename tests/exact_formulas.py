@@ -94,9 +94,9 @@ class FormulaPlane(Plane):
         """ln |z| over its gradient across pixels, by differences."""
         step = 2.0 ** -30
         count, norm = self.escape(x, y)
-        slopes = [mp.log(self.escape(*beside, count)[1] / norm) / step
-                  for beside in [(x + step, y), (x, y + step)]]
-        return float(mp.log(norm) / mp.hypot(*slopes))
+        gradient = [mp.log(self.escape(*beside, count)[1] / norm) / step
+                    for beside in [(x + step, y), (x, y + step)]]
+        return float(mp.log(norm) / mp.hypot(*gradient))
 
 
 def critical_points(steps, c, count):

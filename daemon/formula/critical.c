@@ -7,9 +7,9 @@
 
 /* Of dz/dz₁. One that has fallen so low is on its way to a cycle, and no gate is that narrow. Once
  * it is so high, later steps add nothing. */
-#define SLOPE_ATTRACTED 1e-12
-#define SLOPE_SCATTERED 1e12
-#define SLOPE_RECOVERED (1.0 / 16)
+#define DERIVATIVE_ATTRACTED 1e-12
+#define DERIVATIVE_SCATTERED 1e12
+#define DERIVATIVE_RECOVERED (1.0 / 16)
 
 static double complex constant_of(const struct view *view)
 {
@@ -47,23 +47,23 @@ static double complex next_point(const struct view *view, uint64_t count, double
                     : step_of(&formula->steps[formula_phase_at(formula, count)], z));
 }
 
-/* An error in a step is like one in z₁ that is smaller by the slope so far. It matters only if the
- * orbit later leaves the narrows, as no orbit does that is drawn into a cycle. */
+/* An error in a step is like one in z₁ that is smaller by |dz/dz₁| so far. It matters only if the
+ * orbit later leaves the parabolic gate, as no orbit does that is drawn into a cycle. */
 static double sensitivity_from(const struct view *view, uint32_t phase, uint64_t iterations)
 {
     double complex c = constant_of(view), z = c;
-    double slope = 1, sum = 0, sensitivity = 1;
+    double derivative = 1, sum = 0, sensitivity = 1;
     for (uint64_t step = 0; step / 2 < iterations; step++) {
         if (step == SENSITIVITY_STEPS)
             return sum;
-        sum += 1 / slope;
+        sum += 1 / derivative;
         uint64_t count = phase + step + 1;
         uint32_t degree = formula_degree(&view->formula, formula_phase_at(&view->formula, count));
-        slope *= degree * __builtin_powi(sqrt(norm_of(z)), (int)degree - 1);
+        derivative *= degree * __builtin_powi(sqrt(norm_of(z)), (int)degree - 1);
         z = next_point(view, count, z, c);
-        if (slope >= SLOPE_RECOVERED)
+        if (derivative >= DERIVATIVE_RECOVERED)
             sensitivity = sum;
-        if (!(slope > SLOPE_ATTRACTED && slope < SLOPE_SCATTERED))
+        if (!(derivative > DERIVATIVE_ATTRACTED && derivative < DERIVATIVE_SCATTERED))
             break;
     }
     return sensitivity;

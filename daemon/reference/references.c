@@ -5,9 +5,10 @@
 #include "formula/dynamics.h"
 #include "reference/cache.h"
 
-/* An orbit ends where 0 comes within 2^2 to 2^14 spans of being a sample. The steps are coarse so
- * that a zoom seldom needs another orbit. But rebasing there costs an offset as many bits, which
- * f32 cannot spare, so it stops within 2^4. */
+/* An orbit stops at a period once |Z_n| / |dZ_n/dC|, the distance to a nucleus, is below 2^reach
+ * (ending.c). The reach is four spans, so that it holds the view, rounded up to a multiple of 12
+ * octaves, so that a zoom seldom needs another orbit. Rebasing there costs an offset up to 2 + 12
+ * bits, which f32 cannot spare, so its steps are finer. */
 #define REACH_LEAST_OCTAVES 2
 #define REACH_STEP_OCTAVES 12
 #define REACH_STEP_OCTAVES_F32 2

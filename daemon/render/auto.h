@@ -3,8 +3,8 @@
 
 #include "render/picture.h"
 
-/* Fills in those that the style leaves open, from a coarse probe of the whole view. They
- * depend on neither resolution, samples, crop, precision nor device. `median` is the smooth value
- * in the middle of those that the probe saw, or NaN if it saw none or was not needed. */
+/* Fills in those that the style leaves open, from a coarse probe of the whole view. They depend on
+ * neither resolution, samples, crop nor device, and on precision only in that `fast` probes in f32.
+ * `median` is the middle smooth value that the probe saw, or NaN if it saw none or did not run. */
 bool auto_resolve(struct picture *, const struct limits *, struct task *, double *median,
                   struct error *);

@@ -31,7 +31,7 @@ struct escape_args {
     void *pixels;
     double seconds;
     void *scratch;                    /* escape_scratch_bytes, kept from launch to launch */
-    struct escape_progress *progress; /* in a mailbox */
+    struct escape_progress *progress; /* in a mapped buffer */
 };
 
 /* Turns summed light into RGBX. */

@@ -20,7 +20,7 @@ struct png_args {
     struct png_shape shape;
     void *scratch;               /* png_scratch_bytes, uninitialised */
     uint8_t *chunks;             /* png_bound, uninitialised; both are aligned to 16 */
-    struct png_summary *summary; /* in a mailbox */
+    struct png_summary *summary; /* in a mapped buffer */
 };
 
 KERNEL_API uint32_t png_band_rows(uint32_t width);

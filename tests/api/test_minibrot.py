@@ -41,8 +41,8 @@ def is_cardioid(c, period):
 def check_is_a_copy_in(view, found):
     mp = exact.precise(found["span"])
     c = mp.mpc(mp.mpf(found["re"]), mp.mpf(found["im"]))
-    z, slope = exact.critical_orbit(c, found["period"])
-    assert abs(z / slope) < mp.mpf(found["span"]) * 1e-15
+    z, dz = exact.critical_orbit(c, found["period"])
+    assert abs(z / dz) < mp.mpf(found["span"]) * 1e-15
     assert is_cardioid(c, found["period"])
     aspect = view.get("width", 16) / view.get("height", 9)
     offset = (c - mp.mpc(mp.mpf(str(view["re"])), mp.mpf(str(view["im"])))) / mp.mpf(view["span"])
@@ -69,11 +69,11 @@ def lowest_period(centre, span):
     """By Newton's method from every point of a fine grid that may be near a root."""
     steps = np.linspace(-0.5, 0.5, 100)
     c = (centre + span * (steps[None, :] + 1j * steps[:, None])).ravel()
-    z = slope = np.zeros_like(c)
+    z = dz = np.zeros_like(c)
     for period in range(1, 1000):
-        z, slope = z * z + c, 2 * z * slope + 1
-        c, z, slope = (each[abs(z) < 100] for each in (c, z, slope))
-        roots = c[abs(z) < abs(slope) * span / 40]
+        z, dz = z * z + c, 2 * z * dz + 1
+        c, z, dz = (each[abs(z) < 100] for each in (c, z, dz))
+        roots = c[abs(z) < abs(dz) * span / 40]
         for _ in range(12 if len(roots) else 0):
             step = np.divide(*exact.critical_orbit(roots, period))
             roots = roots - step

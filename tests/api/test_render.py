@@ -26,15 +26,15 @@ def iterate(plane, iterations, bailout=256, julia=None):
     """Counts, and z and its derivative at each escape, in extended precision."""
     c = plane.ravel() if julia is None else np.full(plane.size, julia, plane.dtype)
     z = np.zeros_like(c) if julia is None else plane.ravel().copy()
-    slope, counts = np.full_like(c, julia is not None), np.zeros(c.size, np.uint64)
+    dz, counts = np.full_like(c, julia is not None), np.zeros(c.size, np.uint64)
     live = np.arange(c.size)
     for n in range(1, iterations + 1):
-        slope[live] = 2 * z[live] * slope[live] + (julia is None)
+        dz[live] = 2 * z[live] * dz[live] + (julia is None)
         z[live] = z[live] ** 2 + c[live]
         escaped = abs(z[live]) > bailout
         counts[live[escaped]] = n
         live = live[~escaped]
-    return (values.reshape(plane.shape) for values in (counts, z, slope))
+    return (values.reshape(plane.shape) for values in (counts, z, dz))
 
 
 def assert_stable_pixels_match(actual, plane, pitch, **formula):
@@ -104,13 +104,13 @@ def test_smooth_values_have_no_bands(daemon):
 @pytest.mark.parametrize("julia", [None, -0.4 + 0.6j])
 def test_smooth_values_and_distances(daemon, julia):
     view = dict(re=-0.6, im=0.1, span=2.4, width=40, height=30)
-    counts, z, slope = iterate(points(**view), 40, julia=julia)
+    counts, z, dz = iterate(points(**view), 40, julia=julia)
     view |= dict(iterations=40, precision="f64") | ({"julia": "-0.4,0.6"} if julia else {})
     z = np.where(counts > 0, abs(z), np.nan)
     np.testing.assert_allclose(field(daemon, field="smooth", **view),
                                counts + 1 - np.log2(np.log2(z)), rtol=1e-7)
     np.testing.assert_allclose(field(daemon, field="distance", **view),
-                               z * np.log(z) / abs(slope) / (2.4 / 30), rtol=1e-6)
+                               z * np.log(z) / abs(dz) / (2.4 / 30), rtol=1e-6)
 
 
 def test_zoom_and_bbox_name_the_same_view(daemon):

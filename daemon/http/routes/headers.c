@@ -3,7 +3,7 @@
 const struct header known_headers[] = {
     { "Mandeld-Render", "The iterations, precision and cycle that were used, and what "
                         "`stretch=auto` chose, as an RFC 8941 dictionary" },
-    { "Mandeld-Probe", "`median`: the middle escape count, if the view was probed for `auto`; an "
+    { "Mandeld-Probe", "`median`: the middle smooth value, if the view was probed for `auto`; an "
                        "RFC 8941 dictionary" },
     { "Mandeld-Ignored", "What a location file holds and cannot be shown, or the reverse" },
     { "Server-Timing", "Milliseconds in each phase that had ended when the headers left" },
