@@ -53,7 +53,8 @@ template <typename formula> struct plain_lanes {
 
         complex<vector> position = next + ahead.z;
         integers key = magnitude_key(position);
-        integers rebases = should_rebase<real>(key, magnitude_key(ahead.z)) | (reached == length);
+        integers rebases =
+            should_rebase<real>(key, magnitude_key(ahead.z), key) | (reached == length);
         integers stops = (left == 0) | !(norm(position) < brink) |
                          (rebases & ((key < gate) | (position.x == checkpoint_x)));
         rebases &= ~stops;

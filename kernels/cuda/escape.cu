@@ -120,7 +120,7 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     }
 
     while (!ended && !(ended = sample.orbit.advance(scene, &escape)))
-        if (now_ns() > ticket.deadline_ns)
+        if (now_ns() >= ticket.deadline_ns)
             break;
 
     bool is_kept = escape.undecided && keeps_undecided(&scene.iteration);

@@ -163,8 +163,8 @@ KERNEL_FN void take_tested_batch(const struct scene &scene, formula &f, plain_ru
         f.next();
         complex<real> position = run.at.base + run.at.z;
         int32_t key = magnitude_key(position);
-        bool rebases =
-            should_rebase<real>(key, magnitude_key(run.at.z)) || run.index == orbit.shape.length;
+        bool rebases = should_rebase<real>(key, magnitude_key(run.at.z), key) ||
+                       run.index == orbit.shape.length;
         if (--run.left == 0 || !(norm(position) < brink) || may_underflow(f, position, run.at.z) ||
             (rebases && (key < run.gate || position.x == run.checkpoint_x))) {
             plain_stop(run);

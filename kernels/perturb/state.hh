@@ -50,10 +50,14 @@ KERNEL_FN floatexp_t<real> addend_of(const struct scene &scene, complex<real> of
                                     : floatexp_normal(with_exponent(offset, scene.camera.exponent));
 }
 
-/* |Z + z| < 2|z|, by their magnitude keys. */
-template <typename real, typename key> KERNEL_FN auto should_rebase(key position, key z)
+/* By magnitude keys. Precision needs a rebase where |Z + z| < |z|. Near 0, where BLA can take over
+ * afterwards, |Z + z| < 2|z| is enough. Elsewhere that would hold some orbits at the reference's
+ * start, where every step is tested. `plain_position` is the key of Z + z at exponent 0. */
+template <typename real, typename key>
+KERNEL_FN auto should_rebase(key position, key z, key plain_position)
 {
-    return position - number<real>::KEY_OCTAVE < z;
+    return (position < z) |
+           ((position - number<real>::KEY_OCTAVE < z) & (plain_position < key_of_power<real>(-2)));
 }
 
 /* On the brink, the sign of |Z + z|² − bailout² = (|Z|² − bailout²) + 2·Re(Z·z̄) + |z|² decides,
@@ -111,7 +115,7 @@ KERNEL_FN enum fate arrive(const struct scene &scene, const orbit_tables_of<form
     bool at_end =
         state.in_bla ? orbit.bla[state.index].length == 0 : state.index == orbit.shape.length;
     return at_end || should_rebase<real>(magnitude_key(position.x, position.y),
-                                         magnitude_key(z.x, z.y))
+                                         magnitude_key(z.x, z.y), magnitude_key(plain_of(position)))
                ? rebase(scene, orbit, state, position)
                : FATE_OPEN;
 }
