@@ -33,10 +33,14 @@ const CHROMIUM = {
   args: ['--disable-gpu'], // Or else it emulates one, slowly.
 };
 
+export const DOWNLOADS = mkdtempSync(join(tmpdir(), 'mandeld-downloads-'));
+process.on('exit', () => rmSync(DOWNLOADS, { recursive: true, force: true }));
+
 /** The channel drives an ordinary Firefox by WebDriver BiDi, and not Playwright's patched one. */
 const FIREFOX = {
   channel: 'moz-firefox',
   executablePath: process.env.FIREFOX ?? '/usr/bin/firefox-esr',
+  downloadsPath: DOWNLOADS,
 
   // Keeps it from fetching Mozilla's settings.
   env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1' },

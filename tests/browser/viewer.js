@@ -1,8 +1,9 @@
 // One tab with the viewer in it.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { IS_FIREFOX, TIMEOUT_MS, until } from './harness.js';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { DOWNLOADS, IS_FIREFOX, TIMEOUT_MS, until } from './harness.js';
 
 export const SMALL_WINDOW = { width: 320, height: 240 };
 
@@ -24,6 +25,19 @@ function dropNextPressTimer() {
 }
 
 const paramsOf = (query) => Object.fromEntries(new URLSearchParams(query));
+
+/** Firefox's driver does not report a blob's download, so this watches the folder. */
+function takeSavedFile() {
+  return until(() => {
+    const [name, ...others] = readdirSync(DOWNLOADS);
+    const isWhole = name?.startsWith('mandeld_') && !name.endsWith('.part') && others.length === 0;
+    if (!isWhole) return undefined;
+    const bytes = readFileSync(join(DOWNLOADS, name));
+    if (bytes.length === 0) return undefined;
+    rmSync(join(DOWNLOADS, name));
+    return { name, bytes };
+  });
+}
 
 export class Viewer {
   renders = [];
@@ -185,6 +199,7 @@ export class Viewer {
   }
 
   async download(button = this.button('Download')) {
+    if (IS_FIREFOX) return button.click().then(takeSavedFile);
     const [file] = await Promise.all([this.page.waitForEvent('download'), button.click()]);
     return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
   }
