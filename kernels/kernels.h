@@ -10,6 +10,7 @@ struct resolve_args;
 struct colour_args;
 struct png_args;
 struct fft_orbit_args;
+struct resample_args;
 struct yuv_args;
 struct distance_args;
 struct nearest_args;
@@ -31,7 +32,8 @@ struct kernels {
     /* png/png.h */
     int (*png_encode)(void *queue, const struct png_args *);
 
-    /* video/yuv.h */
+    /* video/resample.h and yuv.h */
+    int (*resample)(void *queue, const struct resample_args *);
     int (*yuv)(void *queue, const struct yuv_args *);
 
     /* matrix/distance.h, nearest.h, linear.h and probe.h */

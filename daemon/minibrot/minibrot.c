@@ -134,6 +134,7 @@ static bool minibrot_run(const struct call *call, struct error *error)
     struct picture picture;
     if (!picture_parse(&picture, call->args, call->limits, error))
         return false;
+    picture.view.projection = PROJECTION_PLANE; /* a strip stands for the view that it surrounds */
     bool done = find(call, &picture, error);
     picture_free(&picture);
     return done;

@@ -18,6 +18,20 @@ static bool count_text(size_t bytes, size_t *counted, struct error *error)
     return !*counted || memory_reserve(bytes, "the parameters' text", error);
 }
 
+bool args_add_all(struct args *args, const struct args *from, struct error *error)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (!args_find(args, from->items[i].name) && !args_add_copy(args, &from->items[i], error))
+            return false;
+    return true;
+}
+
+bool args_set(struct args *args, const char *name, const char *text, struct error *error)
+{
+    args_remove(args, name);
+    return args_add(args, name, text, error);
+}
+
 const struct arg *args_find(const struct args *args, const char *name)
 {
     for (size_t i = 0; i < args->count; i++)

@@ -3,6 +3,7 @@
 #include "encode/encoder.h"
 #include "kernels/png/png.h"
 #include "movie/movie.h"
+#include "movie/path.h"
 #include "parts/parts.h"
 #include "parts/request.h"
 #include "render/picture.h"
@@ -19,16 +20,6 @@ static const struct param split_params[] = {
     { "format", PARAM_CHOICE, offsetof(struct split, format), "png",
       .choices = PARAM_CHOICES("png", "y4m", "mp4"),
       .help = "Of the joined file: a render or a movie" },
-    { 0 },
-};
-
-/* `movie` reads these itself. */
-static const struct param movie_only_params[] = {
-    { "from-span", PARAM_TEXT, .help = "As in movie" },
-    { "last-cycle", PARAM_TEXT, .help = "As in movie" },
-    { "seconds", PARAM_TEXT, .help = "As in movie" },
-    { "fps", PARAM_TEXT, .help = "As in movie" },
-    { "crf", PARAM_TEXT, .help = "As in movie" },
     { 0 },
 };
 
@@ -59,11 +50,11 @@ static bool print_strips(uint64_t parts, const struct args *args, struct error *
 
 static bool print_ranges(uint64_t parts, const struct args *args, struct error *error)
 {
-    double seconds, fps;
-    if (!parts_movie_number("seconds", args, &seconds, error) ||
-        !parts_movie_number("fps", args, &fps, error))
+    struct path path;
+    if (!path_parse(&path, args, &parts_limits, error))
         return false;
-    uint64_t frames = (uint64_t)round(seconds * fps);
+    uint64_t frames = path.frames;
+    path_free(&path);
     parts = MIN(parts, frames);
     for (uint64_t part = 0; part < parts; part++)
         printf("frames=%" PRIu64 "-%" PRIu64 "\n", part * frames / parts,
@@ -97,13 +88,15 @@ static bool run(const struct args *args, struct error *error)
         return false;
     if (split.format == FORMAT_PNG)
         return check(&render_operation, args, error) && print_strips(split.parts, args, error);
+    if (args_find(args, "frames"))
+        return fail(error, STATUS_INVALID, "a range of frames cannot be split; leave out frames");
     return check(&movie_operation, args, error) && print_ranges(split.parts, args, error);
 }
 
 const struct command split_command = {
     .name = "split",
     .summary = "Print the crop or frames of each part of a poster or a movie",
-    .params = PARAM_TABLES(split_params, movie_only_params, view_params, style_params, look_params,
-                           picture_params, encoding_params, devices_params),
+    .params = PARAM_TABLES(split_params, path_params, movie_params, view_params, style_params,
+                           look_params, picture_params, encoding_params, devices_params),
     .run = run,
 };

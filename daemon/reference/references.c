@@ -36,12 +36,12 @@ bool view_is_far_out(const struct view *view)
 }
 
 /* Real orbits there never escape, but most are chaotic, so no test for cycles could show it. */
-static bool is_axis_inside(const struct view *view)
+bool view_axis_is_inside(const struct view *view, const struct iteration *iteration)
 {
     MPFR_DECL_INIT(room, DBL_MANT_DIG);
     mpfr_add_ui(room, view->centre.re, 2, MPFR_RNDD);
     mpfr_sub(room, room, view->span_x, MPFR_RNDD);
-    return formula_is_quadratic(&view->formula) && !view->is_julia &&
+    return iteration->shortcuts && formula_is_quadratic(&view->formula) && !view->is_julia &&
            mpfr_zero_p(view->anchor.im) && mpfr_greater_p(room, view->span_y) &&
            mpfr_get_d(view->centre.re, MPFR_RNDU) + mpfr_get_d(view->span_x, MPFR_RNDU) +
                    mpfr_get_d(view->span_y, MPFR_RNDU) <
@@ -98,7 +98,7 @@ bool references_prepare(struct references *references, struct task *task, const 
     if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
-    references->reference.axis_is_inside = iteration->shortcuts && is_axis_inside(view);
+    references->reference.axis_is_inside = view_axis_is_inside(view, iteration);
     int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
     for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {
         if (!add_orbit(references, kind, spec_of(view, iteration, kind), task, error)) {

@@ -13,15 +13,17 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
                      struct task *task, struct error *error)
 {
     if (scene->iteration.variant.method == METHOD_PERTURBATION) {
-        struct references own = { 0 };
-        if (!picture->references &&
-            !references_prepare(&own, task, &picture->view, &scene->iteration, error))
+        const struct shared_orbit own = { &picture->view };
+        const struct shared_orbit *orbit = picture->shared_orbit ? picture->shared_orbit : &own;
+        struct iteration iteration = scene->iteration;
+        iteration.limit = MAX(iteration.limit, orbit->limit);
+        struct references references;
+        if (!references_prepare(&references, task, orbit->deepest, &iteration, error))
             return false;
-        const struct references *references = picture->references ? picture->references : &own;
-        scene->reference = references->reference;
+        scene->reference = references.reference;
+        scene->reference.axis_is_inside = view_axis_is_inside(&picture->view, &iteration);
         for (int i = 0; i < REFERENCE_TABLES; i++)
-            plan->inputs[INPUT_REFERENCE + i] = blob_retain(references->tables[i]);
-        references_release(&own);
+            plan->inputs[INPUT_REFERENCE + i] = references.tables[i];
     }
     plan->preload = true;
     plan->f64 = scene->iteration.variant.number == NUMBER_F64;

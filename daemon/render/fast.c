@@ -45,7 +45,6 @@ static bool open_grid(struct run **run, const struct fast_check *check,
     grid.style.precision = precision;
     struct strips strips = { picture_scene(&grid, PRODUCT_RAW),
                              { 0, 0, check->columns, check->rows } };
-    strips.scene.look.product = PRODUCT_RAW;
     strips.scene.iteration.wants_derivative = true;
     struct plan plan;
     if (!strips_plan(&plan, &strips, &grid, task, error))

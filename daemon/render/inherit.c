@@ -5,8 +5,6 @@
 #include "formats/location/palette_file.h"
 #include "view/view.h"
 
-#define SPAN_DIGITS 17
-
 static bool has_any(const struct args *args, const char *const *names)
 {
     while (*names && !args_find(args, *names))
@@ -28,9 +26,10 @@ static bool unbox(struct args *saved, const struct limits *limits, struct error 
         return false;
     int digits = view_digits(&view);
     args_remove(saved, "bbox");
-    bool done = decimals_add(saved, "re", (mpfr_srcptr[]){ view.centre.re }, 1, digits, error) &&
-                decimals_add(saved, "im", (mpfr_srcptr[]){ view.centre.im }, 1, digits, error) &&
-                decimals_add(saved, "span", (mpfr_srcptr[]){ view.span_y }, 1, SPAN_DIGITS, error);
+    bool done =
+        decimals_add(saved, "re", (mpfr_srcptr[]){ view.centre.re }, 1, digits, error) &&
+        decimals_add(saved, "im", (mpfr_srcptr[]){ view.centre.im }, 1, digits, error) &&
+        decimals_add(saved, "span", (mpfr_srcptr[]){ view.span_y }, 1, VIEW_SPAN_DIGITS, error);
     view_free(&view);
     return done;
 }
@@ -95,14 +94,6 @@ static void make_way_for_colours(struct args *saved, const struct args *args)
         args_remove(saved, "quantiles");
 }
 
-static bool add_missing(struct args *to, const struct args *from, struct error *error)
-{
-    for (size_t i = 0; i < from->count; i++)
-        if (!args_find(to, from->items[i].name) && !args_add_copy(to, &from->items[i], error))
-            return false;
-    return true;
-}
-
 /* Lays a palette file's colours over those that were saved. */
 static bool recolour(struct location *saved, const struct arg *palette_file, struct error *error)
 {
@@ -110,7 +101,7 @@ static bool recolour(struct location *saved, const struct arg *palette_file, str
     bool done = palette_file_read(palette_file, &colours, error);
     for (size_t i = 0; i < colours.params.count; i++)
         args_remove(&saved->params, colours.params.items[i].name);
-    done = done && add_missing(&saved->params, &colours.params, error);
+    done = done && args_add_all(&saved->params, &colours.params, error);
     saved->ignored = colours.ignored;
     args_free(&colours.params);
     return done;
@@ -128,7 +119,7 @@ bool inherit_location(struct args *merged, struct ignored *ignored, const struct
                                make_way(&saved.params, args, limits, error))) &&
                 (!palette_file || recolour(&saved, palette_file, error));
     make_way_for_colours(&saved.params, args);
-    done = done && add_missing(merged, args, error) && add_missing(merged, &saved.params, error);
+    done = done && args_add_all(merged, args, error) && args_add_all(merged, &saved.params, error);
     *ignored = saved.ignored;
     args_free(&saved.params);
     return done;

@@ -173,10 +173,10 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .product = has_colour && samples > 1 ? PRODUCT_LIGHT : product,
         .samples = samples,
     };
-    /* The plain colouring shades in f64. */
-    bool is_plain =
-        look_is_plain(style) && (precision != PRECISION_PERTURB32 || style->shading == SHADING_OFF);
-    if (product > PRODUCT_RAW || (has_colour && !is_plain)) {
+    /* The plain colouring shades in f64, and not in an exponential map's own pixels. */
+    bool can_shade = precision != PRECISION_PERTURB32 && !scene.camera.is_exponential;
+    bool is_plain = look_is_plain(style) && (can_shade || style->shading == SHADING_OFF);
+    if (product >= PRODUCT_RAW || (has_colour && !is_plain)) {
         scene.look = look_of(picture, product);
         scene.iteration.wants_derivative = look_wants_derivative(&scene.look);
         scene.product = PRODUCT_RAW;

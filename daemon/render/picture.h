@@ -24,6 +24,12 @@ struct style {
 
 extern const struct param style_params[];
 
+/* Pictures of one anchor at many depths all use the orbit of the deepest. */
+struct shared_orbit {
+    const struct view *deepest;
+    uint64_t limit; /* the highest of theirs, as far as it is known */
+};
+
 struct picture {
     struct args args; /* the request's, over those of its `location` */
     struct ignored ignored;
@@ -31,8 +37,7 @@ struct picture {
     struct style style;
     struct blob *colour_tables;
     struct region crop;
-    const struct references
-        *references; /* an orbit of the same anchor to borrow, or NULL to get its own */
+    const struct shared_orbit *shared_orbit; /* or NULL to get its own */
 };
 
 /* `location`, `palette-file` and `crop`. */

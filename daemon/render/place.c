@@ -119,18 +119,12 @@ static bool find_place(struct place *place, struct args *texts, const struct pic
         .iterations = picture->style.iterations ? picture->style.iterations : ample,
         .rotate = view->rotate_degrees,
         .flip = view->flip,
+        .is_exponential = view->projection == PROJECTION_EXPONENTIAL,
         .stretch_octaves = view->stretch.octaves,
         .stretch_angle = view->stretch.degrees,
         .formula = view->formula,
     };
     return true;
-}
-
-static bool has_square_pixels(const struct view *view)
-{
-    MPFR_DECL_INIT(aspect, 64);
-    mpfr_div(aspect, view->span_x, view->span_y, MPFR_RNDN);
-    return fabs(mpfr_get_d(aspect, MPFR_RNDN) * view->height - view->width) < 0.5;
 }
 
 /* Every parameter that decides how the picture looks and is not part of its place. */
@@ -146,12 +140,12 @@ static bool list_rest(struct args *rest, const struct picture *picture, struct e
             if (text && !args_find(rest, param->name) && !args_add(rest, param->name, text, error))
                 return false;
         }
-    remove_all(rest,
-               PARAM_CHOICES("format", "re", "im", "span", "zoom", "iterations", "rotate", "flip",
-                             "anchor", "precision", "default-precision", "shortcuts"));
+    remove_all(rest, PARAM_CHOICES("format", "re", "im", "span", "zoom", "iterations", "rotate",
+                                   "flip", "projection", "anchor", "precision", "default-precision",
+                                   "shortcuts"));
     if (!picture->view.stretch_is_auto)
         args_remove(rest, "stretch");
-    if (has_square_pixels(&picture->view))
+    if (view_has_square_pixels(&picture->view))
         args_remove(rest, "bbox");
     return true;
 }

@@ -50,6 +50,8 @@ enum precision precision_needed(const struct view *view, uint32_t samples, uint6
     double detail = fmin(nearest(view->span_x) / (view->width * samples),
                          nearest(view->span_y) / (view->height * samples)) /
                     stretch_of(view);
+    if (view->projection == PROJECTION_EXPONENTIAL)
+        detail *= M_LN2 / 4; /* its last row is at least a quarter of the span from the centre */
     /* A step near 0 raises the distance between samples to its degree, and rounding c draws another
      * set. */
     if (view->is_julia)

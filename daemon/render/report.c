@@ -46,7 +46,8 @@ static void put_table(FILE *query, const struct param *table, const struct args 
         bool is_replaced = (has_bbox && (is_span || is_centre)) || (is_span && has_zoom);
         bool is_resolved = param->fallback && strcmp(param->fallback, "auto") == 0;
         bool is_formula = strcmp(param->name, "formula") == 0;
-        bool goes_unsaid = is_replaced || strcmp(param->name, "stretch") == 0;
+        bool goes_unsaid = is_replaced || strcmp(param->name, "stretch") == 0 ||
+                           strcmp(param->name, "projection") == 0;
         const char *value = arg ? arg->text : goes_unsaid ? NULL : param->fallback;
         if (value && !is_resolved && !is_formula)
             put_pair(query, param->name, value);

@@ -52,6 +52,22 @@ static void deliver_yuv(const struct strip *strip, struct piece *piece)
     piece_deliver(piece, args.planes, bytes);
 }
 
+/* True once the pixels are there for what is queued next. */
+static bool draw(struct strip *strip, struct piece *piece, struct region part)
+{
+    const struct strips *strips = piece->recipe;
+    if (strips->fill) {
+        void *pixels = piece_scratch(piece, drawing_bytes(&strips->scene, part));
+        strip->drawing = (struct drawing){ { strips->scene }, pixels, part };
+        strips->fill(piece, part, pixels);
+        return true;
+    }
+    if (strip->stage == STRIP_NEW)
+        drawing_begin(&strip->drawing, piece, &strips->scene, part);
+    strip->stage = STRIP_DRAWING;
+    return drawing_advance(&strip->drawing, piece);
+}
+
 static enum step strip_step(struct piece *piece)
 {
     const struct strips *strips = piece->recipe;
@@ -62,10 +78,7 @@ static enum step strip_step(struct piece *piece)
         piece_deliver(piece, strip->png.chunks, strip->png.summary->bytes);
         return STEP_DONE;
     }
-    if (strip->stage == STRIP_NEW)
-        drawing_begin(&strip->drawing, piece, &strips->scene, part);
-    strip->stage = STRIP_DRAWING;
-    if (!drawing_advance(&strip->drawing, piece))
+    if (!draw(strip, piece, part))
         return STEP_AGAIN;
     if (strips->packing == PACKING_PNG) {
         encode(strip, piece);
@@ -79,15 +92,14 @@ static enum step strip_step(struct piece *piece)
     return STEP_DONE;
 }
 
-bool strips_plan(struct plan *plan, struct strips *strips, const struct picture *picture,
-                 struct task *task, struct error *error)
+struct plan strips_layout(const struct strips *strips)
 {
     const struct region *region = &strips->region;
     struct region unit = strips_part(strips, 0, 1);
     uint64_t pixels = (uint64_t)unit.width * unit.height;
     uint64_t side = MAX(strips->scene.samples, strips->scene.look.samples);
     uint64_t samples = pixels * side * side;
-    *plan = (struct plan){
+    return (struct plan){
         .units =
             divide_up(region->by_columns ? region->width : region->height, lines_a_unit(strips)),
         .first_units = divide_up(FIRST_SAMPLES, samples),
@@ -98,5 +110,11 @@ bool strips_plan(struct plan *plan, struct strips *strips, const struct picture 
         .recipe = strips,
         .recipe_size = sizeof *strips,
     };
+}
+
+bool strips_plan(struct plan *plan, struct strips *strips, const struct picture *picture,
+                 struct task *task, struct error *error)
+{
+    *plan = strips_layout(strips);
     return drawing_prepare(plan, &strips->scene, picture, task, error);
 }

@@ -8,7 +8,13 @@ struct strips {
     struct scene scene;
     struct region region;
     enum packing packing;
+
+    /* Queues what makes a part's pixels without iterating, or is NULL. */
+    void (*fill)(struct piece *, struct region, void *pixels);
 };
+
+/* The plan without its inputs. */
+struct plan strips_layout(const struct strips *);
 
 /* The plan reads `strips` until its run has opened, and needs drawing_release if this succeeds. */
 bool strips_plan(struct plan *, struct strips *, const struct picture *, struct task *,

@@ -66,6 +66,7 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
 {
     struct picture coarse = *picture;
     coarse.view.width = coarse.view.height = SIDE;
+    coarse.view.projection = PROJECTION_PLANE;
     coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
                                    .precision = PRECISION_PERTURB, .shortcuts = true };
     struct scene scene = picture_scene(&coarse, PRODUCT_DISTANCE);

@@ -30,6 +30,12 @@ struct stretch view_stretch_in_plane(const struct view *view)
                                                         remainder(view->rotate_degrees, 360) };
 }
 
+void view_turn_to(struct view *view, double degrees)
+{
+    view->stretch.degrees -= degrees - view->rotate_degrees;
+    view->rotate_degrees = degrees;
+}
+
 static double scaled(mpfr_srcptr value, long exponent)
 {
     MPFR_DECL_INIT(copy, DBL_MANT_DIG);
@@ -50,6 +56,12 @@ struct camera view_camera(const struct view *view, uint32_t columns, uint32_t ro
     MPFR_DECL_INIT(upward, DBL_MANT_DIG);
     mpfr_div_ui(across, view->span_x, columns, MPFR_RNDN);
     mpfr_div_ui(upward, view->span_y, rows, MPFR_RNDN);
+    bool is_exponential = view->projection == PROJECTION_EXPONENTIAL;
+    if (is_exponential) { /* the top row goes through the corners of the plane view */
+        mpfr_hypot(upward, view->span_x, view->span_y, MPFR_RNDN);
+        mpfr_div_ui(upward, upward, 2UL * rows, MPFR_RNDN);
+        mpfr_set(across, upward, MPFR_RNDN);
+    }
     long exponent = relative ? MAX(mpfr_get_exp(across), mpfr_get_exp(upward)) +
                                    lround(fabs(view->stretch.octaves))
                              : 0;
@@ -72,6 +84,8 @@ struct camera view_camera(const struct view *view, uint32_t columns, uint32_t ro
         .columns = columns,
         .rows = rows,
         .is_stretched = view->stretch.octaves != 0,
+        .is_exponential = is_exponential,
+        .samples = MAX(columns / view->width, 1),
     };
     if (camera.is_stretched) {
         stretch_apply(view_stretch_in_plane(view), &camera.right_x, &camera.right_y);

@@ -71,6 +71,13 @@ bool decimals_parse(mpfr_ptr *values, int count, const char *text, const char *n
     return parsed;
 }
 
+void decimal_round(mpfr_ptr to, mpfr_srcptr from, int digits)
+{
+    char text[64];
+    mpfr_snprintf(text, sizeof text, "%.*Rg", digits, from);
+    mpfr_strtofr(to, text, NULL, 10, MPFR_RNDN);
+}
+
 bool decimals_add(struct args *args, const char *name, const mpfr_srcptr *values, int count,
                   int digits, struct error *error)
 {

@@ -18,6 +18,7 @@ struct wording {
     uint64_t width, height;
     double rotate;
     bool flip;
+    enum projection projection;
 };
 
 #define FIELD(name) offsetof(struct wording, name)
@@ -37,6 +38,9 @@ const struct param view_params[] = {
     { "flip", PARAM_SWITCH, FIELD(flip), "off", .help = "Mirror top to bottom, before rotating" },
     { "stretch", PARAM_TEXT, FIELD(stretch), "1,0",
       .help = "S,ANGLE: offsets grow S times along ANGLE and shrink across it; auto undoes skew" },
+    { "projection", PARAM_CHOICE, FIELD(projection), "plane",
+      .choices = PARAM_CHOICES("plane", "exponential"),
+      .help = "exponential unrolls one octave of zoom: once round across, and inwards going down" },
     { "anchor", PARAM_TEXT, FIELD(anchor),
       .help = "re,im of the reference orbit at depth; views that share it share the orbit" },
     { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: draw the Julia set of this c" },
@@ -205,11 +209,16 @@ static double spans_between(mpfr_srcptr anchor, mpfr_srcptr centre, mpfr_srcptr 
     return mpfr_get_d(spans, MPFR_RNDA);
 }
 
-/* As it is seen in the picture. */
+/* As it is seen in the picture. A bbox's pixels may be narrower than they are high, and then it is
+ * their width that an offset has to resolve. */
 static bool anchor_is_near(const struct view *view)
 {
-    double x = spans_between(view->anchor.re, view->centre.re, view->span_y);
-    double y = spans_between(view->anchor.im, view->centre.im, view->span_y);
+    MPFR_DECL_INIT(span, SPAN_BITS);
+    mpfr_mul_d(span, view->span_x, (double)view->height / view->width, MPFR_RNDN);
+    mpfr_mul_2ui(span, span, 1, MPFR_RNDN); /* so that rounding decides nothing for square ones */
+    mpfr_min(span, span, view->span_y, MPFR_RNDN);
+    double x = spans_between(view->anchor.re, view->centre.re, span);
+    double y = spans_between(view->anchor.im, view->centre.im, span);
     struct stretch stretch = view_stretch_in_plane(view);
     if (stretch.octaves != 0)
         stretch_apply((struct stretch){ -stretch.octaves, stretch.degrees }, &x, &y);
@@ -238,7 +247,8 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
                            .width = wording.width,
                            .height = wording.height,
                            .rotate_degrees = wording.rotate,
-                           .flip = wording.flip };
+                           .flip = wording.flip,
+                           .projection = wording.projection };
     if (!formula_parse(wording.formula, &view->formula, error) ||
         !parse_stretch(view, wording.stretch, limits, error))
         return false;
@@ -264,9 +274,41 @@ void view_copy(struct view *to, const struct view *from)
     }
 }
 
+void view_init(struct view *view, const struct view *like, mpfr_srcptr span_y)
+{
+    view_copy(view, like);
+    mpfr_set(view->span_y, span_y, MPFR_RNDN);
+    mpfr_div(view->span_x, like->span_x, like->span_y, MPFR_RNDN);
+    mpfr_mul(view->span_x, view->span_x, view->span_y, MPFR_RNDN);
+}
+
 void view_free(struct view *view)
 {
     mpfr_clears(POINTS_OF(view), view->span_x, view->span_y, NULL);
+}
+
+void view_distance_to(mpfr_ptr sides, const struct view *view, const struct point *point)
+{
+    MPFR_DECL_INIT(distance, SPAN_BITS);
+    MPFR_DECL_INIT(rise, SPAN_BITS);
+    mpfr_sub(distance, point->re, view->centre.re, MPFR_RNDN);
+    mpfr_sub(rise, point->im, view->centre.im, MPFR_RNDN);
+    mpfr_hypot(distance, distance, rise, MPFR_RNDN);
+    struct stretch stretch = view_stretch_in_plane(view);
+    if (stretch.octaves != 0 && !mpfr_zero_p(distance)) {
+        double x = spans_between(point->re, view->centre.re, distance);
+        double y = spans_between(point->im, view->centre.im, distance);
+        stretch_apply((struct stretch){ -stretch.octaves, stretch.degrees }, &x, &y);
+        mpfr_mul_d(distance, distance, hypot(x, y), MPFR_RNDN);
+    }
+    mpfr_div(sides, distance, view->width < view->height ? view->span_x : view->span_y, MPFR_RNDN);
+}
+
+bool view_has_square_pixels(const struct view *view)
+{
+    MPFR_DECL_INIT(aspect, 64);
+    mpfr_div(aspect, view->span_x, view->span_y, MPFR_RNDN);
+    return fabs(mpfr_get_d(aspect, MPFR_RNDN) * view->height - view->width) < 0.5;
 }
 
 int view_digits(const struct view *view)

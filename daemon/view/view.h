@@ -8,6 +8,7 @@
 
 #define VIEW_MAX_SIDE (1 << 20)
 #define VIEW_MAX_STRETCH 1e9
+#define VIEW_SPAN_DIGITS 17
 
 struct point {
     mpfr_t re, im;
@@ -25,6 +26,8 @@ struct stretch {
     double octaves, degrees;
 };
 
+enum projection { PROJECTION_PLANE, PROJECTION_EXPONENTIAL };
+
 struct view {
     /* Each is rounded from its digits to the same precision, which depends on the span alone and
      * in coarse steps. So equal text gives equal numbers at nearby depths. */
@@ -38,21 +41,41 @@ struct view {
     uint32_t width, height;
     double rotate_degrees;
     bool flip;
+    enum projection projection;
     struct stretch stretch;
     bool stretch_is_auto; /* then it is none until unskew_resolve */
 };
 
-/* re, im, span, zoom, bbox, width, height, rotate, flip, stretch, anchor, julia and formula. */
+/* re, im, span, zoom, bbox, width, height, rotate, flip, stretch, projection, anchor, julia and
+ * formula. */
 extern const struct param view_params[];
 
 /* The view needs view_free only if this succeeds. */
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
 void view_copy(struct view *to, const struct view *from);
+
+/* `like` at another span, with the same shape. It keeps all of that view's digits. */
+void view_init(struct view *, const struct view *like, mpfr_srcptr span_y);
 void view_free(struct view *);
+
+/* Sets its rotation. The stretch stays as it lies in the plane, where the skew is that it undoes.
+ */
+void view_turn_to(struct view *, double degrees);
+
+/* These replace some of another view's args with this one's: span, zoom or bbox; re, im, anchor and
+ * julia; rotate and stretch. */
+bool view_put_span(struct args *, const struct view *, struct error *);
+bool view_put_points(struct args *, const struct view *, struct error *);
+bool view_put_angles(struct args *, const struct view *, struct error *);
 
 /* The view's stretch as it acts after the rotation, and so with the plane's own angle. */
 struct stretch view_stretch_in_plane(const struct view *);
 void stretch_apply(struct stretch, double *x, double *y);
+
+/* How far the point is from the centre, as the picture shows it, in its shorter sides. */
+void view_distance_to(mpfr_ptr sides, const struct view *, const struct point *);
+
+bool view_has_square_pixels(const struct view *);
 
 /* The bits after the point that the anchor's orbit needs. */
 long view_orbit_bits(const struct view *);

@@ -5,6 +5,7 @@
 #include "kernels/colour/light.h"
 #include "kernels/colour/palette.h"
 #include "kernels/colour/value32.h"
+#include "kernels/fractal/launch.h"
 
 KERNEL_FN void deposit_light(const struct scene *scene, void *pixels, int64_t at, uint64_t light)
 {
@@ -28,22 +29,47 @@ KERNEL_FN struct raw_sample raw_of(const struct scene *scene, const struct escap
                                                   : raw_sample_of(scene, escape);
 }
 
-/* Stores a sample's product in element `at`. */
-KERNEL_FN void deposit(const struct scene *scene, void *pixels, int64_t at,
-                       const struct escape *escape)
+/* Gives the distance estimate of element `at` in the samples of an exponential map there. It is
+ * g / |g|² for a gradient g, and it is g that changes linearly. */
+KERNEL_FN void localise_distance(const struct camera *camera, const struct region *region,
+                                 uint32_t at, struct raw_sample *raw)
+{
+    uint32_t x = region->by_columns ? at / region->height : at % region->width;
+    uint32_t y = region->by_columns ? region->height - 1 - at % region->height : at / region->width;
+    double right = raw->de_x, down = raw->de_y, norm = right * right + down * down;
+    if (norm == 0)
+        return;
+    exponential_gradient(camera, (int32_t)(region->left + x), (int32_t)(region->top + y), &right,
+                         &down);
+    double length = sqrt(right * right + down * down);
+    float distance = clampf((float)(norm / length), RAW_NEAREST, RAW_FARTHEST);
+    raw->de_x = distance * (float)(right / length);
+    raw->de_y = distance * (float)(down / length);
+}
+
+/* Stores a sample's product in element `at` of the region. */
+KERNEL_FN void deposit(const struct scene *scene, const struct region *region, void *pixels,
+                       uint32_t at, const struct escape *escape)
 {
     const struct colouring *colouring = &scene->colouring;
     double count = (double)(int64_t)escape->count;
     if (scene->product == PRODUCT_COUNT) {
         ((uint64_t *)pixels)[at] = escape->count;
     } else if (scene->product == PRODUCT_RAW) {
-        ((struct raw_sample *)pixels)[at] = raw_of(scene, escape);
+        struct raw_sample raw = raw_of(scene, escape);
+        if (scene->camera.is_exponential && scene->look.product != PRODUCT_RAW)
+            localise_distance(&scene->camera, region, at, &raw);
+        ((struct raw_sample *)pixels)[at] = raw;
     } else if (!escape->count) {
         if (scene->product == PRODUCT_RGBX)
             ((uint32_t *)pixels)[at] = 0;
         else if (scene->product != PRODUCT_LIGHT)
             ((double *)pixels)[at] =
                 scene->product == PRODUCT_PROBE && escape->undecided ? INFINITY : NAN;
+    } else if (scene->product == PRODUCT_DISTANCE && scene->camera.is_exponential) {
+        struct raw_sample raw = raw_of(scene, escape);
+        localise_distance(&scene->camera, region, at, &raw);
+        ((double *)pixels)[at] = sqrtf(raw.de_x * raw.de_x + raw.de_y * raw.de_y);
     } else if (scene->product == PRODUCT_DISTANCE) {
         ((double *)pixels)[at] = distance_estimate(scene, escape);
     } else if (is_coloured(scene)) {

@@ -44,6 +44,37 @@ KERNEL_FN void store_channels(const struct look *look, uint32_t *word, size_t pl
     word[plane] = word_of(turns_of(raw->x, raw->y));
 }
 
+/* Pixel (x, y) of the whole image. `middle` is the sample whose numbers stand for it. */
+KERNEL_FN void store_pixel(const struct look *look, const struct region *region, void *pixels,
+                           uint32_t x, uint32_t y, struct rgb light,
+                           const struct raw_sample *middle)
+{
+    float threshold = look->dither ? dither_threshold(x, y) : 0.5f;
+    int64_t element = region_element(region, x - region->left, y - region->top);
+    if (look->product == PRODUCT_RGBX) {
+        uint32_t pixel = 0;
+        for (int i = 0; i < 3; i++)
+            pixel |= srgb_code(light.levels[i], UINT8_MAX, threshold) << 8 * i;
+        ((uint32_t *)pixels)[element] = pixel;
+    } else if (look->product == PRODUCT_RGBX16) {
+        uint64_t pixel = 0;
+        for (int i = 0; i < 3; i++) {
+            uint64_t code = srgb_code(light.levels[i], UINT16_MAX, threshold);
+            pixel |= (code >> 8 | (code & 0xff) << 8) << 16 * i;
+        }
+        ((uint64_t *)pixels)[element] = pixel;
+    } else {
+        size_t words = channels_line_words(look->limit, region->width);
+        uint32_t *line = (uint32_t *)pixels + (y - region->top) * words;
+        if (x == region->left) {
+            line[0] = y - look->first_row;
+            line[1] = (uint32_t)((words - CHANNELS_HEAD_WORDS) * sizeof *line);
+        }
+        store_channels(look, line + CHANNELS_HEAD_WORDS + (x - region->left), region->width, light,
+                       middle);
+    }
+}
+
 /* The pixel that is x to the right of the patch's corner, and y below it. */
 KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t y)
 {
@@ -63,32 +94,6 @@ KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t
     }
     for (int i = 0; i < 3; i++)
         light.levels[i] /= (float)(samples * samples);
-
-    x += args->patch.left;
-    y += args->patch.top;
-    const struct region *region = &args->region;
-    float threshold = look->dither ? dither_threshold(x, y) : 0.5f;
-    int64_t element = region_element(region, x - region->left, y - region->top);
-    if (look->product == PRODUCT_RGBX) {
-        uint32_t pixel = 0;
-        for (int i = 0; i < 3; i++)
-            pixel |= srgb_code(light.levels[i], UINT8_MAX, threshold) << 8 * i;
-        ((uint32_t *)args->pixels)[element] = pixel;
-    } else if (look->product == PRODUCT_RGBX16) {
-        uint64_t pixel = 0;
-        for (int i = 0; i < 3; i++) {
-            uint64_t code = srgb_code(light.levels[i], UINT16_MAX, threshold);
-            pixel |= (code >> 8 | (code & 0xff) << 8) << 16 * i;
-        }
-        ((uint64_t *)args->pixels)[element] = pixel;
-    } else {
-        size_t words = channels_line_words(look->limit, region->width);
-        uint32_t *line = (uint32_t *)args->pixels + (y - region->top) * words;
-        if (x == region->left) {
-            line[0] = y - look->first_row;
-            line[1] = (uint32_t)((words - CHANNELS_HEAD_WORDS) * sizeof *line);
-        }
-        store_channels(look, line + CHANNELS_HEAD_WORDS + (x - region->left), region->width, light,
-                       corner + samples / 2 * (stride + 1));
-    }
+    store_pixel(look, &args->region, args->pixels, args->patch.left + x, args->patch.top + y, light,
+                corner + samples / 2 * (stride + 1));
 }

@@ -7,7 +7,7 @@
 /* A raw sample among its neighbours, of which look_margin says how many there are. */
 struct site {
     const struct raw_sample *raw;
-    int32_t stride; /* to the one below */
+    int32_t stride; /* to the one below, or 0 if it has none */
 };
 
 /* Of the step that comes so many after the last one. */
@@ -89,6 +89,8 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
 /* How much higher a neighbour's smooth value is. The interior stands one above the limit. */
 KERNEL_FN float rise_to(const struct look *look, struct site site, int32_t right, int32_t down)
 {
+    if (site.stride == 0)
+        return 0;
     const struct raw_sample *other = site.raw + right + (ptrdiff_t)down * site.stride;
     int64_t steps = (int64_t)((other->count ? other->count : look->limit + 1) - site.raw->count);
     return (float)steps +

@@ -20,6 +20,7 @@ int PER_ISA(cpu_escape)(void *pool, const struct escape_args *);
 int PER_ISA(cpu_resolve)(void *pool, const struct resolve_args *);
 int PER_ISA(cpu_colour)(void *pool, const struct colour_args *);
 int PER_ISA(cpu_png_encode)(void *pool, const struct png_args *);
+int PER_ISA(cpu_resample)(void *pool, const struct resample_args *);
 int PER_ISA(cpu_yuv)(void *pool, const struct yuv_args *);
 int PER_ISA(cpu_distance)(void *pool, const struct distance_args *);
 int PER_ISA(cpu_nearest)(void *pool, const struct nearest_args *);

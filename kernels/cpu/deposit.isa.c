@@ -8,7 +8,7 @@ void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escape *e
     const struct scene *scene = &args->scene;
     if (!is_coloured(scene)) {
         for (size_t i = 0; i < count; i++)
-            deposit(scene, args->pixels, elements[i], &escapes[i]);
+            deposit(scene, &args->region, args->pixels, elements[i], &escapes[i]);
         return;
     }
     const struct colouring colouring = scene->colouring;
@@ -30,6 +30,6 @@ void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escape *e
             deposit_light(scene, args->pixels, elements[i],
                           light_of(colouring.tables, places[i], shade_of(scene, &escapes[i])));
         else
-            deposit(scene, args->pixels, elements[i], &escapes[i]);
+            deposit(scene, &args->region, args->pixels, elements[i], &escapes[i]);
     }
 }

@@ -6,6 +6,7 @@ const struct kernels PER_ISA(cpu_kernels) = {
     .resolve = PER_ISA(cpu_resolve),
     .colour = PER_ISA(cpu_colour),
     .png_encode = PER_ISA(cpu_png_encode),
+    .resample = PER_ISA(cpu_resample),
     .yuv = PER_ISA(cpu_yuv),
     .distance = PER_ISA(cpu_distance),
     .nearest = PER_ISA(cpu_nearest),

@@ -32,6 +32,7 @@ KERNEL_API int cuda_resolve(void *queue, const struct resolve_args *);
 KERNEL_API int cuda_colour(void *queue, const struct colour_args *);
 KERNEL_API int cuda_png_encode(void *queue, const struct png_args *);
 KERNEL_API int cuda_fft_orbit(void *queue, const struct fft_orbit_args *);
+KERNEL_API int cuda_resample(void *queue, const struct resample_args *);
 KERNEL_API int cuda_yuv(void *queue, const struct yuv_args *);
 KERNEL_API int cuda_distance(void *queue, const struct distance_args *);
 KERNEL_API int cuda_nearest(void *queue, const struct nearest_args *);

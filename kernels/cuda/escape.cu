@@ -125,7 +125,7 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
 
     bool is_kept = escape.undecided && keeps_undecided(&scene.iteration);
     if (ended)
-        deposit(&scene, pixels, sample.element, &escape);
+        deposit(&scene, &region, pixels, sample.element, &escape);
     if (is_kept)
         atomicAdd(&slice.tally->kept, 1);
     if (is_kept || !ended)

@@ -7,6 +7,7 @@ const struct kernels cuda_kernels = {
     .colour = cuda_colour,
     .png_encode = cuda_png_encode,
     .fft_orbit = cuda_fft_orbit,
+    .resample = cuda_resample,
     .yuv = cuda_yuv,
     .distance = cuda_distance,
     .nearest = cuda_nearest,

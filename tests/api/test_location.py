@@ -105,7 +105,6 @@ def test_the_command_prints_the_same(tmp_path):
     (F3 + '[[formula]]\nopcodes = "sqr add sqr add"\n', ["[[formula]] 2", "last"]),
     (F3.replace("power = 2", "power = 17"), ["formula.power", "16"]),
     (F3 + "[[formula]]\n" * 16, ["more than 16"]),
-    (F3 + "[transform]\nexponential_map = true\n", ["transform.exponential_map"]),
     ('[location]\nreal = "0.25\n', ["line 2", "quote"]),
     ("Dear diary\n", [".kfr"]),
     (KFR.encode("utf-16"), ["UTF-16"]),

@@ -121,4 +121,5 @@ def test_split_takes_the_parameters_of_render_and_movie():
         lines = run(command, "--help").stdout.decode().splitlines()
         return {line.split()[0] for line in lines if line.startswith("  ")}
 
-    assert (names("render") | names("movie")) - names("split") == {"field", "frames", "output"}
+    assert (names("render") | names("movie")) - names("split") == {
+        "field", "output", "orbit-engine", "orbit-threads"}

@@ -1,6 +1,44 @@
-"""A zoom from the home view to kf-5e113, as y4m over HTTP."""
+"""Zooms from the home view to kf-5e113, and resampled to kf-1e50, as y4m over HTTP."""
+
+import math
+
+import numpy as np
 
 from common import PLACES, Client, status_mib, time_ms
+
+FPS = 60
+
+
+def resampling(bench, daemon, client):
+    """At an octave a second. With samples=3, every 60th frame stands for those around it."""
+    place = {name: PLACES["kf-1e50"][name] for name in ("re", "im", "span")}
+    seconds = round(math.log2(4 / float(place["span"])))
+    zoom = place | dict(width=1920, height=1080, seconds=seconds, fps=FPS)
+    if not bench.on_gpu:
+        return bench.skip("resample=on, to kf-1e50", "needs a GPU")
+
+    def seconds_for(**params):
+        return time_ms(lambda: client.fetch("/v1/movie", **zoom | params)) / 1e3
+
+    preparing = min(seconds_for(frames=0) for _ in range(2))
+    supersampled = preparing + FPS * (seconds_for(samples=3, fps=1) - preparing)
+    resampled = seconds_for(resample="on")
+    bench.report(f"resample=on against samples=3, {seconds * FPS} frames of 1080p to kf-1e50",
+                 supersampled / resampled, f"× ({supersampled:.1f} s, {resampled:.1f} s)",
+                 at_least=5)
+
+    def luma(frame, **params):
+        y4m = daemon.get("/v1/movie", frames=frame, **zoom | params).ok().body
+        return np.frombuffer(y4m, np.uint8, 1920 * 1080, y4m.index(b"FRAME\n") + 6).astype(float)
+
+    errors = []
+    for frame in np.linspace(200, seconds * FPS - 1, 4, dtype=int):
+        fine = luma(frame, samples=4)
+        errors.append([np.square(luma(frame, resample=each) - fine).mean()
+                       for each in ("on", "off")])
+    ours, plain = np.sqrt(np.mean(errors, axis=0))
+    bench.report("resample=on: RMS difference in luma from samples=4", ours, "levels",
+                 at_most=plain, with_samples_1=plain)
 
 
 def run(bench):
@@ -27,3 +65,4 @@ def run(bench):
         frames_a_second(client, 5 * seconds, **easy)
         bench.report("peak memory's growth with 5 times the frames",
                      status_mib(daemon, "VmHWM") - before, "MiB", at_most=64)
+        resampling(bench, daemon, client)

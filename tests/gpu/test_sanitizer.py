@@ -31,6 +31,9 @@ QUERIES = [
     f"render?{SIZE}&bits=16&coloring=histogram&shading=slopes&differences=central&samples=2",
     f"render?{SIZE}&format=exr&coloring=stripes&waves=h:9,s:7,b:5",
     f"movie?{SIZE}&span=1&seconds=1&fps=2",
+    f"movie?{SIZE}&span=1&seconds=1&fps=2&resample=on&spin=50",
+    f"movie?{SIZE}&span=1&frames=7&resample=on&format=exr&shading=relief",
+    f"render?{SIZE}&projection=exponential&span=0.5&format=exr",
     *(f"distance?{PAIR}&{more}" for more in [
         "metric=cosine", "metric=minkowski&p=3", "dtype=f64&metric=chebyshev", "k=5",
         "k=200&dtype=f64", "metric=dot&k=5", "metric=braycurtis", "metric=canberra"]),

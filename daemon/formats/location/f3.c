@@ -27,6 +27,7 @@ static const struct param keys[] = {
     KEY("transform.rotate", PARAM_REAL, place.rotate, .min = -1e6, .max = 1e6),
     KEY("transform.reflect", PARAM_SWITCH, reflect, .fallback = "false"),
     KEY("transform.vertical_flip", PARAM_SWITCH, vertical_flip, .fallback = "false"),
+    KEY("transform.exponential_map", PARAM_SWITCH, place.is_exponential, .fallback = "false"),
     KEY("transform.stretch_amount", PARAM_REAL, stretch_cents, .min = -1e4, .max = 1e4),
     KEY("transform.stretch_angle", PARAM_REAL, place.stretch_angle, .min = -1e6, .max = 1e6),
     KEY("image.width", PARAM_COUNT, width, .fallback = "1024", .min = 1),
@@ -105,8 +106,6 @@ static bool take_setting(void *context, const char *key, const char *value, stru
         return strcmp(key, "formula") != 0 || start_block(reading, error);
     if (strncmp(key, "formula", strlen("formula")) == 0)
         return take_formula_setting(reading, key, value, error);
-    if (strcmp(key, "transform.exponential_map") == 0 && strcmp(value, "false") != 0)
-        return location_refuse(key, value, "an exponential map", error);
     location_note_unshown(reading->ignored, unshown, key, value);
     return location_keep(&reading->kept, keys, key, value, error);
 }
@@ -139,8 +138,9 @@ static bool read_formula(struct reading *reading, struct formula_program *formul
 
 static bool translate(struct f3 *f3, bool has_size, struct args *into, struct error *error)
 {
-    /* vertical_flip only turns the finished picture over. */
-    f3->place.flip = f3->reflect != f3->vertical_flip;
+    /* vertical_flip only turns the finished picture over. An exponential map needs it to have its
+     * outermost row on top, as ours always has. */
+    f3->place.flip = f3->reflect != (f3->vertical_flip && !f3->place.is_exponential);
     if (f3->reflect)
         f3->place.rotate = -f3->place.rotate;
     f3->place.stretch_octaves = f3->stretch_cents / CENTS_AN_OCTAVE;
@@ -159,6 +159,8 @@ bool location_from_f3(struct text text, struct location *into, struct error *err
                 params_parse(keys, kept, &f3, error) &&
                 read_formula(&reading, &f3.place.formula, error);
     bool has_size = args_find(kept, "image.width") || args_find(kept, "image.height");
+    if (f3.place.is_exponential && !f3.vertical_flip)
+        ignored_add(&into->ignored, "transform.vertical_flip");
     done = done && translate(&f3, has_size, &into->params, error);
     args_free(kept);
     for (uint32_t i = 0; i < reading.block_count; i++)
@@ -188,6 +190,8 @@ void location_write_f3(FILE *file, const struct place *place, struct args *rest)
     fprintf(file, "image.width = %.0f\n", location_take_real(rest, "width"));
     fprintf(file, "image.height = %.0f\n", location_take_real(rest, "height"));
     fprintf(file, "transform.reflect = %s\n", place->flip ? "true" : "false");
+    if (place->is_exponential)
+        fputs("transform.exponential_map = true\ntransform.vertical_flip = true\n", file);
     put_float(file, "transform.rotate", place->flip ? -place->rotate : place->rotate);
     put_float(file, "transform.stretch_angle", place->stretch_angle);
     put_float(file, "transform.stretch_amount", place->stretch_octaves * CENTS_AN_OCTAVE);

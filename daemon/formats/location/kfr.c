@@ -1,6 +1,7 @@
 /* Kalles Fraktaler 2. With g = −1 for ImagPointsUp, it maps an offset whose y points down by
  * diag(1, g)·Stretch(StretchAngle)·Rot(RotateAngle). In our order that is flip for g = 1,
- * rotate = g·RotateAngle, and a stretch along g·(StretchAngle − RotateAngle). */
+ * rotate = g·RotateAngle, and a stretch along g·(StretchAngle − RotateAngle). Its exponential
+ * map turns from x towards that y, and ours towards the top, so there flip is the other way. */
 #include "formats/location/kfr.h"
 
 #include <inttypes.h>
@@ -23,17 +24,13 @@ static const struct param keys[] = {
     KEY("StretchAmount", PARAM_REAL, place.stretch_octaves, .min = -100, .max = 100),
     KEY("StretchAngle", PARAM_REAL, place.stretch_angle, .min = -1e6, .max = 1e6),
     KEY("ImagPointsUp", PARAM_SWITCH, imag_points_up, .fallback = "0"),
+    KEY("ExponentialMap", PARAM_SWITCH, place.is_exponential, .fallback = "0"),
     { 0 },
 };
 
 static const struct unshown unshown[] = {
-    { "Rotate", "0" },
-    { "Ratio", "360" },
-    { "real", "1" },
-    { "imag", "1" },
-    { "BailoutNormPreset", "1" },
-    { "ExponentialMap", "0" },
-    { 0 },
+    { "Rotate", "0" }, { "Ratio", "360" },           { "real", "1" },
+    { "imag", "1" },   { "BailoutNormPreset", "1" }, { 0 },
 };
 
 struct reading {
@@ -62,7 +59,7 @@ static bool read_place(const struct args *kept, struct args *into, struct error 
     if (!params_parse(keys, kept, &kfr, error) || !kfr_read_formula(kept, &place->formula, error))
         return false;
     double g = kfr.imag_points_up ? -1 : 1;
-    place->flip = !kfr.imag_points_up;
+    place->flip = kfr.imag_points_up == place->is_exponential;
     place->stretch_angle = g * (place->stretch_angle - place->rotate);
     place->rotate *= g;
     return location_add_place(into, place, error) &&
@@ -81,14 +78,17 @@ bool location_from_kfr(struct text text, struct location *into, struct error *er
 
 void location_write_kfr(FILE *file, const struct place *place, struct args *rest)
 {
-    double g = place->flip ? 1 : -1;
+    bool imag_points_up = place->flip == place->is_exponential;
+    double g = imag_points_up ? -1 : 1;
     fprintf(file, "Re: %s\r\nIm: %s\r\nZoom: %s\r\nIterations: %" PRIu64 "\r\n", place->re,
             place->im, place->zoom, place->iterations);
     fprintf(file,
             "ImagPointsUp: %d\r\nRotateAngle: %s\r\nStretchAngle: %s\r\nStretchAmount: %s\r\n",
-            !place->flip, location_spell(g * place->rotate).text,
+            imag_points_up, location_spell(g * place->rotate).text,
             location_spell(g * (place->stretch_angle + place->rotate)).text,
             location_spell(place->stretch_octaves).text);
+    if (place->is_exponential)
+        fputs("ExponentialMap: 1\r\n", file);
     if (kfr_write_formula(file, &place->formula))
         args_remove(rest, "formula");
     kfr_write_colours(file, formula_degree(&place->formula, 0), rest);

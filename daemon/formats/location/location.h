@@ -33,7 +33,7 @@ struct place {
     const char *re, *im, *zoom;
     uint64_t iterations; /* 0 for none */
     double rotate;
-    bool flip;
+    bool flip, is_exponential;
     double stretch_octaves, stretch_angle; /* log2 S, and degrees */
     struct formula_program formula;
 };

@@ -117,5 +117,6 @@ bool location_add_place(struct args *args, const struct place *place, struct err
             location_add_real(args, "iterations", (double)place->iterations, error)) &&
            location_add_real(args, "rotate", place->rotate, error) &&
            args_add(args, "flip", place->flip ? "on" : "off", error) &&
+           (!place->is_exponential || args_add(args, "projection", "exponential", error)) &&
            add_stretch(args, place, error) && add_formula(args, place, error);
 }

@@ -40,7 +40,7 @@ bool location_is(const char *value, const char *wanted);
 /* Names the first of `keys`, which ends with NULL, that was not kept. */
 bool location_require(const struct args *kept, const char *const *keys, struct error *);
 
-/* Both always fail. `meaning` says what the setting asks for, such as "an exponential map". */
+/* Both always fail. `meaning` says what the setting asks for, such as "an unknown formula". */
 bool location_refuse(const char *key, const char *value, const char *meaning, struct error *);
 bool location_refuse_kind(struct error *);
 

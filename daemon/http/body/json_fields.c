@@ -32,7 +32,7 @@ static bool misshapen(struct reader *reader)
 {
     return fail(reader->error, STATUS_INVALID, "%s must be %s", reader->name,
                 fields_wants_file(reader->fields, reader->name)
-                    ? "an array of rows, or a string"
+                    ? "an array, or a string"
                     : "a string, a number, a boolean or a flat array of them");
 }
 
@@ -77,12 +77,22 @@ static int on_null(void *context)
 static int on_object(void *context)
 {
     struct reader *reader = context;
-    return reader->depth++ == 0 || misshapen(reader);
+    bool is_in_file = reader->depth > 1 && reader->depth < MAX_DEPTH && !reader->list;
+    return reader->depth++ == 0 || is_in_file || misshapen(reader);
+}
+
+static int on_object_end(void *context)
+{
+    struct reader *reader = context;
+    reader->depth--;
+    return true;
 }
 
 static int on_key(void *context, const unsigned char *key, size_t length)
 {
     struct reader *reader = context;
+    if (reader->depth > 1)
+        return true;
     if (memchr(key, '\0', length))
         return fail(reader->error, STATUS_INVALID, "a parameter's name has a NUL character");
     snprintf(reader->name, sizeof reader->name, "%.*s", (int)MIN(length, sizeof reader->name), key);
@@ -190,6 +200,7 @@ bool json_fields_read(struct fields *fields, struct blob *document, size_t start
         .yajl_string = on_string,
         .yajl_start_map = on_object,
         .yajl_map_key = on_key,
+        .yajl_end_map = on_object_end,
         .yajl_start_array = on_array,
         .yajl_end_array = on_array_end,
     };

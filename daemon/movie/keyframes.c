@@ -1,0 +1,258 @@
+#include "movie/keyframes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+#include "formats/text.h"
+
+#define SPAN_BITS 128
+#define SPARE_CHARACTERS 64 /* of a number, besides its digits */
+
+/* A bbox has its centre rounded to suit its own size, which serves only so much deeper. */
+#define BBOX_SPARE_BITS 50
+
+/* For text that is made from numbers that have been checked, and may have a few more digits. */
+static const struct limits unlimited = { .max_digits = UINT32_MAX };
+
+static bool make_room(struct keyframes *keys, size_t count, struct error *error)
+{
+    keys->memory = blob_new(count * sizeof *keys->each, "the keyframes", error);
+    keys->each = keys->memory ? keys->memory->data : NULL;
+    return keys->memory;
+}
+
+static bool append(struct keyframes *keys, struct keyframe key, const struct args *view,
+                   const struct limits *limits, struct error *error)
+{
+    keys->each[keys->count] = key;
+    bool parsed = view_parse(&keys->each[keys->count].view, view, limits, error);
+    keys->count += parsed;
+    return parsed;
+}
+
+void keyframes_free(struct keyframes *keys)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        view_free(&keys->each[i].view);
+    blob_release(keys->memory);
+    *keys = (struct keyframes){ 0 };
+}
+
+/* ---- A zoom ---- */
+
+bool keyframes_of_zoom(struct keyframes *keys, const char *from_span, const struct picture *last,
+                       const struct limits *limits, struct error *error)
+{
+    MPFR_DECL_INIT(span, SPAN_BITS);
+    if (!decimals_parse((mpfr_ptr[]){ span }, 1, from_span, "from-span",
+                        "a decimal number, such as 4 or 1e-100", limits, error))
+        return false;
+    if (mpfr_sgn(span) <= 0)
+        return fail(error, STATUS_INVALID, "from-span must be greater than 0, not '%.64s'",
+                    from_span);
+    if (args_find(&last->args, "bbox") &&
+        mpfr_get_exp(span) < mpfr_get_exp(last->view.span_y) - BBOX_SPARE_BITS)
+        return fail(error, STATUS_INVALID,
+                    "from-span is too much smaller than bbox; give re, im and span instead");
+
+    /* It is read from the text, because a deeper view keeps more of the centre's digits. */
+    struct view first;
+    struct args args = { 0 };
+    struct keyframe key = { .offset = last->style.offset };
+    view_init(&first, &last->view, span);
+    bool done = make_room(keys, 2, error) && args_add_all(&args, &last->args, error) &&
+                view_put_span(&args, &first, error);
+    if (done && !(done = append(keys, key, &args, &unlimited, error)))
+        error_prefix(error, "from-span: ");
+    view_free(&first);
+    args_free(&args);
+    key.moment = 1;
+    return done && append(keys, key, &last->args, limits, error);
+}
+
+/* ---- JSON ---- */
+
+/* The fields of a key that are not its view's. */
+static const struct param key_params[] = {
+    { "at", PARAM_SECONDS, offsetof(struct keyframe, at), .required = true,
+      .help = "the key's time in seconds" },
+    { "offset", PARAM_REAL, offsetof(struct keyframe, offset), "0", .min = -INFINITY },
+    { 0 },
+};
+
+static const char *const fields[] = { "at", "re", "im", "span", "rotate", "offset", "julia" };
+
+struct reader {
+    struct keyframes *keys;
+    const struct picture *start;
+    const struct limits *limits;
+    struct error *error;
+
+    enum { OUTSIDE, IN_ARRAY, IN_KEY, IN_PAIR } depth;
+    struct args args; /* the previous key's, under this one's fields so far */
+    size_t number;    /* of this key, from 1 */
+    unsigned seen;    /* a bit for each of its fields */
+    const char *field;
+};
+
+static int misshapen(void *context)
+{
+    struct reader *reader = context;
+    reader->number += reader->depth == IN_ARRAY;
+    if (reader->depth >= IN_KEY)
+        return fail(reader->error, STATUS_INVALID, "%s must be a number or a string",
+                    reader->field);
+    return fail(reader->error, STATUS_INVALID,
+                "expected an array of objects, such as [{\"at\":5,\"span\":0.1}]");
+}
+
+static int on_boolean(void *reader, int value)
+{
+    (void)value;
+    return misshapen(reader);
+}
+
+/* A number stays as it was written, so it loses no digits. A pair becomes re,im. */
+static int on_number(void *context, const char *text, size_t length)
+{
+    struct reader *reader = context;
+    const struct arg *before = args_find(&reader->args, reader->field);
+    if (reader->depth < IN_KEY || memchr(text, '\0', length) ||
+        (before && strchr(before->text, ',')))
+        return misshapen(reader);
+    if (length > 2 * (reader->limits->max_digits + SPARE_CHARACTERS))
+        return fail(reader->error, STATUS_LIMIT, "%s is longer than max-digits, %" PRIu64,
+                    reader->field, reader->limits->max_digits);
+    char *value;
+    if (asprintf(&value, "%s%s%.*s", before ? before->text : "", before ? "," : "", (int)length,
+                 text) < 0)
+        return fail_no_memory(reader->error);
+    bool done = args_set(&reader->args, reader->field, value, reader->error);
+    free(value);
+    return done;
+}
+
+static int on_string(void *reader, const unsigned char *text, size_t length)
+{
+    return on_number(reader, (const char *)text, length);
+}
+
+static int on_field(void *context, const unsigned char *name, size_t length)
+{
+    struct reader *reader = context;
+    size_t i = 0;
+    while (i < COUNT_OF(fields) &&
+           (strlen(fields[i]) != length || memcmp(fields[i], name, length) != 0))
+        i++;
+    if (i == COUNT_OF(fields))
+        return fail(reader->error, STATUS_INVALID,
+                    "'%.*s' is not a field; they are at, re, im, span, rotate, offset and julia",
+                    (int)MIN(length, 32), name);
+    if (reader->seen & 1u << i)
+        return fail(reader->error, STATUS_INVALID, "%s is given twice", fields[i]);
+    reader->seen |= 1u << i;
+    reader->field = fields[i];
+    args_remove(&reader->args, fields[i]);
+    if (strcmp(fields[i], "span") == 0)
+        args_remove(&reader->args, "zoom");
+    return true;
+}
+
+static int on_array(void *context)
+{
+    struct reader *reader = context;
+    bool is_pair = reader->depth == IN_KEY && strcmp(reader->field, "julia") == 0;
+    if (reader->depth != OUTSIDE && !is_pair)
+        return misshapen(reader);
+    reader->depth++;
+    return true;
+}
+
+static int on_array_end(void *context)
+{
+    struct reader *reader = context;
+    return reader->depth-- != IN_PAIR || args_find(&reader->args, "julia") || misshapen(reader);
+}
+
+static int on_key(void *context)
+{
+    struct reader *reader = context;
+    if (reader->depth != IN_ARRAY)
+        return misshapen(reader);
+    reader->depth = IN_KEY;
+    reader->seen = 0;
+    args_remove(&reader->args, "at");
+    return ++reader->number <= MAX_KEYFRAMES ||
+           fail(reader->error, STATUS_LIMIT, "at most %d keys are possible", MAX_KEYFRAMES);
+}
+
+static int on_key_end(void *context)
+{
+    struct reader *reader = context;
+    struct keyframes *keys = reader->keys;
+    struct error *error = reader->error;
+    struct keyframe key = { 0 }, start = { .offset = reader->start->style.offset };
+    reader->depth = IN_ARRAY;
+    if (!params_parse(key_params, &reader->args, &key, error) ||
+        (keys->count == 0 && key.at > 0 &&
+         !append(keys, start, &reader->start->args, reader->limits, error)))
+        return false;
+    const struct keyframe *before = keys->count ? &keys->each[keys->count - 1] : NULL;
+    if (before && key.at <= before->at)
+        return fail(error, STATUS_INVALID, "at must be later than the key before, at %g; not %g",
+                    before->at, key.at);
+    if (before && !before->view.is_julia && args_find(&reader->args, "julia"))
+        return fail(error, STATUS_INVALID,
+                    "julia must be given from the start, in the request or in a key at 0");
+    return append(keys, key, &reader->args, reader->limits, error);
+}
+
+static bool read_keys(struct reader *reader, struct text text)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_null = misshapen,
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_key,
+        .yajl_map_key = on_field,
+        .yajl_end_map = on_key_end,
+        .yajl_start_array = on_array,
+        .yajl_end_array = on_array_end,
+    };
+    yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
+    if (!parser)
+        return fail_no_memory(reader->error);
+    yajl_status status = yajl_parse(parser, (const unsigned char *)text.at, text_length(text));
+    struct position end =
+        text_position(text, text.at + MAX(yajl_get_bytes_consumed(parser), 1) - 1);
+    if (status == yajl_status_ok)
+        status = yajl_complete_parse(parser);
+    yajl_free(parser);
+    if (status == yajl_status_error)
+        return fail(reader->error, STATUS_INVALID,
+                    "the JSON is damaged or cut short at line %zu, column %zu", end.line,
+                    end.column);
+    if (status != yajl_status_ok && reader->number)
+        error_prefix(reader->error, "key %zu: ", reader->number);
+    return status == yajl_status_ok;
+}
+
+bool keyframes_parse(struct keyframes *keys, const struct arg *json, const struct picture *start,
+                     const struct limits *limits, struct error *error)
+{
+    if (args_find(&start->args, "bbox"))
+        return fail(error, STATUS_INVALID, "keyframes need re, im and span in place of bbox");
+    struct reader reader = { keys, start, limits, error, .field = "at" };
+    struct text text = { json->text, json->text ? strchr(json->text, '\0') : NULL };
+    bool done = (json->text || text_of_file(&text, json->file, error)) &&
+                make_room(keys, MAX_KEYFRAMES + 1, error) &&
+                args_add_all(&reader.args, &start->args, error) && read_keys(&reader, text) &&
+                (keys->count > 1 || fail(error, STATUS_INVALID, "some key's at must be above 0"));
+    args_free(&reader.args);
+    if (!done)
+        error_prefix(error, "keyframes: ");
+    return done;
+}

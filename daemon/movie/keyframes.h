@@ -1,0 +1,34 @@
+/* The views that a movie passes through. */
+#pragma once
+
+#include "render/picture.h"
+
+#define MAX_KEYFRAMES 256
+
+struct keyframe {
+    double at; /* seconds */
+    struct view view;
+    double offset; /* of the palette */
+
+    double moment;             /* from 0 at the first to 1 at the last */
+    struct keyframe *place;    /* the deepest one nearby, which may be itself */
+    struct shared_orbit orbit; /* of a place */
+};
+
+/* Starts zeroed, and needs keyframes_free even after a failure. */
+struct keyframes {
+    struct keyframe *each;
+    size_t count;
+    struct blob *memory;
+};
+
+/* The two ends of a straight zoom: the picture at `from_span`, and as it is. */
+bool keyframes_of_zoom(struct keyframes *, const char *from_span, const struct picture *,
+                       const struct limits *, struct error *);
+
+/* Reads a JSON array. What a key leaves out is as in the one before, or at first in the picture,
+ * which is itself the key at 0 if there is no other. */
+bool keyframes_parse(struct keyframes *, const struct arg *json, const struct picture *,
+                     const struct limits *, struct error *);
+
+void keyframes_free(struct keyframes *);

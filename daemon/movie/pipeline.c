@@ -1,0 +1,90 @@
+#include "movie/pipeline.h"
+
+#include <stdlib.h>
+
+#include "movie/resample.h"
+
+#define PREPARATION_SHARE 0.02 /* of the progress bar */
+
+/* One is being written and one is about to end, so that a frame for each device keeps all busy. */
+#define SPARE_FRAMES 2
+
+bool pipeline_prepare(struct pipeline *pipeline, const struct call *call, struct error *error)
+{
+    task_stage(call->task, PREPARATION_SHARE);
+    return path_unskew(&pipeline->path, call, error) &&
+           interpolation_plan(&pipeline->interpolation, &pipeline->path, call, error);
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+    interpolation_free(&pipeline->interpolation);
+    path_free(&pipeline->path);
+}
+
+static struct run *start_drawing(struct frame *frame, const struct path *path,
+                                 struct strip_format format, struct task *task, struct error *error)
+{
+    struct plan plan;
+    if (!path_plan(&plan, &frame->strips, path, &frame->picture, format, task, error))
+        return NULL;
+    struct run *run = run_open(task, &plan, error);
+    drawing_release(&plan);
+    return run;
+}
+
+/* Needs close_frame only if it succeeds. */
+static bool open_frame(struct frame *frame, const struct pipeline *pipeline,
+                       struct resampler *resampler, struct strip_format format, struct task *task,
+                       struct error *error)
+{
+    const struct path *path = &pipeline->path;
+    struct picture *picture = &frame->picture;
+    double moment = path_moment(path, frame->number);
+    path_picture(path, moment, picture);
+    interpolation_apply(&pipeline->interpolation, moment, picture);
+    frame->run = pipeline->resample
+                     ? resample_open(resampler, &frame->strips, path, &pipeline->interpolation,
+                                     picture, format, task, error)
+                     : start_drawing(frame, path, format, task, error);
+    if (!frame->run)
+        picture_free(picture);
+    return frame->run;
+}
+
+static void close_frame(struct frame *frame)
+{
+    run_close(frame->run);
+    picture_free(&frame->picture);
+}
+
+bool pipeline_run(const struct pipeline *pipeline, struct strip_format format, struct task *task,
+                  bool (*put)(void *context, struct frame *, struct error *), void *context,
+                  struct error *error)
+{
+    size_t window = scheduler_report(task->scheduler).devices + SPARE_FRAMES;
+    struct frame *ring = calloc(window, sizeof *ring);
+    struct resampler resampler = { 0 };
+    bool going = ring || fail_no_memory(error);
+    uint64_t count = pipeline->last - pipeline->first + 1, opened = 0, closed = 0;
+    task_phase(task, "render");
+    while (going && closed < count) {
+        if (opened < MIN(closed + window, count)) {
+            struct frame *frame = &ring[opened % window];
+            frame->number = pipeline->first + opened;
+            going = open_frame(frame, pipeline, &resampler, format, task, error);
+            opened += going;
+        } else {
+            struct frame *frame = &ring[closed++ % window];
+            double share = (double)closed / (double)count;
+            task_stage(task, PREPARATION_SHARE + share * (1 - PREPARATION_SHARE));
+            going = put(context, frame, error);
+            close_frame(frame);
+        }
+    }
+    while (closed < opened)
+        close_frame(&ring[closed++ % window]);
+    resampler_free(&resampler);
+    free(ring);
+    return going;
+}

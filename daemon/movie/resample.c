@@ -1,0 +1,224 @@
+#include "movie/resample.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define WORKING_BITS 64
+#define FEWEST_COLUMNS 8 /* that are left at the coarsest stride */
+#define INPUT_STRIPS (INPUT_COLOURS + 1)
+
+/* ---- The strips' shape ---- */
+
+struct shape {
+    double radius; /* the filter's reach beyond a frame's corners, in pixels */
+    uint32_t columns, rows, coarsest;
+    uint32_t most_strips; /* that one frame needs */
+};
+
+/* Conformal, and with as many samples a pixel at the corners as were asked for. */
+static struct shape shape_of(const struct picture *named)
+{
+    struct shape shape = { hypot(named->view.width, named->view.height) / 2 + 1, .coarsest = 2 };
+    double columns = 2 * M_PI * shape.radius * (double)named->style.samples;
+    while (2 * shape.coarsest * FEWEST_COLUMNS <= columns)
+        shape.coarsest *= 2;
+    shape.columns = (uint32_t)ceil(fmax(columns / shape.coarsest, FEWEST_COLUMNS)) * shape.coarsest;
+    shape.rows = (uint32_t)ceil(shape.columns * M_LN2 / (2 * M_PI));
+    shape.most_strips = (uint32_t)ceil(log2(shape.radius / RESAMPLE_HOLE)) + 1;
+    return shape;
+}
+
+/* A stencil needs neighbours in the frame's own grid, so the derivative stands in for it. */
+static struct look look_for(const struct picture *frame, enum product product)
+{
+    struct look look = look_of(frame, product);
+    look.differences = DIFFERENCES_ANALYTIC;
+    return look;
+}
+
+/* If not, smooth values will do, in a quarter of the memory. */
+static bool needs_raw_samples(const struct look *look)
+{
+    return look_wants_derivative(look) || look->coloring == COLORING_BANDS || look->phase != 0;
+}
+
+static size_t strip_bytes(struct shape shape, const struct look *look)
+{
+    size_t each = needs_raw_samples(look) ? sizeof(struct raw_sample) : sizeof(double);
+    return each * shape.columns * shape.rows;
+}
+
+bool resample_check(const struct path *path, enum product product, struct error *error)
+{
+    const struct picture *named = &path->named;
+    if (path->keyframes || path_is_strips(path))
+        return fail(error, STATUS_INVALID,
+                    "resample=on is for a straight zoom, and cannot go with %s",
+                    path->keyframes ? "keyframes" : "projection=exponential");
+    if (!view_has_square_pixels(&named->view))
+        return fail(error, STATUS_INVALID,
+                    "resample=on needs square pixels: give bbox the shape of the image");
+    struct shape shape = shape_of(named);
+    if (shape.most_strips > RESAMPLE_MAX_STRIPS)
+        return fail(error, STATUS_LIMIT,
+                    "with resample=on, a frame's diagonal is at most %d pixels",
+                    (int)(RESAMPLE_HOLE * (1 << RESAMPLE_MAX_STRIPS)) - 2);
+    struct look look = look_for(named, product);
+    uint64_t bytes = (shape.most_strips + 1) * strip_bytes(shape, &look);
+    return bytes <= memory_limit() ||
+           fail(error, STATUS_LIMIT,
+                "resample=on needs %" PRIu64 " MiB for frames of this size; max-memory is %" PRIu64
+                " MiB",
+                divide_up(bytes, MIB), memory_limit() / MIB);
+}
+
+/* ---- Iterating ---- */
+
+static bool goes_out(const struct path *path)
+{
+    return path_octaves(path) < 0;
+}
+
+/* Its limit is that of the deepest frame that shows it. */
+static void strip_picture(struct picture *strip, const struct path *path,
+                          const struct interpolation *interpolation, uint64_t number)
+{
+    const struct picture *named = &path->named;
+    struct shape shape = shape_of(named);
+    double depth = fmin((double)(number + 1) / fabs(path_octaves(path)), 1);
+    path_picture(path, !goes_out(path), strip);
+    interpolation_apply(interpolation, goes_out(path) ? 1 - depth : depth, strip);
+    strip->style.samples = 1;
+    strip->crop = (struct region){ 0, 0, shape.columns, shape.rows };
+
+    struct view *view = &strip->view;
+    double pixels = 2 * shape.radius / hypot(shape.columns, shape.rows); /* to one of the strip's */
+    mpfr_div_2ui(view->span_y, path->keys.each[goes_out(path)].view.span_y, number, MPFR_RNDN);
+    mpfr_mul_d(view->span_y, view->span_y, pixels / named->view.height, MPFR_RNDN);
+    mpfr_mul_ui(view->span_x, view->span_y, shape.columns, MPFR_RNDN);
+    mpfr_mul_ui(view->span_y, view->span_y, shape.rows, MPFR_RNDN);
+    view->width = shape.columns;
+    view->height = shape.rows;
+    view->projection = PROJECTION_EXPONENTIAL;
+    view_turn_to(view, named->view.rotate_degrees);
+}
+
+static bool copy_rows(void *context, struct output rows, struct error *error)
+{
+    (void)error;
+    char **to = context;
+    *to = mempcpy(*to, rows.bytes->data, rows.bytes->size);
+    blob_release(rows.bytes);
+    return true;
+}
+
+static bool iterate(struct blob *samples, const struct path *path, struct picture *strip,
+                    const struct look *look, struct task *task, struct error *error)
+{
+    struct strip_format format = { needs_raw_samples(look) ? PRODUCT_RAW : PRODUCT_SMOOTH };
+    struct strips strips;
+    struct plan plan;
+    if (!path_plan(&plan, &strips, path, strip, format, task, error))
+        return false;
+    strips.scene.iteration.wants_derivative = look_wants_derivative(look);
+    plan.silent = true;
+    char *to = samples->data;
+    bool done = run_each(task, &plan, copy_rows, &to, error);
+    drawing_release(&plan);
+    return done;
+}
+
+/* ---- Frames ---- */
+
+struct recipe {
+    struct strips strips;
+    struct resample_args args;
+};
+
+static void filter(struct piece *piece, struct region part, void *pixels)
+{
+    struct resample_args args = ((const struct recipe *)piece->recipe)->args;
+    args.region = part;
+    args.pixels = pixels;
+    args.tables = piece_mirror(piece, piece->inputs[INPUT_COLOURS]);
+    for (uint32_t i = 0; i < args.strip_count; i++)
+        args.strips[i] = piece_mirror(piece, piece->inputs[INPUT_STRIPS + i]);
+    piece_launch(piece, resample, &args);
+}
+
+/* Returns the number of the frame's first strip. */
+static uint64_t aim(struct resample_args *args, const struct path *path,
+                    const struct picture *frame)
+{
+    struct shape shape = shape_of(&path->named);
+    MPFR_DECL_INIT(zoom, WORKING_BITS);
+    mpfr_div(zoom, path->keys.each[goes_out(path)].view.span_y, frame->view.span_y, MPFR_RNDN);
+    uint64_t first = MAX(mpfr_get_exp(zoom) - 1, 0);
+    mpfr_div_2ui(zoom, zoom, first, MPFR_RNDN);
+    double radius = shape.radius * mpfr_get_d(zoom, MPFR_RNDN);
+    double turns = (frame->view.rotate_degrees - path->named.view.rotate_degrees) / 360;
+    turns = frame->view.flip ? -turns : turns;
+
+    args->width = frame->view.width;
+    args->height = frame->view.height;
+    args->is_raw = needs_raw_samples(&args->look);
+    args->strip_count = MIN((uint32_t)ceil(log2(radius / RESAMPLE_HOLE)), shape.most_strips);
+    args->columns = shape.columns;
+    args->rows = shape.rows;
+    args->coarsest = shape.coarsest;
+    args->phase = first * shape.rows % shape.coarsest;
+    args->radius = (float)radius;
+    args->turns = (float)(turns - floor(turns));
+    args->distance_scale = (float)(radius / shape.rows * args->look.samples);
+    return first;
+}
+
+static void keep_only(struct resampler *resampler, uint64_t first, uint32_t count)
+{
+    for (struct held_strip *held = resampler->held; held < resampler->held + RESAMPLE_MAX_STRIPS;
+         held++)
+        if (held->number < first || held->number >= first + count) {
+            blob_release(held->samples);
+            held->samples = NULL;
+        }
+}
+
+struct run *resample_open(struct resampler *resampler, struct strips *strips,
+                          const struct path *path, const struct interpolation *interpolation,
+                          const struct picture *frame, struct strip_format format,
+                          struct task *task, struct error *error)
+{
+    struct look look = look_for(frame, format.product);
+    struct recipe recipe = {
+        { { .look = look, .product = PRODUCT_RAW }, frame->crop, format.packing, filter }, { look }
+    };
+    *strips = recipe.strips;
+    uint64_t first = aim(&recipe.args, path, frame);
+    keep_only(resampler, first, recipe.args.strip_count);
+
+    struct plan plan = strips_layout(&recipe.strips);
+    plan.recipe_size = sizeof recipe;
+    plan.preload = true;
+    plan.inputs[INPUT_COLOURS] = frame->colour_tables;
+    for (uint32_t i = 0; i < recipe.args.strip_count; i++) {
+        struct held_strip *held = &resampler->held[(first + i) % RESAMPLE_MAX_STRIPS];
+        if (!held->samples) {
+            struct picture strip;
+            strip_picture(&strip, path, interpolation, held->number = first + i);
+            held->samples = blob_new(strip_bytes(shape_of(&path->named), &look), "a strip", error);
+            bool done = held->samples && iterate(held->samples, path, &strip, &look, task, error);
+            picture_free(&strip);
+            if (!done)
+                return NULL;
+        }
+        plan.inputs[INPUT_STRIPS + i] = held->samples;
+    }
+    return run_open(task, &plan, error);
+}
+
+void resampler_free(struct resampler *resampler)
+{
+    keep_only(resampler, 0, 0);
+}

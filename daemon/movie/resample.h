@@ -1,0 +1,28 @@
+/* resample=on: a straight zoom's frames from exponential strips, each of which is iterated once.
+ *
+ * Strip 0 has its top row just outside the corners of the shallowest frame, and each next one is an
+ * octave further in. So a strip, like a frame, depends only on the parameters and its number. */
+#pragma once
+
+#include "kernels/video/resample.h"
+#include "movie/interpolation.h"
+#include "render/strips.h"
+
+/* Starts zeroed. */
+struct resampler {
+    /* Those that the last frame used. Strip n is at n modulo their number. */
+    struct held_strip {
+        struct blob *samples;
+        uint64_t number;
+    } held[RESAMPLE_MAX_STRIPS];
+};
+
+/* Refuses a movie that cannot be made so, or whose strips would not fit in memory. */
+bool resample_check(const struct path *, enum product, struct error *);
+
+/* Sets a frame's `strips` and starts their run, but first iterates the octaves that it lacks. */
+struct run *resample_open(struct resampler *, struct strips *, const struct path *,
+                          const struct interpolation *, const struct picture *frame,
+                          struct strip_format, struct task *, struct error *);
+
+void resampler_free(struct resampler *);
