@@ -19,6 +19,7 @@ import * as panel from './panel/panel.js';
 import * as place from './panel/place.js';
 import * as save from './panel/save.js';
 import * as skew from './panel/skew.js';
+import * as tour from './panel/tour.js';
 import * as anchor from './picture/anchor.js';
 import * as frames from './picture/frames.js';
 import * as screen from './picture/screen.js';
@@ -28,7 +29,7 @@ import * as tuning from './picture/tuning.js';
 const parts = [
   screen, anchor, tuning, pointer, focus, magnification, commands, imports,
   place, minibrot, looks, palettes, colour, formula, skew, julia,
-  gallery, bookmarks, save, exports, jobs, panel,
+  gallery, tour, bookmarks, save, exports, jobs, panel,
   hint, address, frames,
 ];
 for (const part of parts) part.start();

@@ -127,7 +127,8 @@ scenario('a movie ends in the colours of the screen', async (viewer) => {
   await viewer.unfold('Export');
   await viewer.sizeExport('Movie', size.width, size.height);
   await viewer.field('Seconds').fill('0.2');
-  await viewer.page.selectOption('#movie-format', 'y4m');
+  await viewer.field('Quality').selectOption({ label: 'Plain' });
+  await viewer.field('Format').selectOption('y4m');
   await viewer.button('Export movie').click();
   const { name, bytes } = await viewer.download();
   assert.match(name, /_36x64\.y4m$/);

@@ -14,6 +14,14 @@ import * as tuning from '../picture/tuning.js';
 const bookmarks = stored('bookmarks', /** @type {Bookmark[]} */ ([]));
 const nameField = element('bookmark-name', HTMLInputElement);
 
+/** @type {((all: Bookmark[]) => void)[]} */
+const listeners = [];
+
+/** @param {(all: Bookmark[]) => void} listener */
+export function subscribe(listener) {
+  listeners.push(listener);
+}
+
 /** @param {Bookmark[]} all */
 function save(all) {
   bookmarks.save(all);
@@ -56,6 +64,7 @@ function refresh() {
   const all = bookmarks.load();
   showRows(element('bookmarks', HTMLElement), all.map((bookmark) => JSON.stringify(bookmark)),
     (index) => createRow(all[index]));
+  for (const listener of listeners) listener(all);
 }
 
 export function start() {

@@ -1,8 +1,9 @@
 // Turns the view into a job for a picture or a movie, or into a command.
 
 import { followsCounts } from '../model/looks.js';
-import { AUTO_CYCLE, fromQuery, toQuery, without } from '../model/params.js';
+import { AUTO_CYCLE, fromQuery, paramsOf, toQuery, without } from '../model/params.js';
 import * as store from '../model/store.js';
+import { tourOf } from '../model/tour.js';
 import { copy } from '../page/clipboard.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
@@ -10,36 +11,61 @@ import * as precision from '../picture/precision.js';
 import * as tuning from '../picture/tuning.js';
 import { renderCommand } from '../server/curl.js';
 import * as jobs from './jobs.js';
+import * as tour from './tour.js';
 
 /** @import { Params } from '../model/view.js' */
 
 /** The same export again within this time is a double tap, or a key that repeats. */
 const REPEAT_MS = 1000;
 
+const SMOOTH = { samples: '2' };
+
 const pictureForm = element('picture-form', HTMLFormElement);
 const movieForm = element('movie-form', HTMLFormElement);
+const tourList = element('tour', HTMLElement);
+const path = element('movie-path', HTMLSelectElement);
 
 /**
- * The view, and the form's fields. They are named as the parameters are, but for `file`, which is a
- * query of several.
+ * A form's fields are named as the parameters are, but for `query`, which holds several.
  * @param {HTMLFormElement} form
  * @returns {Params}
  */
-function paramsFrom(form) {
-  const { file = '', ...fields } = /** @type {Params} */ (Object.fromEntries(new FormData(form)));
-  const view = { ...tuning.snapshot(), ...precision.ofFinished(store.view) };
-  return { ...view, ...fields, ...fromQuery(file) };
+function fieldsOf(form) {
+  const { query = '', ...fields } = /** @type {Params} */ (Object.fromEntries(new FormData(form)));
+  return { ...fields, ...fromQuery(query) };
 }
 
 /** Automatic values depend on a picture's shape, so an export takes those of the screen. */
-const pictureParams = () =>
-  ({ ...without(paramsFrom(pictureForm), [AUTO_CYCLE]), ...tuning.params(store.view) });
+function pictureParams() {
+  const { view } = store;
+  const shown = { ...paramsOf(view), ...tuning.params(view), ...precision.ofFinished(view) };
+  return { ...shown, ...fieldsOf(pictureForm) };
+}
 
-/** Automatic colours still follow the depth, and the cycle ends as the screen's. */
-function movieParams() {
-  const { [AUTO_CYCLE]: seenCycle, ...params } = without(paramsFrom(movieForm), ['quantiles']);
+/**
+ * Automatic colours still follow the depth, and the cycle ends as it was seen.
+ * @param {Params} saved
+ */
+function endingIn(saved) {
+  const { [AUTO_CYCLE]: seenCycle, ...params } = without(saved, ['quantiles']);
   if (!seenCycle || !followsCounts(params)) return params;
   return { ...params, 'cycle': 'auto', 'last-cycle': seenCycle };
+}
+
+/** @returns {Params} */
+function movieParams() {
+  const fields = { ...precision.ofFinished(store.view), ...fieldsOf(movieForm) };
+  if (path.value === 'zoom') return { ...endingIn(tuning.snapshot()), ...fields };
+
+  // Only a straight zoom can be resampled.
+  const { seconds, resample, ...rest } = fields;
+  return { ...endingIn(tourOf(tour.stops(), Number(seconds))), ...rest, ...resample && SMOOTH };
+}
+
+function followPath() {
+  const isTour = path.value === 'tour';
+  tourList.hidden = !isTour;
+  element('ease', HTMLInputElement).disabled = isTour;
 }
 
 /**
@@ -49,19 +75,25 @@ function movieParams() {
  */
 function submitAsJob(form, operation, paramsNow) {
   let latest = { query: '', until: 0 };
-  form.addEventListener('submit', async (event) => {
-    event.preventDefault();
+  const submit = async () => {
     const params = paramsNow();
     if (toQuery(params) === latest.query && performance.now() < latest.until) return;
     const submission = latest = { query: toQuery(params), until: Infinity };
-    await jobs.submit(operation, params).catch(notice.fail);
-    submission.until = performance.now() + REPEAT_MS;
+    await jobs.submit(operation, params).finally(() => {
+      submission.until = performance.now() + REPEAT_MS;
+    });
+  };
+  form.addEventListener('submit', (event) => {
+    event.preventDefault();
+    submit().catch(notice.fail);
   });
 }
 
 export function start() {
   submitAsJob(pictureForm, 'render', pictureParams);
   submitAsJob(movieForm, 'movie', movieParams);
+  path.addEventListener('change', followPath);
+  followPath();
   element('copy-curl', HTMLElement).addEventListener('click', () => {
     if (pictureForm.reportValidity()) copy(renderCommand(pictureParams()));
   });

@@ -30,7 +30,10 @@ const UNITS = ['bytes', 'kB', 'MB', 'GB'];
 const KINDS = { render: 'Picture', movie: 'Movie' };
 
 /** These describe a movie, and not its last view. */
-const OF_THE_MOVIE = ['from-span', 'last-cycle', 'seconds', 'fps', 'frames', 'crf'];
+const OF_THE_MOVIE = [
+  'from-span', 'last-cycle', 'seconds', 'fps', 'frames', 'crf',
+  'ease', 'hold', 'spin', 'drift', 'keyframes', 'resample',
+];
 
 /** @param {Job} job */
 export const isLive = ({ state }) => state === 'queued' || state === 'running';
@@ -103,7 +106,7 @@ export class JobRow {
     const view = viewFromParams(
       { ...without(params, [...OF_THE_MOVIE, 'precision']), ...cycle && { cycle } });
     this.#title.textContent = this.#title.title = nameOf(view);
-    this.#kind.textContent = `${KINDS[op]} ${width}×${height}`;
+    this.#kind.textContent = `${params.keyframes ? 'Tour' : KINDS[op]} ${width}×${height}`;
     this.#fileName = `${fileNameOf(view)}_${width}x${height}`;
     this.#place.ariaLabel = this.#place.title = `Go to ${nameOf(view)}`;
     this.#place.disabled = false;

@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import { scenario } from './suite.js';
+
+const SIZE = { width: 32, height: 18 };
+const FRAME_BYTES = 32 * 18 * 1.5;
+
+async function fillForm(viewer) {
+  await viewer.unfold('Export');
+  await viewer.sizeExport('Movie', SIZE.width, SIZE.height);
+  await viewer.field('Seconds').fill('0.5');
+  await viewer.field('Format').selectOption('y4m');
+}
+
+const movie = async (daemon, params) =>
+  Buffer.from(await (await daemon.get('movie', { ...SIZE, ...params })).arrayBuffer());
+
+scenario('a zoom is exported with ease and spin, and without shimmer', async (viewer) => {
+  const place = await viewer.open('re=-0.1&im=0.9&span=0.3&iterations=100&cycle=20');
+  await fillForm(viewer);
+  await viewer.field('Ease, s').fill('0.1');
+  await viewer.field('Spin, °/s').fill('-40');
+  await viewer.button('Export movie').click();
+  const { bytes } = await viewer.download();
+  const params = { ...place, seconds: 0.5, ease: 0.1, spin: -40, resample: 'on' };
+  assert.ok(bytes.equals(await movie(viewer.daemon, params)));
+}, { daemon: {} });
+
+scenario('a tour visits the ticked bookmarks in order', async (viewer, page) => {
+  const places = {
+    far: 're=0&im=1&span=1e-20',
+    ship: 'formula=burning-ship&span=3',
+    near: 're=-0.1&im=0.9&span=0.3&rotate=30',
+  };
+  await viewer.go();
+  await viewer.unfold('Places');
+  for (const [name, place] of Object.entries(places)) {
+    await viewer.after(() => viewer.go(`${place}&cycle=20`));
+    await viewer.type('Name of the bookmark', name);
+  }
+  await fillForm(viewer);
+  await viewer.field('Path').selectOption('tour');
+  for (const [name, words] of [['far', 'two or more'], ['ship', 'same formula']]) {
+    await viewer.field(name).check();
+    await viewer.button('Export movie').click();
+    await viewer.notices.getByText(words).waitFor();
+  }
+  await viewer.field('ship').uncheck();
+  await viewer.field('near').check();
+  await viewer.button('Export movie').click();
+  const { bytes } = await viewer.download();
+  await page.getByText('Tour 32×18').waitFor();
+
+  const keyframes = JSON.stringify([
+    { at: 0, re: '0', im: '1', span: '1e-20', rotate: 0 },
+    { at: 0.5, re: '-0.1', im: '0.9', span: '0.3', rotate: 30 },
+  ]);
+  assert.ok(bytes.length > 15 * FRAME_BYTES);
+  assert.ok(bytes.equals(await movie(viewer.daemon, { keyframes, cycle: 20, samples: 2 })));
+}, { daemon: {} });

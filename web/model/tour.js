@@ -1,0 +1,51 @@
+// A movie through several saved views.
+
+import { only, paramsOf, viewFromParams, without } from './params.js';
+import { rotationOf } from './view.js';
+
+/** @import { Params, View } from './view.js' */
+
+/** No key can change these on the way. */
+const SHARED = ['formula', 'flip', 'stretch'];
+
+/** Even a move on the spot, as to another Julia set, needs time. */
+const MIN_OCTAVES = 2;
+
+/**
+ * About how far the camera zooms: out until both places are in view, and in again.
+ * @param {View} from
+ * @param {View} to
+ */
+function octavesBetween(from, to) {
+  const apart = [from.re.minus(to.re), from.im.minus(to.im)].filter(({ digits }) => digits);
+  const widest = Math.max(...[from.span, to.span, ...apart].map(({ magnitude }) => magnitude));
+  return MIN_OCTAVES + (2 * widest - from.span.magnitude - to.span.magnitude) * Math.log2(10);
+}
+
+/**
+ * The last stop, with `keyframes` that lead there at about one speed.
+ * @param {Params[]} stops
+ * @param {number} seconds
+ * @returns {Params}
+ */
+export function tourOf(stops, seconds) {
+  if (stops.length < 2) throw new Error('Tick two or more bookmarks, in the order of the tour.');
+  const views = stops.map((stop) => viewFromParams(stop));
+  const differing = SHARED.find((name) => new Set(stops.map((stop) => stop[name])).size > 1);
+  if (differing) throw new Error(`The bookmarks of a tour must have the same ${differing}.`);
+  if (new Set(stops.map((stop) => 'julia' in stop)).size > 1) {
+    throw new Error('The bookmarks of a tour must all be Julia sets, or none of them.');
+  }
+
+  let total = 0;
+  const reached = views.map((view, i) => (total += i && octavesBetween(views[i - 1], view)));
+  const keys = views.map((view, i) => ({
+    at: seconds * (reached[i] / total),
+    ...only(paramsOf(view), ['re', 'im', 'span', 'julia']),
+    rotate: rotationOf(view),
+  }));
+
+  // One stop may need more iterations than the last.
+  const last = without(stops[stops.length - 1], ['iterations']);
+  return { ...last, keyframes: JSON.stringify(keys) };
+}
