@@ -20,7 +20,7 @@ static bool make_room(struct keyframes *keys, size_t count, struct error *error)
 {
     keys->memory = blob_new(count * sizeof *keys->each, "the keyframes", error);
     keys->each = keys->memory ? keys->memory->data : NULL;
-    return keys->memory;
+    return keys->each;
 }
 
 static bool append(struct keyframes *keys, struct keyframe key, const struct args *view,

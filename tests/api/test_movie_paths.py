@@ -68,6 +68,18 @@ def test_an_anchor_must_be_near_along_the_narrow_side_of_a_bbox(daemon, bbox, an
     assert counts[counts > 0].max() > 135
 
 
+@pytest.mark.parametrize("view, precision", [
+    (dict(re=0, im=1, span="1e-30"), "perturb32"),
+    (dict(julia="0,1", re=0, im=0, span="3e-12", anchor="1e-10,1e-10", width=1920, height=1080,
+          crop="0,0,8,8"), "perturb"),
+])
+def test_each_frame_checks_fast_as_render_does(daemon, view, precision):
+    view = SMALL | view | dict(precision="fast")
+    frame = daemon.get("/v1/movie", seconds=1, fps=2, frames=1, format="png", **view).ok().body
+    assert query_of(frame)["precision"] == precision
+    assert frame == daemon.get("/v1/render", **view).ok().body
+
+
 # ---- Straight zooms ----
 
 def test_a_zoom_eases_holds_spins_and_drifts(daemon, tmp_path):
