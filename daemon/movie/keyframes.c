@@ -199,11 +199,13 @@ static int on_key_end(void *context)
         (keys->count == 0 && key.at > 0 &&
          !append(keys, start, &reader->start->args, reader->limits, error)))
         return false;
-    const struct keyframe *before = keys->count ? &keys->each[keys->count - 1] : NULL;
-    if (before && key.at <= before->at)
+    if (keys->count == 0)
+        return append(keys, key, &reader->args, reader->limits, error);
+    const struct keyframe *before = &keys->each[keys->count - 1];
+    if (key.at <= before->at)
         return fail(error, STATUS_INVALID, "at must be later than the key before, at %g; not %g",
                     before->at, key.at);
-    if (before && !before->view.is_julia && args_find(&reader->args, "julia"))
+    if (!before->view.is_julia && args_find(&reader->args, "julia"))
         return fail(error, STATUS_INVALID,
                     "julia must be given from the start, in the request or in a key at 0");
     return append(keys, key, &reader->args, reader->limits, error);
