@@ -9,7 +9,7 @@
 # BUILD=dir keeps another configuration apart, such as SANITIZE=address,undefined.
 
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -34,12 +34,22 @@ CXX_LANGUAGE := -x c++ -std=c++17 -fno-exceptions -fno-rtti
 language = $(if $(filter %.cc,$<),$(CXX_LANGUAGE),-std=c11)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
+# With a sanitizer, inlining and vectorising the kernels takes many minutes, so neither is forced.
+# Their functions stay local to each object, since instruction sets must not share one. GCC then
+# warns that constants are copied too, which only -w silences.
+ifdef SANITIZE
+inlining = $(if $(findstring clang,$(CC)),-Dalways_inline=internal_linkage, \
+	-Dalways_inline=unused $(if $(filter %.cc,$<),-fno-weak -w))
+else
+VECTORISE := -O3
+endif
+
 ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
 ISA_FLAGS_portable := -DVECTOR_BYTES=16
 ISA_FLAGS_avx2 := -DVECTOR_BYTES=32 -mavx2 -mfma
 ISA_FLAGS_avx512 := -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma \
 	-mprefer-vector-width=512
-isa_flags = -O3 -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
+isa_flags = $(VECTORISE) -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
 
 CUDA_SOURCES := $(wildcard daemon/device/cuda*.c kernels/cuda/*.c kernels/cuda/*.cu)
 ISA_SOURCES := $(wildcard kernels/cpu/*.isa.c kernels/cpu/*.isa.cc)
@@ -78,7 +88,7 @@ endef
 define compile
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
-	@$(CC) $(language) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $1 -MMD -MP -c -o $@ $<
+	@$(CC) $(language) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(inlining) $1 -MMD -MP -c -o $@ $<
 endef
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/options | build-packages

@@ -1,3 +1,3 @@
 # These are plain loops, which -O2 leaves scalar.
 VECTORISED := $(addprefix $(BUILD)/obj/,kernels/cpu/saxpy.% daemon/matrix/%)
-$(VECTORISED): private ALL_CFLAGS += -O3
+$(VECTORISED): private ALL_CFLAGS += $(VECTORISE)
