@@ -28,7 +28,7 @@ static double complex step_of(const struct formula_step *step, double complex z)
     for (const uint8_t *op = step->code;; op++) {
         double x = *op & OP_ABS_X ? fabs(creal(z)) : creal(z);
         double y = *op & OP_ABS_Y ? fabs(cimag(z)) : cimag(z);
-        z = CMPLX(*op & OP_NEG_X ? -x : x, *op & OP_NEG_Y ? -y : y);
+        z = (*op & OP_NEG_X ? -x : x) + I * (*op & OP_NEG_Y ? -y : y);
         if (op_action(*op) == OP_ADD)
             return z;
         if (op_action(*op) == OP_STORE)
