@@ -19,5 +19,6 @@ bool png_next_chunk(const struct blob *file, struct png_chunk *, struct error *)
 
 bool png_check_chunk(const struct png_chunk *, struct error *); /* its CRC */
 
-/* The text under a keyword in any letter case, however it is stored. STATUS_NOT_FOUND if there is none. */
+/* The text under a keyword in any letter case, however it is stored. STATUS_NOT_FOUND if there is
+ * none. */
 struct blob *png_find_text(const struct blob *file, const char *keyword, struct error *);
