@@ -20,4 +20,4 @@ fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
 	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS); done
 
 $(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(BUILD)/libmandeld.a
-	$(call link,-fsanitize=fuzzer)
+	$(call link,-fsanitize=fuzzer -fsanitize-link-c++-runtime)
