@@ -32,7 +32,7 @@ lint: lint-web
 test-browser: $(BUILD)/mandeld | browser-packages $(call after,test-api)
 	$(call run_browser_tests,chromium)
 
-test-firefox: $(BUILD)/mandeld $(NODE_TOOLS) | test-packages
+test-firefox: $(BUILD)/mandeld $(NODE_TOOLS) | test-packages $(call after,test-browser)
 	@test -n "$(FIREFOX)" || { echo "Name a Firefox that is no snap: FIREFOX=PATH"; exit 1; }
 	@test -x $(FIREFOX) || mk/install-packages firefox-esr fonts-dejavu-core
 	$(call run_browser_tests,firefox)
