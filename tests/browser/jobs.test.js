@@ -56,8 +56,7 @@ scenario('a double-click deletes one job, and that can be undone', async (viewer
   await viewer.open();
   await viewer.unfold('Jobs');
   await viewer.button('Delete').first().waitFor();
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 600_000);
+  await viewer.stopClock();
   await viewer.button('Delete').first().dblclick();
   await viewer.button('Undo').click();
   await viewer.button('Delete').nth(1).dblclick();

@@ -113,8 +113,7 @@ scenario('a double-click removes one bookmark, and that can be undone', async (v
   await viewer.open();
   await viewer.unfold('Places');
   for (const name of ['c', 'b', 'a']) await viewer.type('Name of the bookmark', name);
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 600_000);
+  await viewer.stopClock();
   await viewer.button('Remove a').dblclick();
   await viewer.button('Undo').click();
   await viewer.button('Remove b').dblclick();

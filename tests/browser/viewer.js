@@ -132,6 +132,13 @@ export class Viewer {
     for (const section of sections) await this.page.click(`summary:has-text("${section}")`);
   }
 
+  /** The driver's stand-in for `performance` outlasts a reload, and is no EventTarget. */
+  async stopClock() {
+    await this.page.clock.install();
+    await this.page.clock.pauseAt(Date.now() + 600_000);
+    await this.page.addInitScript(() => { performance.addEventListener = () => {}; });
+  }
+
   async type(name, text) {
     await this.field(name).fill(text);
     await this.field(name).press('Enter');
