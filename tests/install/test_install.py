@@ -117,7 +117,8 @@ def test_set_up_installs_the_compiler_that_nvcc_calls():
     assert "g++" in make(ROOT, "--dry-run", "build-packages").split()
 
 
-def test_every_gpu_from_turing_on_gets_kernels(tmp_path):
+def test_every_gpu_from_turing_on_gets_kernels(tmp_path, monkeypatch):
+    monkeypatch.delenv("CUDA_ARCHS", raising=False)
     desktops, jetsons = [75, 80, 86, 89, 90, 100, 103, 120, 121], [87, 110]
     nvcc = tmp_path / "nvcc"
     nvcc.write_text(f"#!/bin/sh\nprintf 'sm_%s\\n' {' '.join(map(str, desktops + jetsons))}\n")
