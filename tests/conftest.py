@@ -5,6 +5,26 @@ import pytest
 import sampling
 from harness import Daemon
 
+# `make test` installs them, but a machine that runs a bundle may lack them.
+OPTIONAL_PACKAGES = {"hypothesis", "mpmath", "scipy"}
+
+
+class Module(pytest.Module):
+    """A file of tests, which is skipped if it imports an optional package that is missing."""
+
+    def collect(self):
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            cause = error.__cause__
+            if isinstance(cause, ModuleNotFoundError) and cause.name in OPTIONAL_PACKAGES:
+                pytest.skip(f"{self.name} needs {cause.name}", allow_module_level=True)
+            raise
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return Module.from_parent(parent, path=module_path)
+
 
 def pytest_configure(config):
     config.pluginmanager.register(sampling)

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from harness import (DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, ROOT, array_of, operate,
-                     pixels_of, run, wait_until)
+                     picture_of, pixels_of, run, wait_until)
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
@@ -24,7 +24,8 @@ SEAHORSE = dict(re="-0.743643887037151", im="0.13182590420533", span="1e-7", ite
 SHORT = SEAHORSE | dict(seconds=1, fps=6)
 ENDLESS = dict(width=64, height=36, span=1, iterations=100, cycle=10, seconds=100000)
 
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffprobe"), reason="ffmpeg is not installed")
+needs_ffmpeg = pytest.mark.skipif(not (shutil.which("ffmpeg") and shutil.which("ffprobe")),
+                                  reason="ffmpeg is not installed")
 
 
 def words_of(params):
@@ -117,7 +118,7 @@ def test_equal_times_zoom_by_equal_factors(tmp_path, from_span, span):
 ])
 def test_each_frame_says_how_to_render_it(tmp_path, view):
     frames = png_frames(tmp_path, seconds=1, fps=5, **view)
-    assert frames[-1] == operate("render", **view)
+    assert picture_of(frames[-1]) == picture_of(operate("render", **view))
     for frame in frames:
         assert np.array_equal(pixels_of(operate("render", **query_of(frame))), pixels_of(frame))
 
@@ -143,10 +144,11 @@ def test_a_location_file_names_the_last_frame(tmp_path):
     kfr.write_bytes(b"Re: 0\r\nIm: 1\r\nZoom: 1E30\r\nIterations: 2000\r\n")
     params = dict(location=kfr, width=32, height=18)
     frames = png_frames(tmp_path, seconds=1, fps=3, **params)
-    assert frames[-1] == operate("render", **params)
+    assert picture_of(frames[-1]) == picture_of(operate("render", **params))
 
     (tmp_path / "spot.png").write_bytes(frames[-1])
-    assert png_frames(tmp_path, seconds=1, fps=3, location=tmp_path / "spot.png")[-1] == frames[-1]
+    again = png_frames(tmp_path, seconds=1, fps=3, location=tmp_path / "spot.png")
+    assert picture_of(again[-1]) == picture_of(frames[-1])
     assert query_of((tmp_path / "f00000.png").read_bytes())["precision"] != "perturb"
 
 
@@ -203,11 +205,11 @@ def test_ranges_join_into_the_whole_movie():
 
 
 def test_files_of_a_range_keep_their_numbers(tmp_path):
-    whole = png_frames(tmp_path, **SHORT)
+    whole = [picture_of(frame) for frame in png_frames(tmp_path, **SHORT)]
     (tmp_path / "100%").mkdir()
     assert movie_to(tmp_path / "100%/%d %s.png", SHORT | dict(frames="3-4")).returncode == 0
     assert movie_to(tmp_path / "100%/one.png", SHORT | dict(frames="5-5")).returncode == 0
-    written = {path.name: path.read_bytes() for path in (tmp_path / "100%").iterdir()}
+    written = {path.name: picture_of(path.read_bytes()) for path in (tmp_path / "100%").iterdir()}
     assert written == {"3 %s.png": whole[3], "4 %s.png": whole[4], "one.png": whole[5]}
 
 

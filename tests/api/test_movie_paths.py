@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness import DEVICES, operate, pixels_of, run
+from harness import DEVICES, operate, picture_of, pixels_of, run
 
 SMALL = dict(width=24, height=16, iterations=400, cycle=20)
 ZOOM = SMALL | dict(re=0, im=1, span="1e-6", seconds=4, fps=10)
@@ -77,7 +77,7 @@ def test_each_frame_checks_fast_as_render_does(daemon, view, precision):
     view = SMALL | view | dict(precision="fast")
     frame = daemon.get("/v1/movie", seconds=1, fps=2, frames=1, format="png", **view).ok().body
     assert query_of(frame)["precision"] == precision
-    assert frame == daemon.get("/v1/render", **view).ok().body
+    assert picture_of(frame) == picture_of(daemon.get("/v1/render", **view).ok().body)
 
 
 # ---- Straight zooms ----
@@ -86,7 +86,8 @@ def test_a_zoom_eases_holds_spins_and_drifts(daemon, tmp_path):
     frames = frames_in(tmp_path, ZOOM | dict(ease=1, hold=0.5, spin=20, drift=-0.25, rotate=5))
     assert len(frames) == 40 and query_of(frames[0])["span"] == "4"
     named = SMALL | dict(re=0, im=1, span="1e-6", rotate=5)
-    assert set(frames[34:]) == {daemon.get("/v1/render", **named).ok().body} != {frames[30]}
+    last = picture_of(daemon.get("/v1/render", **named).ok().body)
+    assert set(map(picture_of, frames[34:])) == {last} != {picture_of(frames[30])}
 
     speed = np.diff(log_spans(frames))
     speed /= speed[17]

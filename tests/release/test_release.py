@@ -3,6 +3,7 @@ It may add JSON fields, headers, parameters and PNG chunks. For the release's st
 tests/api/test_job_upgrades.py."""
 
 import functools
+import shutil
 
 import numpy as np
 import pytest
@@ -38,6 +39,8 @@ def test_request(server, name, case):
 
 @pytest.mark.parametrize("case", COMMANDS)
 def test_command(tmp_path, case):
+    if "mp4" in case and not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
     assert not list(answers.differences(RECORDED["command", case], answers.run(tmp_path, case)))
 
 
