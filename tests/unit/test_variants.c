@@ -13,6 +13,7 @@
 
 #define WIDTH 40
 #define HEIGHT 24
+#define LONG_ORBIT 1200 /* a GPU parks no sample before its first round, of up to 1,088 steps */
 
 static const struct row {
     struct variant variant;
@@ -24,9 +25,9 @@ static const struct row {
 
 /* Each has long orbits, an interior, and samples that meet the limit. */
 static const char *const places[] = {
-    [FORMULA_QUADRATIC] = "re=-0.7453&im=0.1127&span=0.002&iterations=5000",
-    [FORMULA_FOLDED_SQUARES] = "formula=burning-ship&re=-1.76&im=-0.02&span=0.06&iterations=2500",
-    [FORMULA_GENERAL] = "formula=celtic:3,mandelbrot&re=-0.3&im=0.3&span=1.5&iterations=2500",
+    [FORMULA_QUADRATIC] = "re=-0.7435&im=0.1127&span=0.004&iterations=5000",
+    [FORMULA_FOLDED_SQUARES] = "formula=burning-ship&re=-1.762&im=-0.028&span=0.03&iterations=2500",
+    [FORMULA_GENERAL] = "formula=celtic:3,mandelbrot&re=-1.05&im=-0.41&span=0.1&iterations=2500",
 };
 
 /* Deep enough for BLA steps and their series: kf-1e50 of tests/escape-counts.jsonl. */
@@ -114,12 +115,22 @@ static int differences(struct output output, const struct blob *expected)
     return count;
 }
 
+static bool has_long_orbit(const struct blob *counts)
+{
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        if (((const uint64_t *)counts->data)[i] > LONG_ORBIT)
+            return true;
+    return false;
+}
+
 static void check(struct scheduler *device, struct scheduler *portable, const struct row *row,
                   const char *place, enum product product)
 {
     struct trial whole = { .slice_seconds = 10 }, sliced = { .slice_seconds = 0 };
     struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
     struct output expected = run_trial(portable, row, place, 1, product, whole);
+    if (product == PRODUCT_COUNT && !has_long_orbit(expected.bytes))
+        fail_msg("%s, %s: the place has no long orbit", row->name, place);
     struct output in_slices = run_trial(device, row, place, 1, product, sliced);
     if (in_slices.tag == 0)
         fail_msg("%s, %s: no sample was parked", row->name, place);
