@@ -124,12 +124,12 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
             break;
 
     bool is_kept = escape.undecided && keeps_undecided(&scene.iteration);
-    if (ended)
-        deposit(&scene, &region, pixels, sample.element, &escape);
     if (is_kept)
         atomicAdd(&slice.tally->kept, 1);
     if (is_kept || !ended)
         parked[atomicAdd(&slice.tally->parked, 1)] = sample;
+    if (ended) /* last, so that it can have the orbit's registers */
+        deposit(&scene, &region, pixels, sample.element, &escape);
 }
 
 __global__ static void report_kernel(const struct tally *tally, struct escape_progress before,
