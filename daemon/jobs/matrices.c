@@ -7,13 +7,12 @@
 
 #include "base/memory.h"
 #include "jobs/internal.h"
-#include "matrix/stored.h"
 
 #define MAX_MATRICES 10000 /* each takes one of the process's 65,530 mappings */
 
 struct matrix_entry {
     struct matrix_record record; /* its name is empty once it is replaced or deleted */
-    struct stored_matrix matrix; /* but for `npy` */
+    struct stored_matrix matrix; /* but for `npy` and `spelling` */
     uint64_t bytes;              /* as counted in max-disk */
     struct blob *file;           /* from stored_wrap, once it has been used */
     TAILQ_ENTRY(matrix_entry) link;
@@ -163,6 +162,7 @@ static struct blob *map(struct jobs *jobs, struct matrix_entry *entry, struct er
     int fd = entry->file ? -1 : open_file(jobs, &entry->record, error);
     if (fd >= 0) {
         struct stored_matrix matrix = entry->matrix;
+        snprintf(matrix.spelling, sizeof matrix.spelling, STORED_PREFIX "%s", entry->record.name);
         if ((matrix.npy = blob_from_fd(fd, "the stored matrix", error)))
             entry->file = stored_wrap(&matrix, error);
         blob_release(matrix.npy);

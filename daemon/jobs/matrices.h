@@ -4,8 +4,7 @@
 
 #include "jobs/jobs.h"
 #include "matrix/problem.h"
-
-#define MATRIX_NAME_MAX 128
+#include "matrix/stored.h"
 
 struct matrix_record {
     char name[MATRIX_NAME_MAX + 1], id[JOB_ID_SIZE]; /* each version has an id of its own */

@@ -112,7 +112,7 @@ bool store_add(struct store *store, const struct job *job, const struct args *ar
         const struct stored_matrix *matrix = stored_of(arg->file);
         database_run(database, "INSERT INTO args VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0))",
                      SQL_VALUES(SQL_INTEGER(job->number), SQL_INTEGER(i), SQL_TEXT(arg->name),
-                                SQL_TEXT(arg->text), SQL_INTEGER(start),
+                                SQL_TEXT(matrix ? matrix->spelling : arg->text), SQL_INTEGER(start),
                                 SQL_INTEGER(arg->file ? arg->file->size : 0),
                                 SQL_INTEGER(matrix ? matrix->number : 0)));
         start += arg->file ? folder_input_room(arg->file) : 0;
@@ -120,8 +120,8 @@ bool store_add(struct store *store, const struct job *job, const struct args *ar
     return commit_change(store, error);
 }
 
-/* Args say what a result shows, so they stay unless they are large or some are files. Gives the
- * bytes that the record counts for from now on. */
+/* Args say what a result shows, so they stay unless they are large or some are files. Of a stored
+ * matrix only the name stays. Gives the bytes that the record counts for from now on. */
 static uint64_t retire_args(struct database *database, struct value number)
 {
     int64_t kept =
@@ -129,10 +129,11 @@ static uint64_t retire_args(struct database *database, struct value number)
                          "SELECT max(bytes) FROM jobs WHERE number = ? AND bytes <= ? AND"
                          " NOT EXISTS (SELECT 1 FROM args WHERE job = number AND text IS NULL)",
                          SQL_VALUES(number, SQL_INTEGER(MAX_KEPT_BYTES)));
-    if (kept)
-        return (uint64_t)kept;
-    database_run(database, "DELETE FROM args WHERE job = ?", SQL_VALUES(number));
-    return RECORD_BYTES;
+    database_run(database,
+                 kept ? "UPDATE args SET matrix = NULL WHERE job = ? AND matrix NOT NULL"
+                      : "DELETE FROM args WHERE job = ?",
+                 SQL_VALUES(number));
+    return kept ? (uint64_t)kept : RECORD_BYTES;
 }
 
 static void write_end(struct database *database, const struct job *job)

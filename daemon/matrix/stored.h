@@ -6,12 +6,14 @@
 #include "params/args.h"
 
 #define STORED_PREFIX "stored:"
+#define MATRIX_NAME_MAX 128
 
 struct stored_matrix {
     int64_t number; /* its owner's */
     bool is_integer;
     struct blob *names; /* of the columns, or NULL */
     struct blob *npy;
+    char spelling[sizeof STORED_PREFIX + MATRIX_NAME_MAX]; /* stored:NAME */
 };
 
 /* Retains the blobs. */

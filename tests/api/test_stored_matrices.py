@@ -120,6 +120,8 @@ def test_queued_jobs_keep_the_matrix_that_they_were_given(start_daemon, tmp_path
     assert delete(daemon, "m").status == 204
     assert 320000 < metrics(daemon)["disk_bytes"] < 340000  # both, and no copies
     assert [state_of(daemon, job) for job in jobs] == ["queued"] * 2
+    asked = {"params": {"a": "stored:m", "b": "stored:m"}}
+    assert daemon.get(f"{jobs[0]}/params").json() == asked
     daemon.kill()
 
     daemon = start_daemon(state_dir=state)
@@ -128,6 +130,7 @@ def test_queued_jobs_keep_the_matrix_that_they_were_given(start_daemon, tmp_path
         daemon.post(f"{blocker}/cancel").ok()
     assert [result_of(daemon, job).array() for job in jobs] == [20000, 80000]
     wait_until(lambda: len(files_of(daemon, state)) == 1)
+    assert daemon.get(f"{jobs[0]}/params").json() == asked
 
 
 def test_replacing_a_matrix_does_not_disturb_requests(start_daemon):
