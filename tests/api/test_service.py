@@ -189,6 +189,16 @@ def test_a_device_out_of_memory_fails_the_request_and_stays(faulty):
     server.get("/readyz").ok()
 
 
+def test_a_refused_product_fails_the_request_and_no_device(faulty, picture):
+    server = faulty("refusing,refusing")
+    params = {"a": "random:8x8", "b": "random:8x8"}
+    assert "simulated fault" in server.get("/v1/matmul", **params).problem(500)
+    job = server.post("/v1/jobs/matmul", **params).ok().headers["Location"]
+    assert "simulated fault" in server.get(f"{job}/result", wait=50).problem(410)
+    assert states(server) == ["ready", "ready"]
+    assert np.array_equal(server.get(PICTURE).pixels(), picture)
+
+
 @pytest.mark.parametrize("device, state", [("sticky:1", "failed"), ("hung:1", "hung")])
 def test_a_spoiled_process_finishes_its_work_and_exits_for_a_restart(faulty, manager, picture,
                                                                      device, state):

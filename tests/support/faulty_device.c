@@ -5,6 +5,7 @@
  *   sticky:N    the same, with an error that spoils the process
  *   oom:N       has no memory from its Nth step on
  *   hung:N      never finishes its Nth step
+ *   refusing    will not multiply matrices, as when cuBLAS refuses a call on a card that works
  *   wrong       garbles every copy
  *   miscounting spoils the first pixel of every picture
  *
@@ -20,10 +21,10 @@
 #include "kernels/fractal/launch.h"
 #include "scheduler/scheduler.h"
 
-enum misdeed { SLOW, FAILING, STICKY, OUT_OF_MEMORY, HUNG, WRONG, MISCOUNTING, MISDEEDS };
+enum misdeed { SLOW, FAILING, STICKY, OUT_OF_MEMORY, HUNG, REFUSING, WRONG, MISCOUNTING, MISDEEDS };
 
-static const char *const names[MISDEEDS] = { "slow", "failing", "sticky",     "oom",
-                                             "hung", "wrong",   "miscounting" };
+static const char *const names[MISDEEDS] = { "slow", "failing",  "sticky", "oom",
+                                             "hung", "refusing", "wrong",  "miscounting" };
 static struct device_ops kinds[MISDEEDS];
 static atomic_bool starting;
 
@@ -31,13 +32,19 @@ static atomic_bool starting;
 static _Thread_local enum misdeed misdeed;
 static _Thread_local long amount, steps;
 static _Thread_local const struct kernels *real_kernels;
-static _Thread_local struct kernels miscounting_kernels;
+static _Thread_local struct kernels faulty_kernels;
 
 static int miscount(void *queue, const struct escape_args *args)
 {
     int code = real_kernels->escape(queue, args);
     *(uint8_t *)args->pixels = 99;
     return code;
+}
+
+static int refuse(void *queue, const struct matmul_args *args)
+{
+    (void)queue, (void)args;
+    return REFUSING;
 }
 
 static bool faulty_open(struct device *device, const char *option, struct error *error)
@@ -47,18 +54,19 @@ static bool faulty_open(struct device *device, const char *option, struct error 
     device->info.kind = cpu_device.kind;
     if (!cpu_device.open(device, "", error))
         return false;
-    if (misdeed == MISCOUNTING) {
-        real_kernels = device->kernels;
-        miscounting_kernels = *real_kernels;
-        miscounting_kernels.escape = miscount;
-        device->kernels = &miscounting_kernels;
-    }
+    real_kernels = device->kernels;
+    faulty_kernels = *real_kernels;
+    device->kernels = &faulty_kernels;
+    if (misdeed == MISCOUNTING)
+        faulty_kernels.escape = miscount;
+    if (misdeed == REFUSING)
+        faulty_kernels.matmul = refuse;
     return true;
 }
 
 static int faulty_poll(void *queue)
 {
-    if (starting || misdeed == WRONG || misdeed == MISCOUNTING)
+    if (starting || misdeed > HUNG)
         return cpu_device.poll(queue);
     if (misdeed == SLOW)
         clock_sleep((double)amount / 1000);
@@ -80,6 +88,8 @@ static int faulty_copy(void *queue, void *to, const void *from, size_t bytes)
 static enum fault faulty_explain(int code, const char **text)
 {
     *text = code == OUT_OF_MEMORY ? "out of memory" : "a simulated fault";
+    if (code == REFUSING)
+        return FAULT_REQUEST;
     return code == OUT_OF_MEMORY ? FAULT_NO_MEMORY : code == STICKY ? FAULT_PROCESS : FAULT_DEVICE;
 }
 
