@@ -65,6 +65,8 @@ static bool check_kind(const struct blob *file, struct error *error)
         { "\x80\x04\x95", "a Python pickle" },
         { "\x80\x05\x95", "a Python pickle" },
         { "MATLAB 5.0 MAT", "MATLAB's" },
+        { "%%MatrixMarket", "in the Matrix Market format" },
+        { "RDX3\n", "R's own" },
         { "BZh91AY", "compressed with bzip2" },
         { "\xfd"
           "7zXZ",

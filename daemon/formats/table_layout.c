@@ -10,11 +10,11 @@
 struct row {
     size_t line, cells;
     size_t start, extent; /* the cells outside these are empty */
-    size_t filled, numbers, booleans, words;
+    size_t filled, numbers, reals, booleans, words;
     size_t counted; /* filled cells that are 0, 1, 2 and so on in turn */
-    long label;     /* the first cell if it is a whole number, else -1 */
+    size_t rising;  /* whole numbers, each above the cell before */
+    long latest;    /* the last cell if it is a whole number, else -1 */
     bool starts_with_word, starts_quoted;
-    bool has_point;
     bool has_real; /* a number that is not a plain integer */
     char first_word[41];
 };
@@ -45,15 +45,18 @@ static bool on_cell(void *context, const struct cell *cell)
     struct row *row = &survey->rows[survey->count];
     long integer = cell->notation == DECIMAL_INTEGER ? strtol(cell->text, NULL, 10) : -1;
     if (cell->column == 0) {
-        row->label = integer;
+        row->latest = -1;
         row->starts_with_word = cell->kind == CELL_WORD;
         row->starts_quoted = cell->row_starts_quoted;
-        if (strcmp(cell->text, "Unnamed: 0") == 0) /* pandas' row labels, read and saved again */
-            return true;
     }
+    /* What pandas and readr call row labels that they have read and saved again. */
+    if (!row->filled && (strcmp(cell->text, "Unnamed: 0") == 0 || strcmp(cell->text, "...1") == 0))
+        return true;
     row->counted += integer == (long)row->filled;
+    row->rising += integer > row->latest;
+    row->latest = integer;
     row->booleans += cell->kind == CELL_BOOLEAN;
-    row->has_point |= cell->notation == DECIMAL_REAL;
+    row->reals += cell->notation == DECIMAL_REAL;
     if (cell->kind != CELL_EMPTY) {
         if (!row->filled++)
             row->start = cell->column;
@@ -129,23 +132,28 @@ enum verdict { IS_DATA, IS_HEADER, IS_DOUBTFUL };
 /* Numbers may be names too, which shows in how they differ from the rows below. */
 static enum verdict judge_numbers(const struct row *row, const struct row *end)
 {
-    bool all_labelled = true, all_numbered = true, all_named = true, none_plain = true;
+    bool all_labelled = true, all_named = true, none_plain = true, all_real = true;
+    bool none_quoted = true;
     for (const struct row *below = row + 1; below < end; below++) {
         all_labelled &= below->start == 0;
-        all_numbered &= below->label == below - row - 1;
         all_named &= below->starts_with_word;
-        none_plain &= below->has_point || below->words || below->booleans || !below->numbers;
+        none_plain &= below->reals || below->words || below->booleans || !below->numbers;
+        all_real &= below->reals == below->numbers;
+        none_quoted &= !below->starts_quoted;
     }
     ptrdiff_t rows_below = end - row - 1;
     if (rows_below == 0)
         return IS_DATA;
-    if (row->start == 1 && row->filled + 1 == row->cells && all_labelled)
-        return has_default_names(row)                          ? IS_HEADER
-               : all_named || (all_numbered && rows_below > 1) ? IS_DOUBTFUL
-                                                               : IS_DATA;
-    /* A lone 0 is weak evidence. */
-    return has_default_names(row) && none_plain && (row->cells > 1 || rows_below > 2) ? IS_DOUBTFUL
-                                                                                      : IS_DATA;
+    if (row->start && row->start + row->filled == row->cells && all_labelled)
+        return has_default_names(row)        ? IS_HEADER
+               : all_named || rows_below > 1 ? IS_DOUBTFUL
+                                             : IS_DATA;
+    /* A lone 0 is weak evidence, and so are rising numbers such as years, unless they are quoted.
+     */
+    bool are_default = has_default_names(row) && none_plain && (row->cells > 1 || rows_below > 2);
+    bool are_rising = row->rising == row->cells && row->cells > 1 &&
+                      ((all_real && rows_below > 2) || (row->starts_quoted && none_quoted));
+    return are_default || are_rising ? IS_DOUBTFUL : IS_DATA;
 }
 
 /* For header=auto. */
@@ -164,9 +172,12 @@ static bool find_header(const struct row *row, const struct row *end, bool *is_h
     *is_header = verdict == IS_HEADER;
     return verdict != IS_DOUBTFUL ||
            fail(error, STATUS_INVALID,
-                "line %zu may be data, or the numbers that pandas writes as names; say header=on "
-                "if it names the columns, or header=off if it is data%s",
-                row->line, row->start ? ", and leave out row labels with `columns`" : "");
+                "line %zu may be data, or numbers that stand for names, as pandas writes them; "
+                "say header=off if it is data, or header=on if it names the columns%s",
+                row->line,
+                row->start || row[1].cells > row->cells
+                    ? ", and leave out row labels with `columns`"
+                    : "");
 }
 
 static bool check_header(const struct table_layout *layout, const struct survey *survey,
@@ -178,14 +189,13 @@ static bool check_header(const struct table_layout *layout, const struct survey 
         return fail(error, STATUS_INVALID,
                     "the header on line %zu has %zu columns, but line %zu has %zu", header->line,
                     header->cells, data->line, data->cells);
-    if (reading->header == SETTING_AUTO && !reading->columns &&
-        data->start < header->start + layout->lacks_first_name)
+    size_t first_named = header->start + layout->lacks_first_name;
+    if (reading->header == SETTING_AUTO && !reading->columns && data->start < first_named)
         return fail(error, STATUS_INVALID,
                     "line %zu, column %zu: the header on line %zu gives the column no name, like "
-                    "the row labels that pandas "
-                    "and R write; pick the others with `columns`, as in columns=%zu-, or say "
-                    "header=on to keep it",
-                    header->line, data->start + 1, header->line, data->start + 1);
+                    "the row labels that pandas and R write; pick the others with `columns`, as "
+                    "in columns=%zu-, or say header=on to keep it",
+                    header->line, data->start + 1, header->line, first_named);
     return true;
 }
 
