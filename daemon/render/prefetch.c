@@ -5,7 +5,9 @@
 #include "reference/context.h"
 #include "render/auto.h"
 #include "render/drawing.h"
+#include "render/fast.h"
 #include "render/render.h"
+#include "render/unskew.h"
 
 static const struct param wait_params[] = {
     { "wait", PARAM_SECONDS, .fallback = "1", .max = 50,
@@ -17,12 +19,16 @@ static const struct param wait_params[] = {
 static bool prepare(struct picture *picture, const struct call *call, struct error *error)
 {
     double median;
-    if (!picture->style.iterations &&
-        !auto_resolve(picture, call->limits, call->task, &median, error))
+    if (!unskew_resolve(picture, call->limits, call->task, error) ||
+        (!picture->style.iterations &&
+         !auto_resolve(picture, call->limits, call->task, &median, error)))
         return false;
     struct scene scene = picture_scene(picture, PRODUCT_PROBE);
     struct plan plan = { 0 };
-    bool prepared = drawing_prepare(&plan, &scene, picture, call->task, error);
+    struct fast_check check = { 0 }; /* opened for its orbit in f64, and not waited for */
+    bool prepared = drawing_prepare(&plan, &scene, picture, call->task, error) &&
+                    fast_check_open(&check, picture, call->task, error);
+    fast_check_close(&check);
     drawing_release(&plan);
     return prepared;
 }

@@ -109,6 +109,22 @@ def test_an_orbit_can_be_fetched_in_slices(daemon, start_daemon, iterations):
     assert misses(fresh) == before and frame == daemon.get("/v1/render", **view | TINY).ok().body
 
 
+@pytest.mark.parametrize("default, view", [
+    ("fast", dict(re=0, im=1, span="1e-30", iterations=500)),
+    ("fast", dict(re=0, im=1, span="1e-30")),
+    ("fast", dict(re=0, im=1, span="1e-8", iterations=500)),
+    ("auto", dict(re=0, im=1, span="1e-30", iterations=500)),
+    ("auto", dict(re=-2, im=0, span="1e-9", iterations=500, formula="burning-ship",
+                  stretch="auto")),
+], ids=str)
+def test_it_prepares_every_orbit_that_the_render_uses(start_daemon, default, view):
+    daemon, view = start_daemon(default_precision=default), view | dict(width=96, height=54)
+    assert daemon.get("/v1/orbit", wait=50, **view).ok().json()["ready"]
+    before = misses(daemon)
+    daemon.get("/v1/render", **view).ok()
+    assert misses(daemon) == before > 0
+
+
 def test_a_shallow_view_has_no_orbit_to_wait_for(daemon):
     assert daemon.get("/v1/orbit", wait=0).ok().json() == {"ready": True, "progress": 1}
     assert "wait" in daemon.get("/v1/orbit", wait=51).problem(400)
