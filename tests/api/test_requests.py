@@ -73,6 +73,7 @@ def test_a_json_number_keeps_its_digits(daemon):
     ("Width=1", None, {}, "Width"),
     ("width=1&width=1", None, {}, "repeated"),
     ("width=1", "width=1", FORM, "repeated"),
+    ("", "widht=1\r\n", FORM, "unknown parameter"),
     ("width", None, {}, "width must be"),
     ("width=1%002", None, {}, "NUL"),
     ("width=%ff%22", None, {}, "width must be"),
@@ -100,14 +101,16 @@ def test_a_file_is_never_a_path(daemon, tmp_path):
     daemon.post_json("/v1/distance", {"a": str(tmp_path / "a.csv")}).problem(400)
 
 
-@pytest.mark.parametrize("body", [b"0,0\n3,4\n", b"[[0,0],[3,4]]", npy([[0, 0], [3, 4]])])
+@pytest.mark.parametrize("body", [b"0,0\n3,4\n", b"[[0,0],[3,4]]", npy([[0, 0], [3, 4]]),
+                                  b"sep=;\r\n0;0\r\n3;4\r\n", b"x=east,y=north\n0,0\n3,4"])
 @pytest.mark.parametrize("headers", [{}, FORM, labelled("text/csv")])
 def test_a_bare_body_is_the_file(daemon, body, headers):
     assert daemon.post("/v1/distance", body, headers=headers).array().tolist() == [[0, 5], [5, 0]]
 
 
 def test_lines_of_text_in_a_field_are_the_file(daemon):
-    for body, headers in [("a=0,0%0A3,4", FORM), (multipart({"a": "0,0\n3,4"}), labelled())]:
+    for body, headers in [("a=0,0%0A3,4", FORM), ("a=0,0\n3,4", FORM),
+                          (multipart({"a": "0,0\n3,4"}), labelled())]:
         assert daemon.post("/v1/distance", body, headers=headers).array()[0].tolist() == [0, 5]
 
 

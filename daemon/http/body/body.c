@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,12 +87,21 @@ static size_t skip_blanks(const char *text, size_t size)
     return at;
 }
 
-static bool starts_with_a_name(const char *text, size_t size)
+/* A file may start with NAME= too, as in Excel's "sep=;", but then more lines follow. */
+static bool is_form(const struct body *body, const char *text, size_t size)
 {
     size_t at = 0;
     while (at < size && (isalnum((unsigned char)text[at]) || text[at] == '-' || text[at] == '_'))
         at++;
-    return at > 0 && at < size && text[at] == '=';
+    if (at == 0 || at == size || text[at] != '=')
+        return false;
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)MIN(at, sizeof name), text);
+    if (params_find(body->fields.params, name))
+        return true;
+    while (at < size && text[at] != '\n' && text[at] != '\r')
+        at++;
+    return at + skip_blanks(text + at, size - at) == size;
 }
 
 static bool read_json(struct body *body, struct blob *content, size_t start, struct task *task,
@@ -122,7 +132,7 @@ static bool read_content(struct body *body, struct blob *content, struct task *t
         return true;
     if (text[start] == '{')
         return read_json(body, content, start, task, error);
-    if (body->label == LABEL_FORM && starts_with_a_name(text, content->size))
+    if (body->label == LABEL_FORM && is_form(body, text, content->size))
         return read_form(body, text, content->size, error);
     if (body->label == LABEL_JSON && text[start] != '[')
         return fail(error, STATUS_INVALID,
