@@ -63,7 +63,7 @@ class Client:
 
     def __init__(self, daemon, answers, seed):
         self.daemon, self.answers, self.chance = daemon, answers, random.Random(seed)
-        self.connection = daemon.connect()
+        self.seed, self.connection = seed, daemon.connect()
 
     def _ask(self, method, path, body=None, headers=None):
         self.connection.request(method, path, body, headers or {})
@@ -103,6 +103,14 @@ class Client:
         assert self._ask("POST", f"{job}/cancel").json()["state"] == "cancelled"
         self._ask("DELETE", job).ok()
 
+    def stored_matrix(self):
+        name = f"m{self.seed}"
+        for value in self.chance.sample(range(100), 2):
+            self._ask("PUT", f"/v1/matrices/{name}", f"{value}\n".encode() * 2000).ok()
+            found = self._ask("POST", f"/v1/distance?b=stored:{name}&dtype=f32", b"[[0]]")
+            assert (found.array() == value).all()
+        self._ask("DELETE", f"/v1/matrices/{name}").ok()
+
     def bad_request(self):
         method, path, body, status = self.chance.choice(BAD_REQUESTS)
         self._ask(method, path, body).problem(status)
@@ -121,8 +129,9 @@ class Client:
     def leave_while_reading(self):
         self._leave(f"GET {LARGE_RESULT} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode(), 5000)
 
-    WEIGHTS = {operation: 30, page: 30, status: 4, job: 4, cancelled_job: 2, bad_request: 15,
-               not_http: 2, leave_while_sending: 5, leave_while_waiting: 5, leave_while_reading: 3}
+    WEIGHTS = {operation: 30, page: 30, status: 4, job: 4, cancelled_job: 2, stored_matrix: 2,
+               bad_request: 15, not_http: 2, leave_while_sending: 5, leave_while_waiting: 5,
+               leave_while_reading: 3}
 
     def run(self, deadline):
         """Counts its visits by kind, and what went wrong."""

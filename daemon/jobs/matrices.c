@@ -265,19 +265,24 @@ void matrices_collect(struct jobs *jobs)
     }
 }
 
-static void insert_row(struct database *database, const struct matrix_entry *entry)
+/* The row comes before the file, with no name yet, so that a crash leaves a file that is known to
+ * be unused. */
+static bool insert_row(struct database *database, const struct matrix_entry *entry,
+                       struct error *error)
 {
     const struct matrix_record *record = &entry->record;
-    database_run(database, "INSERT INTO matrices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    database_begin(database);
+    database_run(database, "INSERT INTO matrices VALUES (?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INTEGER(entry->matrix.number), SQL_TEXT(record->id),
-                            SQL_TEXT(record->name), SQL_INTEGER(record->dimensions),
-                            SQL_INTEGER(record->shape[0]), SQL_INTEGER(record->shape[1]),
-                            SQL_INTEGER(record->f64), SQL_INTEGER(entry->matrix.is_integer),
-                            SQL_INTEGER(record->file_bytes), SQL_INTEGER(entry->bytes),
-                            SQL_REAL(record->created), SQL_BLOB(entry->matrix.names)));
+                            SQL_INTEGER(record->dimensions), SQL_INTEGER(record->shape[0]),
+                            SQL_INTEGER(record->shape[1]), SQL_INTEGER(record->f64),
+                            SQL_INTEGER(entry->matrix.is_integer), SQL_INTEGER(record->file_bytes),
+                            SQL_INTEGER(entry->bytes), SQL_REAL(record->created),
+                            SQL_BLOB(entry->matrix.names)));
+    return database_commit(database, error);
 }
 
-/* In one step, `old` loses its name and `new` is added. Either may be NULL. */
+/* In one step, `old` loses its name and `new` gets its own. Either may be NULL. */
 static bool replace(struct jobs *jobs, struct matrix_entry *old, struct matrix_entry *new,
                     struct error *error)
 {
@@ -287,7 +292,8 @@ static bool replace(struct jobs *jobs, struct matrix_entry *old, struct matrix_e
         database_run(database, "UPDATE matrices SET name = NULL WHERE number = ?",
                      SQL_VALUES(SQL_INTEGER(old->matrix.number)));
     if (new)
-        insert_row(database, new);
+        database_run(database, "UPDATE matrices SET name = ? WHERE number = ?",
+                     SQL_VALUES(SQL_TEXT(new->record.name), SQL_INTEGER(new->matrix.number)));
     if (!database_commit(database, error))
         return false;
 
@@ -313,7 +319,7 @@ bool matrices_delete(struct jobs *jobs, const char *name, struct error *error)
     return deleted;
 }
 
-/* Makes room for the matrix, and gives it its number and id. */
+/* Makes room for the matrix, and gives it its number, id and row. */
 static bool admit(struct jobs *jobs, struct matrix_entry *entry, struct claim *claim,
                   struct error *error)
 {
@@ -338,10 +344,21 @@ static bool admit(struct jobs *jobs, struct matrix_entry *entry, struct claim *c
     job_make_id(&named_like, jobs->options.node);
     memcpy(entry->record.id, named_like.id, sizeof named_like.id);
     return space_reserve(jobs, claim, entry->bytes, error) &&
-           space_use(jobs, claim, entry->bytes, error);
+           space_use(jobs, claim, entry->bytes, error) &&
+           insert_row(&jobs->store.database, entry, error);
 }
 
-/* On success the list has taken the entry over. */
+/* For one that has a row, and could not be saved. */
+static void abandon(struct jobs *jobs, struct matrix_entry *entry)
+{
+    *entry->record.name = '\0';
+    pthread_mutex_lock(&jobs->matrices_lock);
+    insert(jobs, entry);
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    matrices_collect(jobs);
+}
+
+/* Takes the entry over. */
 static bool save(struct jobs *jobs, struct matrix_entry *entry, const struct blob *header,
                  const struct blob *values, struct task *task, struct matrix_record *record,
                  bool *replaced, struct error *error)
@@ -359,10 +376,12 @@ static bool save(struct jobs *jobs, struct matrix_entry *entry, const struct blo
     *replaced = old;
     saved = saved && replace(jobs, old, entry, error);
     space_release(jobs, &claim);
+    if (!admitted)
+        free_entry(entry);
+    else if (!saved)
+        abandon(jobs, entry);
     pthread_cond_broadcast(&jobs->changed);
     pthread_mutex_unlock(&jobs->lock);
-    if (admitted && !saved)
-        folder_remove(&jobs->folder, FOLDER_MATRICES, record->id);
     return saved;
 }
 
@@ -393,8 +412,6 @@ bool matrices_put(struct jobs *jobs, const char *name, const struct operand *ope
     };
     snprintf(entry->record.name, sizeof entry->record.name, "%s", name);
     bool saved = save(jobs, entry, header, operand->values, task, record, replaced, error);
-    if (!saved)
-        free_entry(entry);
     blob_release(header);
     return saved;
 }

@@ -137,8 +137,7 @@ void space_release(struct jobs *jobs, struct claim *claim)
     *claim = (struct claim){ 0 };
 }
 
-/* A file with no record at all may be the only copy, as after jobs.db was put back from a backup.
- */
+/* A file with no record may be the only copy, as after jobs.db was put back from a backup. */
 static void keep_orphan(struct jobs *jobs, enum subfolder subfolder, const char *id)
 {
     folder_keep_orphan(&jobs->folder, subfolder, id);

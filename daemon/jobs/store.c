@@ -37,7 +37,8 @@ static const char *const migrations[] = {
     "CREATE TRIGGER deleted AFTER DELETE ON jobs BEGIN"
     "  UPDATE totals SET jobs = jobs - 1, bytes = bytes - old.bytes WHERE state = old.state; END;",
 
-    /* A matrix that is replaced or deleted loses its name, and stays while anything uses it. */
+    /* A matrix has no name while it is saved, or once it is replaced or deleted. Then it stays
+     * while anything uses it. */
     "CREATE TABLE matrices (number INTEGER PRIMARY KEY, id TEXT NOT NULL, name TEXT UNIQUE,"
     "  dimensions INTEGER NOT NULL, rows INTEGER NOT NULL, columns INTEGER NOT NULL,"
     "  f64 INTEGER NOT NULL, is_integer INTEGER NOT NULL, file_bytes INTEGER NOT NULL,"

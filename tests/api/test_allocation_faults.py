@@ -90,6 +90,29 @@ def test_an_accepted_job_outlasts_a_lack_of_memory(faulty, faults):
     assert not stored_files(faulty)
 
 
+@once_or_for_good
+@pytest.mark.parametrize("trap", ["allocations", "writes"])
+def test_a_matrix_is_replaced_or_left_as_it_was(faulty, faults, trap, calls):
+    def put(value):
+        return faulty.request("PUT", "/v1/matrices/m", f"x,y\n{value},0\n".encode())
+
+    def use():
+        return faulty.post("/v1/distance?b=stored:m&metric=dot", b"y,x\n0,1\n")
+
+    put(0).ok()
+    held = 0
+    for passing in getattr(faults, trap).each_in_turn(calls):
+        accepted = attempt(faulty, lambda: put(passing + 1))
+        attempt(faulty, use)
+        getattr(faults, trap).disarm()
+        # With no memory for the reply, a client cannot tell that it was stored.
+        allowed = {passing + 1} if accepted else {held} if trap == "writes" else {held, passing + 1}
+        held = faulty.get("/v1/matrices/m").array()[0, 0]
+        assert held in allowed and use().array() == held
+    faulty.request("DELETE", "/v1/matrices/m").ok()
+    wait_until(lambda: not stored_files(faulty))
+
+
 @pytest.mark.parametrize("trap", ["allocations", "writes"])
 def test_a_command_leaves_a_whole_file_or_the_old_one(tmp_path, faults, trap):
     folder = tmp_path / "out"

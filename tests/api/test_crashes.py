@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from harness import wait_until
 from jobs import ENDLESS, all_jobs, id_of, npy_of, result_of, start_of, stored_files, submit
 
 ROUNDS = int(os.environ.get("TEST_KILL_ROUNDS", 4))
@@ -69,6 +70,32 @@ def test_no_accepted_job_is_lost_or_wrong(start_daemon):
         assert result_of(daemon, f"/v1/jobs/{name}").body in [each[-1] for each in work]
     assert stored_files(daemon) == {f"results/{name}" for name in stored}
     print(f"\n{ROUNDS} kills, {resumed} with jobs live; all {len(accepted)} accepted jobs right")
+
+
+def keep_replacing(daemon, values, accepted):
+    try:
+        for value in values:
+            daemon.request("PUT", "/v1/matrices/m", npy_of(np.full(50000, float(value)))).ok()
+            accepted.append(value)
+    except (OSError, http.client.HTTPException):
+        pass
+
+
+def test_a_matrix_is_the_last_one_accepted_or_the_next(start_daemon):
+    daemon, values, chance = start_daemon(), itertools.count(), random.Random(0)
+    for _ in range(ROUNDS):
+        accepted = []
+        with ThreadPoolExecutor() as pool:
+            client = pool.submit(keep_replacing, daemon, values, accepted)
+            wait_until(lambda: accepted or client.done())
+            time.sleep(chance.uniform(0, 0.05))
+            daemon.kill()
+        client.result()
+        daemon = start_daemon(daemon.folder)
+        found = daemon.get("/v1/matrices/m").array()
+        assert found.shape == (50000,) and set(found) in ({accepted[-1]}, {accepted[-1] + 1})
+        wait_until(lambda: len(stored_files(daemon)) == 1)
+        assert not list((daemon.folder / "state").glob("*.orphan"))
 
 
 def test_kills_are_not_held_against_a_job_and_leave_no_litter(start_daemon):
