@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import timeit
 import zipfile
 
 import numpy as np
@@ -196,6 +197,16 @@ def test_thousands_of_names_in_any_order(daemon):
     reply = ask(daemon, "saxpy", a=table.encode(), b=npy(0.0),
                 columns=",".join(f"C{i}" for i in order))
     assert_same(reply.array()[0], order.astype(float))
+
+
+def test_the_time_for_names_grows_no_faster_than_their_number(daemon):
+    def seconds(count):
+        names = [f"c{i}" for i in range(count)]
+        table = ",".join(names) + "\n" + ",".join("1" * count)
+        request = {"a": table, "columns": ",".join(names[::-1])}
+        return min(timeit.repeat(lambda: daemon.post_json("/v1/distance", request).ok(), number=1))
+
+    assert seconds(90000) < 200 * seconds(3000)  # 30 times; a search for each name would be 900
 
 
 def test_a_packed_float32_array_stays_f32(daemon):
