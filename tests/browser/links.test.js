@@ -70,6 +70,9 @@ scenario('links and coordinates can be copied and pasted', async (viewer, page) 
   assert.deepEqual(await paste('c = -0.1, -0.65'), { ...start, re: '-0.1', im: '-0.65' });
   assert.deepEqual(await paste(link), start);
   assert.equal((await paste('0.25, 0.5', '#re')).im, '0.5');
+  assert.deepEqual(await paste(link.replace(viewer.url, 'https://example.com/fractals/')), start);
+  assert.equal((await paste(`${viewer.url}#zoom=8`)).span, '0.5');
+  assert.equal((await paste('https://example.com/v1/render?bbox=-1,-1,1,1')).span, '2');
 });
 
 scenario('points are read as people and programs write them', async (viewer, page) => {
@@ -85,7 +88,10 @@ scenario('points are read as people and programs write them', async (viewer, pag
   ];
   assert.deepEqual(await read(points), points.map(() => [-0.75, 0.1]));
   assert.deepEqual(await read(['0, -1', '0 - 1i', '0 + -1i', '(0,-1)']), Array(4).fill([0, -1]));
-  const others = ['-0,75', '-0.75', '1e-5', '1, 2, 3', 'Im: 0.1 Re: -0.75', '1.2.3, 4', 'x, y'];
+  const others = [
+    '-0,75', 'Re: -0,75', 'c = -0,75', '0,1i', '-0.75', '1e-5', '1, 2, 3', 'Im: 0.1 Re: -0.75',
+    '1.2.3, 4', 'x, y',
+  ];
   assert.deepEqual(await read(others), others.map(() => null));
 });
 
@@ -97,6 +103,9 @@ scenario('a paste that is no place is explained, and the view stays', async (vie
     ['-0,75', 'decimal comma'],
     ['https://example.com/#section=2', 'That is no place'],
     ['re=1e200&im=0', 're must be within'],
+    ['https://example.com/paper.pdf#page=2&zoom=100', 'That is no place'],
+    ['Re: -0,75', 'decimal comma'],
+    ['https://example.com/v1/map?zoom=3', 'That is no place'],
   ]) {
     await viewer.paste(text);
     await viewer.notices.getByText(words).waitFor();
@@ -107,10 +116,13 @@ scenario('a paste that is no place is explained, and the view stays', async (vie
 
 scenario('a value that the daemon refuses is taken back, and the rest shown', async (viewer) => {
   const place = { re: '-1.25', im: '0.02', span: '0.5', iterations: '90' };
-  await viewer.go(`${new URLSearchParams(place)}&palette=embr`);
-  await viewer.notices.getByText("not 'embr'").waitFor();
-  assert.deepEqual(await viewer.rest(), place);
-  await viewer.matchesLink();
+  for (const [name, value] of [['palette', 'embr'], ['rotate', '1e400'], ['quantiles', '3,2']]) {
+    await viewer.go(`${new URLSearchParams(place)}&${name}=${value}`);
+    await viewer.notices.getByText(`not '${value}'`).waitFor();
+    assert.deepEqual(await viewer.rest(), place);
+    assert.equal(await viewer.notices.locator('p').count(), 1);
+    await viewer.matchesLink();
+  }
 
   await viewer.unfold();
   await viewer.type('Iterations', 'many');

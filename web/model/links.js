@@ -5,8 +5,12 @@ import { AUTO_CYCLE, fromQuery, only, toQuery, without } from './params.js';
 /** @import { Params } from './view.js' */
 
 /** A link of the viewer, a request to the daemon, or their parameters alone. */
-const LINK = /^(?:[^\s#?]*(?:\?([^\s#]*))?#|\S*\/v1\/[\w/]+\?|\?)?([\w-]+=[^\n]+)$/;
-const OF_A_PLACE = ['re', 'im', 'span', 'zoom', 'bbox', 'julia'];
+const LINK = new RegExp(String.raw`^(?:([^\s#?]*)(?:\?([^\s#]*))?#|` +
+  String.raw`\S*/v1/(?:jobs/)?(?:render|movie|minibrot|location|orbit)\?|\?)?([\w-]+=[^\n]+)$`);
+const OF_A_POINT = ['re', 'im', 'julia'];
+
+/** The links of maps and PDFs have these too, so in another site's they name no place. */
+const OF_AN_EXTENT = ['span', 'zoom', 'bbox'];
 
 const NUMBER = String.raw`(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:e[+-]?\d+)?`;
 const PAIR = new RegExp(String.raw`^(?:(?:re|real|x)\s*[:=]?\s*)?([+-]?${NUMBER})` +
@@ -37,9 +41,11 @@ export const fromLink = (search, fragment) =>
  * @param {string} text
  */
 export function parseLink(text) {
-  const [, search = '', query = ''] = LINK.exec(text) ?? [];
+  const [, page, search = '', query = ''] = LINK.exec(text) ?? [];
   const params = fromLink(search, query.replace(/ +(?=[\w-]+=)/g, '&'));
-  return OF_A_PLACE.some((name) => name in params) ? params : undefined;
+  const isOurs = !page || page.startsWith(location.origin);
+  const names = [...OF_A_POINT, ...isOurs ? OF_AN_EXTENT : []];
+  return names.some((name) => name in params) ? params : undefined;
 }
 
 /**
@@ -55,7 +61,8 @@ export function parsePoint(text) {
 }
 
 /**
- * `-0,75` is one number in much of the world.
+ * `-0,75` is one number in much of the world, and so is `Re: -0,75` or `0,1i`.
  * @param {string} text
  */
-export const isAmbiguous = (text) => /^[+\-−]?\d+,\d+(e[+-]?\d+)?$/i.test(text);
+export const isAmbiguous = (text) =>
+  /^([a-z]+\s*[:=]?\s*)?[+\-−]?\d+,\d+(e[+-]?\d+)?[\s*a-z]*$/i.test(text);

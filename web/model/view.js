@@ -20,7 +20,10 @@ const MAX_SPAN = Decimal.from(40);
 export const ORIENTATION = ['rotate', 'flip', 'stretch'];
 
 /** @param {View} view */
-export const rotationOf = (view) => Number(view.settings.rotate) || 0;
+export function rotationOf(view) {
+  const degrees = Number(view.settings.rotate);
+  return Number.isFinite(degrees) ? degrees : 0;
+}
 
 /**
  * Offsets grow by the factor along the angle, and shrink by it across.

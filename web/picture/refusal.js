@@ -20,14 +20,16 @@ export function accept(view) {
  */
 export function repair(message) {
   const { view } = store;
-  const [asked, good] = [paramsOf(view), paramsOf(accepted)];
+  const [asked, good] = [{ ...view.seen, ...paramsOf(view) }, paramsOf(accepted)];
   const names = Object.keys(asked).filter((name) => asked[name] !== good[name]);
   const culprit = message.match(/'[^']*'|[\w-]+/g)?.map((word) => word.replaceAll("'", ''))
     .find((word) => names.includes(word));
   if (culprit === undefined) return false;
 
   const settings = { ...without(view.settings, [culprit]), ...only(good, [culprit]) };
-  store.set(culprit in view.settings ? { ...view, settings } : accepted, 'repair');
+  if (culprit in view.settings) store.set({ ...view, settings }, 'repair');
+  else if (culprit in view.seen) store.set({ ...view, seen: {} }, 'jump');
+  else store.set(accepted, 'repair');
   notice.hold('view', message);
   return true;
 }
