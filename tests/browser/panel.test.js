@@ -38,6 +38,11 @@ scenario('a custom gradient can be edited, and outlasts another palette', async 
   assert.equal((await viewer.rest()).palette, '102030,ff8800,ffffff');
   await viewer.matchesLink();
 
+  await viewer.button('Ink').click();
+  await viewer.field('Colour 1').fill('#fff0e0');
+  assert.equal((await viewer.rest()).palette, 'fff0e0');
+  assert.equal(await viewer.page.locator('#gradient').getByRole('button').count(), 0);
+
   await viewer.button('Palette hue').click();
   await viewer.after(() => viewer.page.reload());
   await viewer.unfold();

@@ -42,7 +42,7 @@ const choose = (stops) => choosePalette(stops.join(','));
 /** @param {string[]} stops */
 function edit(stops) {
   choose(stops);
-  edited.save(stops);
+  if (stops.length >= MIN_STOPS) edited.save(stops);
 }
 
 function discard() {
@@ -72,11 +72,12 @@ function createStop(index) {
 
 function refresh() {
   const stops = customStops();
+  const isGradient = stops.length >= MIN_STOPS;
   for (const swatch of swatches.querySelectorAll('button')) {
-    const isChosen = swatch === customSwatch ? stops.length > 0 : swatch.title === chosen();
+    const isChosen = swatch === customSwatch ? isGradient : swatch.title === chosen();
     swatch.ariaPressed = String(isChosen);
   }
-  if (stops.length >= MIN_STOPS) seen = stops;
+  if (isGradient) seen = stops;
   const own = kept();
   customSwatch.style.backgroundImage = own ? gradient(own) : '';
   element('palette-name', HTMLElement).textContent = stops.length ? 'custom' : chosen();
@@ -87,6 +88,9 @@ function refresh() {
     stopList.replaceChildren(...stops.map((_, index) => createStop(index)));
   }
   stopList.querySelectorAll('input').forEach((field, i) => { field.value = `#${stops[i]}`; });
+
+  // One colour, such as the paper of Ink, can be changed without touching the user's gradient.
+  for (const button of editor.querySelectorAll('button')) button.hidden = !isGradient;
   fewer.disabled = stops.length <= MIN_STOPS;
   more.disabled = stops.length >= MAX_EDITABLE_STOPS;
 }
