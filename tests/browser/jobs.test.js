@@ -100,6 +100,18 @@ scenario("any job's row has its place, size and preview, and its file a name", a
   assert.deepEqual(await viewer.rest(), place);
 }, OWN_DAEMON);
 
+scenario("a tour's row has the place where its keys end", async (viewer) => {
+  const im = '1.000000000000000000003';
+  const keyframes = `[{"at": 0, "span": 1e-20, "re": "0"}, {"at": 1, "im": ${im}}, {"at": 2}]`;
+  const body = new URLSearchParams({ ...TINY, keyframes, im: 1, fps: 1 });
+  assert.ok((await fetch(`${viewer.url}v1/jobs/movie`, { method: 'POST', body })).ok);
+  await viewer.open();
+  await viewer.unfold('Jobs');
+  await viewer.page.getByText('Tour 8×6').waitFor();
+  const link = await viewer.after(() => viewer.page.click('#jobs .place'));
+  assert.deepEqual([link.re, link.im, link.span], ['0', im, '1e-20']);
+}, OWN_DAEMON);
+
 scenario('older jobs can be reached', async (viewer, page) => {
   await addJobs(viewer.daemon, 21);
   const ids = (await viewer.daemon.jobs()).map(({ id }) => id);

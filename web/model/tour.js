@@ -23,6 +23,19 @@ function octavesBetween(from, to) {
 }
 
 /**
+ * What a tour's keys make of the view by its end. A key leaves out what stays as it was.
+ * @param {string} keyframes
+ * @returns {Params}
+ */
+export function endOf(keyframes) {
+  // As text, numbers keep all their digits.
+  const quoted = keyframes.replace(/"[^"]*"|(-?\d[\d.e+-]*)/gi,
+    (token, number) => (number ? `"${number}"` : token));
+  const values = Object.entries(Object.assign({}, ...JSON.parse(quoted)));
+  return without(Object.fromEntries(values.map(([name, value]) => [name, `${value}`])), ['at']);
+}
+
+/**
  * The last stop, with `keyframes` that lead there at about one speed.
  * @param {Params[]} stops
  * @param {number} seconds

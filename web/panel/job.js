@@ -3,6 +3,7 @@
 import * as travel from '../input/travel.js';
 import { fileNameOf, nameOf } from '../model/names.js';
 import { paramsOf, toQuery, viewFromParams, without } from '../model/params.js';
+import { endOf } from '../model/tour.js';
 import { create } from '../page/dom.js';
 import { download } from '../page/download.js';
 import * as notice from '../page/notice.js';
@@ -42,6 +43,17 @@ export const isLive = ({ state }) => state === 'queued' || state === 'running';
 function sizeInWords(bytes) {
   const thousands = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));
   return `${Number((bytes / 1000 ** thousands).toPrecision(3))} ${UNITS[thousands]}`;
+}
+
+/**
+ * The view of a picture, or the last of a movie.
+ * @param {Params} params
+ */
+function viewOf(params) {
+  const { 'last-cycle': cycle = 'auto', keyframes = '[]' } = params;
+  const end = endOf(keyframes);
+  const named = without(params, [...OF_THE_MOVIE, 'precision', ...end.span ? ['zoom'] : []]);
+  return viewFromParams({ ...named, ...end, ...cycle !== 'auto' && { cycle } });
 }
 
 export class JobRow {
@@ -102,9 +114,8 @@ export class JobRow {
     /** @type {{params: Params}} */
     const { params } = await api.json(`jobs/${id}/params`);
     if (Object.keys(params).length === 0) return;
-    const { width = '1920', height = '1080', 'last-cycle': cycle } = params;
-    const view = viewFromParams(
-      { ...without(params, [...OF_THE_MOVIE, 'precision']), ...cycle && { cycle } });
+    const { width = '1920', height = '1080' } = params;
+    const view = viewOf(params);
     this.#title.textContent = this.#title.title = nameOf(view);
     this.#kind.textContent = `${params.keyframes ? 'Tour' : KINDS[op]} ${width}×${height}`;
     this.#fileName = `${fileNameOf(view)}_${width}x${height}`;
