@@ -76,6 +76,8 @@ for (const [width, height] of [[390, 760], [667, 375]]) {
 
     await viewer.button('Help').click();
     assert.equal(await page.$eval('#help', (help) => help.open && help.scrollTop), 0);
-    assert.match(await page.innerText('#help'), /^Getting around\s+Drag/);
+    assert.match(await page.innerText('#help'), /^Getting around\s+Close\s+Drag/);
+    const close = await viewer.button('Close').boundingBox();
+    assert.ok(close.y > 0 && close.y + close.height < height);
   }, phone(width, height));
 }
