@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "formula/formula.h"
 #include "minibrot/search.h"
 #include "render/picture.h"
 
@@ -54,7 +55,8 @@ static void put_coordinate(struct json *json, const char *key, mpfr_srcptr value
     mpfr_free_str(text);
 }
 
-/* A stretch comes before the view's rotation. An error of 1 / S² in its angle would show. */
+/* A stretch comes before the view's rotation, so it holds only with that. An error of 1 / S² in its
+ * angle would show. */
 static void put_stretch(struct json *json, struct skew skew, const struct view *view)
 {
     char text[64];
@@ -63,8 +65,20 @@ static void put_stretch(struct json *json, struct skew skew, const struct view *
     snprintf(text, sizeof text, "%.5g,%.*f", skew.factor, decimals,
              fabs(degrees) < pow(10, -decimals) ? 0 : degrees);
     json_string(json, "stretch", text);
+    if (view->rotate_degrees != 0) {
+        snprintf(text, sizeof text, "%.15g", view->rotate_degrees);
+        json_string(json, "rotate", text);
+    }
 }
 
+static void put_formula(struct json *json, const struct formula_program *formula)
+{
+    char text[FORMULA_TEXT_BYTES];
+    formula_print(formula, text);
+    json_string(json, "formula", text);
+}
+
+/* It opens as a location. */
 static struct blob *describe(const struct nucleus *nucleus, const struct view *view,
                              struct error *error)
 {
@@ -78,6 +92,8 @@ static struct blob *describe(const struct nucleus *nucleus, const struct view *v
     put_coordinate(&json, "re", nucleus->c.re, nucleus->digits);
     put_coordinate(&json, "im", nucleus->c.im, nucleus->digits);
     json_string(&json, "span", text);
+    if (!formula_is_quadratic(&view->formula))
+        put_formula(&json, &view->formula);
     if (nucleus->skew.factor >= LEAST_STRETCH)
         put_stretch(&json, nucleus->skew, view);
     json_integer(&json, "period", (int64_t)nucleus->period);
@@ -148,7 +164,8 @@ const struct operation minibrot_operation = {
     .content_types = PARAM_CHOICES("application/json"),
     .json_schema = "{\"type\":\"object\",\"required\":[\"re\",\"im\",\"span\",\"period\"],"
                    "\"properties\":{\"re\":{\"type\":\"string\"},\"im\":{\"type\":\"string\"},"
-                   "\"span\":{\"type\":\"string\"},\"stretch\":{\"type\":\"string\"},"
+                   "\"span\":{\"type\":\"string\"},\"formula\":{\"type\":\"string\"},"
+                   "\"stretch\":{\"type\":\"string\"},\"rotate\":{\"type\":\"string\"},"
                    "\"period\":{\"type\":\"integer\"}}}",
     .is_query = true,
     .run = minibrot_run,

@@ -35,7 +35,7 @@ def test_the_answer_is_a_nucleus_and_its_stretch_undoes_the_skew(daemon, formula
     assert period % len(steps) == 0
 
     # A step of one pixel moves the orbit's end as far in one direction as in another.
-    plane = exact_formulas.FormulaPlane(**found, **view, width=1001, height=1001, iterations=1)
+    plane = exact_formulas.FormulaPlane(**view | found, width=1001, height=1001, iterations=1)
     assert abs(plane.centre - centre) < 1.1 * mp.mpf(span)
     here, right, below = (end_of_period(steps, plane.point(500 + x, 500 + y), period)
                           for x, y in [(0, 0), (1, 0), (0, 1)])
@@ -48,7 +48,7 @@ def test_the_answer_is_a_nucleus_and_its_stretch_undoes_the_skew(daemon, formula
 def test_a_copy_fills_its_frame_as_the_whole_set_does(daemon, formula, re, im):
     found = daemon.get("/v1/minibrot", formula=formula, re=re, im=im, span=0.1,
                        deeper="on").ok().json()
-    share = inside_share(daemon, formula=formula, iterations=40 * found.pop("period"), **found)
+    share = inside_share(daemon, iterations=40 * found.pop("period"), **found)
     whole = inside_share(daemon, formula=formula, iterations=40, re=0, im=0, span=4.5)
     assert share == pytest.approx(whole, rel=0.25)
 
@@ -57,7 +57,18 @@ def test_a_ship_on_the_needle_is_framed_by_its_hull(daemon):
     """On the real axis the ship is z² + c, and below it the first fold is all that differs."""
     view = dict(re=-1.9408, im=0, span=0.1)
     assert (daemon.get("/v1/minibrot", formula="burning-ship", **view).ok().json() ==
-            daemon.get("/v1/minibrot", **view).ok().json())
+            daemon.get("/v1/minibrot", **view).ok().json() | dict(formula="burning-ship"))
+
+
+def test_the_answer_opens_as_a_location(daemon):
+    view, size = dict(formula="absx absy sqr add", rotate=40), dict(width=24, height=24)
+    found = daemon.get("/v1/minibrot", re=0.8752, im=-1.5251, span=0.1, deeper="on", **view).ok()
+    place = {name: found.json()[name] for name in ("re", "im", "span", "stretch")}
+    plane = exact_formulas.FormulaPlane(**place, **view, **size, iterations=200)
+    drawn = daemon.post_files("/v1/render", {"location": found.body}, format="npy",
+                              iterations=200, **size).array()
+    right = np.array([[plane.count(x, y) for x in range(24)] for y in range(24)])
+    assert (drawn == right).mean() > 0.95 and len(np.unique(right)) > 20
 
 
 def test_an_analytic_formula_has_no_skew(daemon):
