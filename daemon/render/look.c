@@ -236,6 +236,14 @@ void quantiles_fit(struct quantiles *quantiles, double *values, int count)
     quantiles->is_known = true;
 }
 
+bool quantiles_put(struct args *args, const struct quantiles *quantiles, struct error *error)
+{
+    char text[MAX_QUANTILES * 32], *end = text;
+    for (uint32_t i = 0; i < quantiles->count; i++)
+        end += sprintf(end, ",%.17g", quantiles->values[i]);
+    return args_set(args, "quantiles", text + 1, error);
+}
+
 /* Counts grow about geometrically as a zoom nears a minibrot. */
 struct quantiles quantiles_between(const struct quantiles *from, const struct quantiles *to,
                                    double part)

@@ -45,5 +45,8 @@ bool look_needs_quantiles(const struct style *);
 /* From a probe's smooth values, which it sorts. */
 void quantiles_fit(struct quantiles *, double *values, int count);
 
+/* As the parameter, in place of any that is there. */
+bool quantiles_put(struct args *, const struct quantiles *, struct error *);
+
 /* Those that lie this part of the way from one view's to another's, for a movie. */
 struct quantiles quantiles_between(const struct quantiles *, const struct quantiles *, double part);

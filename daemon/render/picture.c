@@ -98,12 +98,19 @@ static bool check_limits(const struct picture *picture, const struct limits *lim
 bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
                    struct error *error)
 {
+    return picture_parse_at(picture, NULL, args, limits, error);
+}
+
+bool picture_parse_at(struct picture *picture, const struct placement *at, const struct args *args,
+                      const struct limits *limits, struct error *error)
+{
     *picture = (struct picture){ 0 };
     struct framing framing = { 0 };
     if (!params_parse(picture_params, args, &framing, error) ||
         !inherit_location(&picture->args, &picture->ignored, args, framing.location,
                           framing.palette_file, limits, error) ||
-        !view_parse(&picture->view, &picture->args, limits, error)) {
+        (at && !placement_put(&picture->args, at, error)) ||
+        !view_parse_at(&picture->view, at, &picture->args, limits, error)) {
         args_free(&picture->args);
         return false;
     }

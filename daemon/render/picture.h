@@ -43,8 +43,10 @@ struct picture {
 /* `location`, `palette-file` and `crop`. */
 extern const struct param picture_params[];
 
-/* Needs picture_free only if it succeeds. */
+/* It needs picture_free only if these succeed. For the placement, see view_parse_at. */
 bool picture_parse(struct picture *, const struct args *, const struct limits *, struct error *);
+bool picture_parse_at(struct picture *, const struct placement *, const struct args *,
+                      const struct limits *, struct error *);
 void picture_free(struct picture *);
 
 /* The precision that was asked for, or the one that `auto` stands for. For `fast` it is the one

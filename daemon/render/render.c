@@ -16,11 +16,12 @@ struct render {
 };
 
 /* Needs picture_free only if it succeeds. */
-static bool parse(struct render *render, const struct call *call, struct error *error)
+static bool parse(struct render *render, const struct placement *at, const struct call *call,
+                  struct error *error)
 {
     struct picture *picture = &render->picture;
     if (!encoding_parse(&render->encoding, NULL, call->args, error) ||
-        !picture_parse(picture, call->args, call->limits, error))
+        !picture_parse_at(picture, at, call->args, call->limits, error))
         return false;
     if (encoding_inherit(&render->encoding, &picture->args, error) &&
         encoding_check(&render->encoding, picture->crop.width, picture->crop.height,
@@ -33,7 +34,7 @@ static bool parse(struct render *render, const struct call *call, struct error *
 static bool render_check(const struct call *call, uint64_t *result_bytes, struct error *error)
 {
     struct render render;
-    if (!parse(&render, call, error))
+    if (!parse(&render, NULL, call, error))
         return false;
     *result_bytes = render.least_bytes;
     picture_free(&render.picture);
@@ -97,14 +98,19 @@ static bool draw(struct picture *picture, const struct encoding *encoding, const
     return try_drawing(picture, encoding, call, &is_drawn, error);
 }
 
-static bool render_run(const struct call *call, struct error *error)
+bool render_at(const struct placement *at, const struct call *call, struct error *error)
 {
     struct render render;
-    if (!parse(&render, call, error))
+    if (!parse(&render, at, call, error))
         return false;
     bool done = draw(&render.picture, &render.encoding, call, error);
     picture_free(&render.picture);
     return done;
+}
+
+static bool render_run(const struct call *call, struct error *error)
+{
+    return render_at(NULL, call, error);
 }
 
 const struct operation render_operation = {

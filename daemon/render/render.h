@@ -4,6 +4,10 @@
 
 extern const struct operation render_operation;
 
+/* Runs it for a view that is given as numbers. */
+struct placement;
+bool render_at(const struct placement *, const struct call *, struct error *);
+
 /* Whether that device gets the counts of a small picture right. */
 bool render_self_test(struct task *, int device, struct error *);
 

@@ -9,6 +9,7 @@
 #include "render/report.h"
 
 #define MAP_SIDE_LOG2 2
+#define TILE_PIXELS 256
 
 /* Tiles take their anchor from an ancestor on every fourth level, and so share its orbit. */
 #define ANCHOR_LEVELS 4
@@ -26,29 +27,39 @@ static const struct param address_params[] = {
     { 0 },
 };
 
-struct map {
+struct wording {
     const char *centre;
     uint64_t scale;
 };
 
 static const struct param map_params[] = {
-    { "center", PARAM_TEXT, offsetof(struct map, centre), "-0.5,0",
+    { "center", PARAM_TEXT, offsetof(struct wording, centre), "-0.5,0",
       .help = "re,im: the middle of tile 0/0/0; 0,0 suits a Julia set" },
-    { "scale", PARAM_COUNT, offsetof(struct map, scale), "1", 1, 2,
+    { "scale", PARAM_COUNT, offsetof(struct wording, scale), "1", 1, 2,
       .help = "2 is the same square in 512 by 512 pixels, as is Y@2x.png" },
     { 0 },
 };
 
-static const struct param julia_params[] = {
+/* Those of view_params that a map has. */
+static const struct param fractal_params[] = {
     { "julia", PARAM_TEXT, .help = "re,im: map the Julia set of this c" },
     { "formula", PARAM_TEXT, .fallback = "mandelbrot", .help = FORMULA_HELP },
+    { "stretch", PARAM_TEXT, .fallback = "1,0",
+      .help = "S,ANGLE: offsets from center grow S times along ANGLE and shrink across it" },
     { 0 },
 };
 
 struct tile {
     unsigned long level;
     mpz_t x, y;
-    struct map map;
+};
+
+/* With as many bits as a tile needs: at depth, a double's worth of stretch would misplace it. */
+struct map {
+    struct point centre;
+    bool is_stretched;
+    mpfr_t stretch, cosine, sine;
+    uint32_t tile_pixels;
 };
 
 static bool is_natural(const char *text)
@@ -83,6 +94,41 @@ static bool locate(struct tile *tile, const struct call *call, struct error *err
                 tile->level);
 }
 
+static bool parse_stretch(struct map *map, const char *text, const struct limits *limits,
+                          struct error *error)
+{
+    if (!(map->is_stretched = text))
+        return true;
+    if (strcasecmp(text, "auto") == 0)
+        return fail(error, STATUS_INVALID,
+                    "tiles with stretch=auto would not join; give the S,ANGLE that render chooses "
+                    "for the place");
+    struct stretch rounded;
+    mpfr_ptr angle = map->sine, pi = map->cosine;
+    if (!stretch_parse(&rounded, text, limits, error) ||
+        !decimals_parse((mpfr_ptr[]){ map->stretch, angle }, 2, text, "stretch", "S,ANGLE", limits,
+                        error))
+        return false;
+    mpfr_const_pi(pi, MPFR_RNDN);
+    mpfr_mul(angle, angle, pi, MPFR_RNDN);
+    mpfr_div_ui(angle, angle, 180, MPFR_RNDN);
+    mpfr_sin_cos(map->sine, map->cosine, angle, MPFR_RNDN);
+    return true;
+}
+
+static bool parse_map(struct map *map, const struct call *call, struct error *error)
+{
+    struct wording wording;
+    if (!params_parse(map_params, call->args, &wording, error))
+        return false;
+    map->tile_pixels = TILE_PIXELS * wording.scale;
+    return decimals_parse((mpfr_ptr[]){ map->centre.re, map->centre.im }, 2, wording.centre,
+                          "center", "two numbers: re,im", call->limits, error) &&
+           parse_stretch(map, text_of(call->args, "stretch"), call->limits, error);
+}
+
+/* ---- The view ---- */
+
 /* Exact: the distance from the map's middle to that of the tile's ancestor on that level. */
 static void set_middle(mpfr_t middle, const mpz_t index, unsigned long from, unsigned long level)
 {
@@ -93,40 +139,45 @@ static void set_middle(mpfr_t middle, const mpz_t index, unsigned long from, uns
     mpfr_sub_ui(middle, middle, 1 << (MAP_SIDE_LOG2 - 1), MPFR_RNDN);
 }
 
-static void set_centre(struct point *centre, const struct point *map_centre,
-                       const struct tile *tile, unsigned long level)
+/* As stretch_apply. */
+static void stretch_offset(struct point *offset, const struct map *map)
+{
+    mpfr_t along, across;
+    mpfr_inits2(mpfr_get_prec(offset->re), along, across, NULL);
+    mpfr_fmma(along, offset->re, map->cosine, offset->im, map->sine, MPFR_RNDN);
+    mpfr_fmms(across, offset->im, map->cosine, offset->re, map->sine, MPFR_RNDN);
+    mpfr_mul(along, along, map->stretch, MPFR_RNDN);
+    mpfr_div(across, across, map->stretch, MPFR_RNDN);
+    mpfr_fmms(offset->re, along, map->cosine, across, map->sine, MPFR_RNDN);
+    mpfr_fmma(offset->im, along, map->sine, across, map->cosine, MPFR_RNDN);
+    mpfr_clears(along, across, NULL);
+}
+
+static void set_centre(struct point *centre, const struct map *map, const struct tile *tile,
+                       unsigned long level)
 {
     set_middle(centre->re, tile->x, tile->level, level);
     set_middle(centre->im, tile->y, tile->level, level);
-    mpfr_add(centre->re, map_centre->re, centre->re, MPFR_RNDN);
-    mpfr_sub(centre->im, map_centre->im, centre->im, MPFR_RNDN);
+    mpfr_neg(centre->im, centre->im, MPFR_RNDN);
+    if (map->is_stretched)
+        stretch_offset(centre, map);
+    mpfr_add(centre->re, map->centre.re, centre->re, MPFR_RNDN);
+    mpfr_add(centre->im, map->centre.im, centre->im, MPFR_RNDN);
 }
 
-static bool add_view(struct args *args, const struct tile *tile, const struct limits *limits,
-                     struct error *error)
+/* Of the tile's ancestor on that level, or of the tile itself. */
+static void place(struct placement *at, const struct map *map, const struct tile *tile,
+                  unsigned long level)
 {
-    unsigned long level = tile->level;
     unsigned long ancestor = level < 2 ? 0 : (level - 2) / ANCHOR_LEVELS * ANCHOR_LEVELS;
-    int digits = (int)((double)ancestor * DIGITS_A_LEVEL) + SPARE_DIGITS;
-    const char *side = tile->map.scale == 2 ? "512" : "256";
-    struct point map, centre, anchor;
-    mpfr_t span;
-    mpfr_inits2((mpfr_prec_t)level + SPARE_BITS, map.re, map.im, centre.re, centre.im, anchor.re,
-                anchor.im, span, NULL);
-    bool added = decimals_parse((mpfr_ptr[]){ map.re, map.im }, 2, tile->map.centre, "center",
-                                "two numbers: re,im", limits, error);
-    set_centre(&centre, &map, tile, level);
-    set_centre(&anchor, &map, tile, ancestor);
-    mpfr_set_ui_2exp(span, 1, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
-    added =
-        added && decimals_add(args, "re", (mpfr_srcptr[]){ centre.re }, 1, digits, error) &&
-        decimals_add(args, "im", (mpfr_srcptr[]){ centre.im }, 1, digits, error) &&
-        decimals_add(args, "span", (mpfr_srcptr[]){ span }, 1, SPARE_DIGITS, error) &&
-        decimals_add(args, "anchor", (mpfr_srcptr[]){ anchor.re, anchor.im }, 2, digits, error) &&
-        args_add(args, "width", side, error) && args_add(args, "height", side, error);
-    mpfr_clears(map.re, map.im, centre.re, centre.im, anchor.re, anchor.im, span, NULL);
-    return added;
+    set_centre(&at->centre, map, tile, level);
+    set_centre(&at->anchor, map, tile, ancestor);
+    at->digits = (int)((double)ancestor * DIGITS_A_LEVEL) + SPARE_DIGITS;
+    mpfr_set_ui_2exp(at->span, 1, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
+    at->width = at->height = map->tile_pixels;
 }
+
+/* ---- The style ---- */
 
 static bool add_unless_given(struct args *args, const char *name, uint64_t value,
                              struct error *error)
@@ -157,55 +208,63 @@ static bool add_style(struct args *args, const struct call *call, const struct s
 }
 
 /* The histogram is that of the whole map, under this level's limit. */
-static bool add_quantiles(struct args *args, const struct tile *tile, const struct call *call,
+static bool add_quantiles(struct args *args, const struct placement *whole, const struct call *call,
                           struct error *error)
 {
-    struct tile whole = { .map = tile->map };
-    struct args asked = { 0 }, resolved = { 0 };
+    double median;
     struct picture picture;
-    mpz_inits(whole.x, whole.y, NULL);
-    bool done = add_view(&asked, &whole, call->limits, error);
-    for (size_t i = 0; done && i < args->count; i++)
-        done = args_add_copy(&asked, &args->items[i], error);
-    if (done && (done = picture_parse(&picture, &asked, call->limits, error))) {
-        double median;
-        char *query = NULL;
-        args_remove(args, "quantiles");
-        done = auto_resolve(&picture, call->limits, call->task, &median, error) &&
-               ((query = report_query(&picture, false)) || fail_no_memory(error)) &&
-               args_add_query(&resolved, query, strlen(query), error) &&
-               args_add_copy(args, args_find(&resolved, "quantiles"), error);
-        free(query);
-        picture_free(&picture);
-    }
-    mpz_clears(whole.x, whole.y, NULL);
-    args_free(&asked);
-    args_free(&resolved);
+    if (!picture_parse_at(&picture, whole, args, call->limits, error))
+        return false;
+    bool done = auto_resolve(&picture, call->limits, call->task, &median, error) &&
+                quantiles_put(args, &picture.style.look.quantiles, error);
+    picture_free(&picture);
     return done;
 }
+
+/* ---- The operation ---- */
+
+static bool draw(struct placement *at, const struct map *map, const struct tile *tile,
+                 const struct call *call, struct error *error)
+{
+    struct style style;
+    struct args args = { 0 };
+    bool done = params_parse(style_params, call->args, &style, error) &&
+                add_style(&args, call, &style, tile->level, error);
+    if (done && style.coloring == COLORING_HISTOGRAM) {
+        place(at, map, tile, 0);
+        done = add_quantiles(&args, at, call, error);
+    }
+    place(at, map, tile, tile->level);
+    done =
+        done && render_at(at, &(struct call){ &args, call->limits, call->task, call->sink }, error);
+    args_free(&args);
+    return done;
+}
+
+#define NUMBERS_OF(map, at)                                                                    \
+    (map).centre.re, (map).centre.im, (map).stretch, (map).cosine, (map).sine, (at).centre.re, \
+        (at).centre.im, (at).anchor.re, (at).anchor.im, (at).span
 
 static bool tile_run(const struct call *call, struct error *error)
 {
     struct tile tile;
-    struct style style;
-    struct args args = { 0 };
-    struct call as_render = { &args, call->limits, call->task, call->sink };
     mpz_inits(tile.x, tile.y, NULL);
-    bool done =
-        locate(&tile, call, error) && params_parse(map_params, call->args, &tile.map, error) &&
-        params_parse(style_params, call->args, &style, error) &&
-        add_style(&args, call, &style, tile.level, error) &&
-        (style.coloring != COLORING_HISTOGRAM || add_quantiles(&args, &tile, call, error)) &&
-        add_view(&args, &tile, call->limits, error) && render_operation.run(&as_render, error);
+    bool done = locate(&tile, call, error);
+    if (done) {
+        struct map map;
+        struct placement at;
+        mpfr_inits2((mpfr_prec_t)tile.level + SPARE_BITS, NUMBERS_OF(map, at), NULL);
+        done = parse_map(&map, call, error) && draw(&at, &map, &tile, call, error);
+        mpfr_clears(NUMBERS_OF(map, at), NULL);
+    }
     mpz_clears(tile.x, tile.y, NULL);
-    args_free(&args);
     return done;
 }
 
 const struct operation tile_operation = {
     .name = "tile",
     .summary = "A 256 by 256 map tile; by default, tile 0/0/0 covers re -2.5 to 1.5 and im -2 to 2",
-    .params = PARAM_TABLES(address_params, map_params, julia_params, style_params, look_params),
+    .params = PARAM_TABLES(address_params, map_params, fractal_params, style_params, look_params),
     .content_types = PARAM_CHOICES("image/png"),
     .headers = report_header_names,
     .run = tile_run,

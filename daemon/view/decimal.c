@@ -73,9 +73,16 @@ bool decimals_parse(mpfr_ptr *values, int count, const char *text, const char *n
 
 void decimal_round(mpfr_ptr to, mpfr_srcptr from, int digits)
 {
-    char text[64];
-    mpfr_snprintf(text, sizeof text, "%.*Rg", digits, from);
-    mpfr_strtofr(to, text, NULL, 10, MPFR_RNDN);
+    mpfr_exp_t exponent;
+    char *figures = mpfr_get_str(NULL, &exponent, 10, digits, from, MPFR_RNDN);
+    mpq_t rounded, power;
+    mpq_inits(rounded, power, NULL);
+    mpz_set_str(mpq_numref(rounded), figures, 10);
+    mpz_ui_pow_ui(mpq_numref(power), 10, labs(exponent - digits));
+    (exponent > digits ? mpq_mul : mpq_div)(rounded, rounded, power);
+    mpfr_set_q(to, rounded, MPFR_RNDN);
+    mpq_clears(rounded, power, NULL);
+    mpfr_free_str(figures);
 }
 
 bool decimals_add(struct args *args, const char *name, const mpfr_srcptr *values, int count,

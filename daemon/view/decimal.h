@@ -13,7 +13,7 @@
 bool decimals_parse(mpfr_ptr *values, int count, const char *text, const char *name,
                     const char *form, const struct limits *, struct error *);
 
-/* To the nearest number that so many significant digits, up to 32, spell exactly. */
+/* To the nearest number that so many significant digits spell exactly. */
 void decimal_round(mpfr_ptr to, mpfr_srcptr from, int digits);
 
 /* Adds the numbers as one arg, to that many significant digits. */

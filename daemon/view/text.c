@@ -2,6 +2,7 @@
 #include "view/view.h"
 
 #define WORKING_BITS 128
+#define WHOLE_SPAN_DIGITS 30 /* give back every bit of a span */
 
 static bool put_numbers(struct args *args, const char *name, const mpfr_srcptr *values, int count,
                         int digits, struct error *error)
@@ -43,12 +44,18 @@ static bool put_point(struct args *args, const char *name, const struct point *p
     return put_numbers(args, name, (mpfr_srcptr[]){ point->re, point->im }, 2, digits, error);
 }
 
+static bool put_points(struct args *args, const struct point *centre, const struct point *anchor,
+                       int digits, struct error *error)
+{
+    return put_numbers(args, "re", (mpfr_srcptr[]){ centre->re }, 1, digits, error) &&
+           put_numbers(args, "im", (mpfr_srcptr[]){ centre->im }, 1, digits, error) &&
+           put_point(args, "anchor", anchor, digits, error);
+}
+
 bool view_put_points(struct args *args, const struct view *view, struct error *error)
 {
     int digits = view_digits(view);
-    return put_numbers(args, "re", (mpfr_srcptr[]){ view->centre.re }, 1, digits, error) &&
-           put_numbers(args, "im", (mpfr_srcptr[]){ view->centre.im }, 1, digits, error) &&
-           put_point(args, "anchor", &view->anchor, digits, error) &&
+    return put_points(args, &view->centre, &view->anchor, digits, error) &&
            (!view->is_julia || put_point(args, "julia", &view->julia, digits, error));
 }
 
@@ -60,4 +67,19 @@ bool view_put_angles(struct args *args, const struct view *view, struct error *e
              fmin(exp2(view->stretch.octaves), VIEW_MAX_STRETCH), view->stretch.degrees);
     return args_set(args, "rotate", rotate, error) &&
            (view->stretch.octaves == 0 || args_set(args, "stretch", stretch, error));
+}
+
+static bool put_count(struct args *args, const char *name, unsigned count, struct error *error)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", count);
+    return args_set(args, name, text, error);
+}
+
+bool placement_put(struct args *args, const struct placement *at, struct error *error)
+{
+    return put_points(args, &at->centre, &at->anchor, at->digits, error) &&
+           put_numbers(args, "span", (mpfr_srcptr[]){ at->span }, 1, WHOLE_SPAN_DIGITS, error) &&
+           put_count(args, "width", at->width, error) &&
+           put_count(args, "height", at->height, error);
 }

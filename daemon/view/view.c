@@ -116,11 +116,9 @@ static bool parse_point(struct point *point, const char *name, const char *text,
                           limits, error);
 }
 
-static bool parse_stretch(struct view *view, const char *text, const struct limits *limits,
-                          struct error *error)
+bool stretch_parse(struct stretch *stretch, const char *text, const struct limits *limits,
+                   struct error *error)
 {
-    if ((view->stretch_is_auto = strcasecmp(text, "auto") == 0))
-        return true;
     MPFR_DECL_INIT(factor, SPAN_BITS);
     MPFR_DECL_INIT(angle, SPAN_BITS);
     if (!decimals_parse((mpfr_ptr[]){ factor, angle }, 2, text, "stretch",
@@ -131,8 +129,27 @@ static bool parse_stretch(struct view *view, const char *text, const struct limi
         return fail(error, STATUS_INVALID,
                     "stretch needs a factor from %g to %g and a finite angle, not '%.64s'",
                     1 / VIEW_MAX_STRETCH, VIEW_MAX_STRETCH, text);
-    view->stretch = (struct stretch){ log2(times), degrees };
+    *stretch = (struct stretch){ log2(times), degrees };
     return true;
+}
+
+/* From span_y, for square pixels. */
+static void fit_to_span(struct view *view)
+{
+    mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
+    set_precision(view, precision_for(view, view->span_y));
+}
+
+static void place(struct view *view, const struct placement *at)
+{
+    view->width = at->width;
+    view->height = at->height;
+    mpfr_set(view->span_y, at->span, MPFR_RNDN);
+    fit_to_span(view);
+    decimal_round(view->centre.re, at->centre.re, at->digits);
+    decimal_round(view->centre.im, at->centre.im, at->digits);
+    decimal_round(view->anchor.re, at->anchor.re, at->digits);
+    decimal_round(view->anchor.im, at->anchor.im, at->digits);
 }
 
 static bool parse_centre_and_span(struct view *view, const struct wording *wording,
@@ -146,8 +163,7 @@ static bool parse_centre_and_span(struct view *view, const struct wording *wordi
         return fail(error, STATUS_INVALID, "%s must be greater than 0, not '%.64s'", name, text);
     if (wording->zoom)
         mpfr_ui_div(view->span_y, 4, view->span_y, MPFR_RNDN);
-    mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
-    set_precision(view, precision_for(view, view->span_y));
+    fit_to_span(view);
     return parse_number(view->centre.re, "re", wording->re, limits, error) &&
            parse_number(view->centre.im, "im", wording->im, limits, error);
 }
@@ -225,20 +241,24 @@ static bool anchor_is_near(const struct view *view)
     return fabs(x) <= ANCHOR_REACH && fabs(y) <= ANCHOR_REACH;
 }
 
-static bool parse_anchor(struct view *view, const char *text, const struct limits *limits,
-                         struct error *error)
+static bool parse_placement(struct view *view, const struct wording *wording,
+                            const struct limits *limits, struct error *error)
 {
-    if (text && !parse_point(&view->anchor, "anchor", text, limits, error))
+    if (!(wording->bbox ? parse_bbox(view, wording->bbox, limits, error)
+                        : parse_centre_and_span(view, wording, limits, error)))
         return false;
-    if (!text || !anchor_is_near(view)) {
-        mpfr_set(view->anchor.re, view->centre.re, MPFR_RNDN);
-        mpfr_set(view->anchor.im, view->centre.im, MPFR_RNDN);
-    }
-    return true;
+    point_set(&view->anchor, &view->centre);
+    return !wording->anchor || parse_point(&view->anchor, "anchor", wording->anchor, limits, error);
 }
 
 bool view_parse(struct view *view, const struct args *args, const struct limits *limits,
                 struct error *error)
+{
+    return view_parse_at(view, NULL, args, limits, error);
+}
+
+bool view_parse_at(struct view *view, const struct placement *at, const struct args *args,
+                   const struct limits *limits, struct error *error)
 {
     struct wording wording = { 0 };
     if (!params_parse(view_params, args, &wording, error) || !check_wording(&wording, args, error))
@@ -248,18 +268,22 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
                            .height = wording.height,
                            .rotate_degrees = wording.rotate,
                            .flip = wording.flip,
-                           .projection = wording.projection };
+                           .projection = wording.projection,
+                           .stretch_is_auto = strcasecmp(wording.stretch, "auto") == 0 };
     if (!formula_parse(wording.formula, &view->formula, error) ||
-        !parse_stretch(view, wording.stretch, limits, error))
+        !(view->stretch_is_auto || stretch_parse(&view->stretch, wording.stretch, limits, error)))
         return false;
     mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
+    if (at)
+        place(view, at);
     bool parsed =
-        (wording.bbox ? parse_bbox(view, wording.bbox, limits, error)
-                      : parse_centre_and_span(view, &wording, limits, error)) &&
+        (at || parse_placement(view, &wording, limits, error)) &&
         (!wording.julia || parse_point(&view->julia, "julia", wording.julia, limits, error)) &&
-        check_reach(view, &wording, error) && parse_anchor(view, wording.anchor, limits, error);
+        check_reach(view, &wording, error);
     if (!parsed)
         view_free(view);
+    else if (!anchor_is_near(view))
+        point_set(&view->anchor, &view->centre);
     return parsed;
 }
 

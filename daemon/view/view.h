@@ -50,8 +50,19 @@ struct view {
  * formula. */
 extern const struct param view_params[];
 
-/* The view needs view_free only if this succeeds. */
+/* Where a view lies, for a caller that has that as numbers. */
+struct placement {
+    struct point centre, anchor;
+    int digits; /* the points are rounded to so many, so that a query can name the very view */
+    mpfr_t span;
+    uint32_t width, height;
+};
+
+/* The view needs view_free only if these succeed. A placement, unless it is NULL, takes the place
+ * of re, im, span, anchor, width and height. */
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
+bool view_parse_at(struct view *, const struct placement *, const struct args *,
+                   const struct limits *, struct error *);
 void view_copy(struct view *to, const struct view *from);
 
 /* `like` at another span, with the same shape. It keeps all of that view's digits. */
@@ -68,9 +79,15 @@ bool view_put_span(struct args *, const struct view *, struct error *);
 bool view_put_points(struct args *, const struct view *, struct error *);
 bool view_put_angles(struct args *, const struct view *, struct error *);
 
+/* The args that it takes the place of. */
+bool placement_put(struct args *, const struct placement *, struct error *);
+
 /* The view's stretch as it acts after the rotation, and so with the plane's own angle. */
 struct stretch view_stretch_in_plane(const struct view *);
 void stretch_apply(struct stretch, double *x, double *y);
+
+/* S,ANGLE. */
+bool stretch_parse(struct stretch *, const char *text, const struct limits *, struct error *);
 
 /* How far the point is from the centre, as the picture shows it, in its shorter sides. */
 void view_distance_to(mpfr_ptr sides, const struct view *, const struct point *);

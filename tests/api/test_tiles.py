@@ -1,5 +1,9 @@
+import urllib.parse
+
 import numpy as np
 import pytest
+
+from harness import picture_of
 
 
 def tile(daemon, z, x, y, **params):
@@ -51,6 +55,42 @@ def test_a_centre_keeps_its_digits_and_distance_its_contrast(daemon):
     same = daemon.get("/v1/render", coloring="distance", **view).pixels()
     assert np.quantile(abs(pixels.astype(int) - same), 0.99) <= 1
     assert "center" in tile(daemon, 0, 0, 0, center="1").problem(400)
+
+
+@pytest.mark.parametrize("look", [{}, dict(coloring="histogram")])
+def test_a_stretched_map_is_stretched_as_a_whole(daemon, look):
+    style = dict(formula="burning-ship", stretch="1.6,-25", iterations=30, cycle=20,
+                 precision="f64") | look
+    rows = [[tile(daemon, 1, x, y, **style).pixels() for x in (0, 1)] for y in (0, 1)]
+    whole = daemon.get("/v1/render", re=-0.5, im=0, span=4, width=512, height=512, **style)
+    assert np.array_equal(np.vstack([np.hstack(row) for row in rows]), whole.pixels())
+
+
+def test_a_deep_stretched_tile_lies_where_its_numbers_say(daemon):
+    """A stretch of 2 at 45° has the matrix [[5, 3], [3, 5]] / 4. It takes (−⅛, ⅞) to (½, 1),
+    which is where i lies from the map's middle."""
+    level = 150
+    x, y = (2 ** level * eighths // 32 for eighths in (15, 9))
+    style = dict(stretch="2,45", iterations=2000, cycle=9)
+    # The tile's centre is half a tile to the right of that corner and below it.
+    view = dict(re=f"{5**level}e-{level}", im=f"{10**level - 5**level}e-{level}",
+                span=f"{4 * 5**level}e-{level}", width=256, height=256)
+    pixels = tile(daemon, level, x, y, **style).pixels()
+    same = daemon.get("/v1/render", **view, **style).pixels()
+    assert pixels.std() > 20 and np.quantile(abs(pixels.astype(int) - same), 0.99) <= 1
+
+
+@pytest.mark.parametrize("stretch", ["auto", "0,0", "2", "2,1e999"])
+def test_a_stretch_that_a_map_cannot_have_is_named(daemon, stretch):
+    assert "stretch" in tile(daemon, 1, 0, 0, stretch=stretch).problem(400)
+
+
+@pytest.mark.parametrize("style", [{}, dict(coloring="histogram", center="-0.5,1e-60"),
+                                   dict(formula="tricorn,tricorn:3", stretch="3,10")])
+def test_a_tile_is_the_render_that_its_query_names(daemon, style):
+    png = tile(daemon, 70, 5 << 67, 1 << 68, iterations=300, **style).ok().body
+    query = dict(urllib.parse.parse_qsl(picture_of(png)[1]))
+    assert picture_of(daemon.get("/v1/render", **query).ok().body) == picture_of(png)
 
 
 @pytest.mark.parametrize("z, x, y", [(0, 1, 0), (2, 0, 4), (2, -1, 0), ("a", 0, 0), (1, "0x1", 0),
