@@ -10,6 +10,7 @@ from PIL import Image
 
 from exact_formulas import NAMES, FormulaPlane
 from harness import ROOT, picture_of
+from jobs import result_of, submit
 
 SMALL = dict(width=24, height=16, iterations=60)
 CHAOS = dict(re=0.22, im=-1.08)  # in the hull, where orbits stay bounded and never repeat
@@ -105,6 +106,19 @@ def test_a_tile_and_a_movie_frame_are_renders(daemon):
                    for frame in (0, 2))
     assert query_of(first.body)["stretch"] == query_of(last.body)["stretch"] != "auto"
     np.testing.assert_array_equal(last.pixels(), daemon.get("/v1/render", **view).pixels())
+
+
+def test_a_job_keeps_its_formula_and_stretch(daemon):
+    view = SMALL | dict(formula="celtic:3,absy sqr add", stretch="1.7,35", re=0, im=0, span=2)
+    drawn = result_of(daemon, submit(daemon, format="npy", precision="f64", **view)).array()
+    plane = FormulaPlane(**view)
+    assert (drawn == [[plane.count(x, y) for x in range(24)] for y in range(16)]).mean() > 0.99
+
+    view = SKEWED | dict(stretch="auto", seconds=1, fps=2)
+    movie = result_of(daemon, submit(daemon, "movie", **view))
+    direct = daemon.get("/v1/movie", **view)
+    assert movie.body == direct.ok().body
+    assert "stretch=" in movie.headers["Mandeld-Render"] == direct.headers["Mandeld-Render"]
 
 
 @pytest.mark.parametrize("turn", [{}, dict(rotate=50, flip="on", iterations="auto")], ids=str)

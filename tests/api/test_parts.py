@@ -45,6 +45,19 @@ def test_16_bit_strips_join_with_one_histogram(tmp_path):
     assert join(tmp_path, strips, "-").stdout == operate("render", ONE_DEVICE, **POSTER | look)
 
 
+@pytest.mark.parametrize("stretch", ["1.7,35", "auto"])
+def test_the_parts_of_a_stretched_hybrid_join(tmp_path, stretch):
+    place = dict(formula="burning-ship,absy sqr add", re=-1.762, im=-0.028, span=0.1,
+                 stretch=stretch)
+    strips = [strip(**share | place) for share in split(3, POSTER | place)]
+    poster = join(tmp_path, strips, "-").stdout
+    assert poster == operate("render", ONE_DEVICE, **POSTER | place)
+    clips = [clip(**share | place) for share in split(3, MOVIE | place)]
+    assert join(tmp_path, clips, "-").stdout == operate("movie", ONE_DEVICE, **MOVIE | place)
+    for plain in dict(stretch="1,0"), dict(formula="mandelbrot"):
+        assert (pixels_of(strips[1]) != pixels_of(strip("0,43,1500,86", **place | plain))).any()
+
+
 @pytest.mark.parametrize("format", ["jpeg", "exr"])
 def test_other_formats_are_refused_by_name(tmp_path, format):
     for done in (run("split", "parts=2", f"format={format}"),

@@ -1,5 +1,6 @@
 """config/mandeld-sbatch on a cluster of two nodes."""
 
+import json
 import re
 import shlex
 import shutil
@@ -13,6 +14,7 @@ from servers import Slurm
 
 POSTER = dict(width=1500, height=200, dpi=300)
 MOVIE = dict(width=64, height=36, seconds=1, fps=10)
+TOUR = [dict(at=1, re=-1.762, im=-0.028, span=0.1, rotate=30), dict(at=2, span=1e-3, offset=0.5)]
 KFR = "Re: -0.743643887037158704752191506\nIm: 0.131825904205311970493132056\nZoom: 1e18\n"
 
 # Stands between Slurm and the program: notes each part that starts, and holds or fails the one that
@@ -89,6 +91,17 @@ def test_a_deep_movie_equals_a_single_machines(user):
     assert not list(user.folder.glob("*.parts/*.y4m"))
 
 
+@pytest.mark.parametrize("keyframes", ["tour.json", json.dumps(TOUR)], ids=["file", "text"])
+def test_a_tour_of_a_stretched_hybrid_equals_a_single_machines(user, keyframes):
+    (user.folder / "tour.json").write_text(json.dumps(TOUR))
+    request = dict(width=64, height=36, fps=5, iterations=200, stretch="1.7,35",
+                   formula="burning-ship,absy sqr add")
+    user.submit("movie", request | {"keyframes": keyframes}, "tour.y4m", 2)
+    (user.folder / "tour.json").write_text("[]")  # the parts have their own copy
+    assert user.result("tour.y4m") == operate("movie", ONE_DEVICE, keyframes=json.dumps(TOUR),
+                                              **request)
+
+
 def test_a_movie_can_end_as_mp4(user):
     user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2",
                 "--account", "physics", "--gres", "card:1", "--time=7", "--comment=gpu")
@@ -144,6 +157,7 @@ def test_after_a_failure_only_the_missing_part_is_made(user, slurm):
     ("render", {"widht": 5}, "poster.png", "width"),
     ("render", {"location": "absent.kfr"}, "poster.png", "absent.kfr"),
     ("render", {}, "poster.mp4", ".png"),
+    ("movie", {"keyframes": '[{"at": 1, "span": 0}]'}, "tour.y4m", "key 1: span"),
     ("movie", {"crf": 99}, "zoom.mp4", "crf"),
     ("movie", {"width": 65}, "zoom.mp4", "even"),
 ])
