@@ -2,34 +2,42 @@
 
 #include <string.h>
 
-enum { MARKER = 0xff, START_OF_IMAGE = 0xd8, START_OF_SCAN = 0xda, COMMENT = 0xfe };
-
-#define SEGMENT_HEAD_BYTES 4 /* MARKER, its kind, and a length that counts itself */
+#define START_OF_IMAGE "\xff\xd8"
+#define SEGMENT_HEAD_BYTES 4 /* JPEG_MARKER, its kind, and a length that counts itself */
+#define QUERY_AT (SEGMENT_HEAD_BYTES + strlen(JPEG_QUERY_LABEL))
 
 bool jpeg_is_file(const struct blob *file)
 {
-    return file->size >= 3 && !memcmp(file->data, (uint8_t[]){ MARKER, START_OF_IMAGE, MARKER }, 3);
+    return file->size >= 3 && !memcmp(file->data, START_OF_IMAGE "\xff", 3);
+}
+
+bool jpeg_next_segment(const struct blob *file, struct jpeg_segment *segment)
+{
+    const uint8_t *start = file->data, *end = start + file->size;
+    const uint8_t *at = segment->at ? segment->at + segment->size : start + strlen(START_OF_IMAGE);
+    if (segment->kind == JPEG_START_OF_SCAN || end - at < SEGMENT_HEAD_BYTES || *at != JPEG_MARKER)
+        return false;
+    size_t size = 2 + (at[2] << 8 | at[3]);
+    if (size > (size_t)(end - at))
+        return false;
+    bool holds_query = at[1] == JPEG_COMMENT && size > QUERY_AT &&
+                       !memcmp(at + SEGMENT_HEAD_BYTES, JPEG_QUERY_LABEL, strlen(JPEG_QUERY_LABEL));
+    *segment = (struct jpeg_segment){ at, size, at[1], holds_query };
+    return true;
 }
 
 /* Returns the query's length, and copies it unless `query` is NULL. */
 static size_t gather(const struct blob *file, char *query)
 {
-    const size_t skipped = SEGMENT_HEAD_BYTES + strlen(JPEG_QUERY_LABEL);
-    const uint8_t *at = (uint8_t *)file->data + 2, *end = (uint8_t *)file->data + file->size;
     size_t length = 0;
-    while (end - at >= SEGMENT_HEAD_BYTES && at[0] == MARKER && at[1] != START_OF_SCAN) {
-        size_t size = 2 + (at[2] << 8 | at[3]);
-        if (size > (size_t)(end - at))
-            break;
-        if (at[1] == COMMENT && size > skipped &&
-            !memcmp(at + SEGMENT_HEAD_BYTES, JPEG_QUERY_LABEL, strlen(JPEG_QUERY_LABEL))) {
+    struct jpeg_segment segment = { 0 };
+    while (jpeg_next_segment(file, &segment))
+        if (segment.holds_query) {
             if (query)
-                memcpy(query + length, at + skipped, size - skipped);
-            length += size - skipped;
+                memcpy(query + length, segment.at + QUERY_AT, segment.size - QUERY_AT);
+            length += segment.size - QUERY_AT;
         }
-        at += size;
-    }
-    return end - at >= 2 && at[1] == START_OF_SCAN ? length : 0;
+    return segment.kind == JPEG_START_OF_SCAN ? length : 0;
 }
 
 struct blob *jpeg_find_query(const struct blob *file, struct error *error)

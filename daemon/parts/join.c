@@ -2,9 +2,6 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "formats/exr_attributes.h"
-#include "formats/jpeg_comments.h"
-#include "formats/png_chunks.h"
 #include "movie/ffmpeg.h"
 #include "parts/joiners.h"
 #include "parts/parts.h"
@@ -14,7 +11,7 @@ struct join {
     const char *parts, *output, *crf;
 
     struct call call;
-    enum { FORMAT_PNG, FORMAT_Y4M, FORMAT_MP4 } format;
+    enum { FORMAT_POSTER, FORMAT_Y4M, FORMAT_MP4 } format;
     struct poster poster;
     struct clip first_clip;
     struct ffmpeg ffmpeg;
@@ -22,17 +19,27 @@ struct join {
 
 static const struct param join_params[] = {
     { "parts", PARAM_TEXT, offsetof(struct join, parts), .required = true,
-      .help = "The PNG strips or y4m files, in order, with commas between them" },
+      .help = "The PNG, JPEG or EXR strips, or the y4m files, in order, with commas between them" },
     { "output", PARAM_TEXT, offsetof(struct join, output), .required = true,
-      .help = "Or -o: the .png, .y4m or .mp4 to write, or - for standard output" },
+      .help = "Or -o: the picture, .y4m or .mp4 to write, or - for standard output" },
     { "crf", PARAM_TEXT, offsetof(struct join, crf), .help = "As in movie" },
     { 0 },
 };
 
-static bool output_is(const struct join *join, const char *extension)
+/* NULL unless its extension is that of a format. */
+static const char *output_format(const struct join *join)
 {
     const char *dot = strrchr(join->output, '.');
-    return dot && strcasecmp(dot, extension) == 0;
+    const char *const *format = PARAM_CHOICES("png", "jpeg", "exr", "y4m", "mp4");
+    const char *extension = !dot ? "" : strcasecmp(dot, ".jpg") == 0 ? "jpeg" : dot + 1;
+    while (*format && strcasecmp(*format, extension) != 0)
+        format++;
+    return *format;
+}
+
+static bool output_is(const struct join *join, const char *format)
+{
+    return output_format(join) && strcmp(output_format(join), format) == 0;
 }
 
 static bool open_ffmpeg(struct join *join, struct error *error)
@@ -49,18 +56,15 @@ static bool open_ffmpeg(struct join *join, struct error *error)
 
 static bool choose_format(struct join *join, const struct blob *first, struct error *error)
 {
-    if (jpeg_is_file(first) || exr_is_file(first) || output_is(join, ".jpg") ||
-        output_is(join, ".jpeg") || output_is(join, ".exr"))
-        return fail(error, STATUS_INVALID,
-                    "JPEG and EXR cannot be joined; use PNG, which has bits=16");
-    if (png_is_file(first))
-        return !(output_is(join, ".y4m") || output_is(join, ".mp4")) ||
-               fail(error, STATUS_INVALID, "PNG strips join into a .png");
-    if (output_is(join, ".png"))
-        return fail(error, STATUS_INVALID, "it is not a PNG");
+    const char *asked = output_format(join), *strips = poster_extension(first);
+    if (strips)
+        return !asked || output_is(join, strips) ||
+               fail(error, STATUS_INVALID, "such strips join into a .%s, not a .%s", strips, asked);
+    if (asked && !output_is(join, "y4m") && !output_is(join, "mp4"))
+        return fail(error, STATUS_INVALID, "it is not a PNG, a JPEG or an EXR");
     join->format = FORMAT_Y4M;
     return clip_parse(&join->first_clip, first, error) &&
-           (!output_is(join, ".mp4") || open_ffmpeg(join, error));
+           (!output_is(join, "mp4") || open_ffmpeg(join, error));
 }
 
 static bool add_part(struct join *join, const char *path, bool is_first, bool is_last,
@@ -72,7 +76,7 @@ static bool add_part(struct join *join, const char *path, bool is_first, bool is
         return false;
     bool done = !is_first || choose_format(join, part, error);
     struct sink *sink = join->format == FORMAT_MP4 ? &join->ffmpeg.sink : call->sink;
-    done = done && (join->format == FORMAT_PNG
+    done = done && (join->format == FORMAT_POSTER
                         ? poster_add(&join->poster, part, is_last, sink, error)
                         : clip_add(&join->first_clip, part, is_first, call->task, sink, error));
     blob_release(part);
@@ -100,7 +104,7 @@ static bool run(const struct args *args, struct error *error)
     struct join join = { 0 };
     if (!params_parse(join_params, args, &join, error))
         return false;
-    if (join.crf && !output_is(&join, ".mp4"))
+    if (join.crf && !output_is(&join, "mp4"))
         return fail(error, STATUS_INVALID, "crf is for an .mp4");
 
     struct task task;

@@ -5,12 +5,18 @@
 
 /* Starts zeroed, and needs poster_free. */
 struct poster {
-    struct png_writer *writer;
+    const struct poster_format *format;
     char *query; /* of the whole picture */
     uint64_t rows;
+    struct png_writer *writer;
+    struct blob *head; /* of the other formats */
 };
 
-bool poster_add(struct poster *, struct blob *png, bool is_last, struct sink *, struct error *);
+/* The extension of a file that could be a strip, such as "jpeg"; or NULL. */
+const char *poster_extension(const struct blob *);
+
+/* The first file must have such an extension. */
+bool poster_add(struct poster *, struct blob *file, bool is_last, struct sink *, struct error *);
 void poster_free(struct poster *);
 
 /* One y4m part. */

@@ -58,13 +58,15 @@ def test_the_parts_of_a_stretched_hybrid_join(tmp_path, stretch):
         assert (pixels_of(strips[1]) != pixels_of(strip("0,43,1500,86", **place | plain))).any()
 
 
-@pytest.mark.parametrize("format", ["jpeg", "exr"])
-def test_other_formats_are_refused_by_name(tmp_path, format):
-    for done in (run("split", "parts=2", f"format={format}"),
-                 join(tmp_path, [strip("0,0,1500,200", format=format)], "-"),
-                 join(tmp_path, [strip("0,0,1500,200")], f"whole.{format}")):
-        assert done.returncode == 2 and b"png" in done.stderr.lower()
-        assert format.encode() in done.stderr.lower()
+@pytest.mark.parametrize("file", [
+    dict(format="jpeg"), dict(format="jpeg", quality=60, im="0." + "3" * 70000), dict(format="exr"),
+    dict(format="exr", iterations=2**33, re=3, shading="relief")], ids=range(4))
+def test_strips_of_jpeg_and_exr_join_into_the_same_bytes(tmp_path, file):
+    file = file | dict(width=90, height=333)
+    strips = [strip(**share | file) for share in split(4, POSTER | file)]
+    output = f"whole.{file['format']}".replace("jpeg", "JPG")
+    assert len(strips) == 4 and join(tmp_path, strips, output).returncode == 0
+    assert (tmp_path / output).read_bytes() == operate("render", ONE_DEVICE, **POSTER | file)
 
 
 def test_strips_cut_anywhere_join_into_the_same_pixels(tmp_path):
@@ -94,6 +96,14 @@ def test_clips_join_into_the_same_mp4(tmp_path):
 TOP, BOTTOM = "0,0,1500,86", "0,86,1500,114"
 
 
+def jpeg(top, rows, **changes):
+    return strip(f"0,{top},9,{rows}", **dict(format="jpeg", width=9, height=40) | changes)
+
+
+def exr(top, rows, **changes):
+    return jpeg(top, rows, format="exr", **changes)
+
+
 def damaged(png):
     return png[:-100] + bytes([png[-100] ^ 1]) + png[-99:]
 
@@ -109,6 +119,18 @@ def damaged(png):
     (lambda: [strip(TOP), damaged(strip(BOTTOM))], "o.png", "checksum"),
     (lambda: [strip(TOP), clip("0-1")], "o.png", "part1: it is not a PNG"),
     (lambda: [strip(TOP)], "o.mp4", "join into a .png"),
+    (lambda: [strip(TOP)], "o.exr", "join into a .png"),
+    (lambda: [jpeg(0, 40)], "o.png", "join into a .jpeg"),
+    (lambda: [jpeg(0, 20), jpeg(20, 20)], "o.jpg", "multiple of 16 rows"),
+    (lambda: [jpeg(0, 16), jpeg(16, 24, quality=91)], "o.jpg", "part1: its header"),
+    (lambda: [jpeg(0, 16), jpeg(16, 24)[:-1]], "o.jpg", "part1: the JPEG is cut short"),
+    (lambda: [jpeg(0, 16, height=65501), b""], "o.jpg", "at most 65500"),
+    (lambda: [jpeg(0, 16), exr(16, 24)], "o.jpg", "part1: it is not a JPEG"),
+    (lambda: [exr(0, 7), exr(8, 32)], "o.exr", "part1: it starts at row 8"),
+    (lambda: [exr(0, 7), exr(7, 33, dpi=72)], "o.exr", "part1: its header"),
+    (lambda: [exr(0, 7), exr(7, 33)[:-1]], "o.exr", "part1: the EXR is cut short"),
+    (lambda: [exr(0, 40)[:-40]], "o.exr", "part0: the EXR is cut short"),
+    (lambda: [clip("0-1")], "o.exr", "not a PNG, a JPEG or an EXR"),
     (lambda: [clip("0-1"), clip("2-3")[:-1]], "o.y4m", "part1: it is cut short"),
     (lambda: [clip("0-1"), clip("2-3", fps=20)], "o.y4m", "frame rate"),
     (lambda: [b""], "o.y4m", "not a y4m"),
@@ -122,7 +144,7 @@ def test_parts_that_do_not_fit_leave_no_file(tmp_path, make_parts, output, messa
 @pytest.mark.parametrize("words, message", [
     (["widht=5"], "width"), (["span=-1"], "span"), (["seconds=3"], "seconds"),
     (["compression=small"], "compression"), (["crop=0,0,1,1"], "crop"),
-    (["format=y4m", "seconds=0"], "seconds"),
+    (["format=y4m", "seconds=0"], "seconds"), (["format=jpeg", "height=65501"], "65500"),
 ])
 def test_split_refuses_what_the_parts_would(words, message):
     done = run("split", "parts=2", *words)

@@ -102,6 +102,12 @@ def test_a_tour_of_a_stretched_hybrid_equals_a_single_machines(user, keyframes):
                                               **request)
 
 
+@pytest.mark.parametrize("output, format", [("poster.jpg", "jpeg"), ("poster.exr", "exr")])
+def test_a_poster_can_be_a_jpeg_or_an_exr(user, output, format):
+    user.submit("render", POSTER, output, 2)
+    assert user.result(output) == operate("render", ONE_DEVICE, format=format, **POSTER)
+
+
 def test_a_movie_can_end_as_mp4(user):
     user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2",
                 "--account", "physics", "--gres", "card:1", "--time=7", "--comment=gpu")

@@ -1,4 +1,4 @@
-/* The PNG strips and y4m files that `join` reads. It passes on little more than it was given. */
+/* The strips and y4m files that `join` reads. It passes on little more than it was given. */
 #include "parts/joiners.h"
 #include "tests/fuzz/png_input.h"
 
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct task task;
     struct error error = { 0 };
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
-    if (png_is_file(file) && poster_add(&poster, file, true, &sink, &error))
+    if (poster_extension(file) && poster_add(&poster, file, true, &sink, &error))
         assert(written <= size + strlen(poster.query) + 64);
     else if (clip_parse(&clip, file, &error) && clip_add(&clip, file, true, &task, &sink, &error))
         assert(written == size);
