@@ -55,13 +55,30 @@ KERNEL_FN void exponential_gradient(const struct camera *camera, int32_t column,
     *down = inwards * M_LN2 / camera->rows;
 }
 
+KERNEL_FN void flat_offset(const struct camera *camera, int32_t column, int32_t row, double *u,
+                           double *v)
+{
+    *u = 0.5 * (2 * column + 1 - (int32_t)camera->columns);
+    *v = 0.5 * ((int32_t)camera->rows - 1 - 2 * row);
+}
+
+/* Locates `count` samples of a row, `step` columns apart. Each loop is vector code on a CPU. */
+KERNEL_FN void camera_locate_row(const struct camera *camera, int32_t column, int32_t row,
+                                 int32_t step, int32_t count, double *x, double *y)
+{
+    for (int32_t i = 0; i < count; i++)
+        flat_offset(camera, column + i * step, row, &x[i], &y[i]);
+    for (int32_t i = 0; camera->is_exponential && i < count; i++)
+        exponential_offset(camera, column + i * step, row, &x[i], &y[i]);
+    for (int32_t i = 0; i < count; i++) {
+        double u = x[i], v = y[i];
+        x[i] = fma(u, camera->right_x, fma(v, camera->up_x, camera->origin_x));
+        y[i] = fma(u, camera->right_y, fma(v, camera->up_y, camera->origin_y));
+    }
+}
+
 KERNEL_FN void camera_locate(const struct camera *camera, int32_t column, int32_t row, double *x,
                              double *y)
 {
-    double u = 0.5 * (2 * column + 1 - (int32_t)camera->columns);
-    double v = 0.5 * ((int32_t)camera->rows - 1 - 2 * row);
-    if (camera->is_exponential)
-        exponential_offset(camera, column, row, &u, &v);
-    *x = fma(u, camera->right_x, fma(v, camera->up_x, camera->origin_x));
-    *y = fma(u, camera->right_y, fma(v, camera->up_y, camera->origin_y));
+    camera_locate_row(camera, column, row, 0, 1, x, y);
 }

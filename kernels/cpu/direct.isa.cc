@@ -72,14 +72,16 @@ template <typename formula> struct direct_batch : sample_batch {
         deposits ended(args);
         uint32_t kept = 0;
         for (uint32_t i = 0, count = live; i < count; i++) {
-            typename list::sample state;
-            if (direct_start(iteration, state, x[i], y[i])) {
-                samples.set(kept, state);
-                element[kept++] = element[i];
-            } else {
+            complex<real> place = { (real)x[i], (real)y[i] };
+            if (is_known_inside<formula>(iteration, place)) {
                 ended.add_inside(element[i], false);
+            } else {
+                set_lane<real>(samples.vectors[kept / LANES].c, kept % LANES, place);
+                element[kept++] = element[i];
             }
         }
+        for (auto *state = samples.vectors; state < samples.vectors + howmany(kept, LANES); state++)
+            direct_start(iteration, *state, state->c);
         samples.pad(live = kept);
         done = 0;
     }

@@ -34,11 +34,9 @@ static void add_samples(const struct escape_args *args, struct sample_batch *bat
         int32_t column = (int32_t)((region.left + x) * samples + sample % samples);
         int32_t row = (int32_t)((region.top + y) * samples + sample / samples);
         size_t first = batch->live;
-        for (int32_t i = 0; i < (int32_t)count; i++) {
-            camera_locate(&camera, column + i * (int32_t)samples, row, &batch->x[first + i],
-                          &batch->y[first + i]);
+        camera_locate_row(&camera, column, row, samples, count, batch->x + first, batch->y + first);
+        for (uint32_t i = 0; i < count; i++)
             batch->element[first + i] = element + i * stride;
-        }
         batch->live += count;
     }
     for (uint32_t i = 0; args->scene.product == PRODUCT_LIGHT && i < count; i++)

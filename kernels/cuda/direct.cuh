@@ -15,7 +15,9 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
     {
         bailout_squared = (real)scene.iteration.bailout_squared;
         done = 0;
-        return !direct_start(scene.iteration, state, x, y);
+        complex<real> place = { (real)x, (real)y };
+        direct_start(scene.iteration, state, place);
+        return is_known_inside<formula>(scene.iteration, place);
     }
 
     __device__ bool advance(const struct scene &scene, struct escape *escape)

@@ -33,17 +33,22 @@ KERNEL_FN void set_checkpoint(const struct iteration &iteration, direct_state<fo
     state.checkpoint = { iteration.shortcuts ? state.at.z.x : T(NAN), state.at.z.y };
 }
 
-/* Starts the sample at x + iy. False if it is known to be inside. */
-template <typename formula, typename real = typename formula::real>
-KERNEL_FN bool direct_start(const struct iteration &iteration, direct_state<formula, real> &state,
-                            double x, double y)
+template <typename formula, typename real>
+KERNEL_FN bool is_known_inside(const struct iteration &iteration, complex<real> place)
 {
+    return iteration.shortcuts && !iteration.is_julia && formula::is_known_interior(place);
+}
+
+template <typename formula, typename T>
+KERNEL_FN void direct_start(const struct iteration &iteration, direct_state<formula, T> &state,
+                            complex<T> place)
+{
+    using real = typename formula::real;
     bool is_julia = iteration.is_julia;
-    complex<real> place = { (real)x, (real)y };
-    state.at = { is_julia ? place : complex<real>{}, formula::times_identity((real)is_julia) };
-    state.c = is_julia ? complex<real>{ (real)iteration.julia_x, (real)iteration.julia_y } : place;
+    state.at = { is_julia ? place : complex<T>{}, formula::times_identity(T((real)is_julia)) };
+    state.c =
+        is_julia ? complex<T>{ T((real)iteration.julia_x), T((real)iteration.julia_y) } : place;
     set_checkpoint(iteration, state);
-    return !(iteration.shortcuts && !is_julia && formula::is_known_interior(place));
 }
 
 /* dc is 1, or 0 for a Julia set. */
