@@ -17,11 +17,13 @@
     VARIANTS_OF(X, FORMULA_FOLDED_SQUARES, folded_squares) \
     VARIANTS_OF(X, FORMULA_GENERAL, general)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a template's name can have none */
 #define VARIANTS_OF(X, kind, formula)                        \
     X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)       \
     X(kind, METHOD_DIRECT, NUMBER_F64, formula<double>)      \
     X(kind, METHOD_PERTURBATION, NUMBER_F32, formula<float>) \
     X(kind, METHOD_PERTURBATION, NUMBER_F64, formula<double>)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifdef __cplusplus
 /* The address of entry<method, formula>::value for the variant's row. */

@@ -171,7 +171,9 @@ def test_what_is_computed_from_one_gives_way_to_other_work(start_daemon):
     put(daemon, "m", a="random:20000x100").ok()
     ask(daemon, "distance", a="random:1x100", b="stored:m", metric="cosine", k=1).ok()
     assert metrics(daemon)["memory_bytes"] > 8e6
-    ask(daemon, "distance", a="random:1x100", b="random:30000x100", k=1).ok()
+    # The first request lets go of it just after its last byte.
+    other_work = dict(a="random:1x100", b="random:30000x100", k=1)
+    wait_until(lambda: ask(daemon, "distance", **other_work).status == 200)
     wait_until(lambda: metrics(daemon)["memory_bytes"] < 1e6)
 
 

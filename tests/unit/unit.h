@@ -8,3 +8,6 @@
 
 #undef fail
 #include <cmocka.h>
+
+/* So that clang-tidy knows that a test ends at fail_msg. */
+void _fail(const char *, int) __attribute__((noreturn)); /* NOLINT */
