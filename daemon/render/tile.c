@@ -28,8 +28,9 @@ static const struct param address_params[] = {
 };
 
 struct wording {
-    const char *centre;
+    const char *centre, *julia, *formula, *stretch;
     uint64_t scale;
+    bool flip;
 };
 
 static const struct param map_params[] = {
@@ -42,9 +43,13 @@ static const struct param map_params[] = {
 
 /* Those of view_params that a map has. */
 static const struct param fractal_params[] = {
-    { "julia", PARAM_TEXT, .help = "re,im: map the Julia set of this c" },
-    { "formula", PARAM_TEXT, .fallback = "mandelbrot", .help = FORMULA_HELP },
-    { "stretch", PARAM_TEXT, .fallback = "1,0",
+    { "julia", PARAM_TEXT, offsetof(struct wording, julia),
+      .help = "re,im: map the Julia set of this c" },
+    { "formula", PARAM_TEXT, offsetof(struct wording, formula), "mandelbrot",
+      .help = FORMULA_HELP },
+    { "flip", PARAM_SWITCH, offsetof(struct wording, flip), "off",
+      .help = "Mirror the map top to bottom, around center" },
+    { "stretch", PARAM_TEXT, offsetof(struct wording, stretch), "1,0",
       .help = "S,ANGLE: offsets from center grow S times along ANGLE and shrink across it" },
     { 0 },
 };
@@ -57,7 +62,7 @@ struct tile {
 /* With as many bits as a tile needs: at depth, a double's worth of stretch would misplace it. */
 struct map {
     struct point centre;
-    bool is_stretched;
+    bool flip;
     mpfr_t stretch, cosine, sine;
     uint32_t tile_pixels;
 };
@@ -97,8 +102,6 @@ static bool locate(struct tile *tile, const struct call *call, struct error *err
 static bool parse_stretch(struct map *map, const char *text, const struct limits *limits,
                           struct error *error)
 {
-    if (!(map->is_stretched = text))
-        return true;
     if (strcasecmp(text, "auto") == 0)
         return fail(error, STATUS_INVALID,
                     "tiles with stretch=auto would not join; give the S,ANGLE that render chooses "
@@ -116,15 +119,27 @@ static bool parse_stretch(struct map *map, const char *text, const struct limits
     return true;
 }
 
+static bool parse_centre(struct point *centre, const char *text, const struct limits *limits,
+                         struct error *error)
+{
+    return decimals_parse((mpfr_ptr[]){ centre->re, centre->im }, 2, text, "center",
+                          "two numbers: re,im", limits, error) &&
+           (hypot(mpfr_get_d(centre->re, MPFR_RNDN), mpfr_get_d(centre->im, MPFR_RNDN)) <
+                VIEW_FARTHEST ||
+            fail(error, STATUS_INVALID, "center must be within %g of 0; the set lies within 2",
+                 VIEW_FARTHEST));
+}
+
 static bool parse_map(struct map *map, const struct call *call, struct error *error)
 {
     struct wording wording;
-    if (!params_parse(map_params, call->args, &wording, error))
+    if (!params_parse(map_params, call->args, &wording, error) ||
+        !params_parse(fractal_params, call->args, &wording, error))
         return false;
     map->tile_pixels = TILE_PIXELS * wording.scale;
-    return decimals_parse((mpfr_ptr[]){ map->centre.re, map->centre.im }, 2, wording.centre,
-                          "center", "two numbers: re,im", call->limits, error) &&
-           parse_stretch(map, text_of(call->args, "stretch"), call->limits, error);
+    map->flip = wording.flip;
+    return parse_centre(&map->centre, wording.centre, call->limits, error) &&
+           parse_stretch(map, wording.stretch, call->limits, error);
 }
 
 /* ---- The view ---- */
@@ -158,9 +173,9 @@ static void set_centre(struct point *centre, const struct map *map, const struct
 {
     set_middle(centre->re, tile->x, tile->level, level);
     set_middle(centre->im, tile->y, tile->level, level);
-    mpfr_neg(centre->im, centre->im, MPFR_RNDN);
-    if (map->is_stretched)
-        stretch_offset(centre, map);
+    if (!map->flip)
+        mpfr_neg(centre->im, centre->im, MPFR_RNDN);
+    stretch_offset(centre, map);
     mpfr_add(centre->re, map->centre.re, centre->re, MPFR_RNDN);
     mpfr_add(centre->im, map->centre.im, centre->im, MPFR_RNDN);
 }

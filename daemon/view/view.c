@@ -10,7 +10,6 @@
 #define SPARE_BITS 84   /* below the span: 20 to reach a pixel, and 64 more */
 #define GUARD_BITS 42   /* of those, which text need not hold */
 #define ANCHOR_REACH 64 /* spans; from further off, a double no longer resolves a pixel well */
-#define FARTHEST 1e150  /* its square is still a double */
 #define BITS_A_DIGIT 3.33
 
 struct wording {
@@ -211,9 +210,10 @@ static bool check_reach(const struct view *view, const struct wording *wording, 
         { "the span across", view->span_x },
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (fabs(mpfr_get_d(parts[i].value, MPFR_RNDN)) > FARTHEST)
+        if (fabs(mpfr_get_d(parts[i].value, MPFR_RNDN)) > VIEW_FARTHEST)
             return fail(error, STATUS_INVALID, "%s must be within %g of 0; the set lies within 2",
-                        wording->bbox && *parts[i].name != 'j' ? "bbox" : parts[i].name, FARTHEST);
+                        wording->bbox && *parts[i].name != 'j' ? "bbox" : parts[i].name,
+                        VIEW_FARTHEST);
     return true;
 }
 

@@ -8,6 +8,7 @@
 
 #define VIEW_MAX_SIDE (1 << 20)
 #define VIEW_MAX_STRETCH 1e9
+#define VIEW_FARTHEST 1e150 /* its square is still a double */
 #define VIEW_SPAN_DIGITS 17
 
 struct point {

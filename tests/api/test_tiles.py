@@ -54,11 +54,12 @@ def test_a_centre_keeps_its_digits_and_distance_its_contrast(daemon):
                 span=f"{4 * 5**level}e-{level}", width=256, height=256, iterations=5000)
     same = daemon.get("/v1/render", coloring="distance", **view).pixels()
     assert np.quantile(abs(pixels.astype(int) - same), 0.99) <= 1
-    assert "center" in tile(daemon, 0, 0, 0, center="1").problem(400)
+    for wrong in "1", "0,1e200":
+        assert "center" in tile(daemon, 0, 0, 0, center=wrong).problem(400)
 
 
-@pytest.mark.parametrize("look", [{}, dict(coloring="histogram")])
-def test_a_stretched_map_is_stretched_as_a_whole(daemon, look):
+@pytest.mark.parametrize("look", [{}, dict(coloring="histogram", flip="on")])
+def test_a_map_is_stretched_and_mirrored_as_a_whole(daemon, look):
     style = dict(formula="burning-ship", stretch="1.6,-25", iterations=30, cycle=20,
                  precision="f64") | look
     rows = [[tile(daemon, 1, x, y, **style).pixels() for x in (0, 1)] for y in (0, 1)]
