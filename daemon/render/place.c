@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "encode/encoder.h"
 #include "formats/location/palette_file.h"
 #include "formats/text.h"
 #include "render/inherit.h"
@@ -31,6 +32,12 @@ static const struct param location_params[] = {
     { "format", PARAM_CHOICE, offsetof(struct request, format), "json",
       .choices = PARAM_CHOICES("json", "kfr", "f3"),
       .help = "Render's parameters, or a file for Kalles Fraktaler or Fraktaler 3" },
+    { 0 },
+};
+
+/* picture_parse reads it. With encoding_params, it lets any picture's query be given. */
+static const struct param crop_params[] = {
+    { "crop", PARAM_TEXT, .help = "As in render; the other programs' files hold the whole view" },
     { 0 },
 };
 
@@ -215,7 +222,8 @@ static bool put_picture(const struct call *call, enum format format, struct erro
     struct limits limits = *call->limits; /* nothing is drawn */
     limits.max_pixels = limits.max_iterations = UINT64_MAX;
     struct picture picture;
-    if (!picture_parse(&picture, call->args, &limits, error))
+    if (!params_parse(encoding_params, call->args, &(struct encoding){ 0 }, error) ||
+        !picture_parse(&picture, call->args, &limits, error))
         return false;
     struct blob *file = format == FORMAT_JSON ? as_json(&picture.args, error)
                                               : as_file(formats[format].write, &picture, error);
@@ -246,7 +254,8 @@ static bool run(const struct call *call, struct error *error)
 const struct operation location_operation = {
     .name = "location",
     .summary = "Read a saved place, or save one for another program",
-    .params = PARAM_TABLES(location_params, view_params, style_params, look_params),
+    .params = PARAM_TABLES(location_params, view_params, style_params, look_params, crop_params,
+                           encoding_params),
     .body_param = "location",
     .content_types = PARAM_CHOICES("application/json", "text/plain", "application/toml"),
     .json_schema =

@@ -263,6 +263,14 @@ def test_the_picture_lies_as_in_the_program_that_saved_it(daemon, text, to_plane
     np.testing.assert_array_equal(counts, expected)
 
 
+def test_any_pictures_query_can_be_saved_as_a_place(daemon):
+    png = daemon.get("/v1/render", re=-1.25, width=8, height=8, crop="0,0,8,4", bits=16).ok().body
+    saved = daemon.get(f"/v1/location?{picture_of(png)[1]}&format=kfr&dpi=300").ok()
+    assert saved.body.startswith(b"Re: -1.25\r\n")
+    assert {"crop", "bits", "dpi"} <= set(saved.headers["Mandeld-Ignored"].split(", "))
+    assert "bits" in daemon.get("/v1/location", bits=12).problem(400)
+
+
 def test_our_png_reproduces_the_whole_view_and_yields_to_parameters(daemon):
     view = dict(re="-0.7436438870371587047521", im="0.1318259", span="1e-4", width=40, height=30,
                 rotate=20, palette="hue")
