@@ -50,7 +50,7 @@ static struct word next_word(const char **text)
 
 static bool word_is(struct word word, const char *name)
 {
-    return strncmp(word.start, name, word.length) == 0 && !name[word.length];
+    return strncasecmp(word.start, name, word.length) == 0 && !name[word.length];
 }
 
 /* The instruction of one opcode, or -1. */

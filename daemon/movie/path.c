@@ -126,6 +126,7 @@ static bool set_keys(struct path *path, const struct args *args, const struct li
         double degrees = key->view.rotate_degrees; /* the stretch is named for one angle */
         key->view.rotate_degrees = named->rotate_degrees;
         view_turn_to(&key->view, degrees);
+        key->view.stretch_is_auto = named->stretch_is_auto; /* so that a reply says what it is */
         key->orbit.deepest = &key->view;
     }
     if (path->keyframes) {
@@ -159,8 +160,13 @@ void path_free(struct path *path)
 
 bool path_unskew(struct path *path, const struct call *call, struct error *error)
 {
+    const struct keyframe *keys = path->keys.each, *deepest = keys;
+    for (const struct keyframe *key = keys; key < keys + path->keys.count; key++)
+        if (mpfr_lessequal_p(key->view.span_y, deepest->view.span_y))
+            deepest = key;
+    const struct view *where = path->keyframes ? &deepest->view : &path->named.view;
     return !path->named.view.stretch_is_auto ||
-           (unskew_resolve(&path->named, call->limits, call->task, error) &&
+           (unskew_resolve(&path->named, where, call->limits, call->task, error) &&
             set_keys(path, call->args, call->limits, error));
 }
 

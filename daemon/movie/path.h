@@ -22,7 +22,7 @@ extern const struct param path_params[];
 bool path_parse(struct path *, const struct args *, const struct limits *, struct error *);
 void path_free(struct path *);
 
-/* With stretch=auto, every frame gets that of the named view. */
+/* With stretch=auto, every frame gets that of the named view, or of a tour's deepest key. */
 bool path_unskew(struct path *, const struct call *, struct error *);
 
 /* Whether the frames are the exponential strips of a zoom. */

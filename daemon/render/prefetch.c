@@ -19,7 +19,7 @@ static const struct param wait_params[] = {
 static bool prepare(struct picture *picture, const struct call *call, struct error *error)
 {
     double median;
-    if (!unskew_resolve(picture, call->limits, call->task, error) ||
+    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error) ||
         (!picture->style.iterations &&
          !auto_resolve(picture, call->limits, call->task, &median, error)))
         return false;

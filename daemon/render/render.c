@@ -85,7 +85,7 @@ static bool draw(struct picture *picture, const struct encoding *encoding, const
     if (encoding->encoder == &npy_encoder)
         picture->style.samples = 1;
     task_stage(call->task, PROBE_SHARE);
-    if (!unskew_resolve(picture, call->limits, call->task, error))
+    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error))
         return false;
     struct style asked = picture->style;
     bool is_drawn;

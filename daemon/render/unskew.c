@@ -119,14 +119,16 @@ static void spell(char *text, size_t size, struct stretch in_plane, double rotat
     snprintf(text, size, "%.*f,%.15g", factor < 1.0005 || factor > 1000 ? 0 : 3, factor, degrees);
 }
 
-bool unskew_resolve(struct picture *picture, const struct limits *limits, struct task *task,
-                    struct error *error)
+bool unskew_resolve(struct picture *picture, const struct view *where, const struct limits *limits,
+                    struct task *task, struct error *error)
 {
     if (!picture->view.stretch_is_auto)
         return true;
     struct stretch stretch = { 0 };
-    if (!formula_is_quadratic(&picture->view.formula) && !view_is_far_out(&picture->view) &&
-        !find_stretch(&stretch, picture, limits, task, error))
+    struct picture there = *picture;
+    there.view = *where;
+    if (!formula_is_quadratic(&where->formula) && !view_is_far_out(where) &&
+        !find_stretch(&stretch, &there, limits, task, error))
         return false;
 
     char text[64];

@@ -52,7 +52,7 @@ def test_a_mistake_is_named(daemon, params, words):
 
 @pytest.mark.parametrize("given, shortest", [
     ("negx absx absy sqr add", "burning-ship"),
-    (" tricorn:3 , tricorn:3", "tricorn:3"),
+    (" Tricorn:3 , tricorn:3", "tricorn:3"),
     ("store store negy negy sqr mul absx add,mandelbrot:2", "celtic:3,mandelbrot"),
     ("absy  store sqr add", "absy sqr add"),
     ("store " + "negx absy mul " * 15 + "add", "store " + "absy negx mul " * 15 + "add")])
@@ -106,6 +106,18 @@ def test_a_tile_and_a_movie_frame_are_renders(daemon):
                    for frame in (0, 2))
     assert query_of(first.body)["stretch"] == query_of(last.body)["stretch"] != "auto"
     np.testing.assert_array_equal(last.pixels(), daemon.get("/v1/render", **view).pixels())
+
+
+def test_a_tour_gets_the_stretch_of_its_deepest_key(daemon):
+    place = {name: SKEWED[name] for name in ("re", "im", "span")}
+    rest = {name: value for name, value in SKEWED.items() if name not in place}
+    keys = json.dumps([place | dict(at=1), dict(at=2, span=3)])
+    tour = rest | dict(keyframes=keys, stretch="auto", cycle=500, fps=1, frames=1)
+    alone = daemon.get("/v1/render", **SKEWED | dict(stretch="auto", cycle=500)).ok()
+    chosen = query_of(alone.body)["stretch"]
+    frame, movie = (daemon.get("/v1/movie", format=each, **tour).ok() for each in ("png", "y4m"))
+    assert query_of(frame.body)["stretch"] == chosen
+    assert all(f'stretch="{chosen}"' in each.headers["Mandeld-Render"] for each in (frame, movie))
 
 
 def test_a_job_keeps_its_formula_and_stretch(daemon):
