@@ -8,10 +8,11 @@
 
 #define DEFAULT_LIGHT 135
 
-/* What cycle=auto stands for where the value is not a count. */
-#define DISTANCE_CYCLE 16   /* octaves: a little more than distance_value has */
-#define HISTOGRAM_CYCLE 100 /* per cent */
-#define GRADIENT_CYCLE 256
+#define COLORING_ROW(coloring, name, measure, reads, cycle) [coloring] = { reads, cycle },
+static const struct {
+    enum reads reads;
+    double cycle;
+} colorings[] = { EACH_COLORING(COLORING_ROW) };
 
 #define LOOK(name) offsetof(struct look_style, name)
 
@@ -116,8 +117,7 @@ static bool parse_quantiles(struct quantiles *quantiles, const char *text, struc
 
 bool coloring_counts(enum coloring coloring)
 {
-    return coloring == COLORING_SMOOTH || coloring == COLORING_BANDS ||
-           coloring == COLORING_STRIPES;
+    return colorings[coloring].cycle == 0;
 }
 
 bool look_parse(struct style *style, const struct args *args, struct error *error)
@@ -125,10 +125,8 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
     struct look_style *look = &style->look;
     if (style->shading > SHADING_SLOPES) /* the two, in the other order */
         style->shading = SHADING_BOTH;
-    if (!style->cycle && !coloring_counts(style->coloring))
-        style->cycle = style->coloring == COLORING_DISTANCE    ? DISTANCE_CYCLE
-                       : style->coloring == COLORING_HISTOGRAM ? HISTOGRAM_CYCLE
-                                                               : GRADIENT_CYCLE;
+    if (!style->cycle)
+        style->cycle = colorings[style->coloring].cycle;
     return params_parse(look_params, args, look, error) &&
            colour_parse(look->interior, "interior", look->interior_text, error) &&
            parse_waves(&look->waves, look->waves_text, error) &&
@@ -164,6 +162,7 @@ struct look look_of(const struct picture *picture, enum product product)
         .bailout_log_log = (float)log2(log2(style->bailout)),
         .phases = formula_phases(formula),
         .coloring = style->coloring,
+        .reads = colorings[style->coloring].reads,
         .differences = given->differences,
         .curve = curve,
         .scale = pair_of_double(style->cycle ? given->density / curve_at(curve, style->cycle) : 0),

@@ -10,6 +10,7 @@
 #include "render/palette.h"
 
 #define STYLE(name) offsetof(struct style, name)
+#define COLORING_NAME(coloring, name, measure, reads, cycle) name,
 
 const struct param style_params[] = {
     { "iterations", PARAM_COUNT, STYLE(iterations), "auto", .min = 1, .automatic = true,
@@ -26,8 +27,7 @@ const struct param style_params[] = {
     { "samples", PARAM_COUNT, STYLE(samples), "1", 1, 8,
       .help = "N by N samples a pixel, averaged in linear light" },
     { "coloring", PARAM_CHOICE, STYLE(coloring), "smooth",
-      .choices = PARAM_CHOICES("smooth", "bands", "distance", "histogram", "stripes", "gradient",
-                               "gradient,smooth"),
+      .choices = (const char *const[]){ EACH_COLORING(COLORING_NAME) NULL },
       .help = "Colour by smooth value, count, distance, share of the view, angles or steepness" },
     { "shading", PARAM_CHOICE, STYLE(shading), "off",
       .choices = PARAM_CHOICES("off", "distance", "relief", "distance,relief", "slopes",

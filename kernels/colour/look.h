@@ -16,15 +16,22 @@
 /* Kalles Fraktaler measures gradients as if the image were this wide. */
 #define GRADIENT_WIDTH 640
 
-enum coloring {
-    COLORING_SMOOTH,
-    COLORING_BANDS,
-    COLORING_DISTANCE,
-    COLORING_HISTOGRAM,
-    COLORING_STRIPES,
-    COLORING_GRADIENT,
-    COLORING_GRADIENT_SMOOTH, /* the gradient where that is gentle, and else the smooth value */
-};
+/* What a colouring reads, besides the smooth value and the last iterate. */
+enum reads { READS_NO_MORE, READS_DISTANCE, READS_GRADIENT };
+
+/* Each has its value of `coloring`, its function in colorings/, what it reads, and what cycle=auto
+ * stands for: 0 if it is fitted to the view's counts, and else in the colouring's own unit. */
+#define EACH_COLORING(X)                                                      \
+    X(COLORING_SMOOTH, "smooth", smooth_measure, READS_NO_MORE, 0)            \
+    X(COLORING_BANDS, "bands", bands_measure, READS_NO_MORE, 0)               \
+    X(COLORING_DISTANCE, "distance", distance_measure, READS_DISTANCE, 16)    \
+    X(COLORING_HISTOGRAM, "histogram", histogram_measure, READS_NO_MORE, 100) \
+    X(COLORING_STRIPES, "stripes", stripes_measure, READS_DISTANCE, 0)        \
+    X(COLORING_GRADIENT, "gradient", gradient_measure, READS_GRADIENT, 256)   \
+    X(COLORING_GRADIENT_SMOOTH, "gradient,smooth", gradient_measure, READS_GRADIENT, 256)
+
+#define COLORING_CONSTANT(coloring, name, measure, reads, cycle) coloring,
+enum coloring { EACH_COLORING(COLORING_CONSTANT) };
 
 /* Where the gradient comes from: the derivative, or a stencil over the neighbouring samples. */
 enum differences {
@@ -67,6 +74,7 @@ struct look {
     /* A sample is curve(value + shift) · scale + offset + phase · arg z rounds along the palette.
      */
     enum coloring coloring;
+    enum reads reads;
     enum differences differences;
     enum curve curve;
     struct float_pair shift, scale, offset;
@@ -85,7 +93,7 @@ struct look {
 
 KERNEL_FN bool look_has_gradient(const struct look *look)
 {
-    return look->coloring >= COLORING_GRADIENT || look->shading == SHADING_SLOPES;
+    return look->reads == READS_GRADIENT || look->shading == SHADING_SLOPES;
 }
 
 /* How many raw samples it needs on each side of those that it colours. */
@@ -96,9 +104,8 @@ KERNEL_FN uint32_t look_margin(const struct look *look)
 
 KERNEL_FN bool look_wants_derivative(const struct look *look)
 {
-    return look->product == PRODUCT_CHANNELS || look->coloring == COLORING_DISTANCE ||
-           look->coloring == COLORING_STRIPES || look->shading & SHADING_BOTH ||
-           (look_has_gradient(look) && !look_margin(look));
+    return look->product == PRODUCT_CHANNELS || look->reads == READS_DISTANCE ||
+           look->shading & SHADING_BOTH || (look_has_gradient(look) && !look_margin(look));
 }
 
 /* PRODUCT_CHANNELS is lines of an OpenEXR file, in 32-bit words. Each has its number, the bytes

@@ -1,0 +1,44 @@
+/* By the smooth value, with stripes along the lines that lead to the set. */
+#pragma once
+
+#include "kernels/colour/site.h"
+
+#define STRIPE_OCTAVES 4
+#define STRIPE_ROUNDS 0.12f
+
+/* A stripe average (Härkönen, 2007) over the last iterates alone, so that it survives skipping.
+ * Beyond the escape radius R, c no longer counts: a step multiplies arg z and ln|z| by its degree,
+ * so the orbit can be continued from its end. A term's weight depends on s = log₂(ln|z| / ln R) and
+ * is 0 at s = 0, so the sum is continuous where the count changes. absy and negy turn arg z into
+ * its negative, which leaves its cosine as it is; absx and negx into its supplement, which leaves
+ * that of twice the angle.
+ *
+ * arg z changes by ln|z| / distance from one sample to the next. Stripes that are too fine for the
+ * samples give way to a constant, which draws the filaments that they gather around. They also fade
+ * beyond a 32nd of the image's height, or 32 pixels if that is more, and leave open ground calm. */
+KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample *raw)
+{
+    float harmonic = look->mirrors_x ? 2 : 1, turns = harmonic * turns_of(raw->x, raw->y);
+    float radians_a_sample = harmonic * (float)M_LN2 * portable_exp2f(raw->log_log) /
+                             clampf(raw_distance(raw), 0x1p-20f, RAW_FARTHEST);
+    float s = clampf(raw->log_log - look->bailout_log_log, 0, STRIPE_OCTAVES), sum = 0;
+    for (uint32_t step = 1; s < STRIPE_OCTAVES; step++) {
+        float rising = s < 1 ? s : 1, falling = (STRIPE_OCTAVES - s) / (STRIPE_OCTAVES - 1);
+        float kept = 1 / (1 + radians_a_sample * radians_a_sample / 8);
+        sum += (rising < falling ? rising : falling) * kept * cos_of_turns(turns);
+        float degree = degree_after(look, raw, step);
+        turns = (turns - floorf(turns)) * degree;
+        radians_a_sample *= degree;
+        s += portable_log2f(degree);
+    }
+    float pixels = raw_distance(raw) / (float)look->samples;
+    float reaches = pixels / clampf(look->rows / (float)look->samples / 32, 32, INFINITY);
+    return sum / (1 + reaches * reaches) + 1.5f / (1 + 4 * pixels);
+}
+
+KERNEL_FN struct measure stripes_measure(const struct look *look, struct site site)
+{
+    struct measure measure = { smooth_value(look, site.raw), false,
+                               STRIPE_ROUNDS * stripe_average(look, site.raw) };
+    return measure;
+}
