@@ -65,6 +65,12 @@ scenario('the page keeps to its origin, and bars inline code', async (viewer, pa
   await viewer.open();
   assert.deepEqual([...origins], [new URL(viewer.daemon.url).origin]);
   assert.deepEqual(viewer.errors, []);
-  await assert.rejects(page.addScriptTag({ content: 'document.title = "ran"' }));
+  const violated = await page.evaluate(() => new Promise((resolve) => {
+    addEventListener('securitypolicyviolation', (event) => resolve(event.effectiveDirective));
+    const script = document.createElement('script');
+    document.head.append(Object.assign(script, { text: 'document.title = "ran"' }));
+    if (document.title === 'ran') resolve('none');
+  }));
+  assert.equal(violated, 'script-src-elem');
   assert.notEqual(await page.title(), 'ran');
 }, { errors: /Content.Security.Policy/ });
