@@ -158,6 +158,8 @@ static void plan_colours(struct interpolation *plan, struct path *path)
     struct knot *last = &plan->knots[plan->count - 1];
     if (plan->last_cycle && !style->cycle)
         last->cycle = plan->last_cycle;
+    if (plan->last_quantiles.is_known && plan->fits_quantiles)
+        last->quantiles = plan->last_quantiles;
     style->cycle = last->cycle;
     style->look.quantiles = last->quantiles;
     last->colours = best_map(last, style->curve);

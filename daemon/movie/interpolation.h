@@ -10,10 +10,11 @@
 
 #include "movie/path.h"
 
-/* Starts zeroed but for `last_cycle`, and needs interpolation_free even after a failure. */
+/* Starts zeroed but for the `last_` two, and needs interpolation_free even after a failure. */
 struct interpolation {
-    double last_cycle;  /* the caller's choice for the last frame of an automatic cycle, or 0 */
-    struct knot *knots; /* from moment 0 to moment 1 */
+    double last_cycle; /* the caller's choice for the last frame of an automatic cycle, or 0 */
+    struct quantiles last_quantiles; /* likewise, if they are known */
+    struct knot *knots;              /* from moment 0 to moment 1 */
     size_t count;
     bool fits_quantiles;
     bool keeps_colours; /* as strips must, to join */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "movie/ffmpeg.h"
 #include "movie/pipeline.h"
@@ -14,7 +15,7 @@
 #define MP4_LEAST_FRAME_BYTES 10
 
 struct movie {
-    const char *range;
+    const char *range, *last_quantiles;
     double crf;
     enum { FORMAT_Y4M, FORMAT_MP4, FORMAT_FRAMES /* and on: an encoder's */ } format;
     struct encoding encoding;
@@ -31,6 +32,8 @@ static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", "exr", NULL 
 const struct param movie_params[] = {
     { "last-cycle", PARAM_REAL, MOVIE(pipeline.interpolation.last_cycle), "auto", 1e-12, 1e30,
       .automatic = true, .help = "With cycle=auto, the last frame's cycle; the others lead to it" },
+    { "last-quantiles", PARAM_TEXT, MOVIE(last_quantiles), "auto",
+      .help = "With automatic quantiles, those of the last frame; the others lead to them" },
     { "resample", PARAM_SWITCH, MOVIE(pipeline.resample), "off",
       .help =
           "Iterate each octave of a zoom once, and filter the frames from that: quick and calm" },
@@ -66,6 +69,18 @@ static bool parse_range(struct pipeline *pipeline, const char *text, struct erro
            fail(error, STATUS_INVALID,
                 "frames must be FIRST-LAST, in order and within 0-%" PRIu64 "; not '%.64s'", final,
                 text);
+}
+
+/* Frames blend the quantiles of two probes, so the probes take as many as the last frame has. */
+static bool parse_last_quantiles(struct pipeline *pipeline, const char *text, struct error *error)
+{
+    struct quantiles *last = &pipeline->interpolation.last_quantiles;
+    struct style *style = &pipeline->path.named.style;
+    if (!quantiles_parse(last, "last-quantiles", text, error))
+        return false;
+    if (strcmp(text, "auto") != 0 && look_needs_quantiles(style))
+        style->look.quantiles.count = last->count;
+    return true;
 }
 
 /* Sets info.size to the result's size, or the least it can be. */
@@ -127,6 +142,7 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
         !path_parse(&pipeline->path, call->args, call->limits, error))
         return false;
     if (parse_range(pipeline, movie->range, error) &&
+        parse_last_quantiles(pipeline, movie->last_quantiles, error) &&
         (movie->format >= FORMAT_FRAMES ? check_frames : check_size)(movie, error) &&
         check_format(movie, error) &&
         (!pipeline->resample ||

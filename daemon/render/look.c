@@ -88,7 +88,8 @@ static bool parse_waves(struct waves *waves, const char *text, struct error *err
                 MAX_WAVES, text);
 }
 
-static bool parse_quantiles(struct quantiles *quantiles, const char *text, struct error *error)
+bool quantiles_parse(struct quantiles *quantiles, const char *name, const char *text,
+                     struct error *error)
 {
     double *values = quantiles->values;
     if (strcmp(text, "auto") == 0) {
@@ -108,9 +109,9 @@ static bool parse_quantiles(struct quantiles *quantiles, const char *text, struc
     quantiles->count = count;
     return (good && count) ||
            fail(error, STATUS_INVALID,
-                "quantiles must be auto, a count from 2 to %d, or as many smooth values in rising "
+                "%s must be auto, a count from 2 to %d, or as many smooth values in rising "
                 "order; not '%.64s'",
-                MAX_QUANTILES, text);
+                name, MAX_QUANTILES, text);
 }
 
 /* ---- Styles ---- */
@@ -130,7 +131,7 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
     return params_parse(look_params, args, look, error) &&
            colour_parse(look->interior, "interior", look->interior_text, error) &&
            parse_waves(&look->waves, look->waves_text, error) &&
-           parse_quantiles(&look->quantiles, look->quantiles_text, error);
+           quantiles_parse(&look->quantiles, "quantiles", look->quantiles_text, error);
 }
 
 bool look_is_plain(const struct style *style)

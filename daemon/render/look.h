@@ -42,6 +42,8 @@ bool coloring_counts(enum coloring);
 
 bool look_needs_quantiles(const struct style *);
 
+bool quantiles_parse(struct quantiles *, const char *name, const char *text, struct error *);
+
 /* From a probe's smooth values, which it sorts. */
 void quantiles_fit(struct quantiles *, double *values, int count);
 

@@ -126,23 +126,26 @@ scenario('older jobs can be reached', async (viewer, page) => {
   }
 }, OWN_DAEMON);
 
-scenario('a movie ends in the colours of the screen', async (viewer) => {
-  const link = await viewer.open('re=0.26&im=0&span=0.01&offset=0.3');
-  const { cycle } = viewer.frames.at(-1).params;
-  const size = { width: 36, height: 64 };
-  const alone = async (params) => Buffer.from(await (await viewer.daemon.get('movie',
-    { ...link, ...size, seconds: 1, fps: 1, ...params })).arrayBuffer()).subarray(-36 * 64 * 1.5);
-  const expected = await alone({ cycle });
-  assert.ok(!expected.equals(await alone({})), 'the automatic cycle depends on the shape here');
+for (const look of ['coloring=smooth', 'coloring=histogram', 'coloring=histogram&quantiles=2']) {
+  scenario(`a movie ends in the colours of the screen, with ${look}`, async (viewer) => {
+    const link = Object.fromEntries(new URLSearchParams(`re=0.26&im=0&span=0.01&${look}`));
+    await viewer.open(String(new URLSearchParams({ ...link, offset: 0.3 })));
+    const { cycle, quantiles = 'auto' } = viewer.frames.at(-1).params;
+    const still = { ...link, offset: 0.3, width: 36, height: 64, seconds: 1, fps: 1 };
+    const alone = async (params) => Buffer.from(await (await viewer.daemon.get('movie',
+      { ...still, ...params })).arrayBuffer()).subarray(-36 * 64 * 1.5);
+    const expected = await alone({ cycle, quantiles });
+    assert.ok(!expected.equals(await alone({})), 'automatic colours depend on the shape here');
 
-  await viewer.unfold('Export');
-  await viewer.sizeExport('Movie', size.width, size.height);
-  await viewer.field('Seconds').fill('0.2');
-  await viewer.field('Quality').selectOption({ label: 'Plain' });
-  await viewer.field('Format').selectOption('y4m');
-  await viewer.button('Export movie').click();
-  const { name, bytes } = await viewer.download();
-  assert.match(name, /_36x64\.y4m$/);
-  assert.equal(bytes.toString('latin1').match(/FRAME\n/g).length, 6);
-  assert.ok(bytes.subarray(-expected.length).equals(expected));
-}, OWN_DAEMON);
+    await viewer.unfold('Export');
+    await viewer.sizeExport('Movie', still.width, still.height);
+    await viewer.field('Seconds').fill('0.2');
+    await viewer.field('Quality').selectOption({ label: 'Plain' });
+    await viewer.field('Format').selectOption('y4m');
+    await viewer.button('Export movie').click();
+    const { name, bytes } = await viewer.download();
+    assert.match(name, /_36x64\.y4m$/);
+    assert.equal(bytes.toString('latin1').match(/FRAME\n/g).length, 6);
+    assert.ok(bytes.subarray(-expected.length).equals(expected));
+  }, OWN_DAEMON);
+}

@@ -1,7 +1,7 @@
 // Turns the view into a job for a picture or a movie, or into a command.
 
 import { followsCounts } from '../model/looks.js';
-import { AUTO_CYCLE, fromQuery, paramsOf, toQuery, without } from '../model/params.js';
+import { AUTO_CYCLE, fromQuery, paramsOf, toQuery } from '../model/params.js';
 import * as store from '../model/store.js';
 import { tourOf } from '../model/tour.js';
 import { copy } from '../page/clipboard.js';
@@ -43,11 +43,12 @@ function pictureParams() {
 }
 
 /**
- * Automatic colours still follow the depth, and the cycle ends as it was seen.
+ * Automatic colours still follow the depth, and end as they were seen.
  * @param {Params} saved
  */
 function endingIn(saved) {
-  const { [AUTO_CYCLE]: seenCycle, ...params } = without(saved, ['quantiles']);
+  const { [AUTO_CYCLE]: seenCycle, quantiles, ...params } = saved;
+  if (quantiles) params['last-quantiles'] = quantiles;
   if (!seenCycle || !followsCounts(params)) return params;
   return { ...params, 'cycle': 'auto', 'last-cycle': seenCycle };
 }

@@ -32,7 +32,7 @@ const KINDS = { render: 'Picture', movie: 'Movie' };
 
 /** These describe a movie, and not its last view. */
 const OF_THE_MOVIE = [
-  'from-span', 'last-cycle', 'seconds', 'fps', 'frames', 'crf',
+  'from-span', 'last-cycle', 'last-quantiles', 'seconds', 'fps', 'frames', 'crf',
   'ease', 'hold', 'spin', 'drift', 'keyframes', 'resample',
 ];
 
@@ -50,10 +50,11 @@ function sizeInWords(bytes) {
  * @param {Params} params
  */
 function viewOf(params) {
-  const { 'last-cycle': cycle = 'auto', keyframes = '[]' } = params;
+  const { 'last-cycle': cycle = 'auto', 'last-quantiles': quantiles, keyframes = '[]' } = params;
   const end = endOf(keyframes);
   const named = without(params, [...OF_THE_MOVIE, 'precision', ...end.span ? ['zoom'] : []]);
-  return viewFromParams({ ...named, ...end, ...cycle !== 'auto' && { cycle } });
+  const colours = { ...cycle !== 'auto' && { cycle }, ...quantiles && { quantiles } };
+  return viewFromParams({ ...named, ...end, ...colours });
 }
 
 export class JobRow {
