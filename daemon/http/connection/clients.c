@@ -149,6 +149,11 @@ static void drop_overdue(struct clients *clients, double now)
         next = LIST_NEXT(client, link);
         if (client->is_reading)
             follow_reading(client);
+
+        /* libmicrohttpd's epoll is edge-triggered, and misses an end that came right behind data.
+         * This makes another edge, and loses nothing that is unread. */
+        if (client->left)
+            shutdown(client->fd, SHUT_RD);
         if (client->deadline > now)
             continue;
         if (client->lingering) {
