@@ -174,6 +174,16 @@ struct block *allocator_find_mirror(struct allocator *allocator, const struct bl
     return block;
 }
 
+struct blob *allocator_mirrored_at(const struct allocator *allocator, const void *host)
+{
+    const struct block *block;
+    LIST_FOREACH (block, &allocator->mirrors, link)
+        if ((uintptr_t)host - (uintptr_t)block->mirrored->data < block->bytes_sent &&
+            blob_is_alive(block->mirrored))
+            return block->mirrored;
+    return NULL;
+}
+
 void allocator_keep_mirror(struct allocator *allocator, struct block *block, struct blob *blob)
 {
     blob_watch(blob);

@@ -60,6 +60,9 @@ struct blob *allocator_wrap(struct block *, size_t bytes, struct error *);
 struct block *allocator_find_mirror(struct allocator *, const struct blob *);
 void allocator_keep_mirror(struct allocator *, struct block *, struct blob *);
 
+/* The living blob whose mirror has been sent the byte at this address, or NULL. */
+struct blob *allocator_mirrored_at(const struct allocator *, const void *host);
+
 /* Any thread may release a host block. */
 void allocator_release(struct block *);
 

@@ -39,7 +39,7 @@ void *piece_mapped_buffer(struct piece *piece, size_t bytes)
                                : hold(piece, allocator_take_host(piece->allocator, bytes), bytes);
 }
 
-void piece_copy(struct piece *piece, void *to, const void *from, size_t bytes)
+static void copy(struct piece *piece, void *to, const void *from, size_t bytes)
 {
     if (!piece_failed(piece) && bytes > 0)
         piece_check(piece, piece->device->ops->copy(piece->queue, to, from, bytes));
@@ -55,9 +55,9 @@ const void *piece_stage(struct piece *piece, const void *host, size_t bytes)
 {
     if (piece->device->host_memory)
         return host;
-    void *copy = piece_scratch(piece, bytes);
-    piece_copy(piece, copy, host, bytes);
-    return copy;
+    void *staged = piece_scratch(piece, bytes);
+    piece_copy(piece, staged, host, bytes);
+    return staged;
 }
 
 /* The piece's hold on the input's mirror, which may be new and empty. */
@@ -72,23 +72,41 @@ static struct block *hold_mirror(struct piece *piece, struct blob *input)
     return hold(piece, mirror, input->size) ? mirror : NULL;
 }
 
+/* So that what the piece queues next finds all `bytes_sent` in place. */
+static void follow_sender(struct piece *piece, const struct block *mirror)
+{
+    if (mirror->sender && mirror->sender != piece->queue)
+        piece_check(piece, piece->device->ops->follow(piece->queue, mirror->sender));
+}
+
+void piece_copy(struct piece *piece, void *to, const void *from, size_t bytes)
+{
+    struct blob *source =
+        piece_failed(piece) ? NULL : allocator_mirrored_at(piece->allocator, from);
+    struct block *mirror = source ? hold_mirror(piece, source) : NULL;
+    size_t there = 0;
+    if (mirror) {
+        size_t offset = (const char *)from - (const char *)source->data;
+        there = MIN(mirror->bytes_sent - offset, bytes);
+        follow_sender(piece, mirror);
+        copy(piece, to, (char *)mirror->data + offset, there);
+    }
+    copy(piece, (char *)to + there, (const char *)from + there, bytes - there);
+}
+
 /* Sends up to `most` of the bytes that the mirror lacks, and returns how many.
  *
- * Any piece may send the next part. It first follows the sender of the part before, so whatever it
- * queues afterwards finds all `bytes_sent` in place. A sender holds the mirror and the input until
- * its stream is idle, even if it is cancelled, and a part of a mirror is kept for the next piece.
- */
+ * Any piece may send the next part. A sender holds the mirror and the input until its stream is
+ * idle, even if it is cancelled, and a part of a mirror is kept for the next piece. */
 static size_t upload(struct piece *piece, struct block *mirror, size_t most)
 {
-    const struct device_ops *ops = piece->device->ops;
-    if (mirror->sender && mirror->sender != piece->queue)
-        piece_check(piece, ops->follow(piece->queue, mirror->sender));
+    follow_sender(piece, mirror);
     size_t start = mirror->bytes_sent, bytes = MIN(mirror->mirrored->size - start, most);
     if (bytes == 0)
         return 0;
     piece_copy(piece, (char *)mirror->data + start, (char *)mirror->mirrored->data + start, bytes);
     if (!piece_failed(piece))
-        piece_check(piece, ops->mark(piece->queue));
+        piece_check(piece, piece->device->ops->mark(piece->queue));
     if (piece_failed(piece))
         return 0;
     mirror->bytes_sent += bytes;
@@ -107,6 +125,15 @@ const void *piece_mirror(struct piece *piece, struct blob *input)
         return NULL;
     upload(piece, mirror, SIZE_MAX);
     return piece_failed(piece) ? NULL : mirror->data;
+}
+
+void piece_mirror_start(struct piece *piece, struct blob *input, size_t bytes)
+{
+    struct block *mirror = hold_mirror(piece, input);
+    if (mirror)
+        upload(piece, mirror, bytes - MIN(mirror->bytes_sent, bytes));
+    else
+        piece->error.status = STATUS_OK;
 }
 
 bool piece_preload(struct piece *piece, struct blob *const *inputs, int input_count)
@@ -147,7 +174,7 @@ void piece_deliver(struct piece *piece, const void *from, size_t bytes)
     piece->output = block ? allocator_wrap(block, bytes, &piece->error)
                           : blob_new(bytes, "part of the result", &piece->error);
     if (piece->output)
-        piece_copy(piece, piece->output->data, from, bytes);
+        copy(piece, piece->output->data, from, bytes);
 }
 
 void piece_end(struct piece *piece)

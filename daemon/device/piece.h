@@ -54,10 +54,13 @@ void *piece_mapped_buffer(struct piece *, size_t bytes);
  * every piece while the blob lives. The plan must keep the blob alive. */
 const void *piece_mirror(struct piece *, struct blob *input);
 
+/* Sends the first bytes of an input whose others are still being written, if there is room. */
+void piece_mirror_start(struct piece *, struct blob *input, size_t bytes);
+
 /* Part of an input in device memory, for this piece alone. */
 const void *piece_stage(struct piece *, const void *host, size_t bytes);
 
-/* Queues a copy in any direction. */
+/* Queues a copy in any direction. Bytes that a mirror has are taken from there. */
 void piece_copy(struct piece *, void *to, const void *from, size_t bytes);
 
 /* Queues the copy of these bytes of device memory that becomes the piece's output. */

@@ -215,18 +215,3 @@ void scheduler_stop(struct scheduler *scheduler)
     if (all_left) /* a hung worker may yet wake up */
         free(scheduler);
 }
-
-struct blob *scheduler_upload_buffer(struct scheduler *scheduler, size_t bytes)
-{
-    struct block *block = NULL;
-    pthread_mutex_lock(&scheduler->lock);
-    for (int i = 0; i < scheduler->list.count; i++) {
-        struct worker *worker = &scheduler->workers[i];
-        if (worker->report.state == DEVICE_READY && !worker->device.host_memory) {
-            block = allocator_take_upload(&worker->allocator, bytes);
-            break;
-        }
-    }
-    pthread_mutex_unlock(&scheduler->lock);
-    return block ? allocator_wrap(block, bytes, &(struct error){ 0 }) : NULL;
-}

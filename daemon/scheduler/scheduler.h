@@ -64,10 +64,6 @@ struct scheduler *scheduler_start(const struct scheduler_options *, struct error
 /* All runs must be closed and their outputs released. Does not wait for a hung worker. */
 void scheduler_stop(struct scheduler *);
 
-/* Pinned memory to receive an upload in, which every GPU reads in place, or NULL if none is at
- * hand. It never waits for a device. Release it before scheduler_stop. */
-struct blob *scheduler_upload_buffer(struct scheduler *, size_t bytes);
-
 enum device_state { DEVICE_STARTING, DEVICE_READY, DEVICE_FAILED, DEVICE_HUNG };
 
 struct device_report {

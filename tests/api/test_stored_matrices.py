@@ -185,7 +185,7 @@ def test_it_is_sent_to_a_device_once(start_daemon):
             ask(daemon, "distance", a="random:1x100", b="stored:m", k=1).ok()
             ask(daemon, "matmul", a="stored:m", b="random:100x1").ok()
         daemon.stop()
-        return int(re.search(r"copied: (\d+)", daemon.log())[1])
+        return int(re.search(r"received: (\d+)", daemon.log())[1])
 
     assert bytes_sent(5) - bytes_sent(1) < 4000 * 100
 

@@ -159,6 +159,6 @@ bool body_finish(struct body *body, struct task *task, struct error *error)
 void body_close(struct body *body)
 {
     if (body)
-        spool_discard(&body->spool);
+        spool_close(&body->spool);
     free(body);
 }

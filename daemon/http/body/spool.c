@@ -13,11 +13,17 @@
 #endif
 
 #include "base/memory.h"
+#include "formats/npy.h"
 
 #define BUFFER_BYTES (64 * MIB) /* of address space: only what is written costs memory */
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define PINNED_FROM_BYTES (128 * KIB)
 #define CACHE_LINE_BYTES 64
+
+/* Each transfer wakes a worker, so there are few: PCIe is at least this many times as fast as HTTP,
+ * and one that begins with that much left to come is over when the upload is. */
+#define PCIE_OVER_HTTP 4
+#define LEAST_TRANSFER_BYTES (512 * KIB)
 
 /* Faulting fresh pages in takes longer than receiving their bytes, so a few buffers are reused. */
 static struct {
@@ -45,7 +51,7 @@ static struct blob *take_buffer(struct spool *spool)
 {
     bool is_worth_pinning = spool->scheduler && spool->most_to_come >= PINNED_FROM_BYTES;
     struct blob *pinned =
-        is_worth_pinning ? scheduler_upload_buffer(spool->scheduler, spool->most_to_come) : NULL;
+        is_worth_pinning ? upload_buffer(spool->scheduler, spool->most_to_come) : NULL;
     if ((spool->is_pinned = pinned))
         return pinned;
 
@@ -88,6 +94,32 @@ void spool_trim(void)
     pthread_mutex_unlock(&spares.lock);
 }
 
+static void discard(struct spool *spool)
+{
+    if (spool->buffer) {
+        memory_release(spool->size);
+        blob_release(spool->buffer);
+    }
+    if (spool->spilled) {
+        close(spool->fd);
+        spilled_bytes -= spool->size;
+    }
+    *spool = (struct spool){ spool->folder, spool->max_disk, spool->scheduler, spool->most_to_come,
+                             spool->transfer };
+}
+
+/* Other files are parsed first, so their bytes are of no use to a GPU. */
+static void send_on(struct spool *spool, uint64_t to_come)
+{
+    uint64_t unsent = spool->size - spool->bytes_sent;
+    if (!spool->is_pinned || unsent < MAX(PCIE_OVER_HTTP * to_come, LEAST_TRANSFER_BYTES) ||
+        !npy_is_file(spool->buffer))
+        return;
+    transfer_end(spool->transfer);
+    spool->transfer = transfer_begin(spool->scheduler, spool->buffer, spool->size);
+    spool->bytes_sent = spool->size;
+}
+
 static bool append_to_buffer(struct spool *spool, const void *data, size_t size)
 {
     struct error no_room;
@@ -102,6 +134,7 @@ static bool append_to_buffer(struct spool *spool, const void *data, size_t size)
     else
         memcpy((char *)spool->buffer->data + spool->size, data, size);
     spool->size += size;
+    send_on(spool, spool->most_to_come - MIN(size, spool->most_to_come));
     return true;
 }
 
@@ -127,10 +160,10 @@ static bool spill(struct spool *spool, struct error *error)
     unlink(path);
 
     struct spool held = *spool;
-    *spool =
-        (struct spool){ held.folder, held.max_disk, held.scheduler, .fd = fd, .spilled = true };
+    *spool = (struct spool){ held.folder, held.max_disk,  held.scheduler, .transfer = held.transfer,
+                             .fd = fd,    .spilled = true };
     bool moved = !held.buffer || append_to_file(spool, held.buffer->data, held.size, error);
-    spool_discard(&held);
+    discard(&held);
     return moved;
 }
 
@@ -163,25 +196,18 @@ struct blob *spool_take(struct spool *spool, struct error *error)
             spool->size = 0;
         }
     } else if (spool->buffer) {
+        send_on(spool, 0);
         taken = blob_wrap(spool->buffer->data, spool->size, dispose_buffer, spool->buffer, error);
         spool->buffer = NULL;
     } else {
         taken = blob_new(0, "an upload", error);
     }
-    spool_discard(spool);
+    discard(spool);
     return taken;
 }
 
-void spool_discard(struct spool *spool)
+void spool_close(struct spool *spool)
 {
-    if (spool->buffer) {
-        memory_release(spool->size);
-        blob_release(spool->buffer);
-    }
-    if (spool->spilled) {
-        close(spool->fd);
-        spilled_bytes -= spool->size;
-    }
-    *spool =
-        (struct spool){ spool->folder, spool->max_disk, spool->scheduler, spool->most_to_come };
+    transfer_end(spool->transfer);
+    discard(spool);
 }

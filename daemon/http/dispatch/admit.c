@@ -149,7 +149,7 @@ static bool open_body(struct exchange *exchange, struct error *error)
         .max_text = 4 * MIB + 8 * site->limits.max_digits, /* a view has up to eight coordinates */
         .folder = site->state_dir,
         .max_disk = site->max_disk,
-        .scheduler = site->scheduler,
+        .scheduler = route->operation && route->pace == PACE_QUEUED ? site->scheduler : NULL,
     };
     const char *length = request_header(request, "Content-Length");
     exchange->body = body_open(&rules, request_header(request, "Content-Type"),
