@@ -5,9 +5,16 @@
 #include "kernels/perturb/reference.h"
 #include "kernels/perturb/series.hh"
 
-/* Aligned, so that a GPU loads it at once. In f64 it is a struct orbit_point. */
+/* In f64 it is a struct orbit_point. */
 template <typename real> struct alignas(2 * sizeof(real)) stored_point {
     complex<real> z;
+
+    /* A GPU then loads it at once. For `z` alone, nvcc forgets the alignment. */
+    KERNEL_METHOD complex<real> load() const
+    {
+        stored_point whole = *this;
+        return whole.z;
+    }
 };
 
 /* From the offset z at the point `start`, the first iteration is exact, w = f(start + z) −
@@ -44,7 +51,7 @@ template <typename formula> struct orbit_tables_of {
     /* Normal, and with its full range. */
     KERNEL_METHOD floatexp_t<real> point(uint32_t index) const
     {
-        floatexp_t<real> plain = floatexp_normal(with_exponent(points[index].z, 0));
+        floatexp_t<real> plain = floatexp_normal(with_exponent(points[index].load(), 0));
         const struct floatexp *tiny = plain.exponent < TINY_EXPONENT ? extended_at(index) : NULL;
         return tiny ? rounded_to<real>(*tiny) : plain;
     }

@@ -91,7 +91,7 @@ KERNEL_FN plain_run<formula> plain_begin(const struct scene &scene,
     uint32_t most = wants_derivative ? PLAIN_RUN_WITH_DERIVATIVE : PLAIN_RUN;
     bool stops_at_rebase = state.orbit == ORBIT_JULIA_ANCHOR || state.renews_checkpoint;
     plain_run<formula> run;
-    run.at.base = state.tables(scene).points[state.index].z;
+    run.at.base = state.tables(scene).points[state.index].load();
     run.at.z = plain_of(state.z);
     run.c = plain_of(c);
     rescale_derivative(scene, run, state.dz);
@@ -119,6 +119,16 @@ KERNEL_FN void prefetch(const void *address)
 #endif
 }
 
+/* A warp that takes a tested batch for one sample takes it for the others at no cost. */
+KERNEL_FN bool holds_across_warp(bool condition)
+{
+#ifdef __CUDA_ARCH__
+    return __all_sync(__activemask(), condition);
+#else
+    return condition;
+#endif
+}
+
 /* Most steps leave |z| < |Z|/4. There it cannot rebase, nor escape while |Z| is within half the
  * bailout. This takes a batch of them with no branch, and takes it back if it was not so. */
 template <bool wants_derivative, typename formula, typename real = typename formula::real>
@@ -131,7 +141,7 @@ KERNEL_FN bool try_quiet_batch(formula &f, plain_run<formula> &run,
     prefetch(next + 3 * PLAIN_BATCH); /* a lone warp would otherwise wait for every batch */
     int32_t closest = INT32_MIN;
     for (uint32_t step = 0; step < PLAIN_BATCH; step++) {
-        plain_step<wants_derivative>(f_ahead, ahead, next[step].z, run.c, run.dc);
+        plain_step<wants_derivative>(f_ahead, ahead, next[step].load(), run.c, run.dc);
         f_ahead.next();
         if (may_underflow(f_ahead, ahead.base, ahead.z))
             return false;
@@ -153,22 +163,22 @@ template <typename real> KERNEL_FN real brink_norm(const struct iteration &itera
     return (real)iteration.bailout_squared * (1 - number<real>::BRINK);
 }
 
-/* Takes a batch one tested step at a time. */
+/* Takes a batch one tested step at a time, with one branch to a step. */
 template <bool wants_derivative, typename formula, typename real = typename formula::real>
 KERNEL_FN void take_tested_batch(const struct scene &scene, formula &f, plain_run<formula> &run,
                                  orbit_tables_of<formula> &orbit, real brink)
 {
-    for (uint32_t step = 0; step < PLAIN_BATCH && run.left; step++) {
-        plain_step<wants_derivative>(f, run.at, orbit.points[++run.index].z, run.c, run.dc);
+    for (uint32_t step = 0; step < PLAIN_BATCH; step++) {
+        plain_step<wants_derivative>(f, run.at, orbit.points[++run.index].load(), run.c, run.dc);
         f.next();
         complex<real> position = run.at.base + run.at.z;
         int32_t key = magnitude_key(position);
-        bool rebases = should_rebase<real>(key, magnitude_key(run.at.z), key) ||
-                       run.index == orbit.shape.length;
-        if (--run.left == 0 || !(norm(position) < brink) || may_underflow(f, position, run.at.z) ||
-            (rebases && (key < run.gate || position.x == run.checkpoint_x))) {
-            plain_stop(run);
-        } else if (rebases) {
+        bool rebases = should_rebase<real>(key, magnitude_key(run.at.z), key) |
+                       (run.index == orbit.shape.length);
+        if ((--run.left == 0) | !(norm(position) < brink) | may_underflow(f, position, run.at.z) |
+            (rebases & ((key < run.gate) | (position.x == run.checkpoint_x))))
+            return plain_stop(run);
+        if (rebases) {
             run.at.z = position;
             run.at.base = {};
             run.index = 0;
@@ -207,7 +217,8 @@ KERNEL_FN void plain_iterate(const struct scene &scene, const perturb_state<form
         /* Just after a rebase z is as large as Z, so quiet batches start a little way along. */
         uint32_t calm = orbit.shape.calm;
         uint32_t starts = calm > 2 * PLAIN_BATCH ? calm - 2 * PLAIN_BATCH : 0;
-        if (!(run.left >= PLAIN_BATCH && run.index - PLAIN_BATCH < starts &&
+        bool may_be_quiet = run.left >= PLAIN_BATCH && run.index - PLAIN_BATCH < starts;
+        if (!(holds_across_warp(may_be_quiet) &&
               try_quiet_batch<wants_derivative>(f, run, orbit.points)))
             take_tested_batch<wants_derivative>(scene, f, run, orbit, brink);
         keep_in_range<wants_derivative>(scene, run);
