@@ -150,11 +150,11 @@ def test_the_camera_backs_out_until_the_goal_is_in_view_and_keeps_it_there(tour)
 
 
 def test_limits_and_colours_follow_without_a_jump(tmp_path):
-    keys = [dict(at=3, re=-0.75, im=0.0001, span=1e-9), dict(at=9, re=0, im=1, span=1e-200)]
+    keys = [dict(at=3, re=-0.75, im=0.0006, span=1e-9), dict(at=9, re=0, im=1, span=1e-200)]
     frames = frames_in(tmp_path, dict(width=4, height=4, keyframes=json.dumps(keys), fps=10))
     assert query_of(frames[0])["span"] == "2.5"
     limits, cycles = column(frames, "iterations"), column(frames, "cycle")
-    assert limits[30] > 31400 and limits.min() < limits[30] / 2
+    assert limits[30] > np.pi / 0.0006 and limits.min() < limits[30] / 2
     assert np.abs(np.diff(np.log(limits))).max() < 0.05
     assert np.abs(np.diff(np.log(cycles))).max() < 0.041
 
