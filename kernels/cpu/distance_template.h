@@ -35,8 +35,8 @@ KERNEL_FN void TYPED(store_sums)(const struct distance_args *args, int64_t row, 
         memcpy((REAL *)args->result + (start + from), sums + from, (to - from) * sizeof(REAL));
 }
 
-KERNEL_FN void TYPED(measure_group)(enum fold fold, const struct distance_args *args, size_t row,
-                                    size_t column, REAL (*strip)[LANES])
+KERNEL_FN void TYPED(fold_group)(enum fold fold, const struct distance_args *args, size_t row,
+                                 REAL (*strip)[LANES], REAL (*totals)[LANES])
 {
     const REAL *a[GROUP_ROWS];
     REAL sums[GROUP_ROWS][LANES];
@@ -54,8 +54,21 @@ KERNEL_FN void TYPED(measure_group)(enum fold fold, const struct distance_args *
                 sums[i][lane] = TYPED(fold_feature)(fold, sums[i][lane], a[i][feature],
                                                     strip[feature][lane], p);
     }
-    for (size_t i = 0; i < GROUP_ROWS && row + i < args->rows; i++)
-        TYPED(store_sums)(args, row + i, column, sums[i]);
+    memcpy(totals, sums, sizeof sums);
+}
+
+/* Not inlined, so that the sums have the registers to themselves. */
+__attribute__((noinline)) static void TYPED(sum_group)(const struct distance_args *args, size_t row,
+                                                       REAL (*strip)[LANES], REAL (*totals)[LANES])
+{
+    switch (args->formula.fold) {
+#define FOLD_GROUP(fold)                                   \
+    case fold:                                             \
+        TYPED(fold_group)(fold, args, row, strip, totals); \
+        break;
+        EACH_FOLD(FOLD_GROUP)
+#undef FOLD_GROUP
+    }
 }
 
 static void TYPED(measure_tile)(void *context, size_t index)
@@ -71,15 +84,10 @@ static void TYPED(measure_tile)(void *context, size_t index)
         TYPED(pack_strip)(args, left + strip * LANES, &packed[strip * args->features]);
     for (size_t row = top; row < bottom; row += GROUP_ROWS) {
         for (size_t strip = 0; strip < strips; strip++) {
-            switch (args->formula.fold) {
-#define MEASURE_GROUP(fold)                                                       \
-    case fold:                                                                    \
-        TYPED(measure_group)                                                      \
-        (fold, args, row, left + strip * LANES, &packed[strip * args->features]); \
-        break;
-                EACH_FOLD(MEASURE_GROUP)
-#undef MEASURE_GROUP
-            }
+            _Alignas(VECTOR_BYTES) REAL sums[GROUP_ROWS][LANES];
+            TYPED(sum_group)(args, row, &packed[strip * args->features], sums);
+            for (size_t i = 0; i < GROUP_ROWS && row + i < args->rows; i++)
+                TYPED(store_sums)(args, row + i, left + strip * LANES, sums[i]);
         }
     }
 }
