@@ -29,9 +29,9 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-/* Goes before a loop of four, which GCC would otherwise unroll and leave scalar. */
+/* Goes before a loop over a few lanes, which GCC would otherwise unroll and leave scalar. */
 #ifdef __CUDACC__
-#define AS_ONE_VECTOR
+#define VECTORISED
 #else
-#define AS_ONE_VECTOR _Pragma("GCC unroll 1")
+#define VECTORISED _Pragma("GCC unroll 1")
 #endif

@@ -14,7 +14,7 @@ KERNEL_FN uint64_t light_of(const struct colour_tables *tables, double place, st
     float blend = (float)(place - entry);
     const float *from = tables->palette[entry], *to = tables->palette[entry + 1];
     int steps[4];
-    AS_ONE_VECTOR
+    VECTORISED
     for (int channel = 0; channel < 4; channel++) {
         float level = fmaf(to[channel] - from[channel], blend, from[channel]);
         level = fmaf(level, shade.gain, shade.gloss);

@@ -49,10 +49,12 @@ KERNEL_FN void TYPED(fold_group)(enum fold fold, const struct distance_args *arg
     double p = args->formula.p;
     for (size_t feature = 0; feature < args->features; feature++) {
         UNROLLED
-        for (int i = 0; i < GROUP_ROWS; i++)
+        for (int i = 0; i < GROUP_ROWS; i++) {
+            VECTORISED
             for (int lane = 0; lane < LANES; lane++)
                 sums[i][lane] = TYPED(fold_feature)(fold, sums[i][lane], a[i][feature],
                                                     strip[feature][lane], p);
+        }
     }
     memcpy(totals, sums, sizeof sums);
 }
