@@ -23,6 +23,6 @@ def run(bench):
         check=True, stdout=subprocess.PIPE)
     drafts, large, height, is_exact = map(float, done.stdout.split())
     bench.report(f"drafts of 960×540 or more, flying over {LINK}", large, "a second",
-                 at_least=15 if bench.on_gpu else None, of_any_size=drafts)
+                 at_least=15, of_any_size=drafts)
     bench.report("their median height", height, "pixels")
     bench.report("the picture at rest is exact", is_exact, "(1 is yes)", at_least=1)
