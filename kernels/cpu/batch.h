@@ -27,9 +27,17 @@ struct batch_kernel {
 KERNEL_API const struct batch_kernel *PER_ISA(cpu_direct_kernel)(struct variant);
 KERNEL_API const struct batch_kernel *PER_ISA(cpu_perturbation_kernel)(struct variant);
 
-/* Takes up to MOST_DEPOSITS at once, so that their logarithms and roots are vector code. */
-KERNEL_API void PER_ISA(cpu_deposit)(const struct escape_args *, const struct escape *,
-                                     const uint32_t *elements, size_t count);
+/* Samples that have ended, as columns of struct escape, so that their logarithms and roots are
+ * vector code. */
+struct escapes {
+    size_t size;
+    uint32_t element[MOST_DEPOSITS];
+    uint64_t count[MOST_DEPOSITS];
+    double x[MOST_DEPOSITS], y[MOST_DEPOSITS], dx[MOST_DEPOSITS], dy[MOST_DEPOSITS];
+    bool undecided[MOST_DEPOSITS];
+};
+
+KERNEL_API void PER_ISA(cpu_deposit)(const struct escape_args *, const struct escapes *);
 
 #ifdef __cplusplus
 /* For a struct that extends sample_batch, and has `start` and `advance` as methods. */

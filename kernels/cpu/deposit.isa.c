@@ -2,34 +2,46 @@
 
 #include "kernels/cpu/batch.h"
 
-void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escape *escapes,
-                          const uint32_t *elements, size_t count)
+KERNEL_FN struct escape escape_at(const struct escapes *list, size_t i)
+{
+    return (struct escape){ list->count[i], list->x[i],  list->y[i],
+                            list->dx[i],    list->dy[i], list->undecided[i] };
+}
+
+static void find_places(const struct scene *scene, const struct escapes *list,
+                        double *restrict places)
+{
+    const struct colouring colouring = scene->colouring;
+    size_t size = list->size;
+    if (is_perturbed_in_f32(&scene->iteration))
+        for (size_t i = 0; i < size; i++)
+            places[i] = quadratic_fraction32((float)list->x[i], (float)list->y[i]);
+    else
+        for (size_t i = 0; i < size; i++)
+            places[i] = quadratic_fraction(list->x[i], list->y[i]);
+    for (size_t i = 0; i < size && !formula_is_quadratic(&scene->iteration.formula); i++)
+        places[i] = formula_fraction(&scene->iteration, list->count[i], places[i]);
+
+    double counts[MOST_DEPOSITS]; /* apart, since before AVX-512 this conversion is scalar */
+    for (size_t i = 0; i < size; i++)
+        counts[i] = (double)(int64_t)list->count[i];
+    for (size_t i = 0; i < size; i++)
+        places[i] = palette_place(&colouring, counts[i], places[i]);
+}
+
+void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escapes *list)
 {
     const struct scene *scene = &args->scene;
-    if (!is_coloured(scene)) {
-        for (size_t i = 0; i < count; i++)
-            deposit(scene, &args->region, args->pixels, elements[i], &escapes[i]);
-        return;
-    }
-    const struct colouring colouring = scene->colouring;
-    double counts[MOST_DEPOSITS], x[MOST_DEPOSITS], y[MOST_DEPOSITS], places[MOST_DEPOSITS];
-    for (size_t i = 0; i < count; i++)
-        counts[i] = (double)(int64_t)escapes[i].count, x[i] = escapes[i].x, y[i] = escapes[i].y;
-    if (is_perturbed_in_f32(&scene->iteration))
-        for (size_t i = 0; i < count; i++)
-            places[i] = quadratic_fraction32((float)x[i], (float)y[i]);
-    else
-        for (size_t i = 0; i < count; i++)
-            places[i] = quadratic_fraction(x[i], y[i]);
-    for (size_t i = 0; i < count && !formula_is_quadratic(&scene->iteration.formula); i++)
-        places[i] = formula_fraction(&scene->iteration, escapes[i].count, places[i]);
-    for (size_t i = 0; i < count; i++)
-        places[i] = palette_place(&colouring, counts[i], places[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (escapes[i].count)
-            deposit_light(scene, args->pixels, elements[i],
-                          light_of(colouring.tables, places[i], shade_of(scene, &escapes[i])));
+    void *restrict pixels = args->pixels;
+    double places[MOST_DEPOSITS];
+    if (is_coloured(scene))
+        find_places(scene, list, places);
+    for (size_t i = 0; i < list->size; i++) {
+        struct escape escape = escape_at(list, i);
+        if (escape.count && is_coloured(scene))
+            deposit_light(scene, pixels, list->element[i],
+                          light_of(scene->colouring.tables, places[i], shade_of(scene, &escape)));
         else
-            deposit(scene, &args->region, args->pixels, elements[i], &escapes[i]);
+            deposit(scene, &args->region, pixels, list->element[i], &escape);
     }
 }

@@ -9,13 +9,12 @@ namespace
 class deposits
 {
     const struct escape_args *args;
-    struct escape escapes[MOST_DEPOSITS];
-    uint32_t elements[MOST_DEPOSITS];
-    size_t count = 0;
+    struct escapes list;
 
   public:
     explicit deposits(const struct escape_args *its_args) : args(its_args)
     {
+        list.size = 0;
     }
 
     ~deposits()
@@ -25,9 +24,12 @@ class deposits
 
     KERNEL_METHOD void add(uint32_t element, const struct escape &escape)
     {
-        elements[count] = element;
-        escapes[count++] = escape;
-        if (count == MOST_DEPOSITS)
+        size_t i = list.size++;
+        list.element[i] = element, list.count[i] = escape.count;
+        list.x[i] = escape.x, list.y[i] = escape.y;
+        list.dx[i] = escape.dx, list.dy[i] = escape.dy;
+        list.undecided[i] = escape.undecided;
+        if (list.size == MOST_DEPOSITS)
             flush();
     }
 
@@ -41,8 +43,8 @@ class deposits
   private:
     void flush()
     {
-        PER_ISA(cpu_deposit)(args, escapes, elements, count);
-        count = 0;
+        PER_ISA(cpu_deposit)(args, &list);
+        list.size = 0;
     }
 };
 
