@@ -9,7 +9,7 @@ import * as api from '../server/api.js';
  */
 
 /** The daemon has this long for a draft, and so has the link. */
-export const INTERVAL_MS = 55;
+export const INTERVAL_MS = 50;
 
 const MIN_PIXELS = 160 * 100;
 const CAUTIOUS_PIXELS = 640 * 360;
