@@ -9,36 +9,33 @@ from common import PLACES, Client, status_mib, time_ms
 FPS = 60
 
 
-def resampling(bench, daemon, client):
-    """At an octave a second. With samples=3, every 60th frame stands for those around it."""
-    place = {name: PLACES["kf-1e50"][name] for name in ("re", "im", "span")}
-    seconds = round(math.log2(4 / float(place["span"])))
-    zoom = place | dict(width=1920, height=1080, seconds=seconds, fps=FPS)
-    if not bench.on_gpu:
-        return bench.skip("resample=on, to kf-1e50", "needs a GPU")
-
+def resampling_speed(bench, client, zoom):
+    """With samples=3, every 60th frame stands for those around it."""
     def seconds_for(**params):
         return time_ms(lambda: client.fetch("/v1/movie", **zoom | params)) / 1e3
 
     preparing = min(seconds_for(frames=0) for _ in range(2))
     supersampled = preparing + FPS * (seconds_for(samples=3, fps=1) - preparing)
     resampled = seconds_for(resample="on")
-    bench.report(f"resample=on against samples=3, {seconds * FPS} frames of 1080p to kf-1e50",
+    bench.report(f"resample=on against samples=3, {zoom['seconds'] * FPS} frames to kf-1e50",
                  supersampled / resampled, f"× ({supersampled:.1f} s, {resampled:.1f} s)",
                  at_least=5)
 
+
+def resampling_quality(bench, daemon, zoom):
     def luma(frame, **params):
         y4m = daemon.get("/v1/movie", frames=frame, **zoom | params).ok().body
-        return np.frombuffer(y4m, np.uint8, 1920 * 1080, y4m.index(b"FRAME\n") + 6).astype(float)
+        return np.frombuffer(y4m, np.uint8, zoom["width"] * zoom["height"],
+                             y4m.index(b"FRAME\n") + 6).astype(float)
 
     errors = []
-    for frame in np.linspace(200, seconds * FPS - 1, 4, dtype=int):
+    for frame in np.linspace(200, zoom["seconds"] * FPS - 1, 4, dtype=int):
         fine = luma(frame, samples=4)
         errors.append([np.square(luma(frame, resample=each) - fine).mean()
                        for each in ("on", "off")])
     ours, plain = np.sqrt(np.mean(errors, axis=0))
-    bench.report("resample=on: RMS difference in luma from samples=4", ours, "levels",
-                 at_most=plain, with_samples_1=plain)
+    bench.report(f"resample=on, {zoom['height']} rows: RMS difference in luma from samples=4", ours,
+                 "levels", at_most=plain, with_samples_1=plain)
 
 
 def run(bench):
@@ -65,4 +62,11 @@ def run(bench):
         frames_a_second(client, 5 * seconds, **easy)
         bench.report("peak memory's growth with 5 times the frames",
                      status_mib(daemon, "VmHWM") - before, "MiB", at_most=64)
-        resampling(bench, daemon, client)
+
+        zoom = {name: PLACES["kf-1e50"][name] for name in ("re", "im", "span")}
+        octaves = round(math.log2(4 / float(zoom["span"])))
+        zoom |= dict(width=width, height=height, seconds=octaves, fps=FPS)
+        resampling_quality(bench, daemon, zoom)
+        if not bench.on_gpu:
+            return bench.skip("resample=on against samples=3", "needs a GPU")
+        resampling_speed(bench, client, zoom)
