@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "device/kinds.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/uploads.h"
 #include "unit.h"
 
 #define INPUT_BYTES (2 * PIECE_PRELOAD_BYTES + 12345)
@@ -185,6 +185,37 @@ static void a_preloaded_input_is_sent_in_parts(void **unused)
     share_inputs_late(true);
 }
 
+static enum step stage_sample(struct piece *piece)
+{
+    const char *sample = (char *)piece->inputs[0]->data + sample_start(piece->first);
+    piece_deliver(piece, piece_stage(piece, sample, SAMPLE_BYTES), SAMPLE_BYTES);
+    return STEP_DONE;
+}
+
+/* What has arrived ends within a sample. */
+static void a_copy_waits_for_the_transfer_that_it_reads(void **unused)
+{
+    (void)unused;
+    struct error error;
+    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ "late" }, &error);
+    assert_non_null(scheduler);
+    for (int round = 0; round < UNITS; round++) {
+        struct plan plan = { UNITS, .max_units = 1, .step = stage_sample,
+                             .inputs = { new_input(round) } };
+        struct transfer *transfer =
+            transfer_begin(scheduler, plan.inputs[0], sample_start(round) + SAMPLE_BYTES / 2);
+        struct task task;
+        task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+        struct run *run = run_open(&task, &plan, &error);
+        assert_non_null(run);
+        check_samples(run, plan.inputs[0]);
+        run_close(run);
+        transfer_end(transfer);
+        blob_release(plan.inputs[0]);
+    }
+    scheduler_stop(scheduler);
+}
+
 static void streams_of_the_real_devices_share_inputs(void **unused)
 {
     (void)unused;
@@ -214,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_is_sent_once_and_the_worker_never_waits),
         cmocka_unit_test(a_preloaded_input_is_sent_in_parts),
+        cmocka_unit_test(a_copy_waits_for_the_transfer_that_it_reads),
         cmocka_unit_test(streams_of_the_real_devices_share_inputs),
     };
     return cmocka_run_group_tests_name("mirror", tests, NULL, NULL);
