@@ -3,9 +3,9 @@
 #include "kernels/colour/look_pixel.h"
 #include "kernels/cuda/cuda.h"
 
-constexpr uint32_t THREADS = 256, RESIDENT_BLOCKS = 5; /* that many need no spills */
+constexpr uint32_t THREADS = 128;
 
-static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+static __global__ void __launch_bounds__(THREADS)
     colour_kernel(const __grid_constant__ colour_args args)
 {
     uint32_t pixel = blockIdx.x * THREADS + threadIdx.x, y = pixel / args.patch.width;
