@@ -7,6 +7,8 @@
 
 #define SURVEYED_ROWS 32
 
+#define LEAST_NUMERIC_NAME 100 /* such as a year or a wavelength */
+
 struct row {
     size_t line, cells;
     size_t start, extent; /* the cells outside these are empty */
@@ -148,11 +150,11 @@ static enum verdict judge_numbers(const struct row *row, const struct row *end)
         return has_default_names(row)        ? IS_HEADER
                : all_named || rows_below > 1 ? IS_DOUBTFUL
                                              : IS_DATA;
-    /* A lone 0 is weak evidence, and so are rising numbers such as years, unless they are quoted.
-     */
+    /* A lone 0 is weak evidence. So are rising numbers: data may well begin with 1,2. */
     bool are_default = has_default_names(row) && none_plain && (row->cells > 1 || rows_below > 2);
     bool are_rising = row->rising == row->cells && row->cells > 1 &&
-                      ((all_real && rows_below > 2) || (row->starts_quoted && none_quoted));
+                      ((all_real && rows_below > 2 && row->latest >= LEAST_NUMERIC_NAME) ||
+                       (row->starts_quoted && none_quoted));
     return are_default || are_rising ? IS_DOUBTFUL : IS_DATA;
 }
 
