@@ -17,13 +17,12 @@
     VARIANTS_OF(X, FORMULA_FOLDED_SQUARES, folded_squares) \
     VARIANTS_OF(X, FORMULA_GENERAL, general)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a template's name can have none */
+/* NOLINTBEGIN(bugprone-macro-parentheses): names of templates and types can have none */
 #define VARIANTS_OF(X, kind, formula)                        \
     X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)       \
     X(kind, METHOD_DIRECT, NUMBER_F64, formula<double>)      \
     X(kind, METHOD_PERTURBATION, NUMBER_F32, formula<float>) \
     X(kind, METHOD_PERTURBATION, NUMBER_F64, formula<double>)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifdef __cplusplus
 /* The address of entry<method, formula>::value for the variant's row. */
@@ -39,3 +38,4 @@ static auto find_variant(struct variant variant)
     __builtin_trap();
 }
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
