@@ -21,6 +21,7 @@ struct operation {
     const char *json_schema;          /* of a result that is JSON */
     const char *const *headers; /* that a result may have, or NULL; see http/routes/headers.c */
     bool is_query;              /* answers with a little JSON, and is never a job */
+    bool restates_args;         /* so none of the server's settings is added to them */
 
     /* Finds what is wrong with the args without using a device or the sink, so that a job is
      * refused rather than accepted and failed. Gives the result's size, or the least it can be,

@@ -265,5 +265,6 @@ const struct operation location_operation = {
         "\"integer\"}},\"additionalProperties\":{\"type\":\"string\"}}",
     .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
+    .restates_args = true,
     .run = run,
 };

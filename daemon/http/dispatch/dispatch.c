@@ -13,7 +13,6 @@
 #include "http/dispatch/target.h"
 #include "http/exchange/reply_result.h"
 #include "http/exchange/response.h"
-#include "render/render.h"
 
 void *exchange_open(void *context, const char *target, struct MHD_Connection *connection)
 {
@@ -57,8 +56,7 @@ static bool add_default_precision(struct request *request, struct error *error)
 {
     const char *name = "default-precision";
     const struct operation *operation = request->route->operation;
-    bool draws = operation == &prefetch_operation ||
-                 (operation && !operation->is_query && params_find(operation->params, name));
+    bool draws = operation && !operation->restates_args && params_find(operation->params, name);
     return !request->site->is_fast_by_default || !draws || args_find(&request->args, name) ||
            args_add(&request->args, name, "fast", error);
 }
