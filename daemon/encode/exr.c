@@ -88,7 +88,7 @@ static exr_result_t describe(exr_context_t exr, const struct image *image)
            (code = add_iterations(exr, part, image->iterations)) ||
            (code = exr_attr_set_int(exr, part, "IterationsBias", CHANNELS_COUNT_BIAS)) ||
            (dpi && (code = exr_attr_set_float(exr, part, "xDensity", (float)dpi))) ||
-           (code = exr_attr_set_string(exr, part, "mandeld", image->query)) ||
+           (code = exr_attr_set_string(exr, part, EXR_QUERY_ATTRIBUTE, image->query)) ||
            (code = add_location(exr, part, EXR_KFR_ATTRIBUTE, image->kfr)) ||
            (code = add_location(exr, part, EXR_F3_ATTRIBUTE, image->f3)) ||
            (code = exr_write_header(exr)));

@@ -3,6 +3,8 @@
 
 #include "base/blob.h"
 
+#define EXR_QUERY_ATTRIBUTE "mandeld"
+
 /* Where the other programs keep their parameter files. */
 #define EXR_KFR_ATTRIBUTE "KallesFraktaler2+"
 #define EXR_F3_ATTRIBUTE "Fraktaler3"

@@ -6,8 +6,6 @@
 #include "formats/exr_attributes.h"
 #include "parts/strip.h"
 
-#define QUERY_ATTRIBUTE "mandeld"
-
 /* Of 32 bits each, in a `box2i` and at the start of a line. */
 enum { LEFT, TOP, RIGHT, BOTTOM, BOX_WORDS };
 enum { ROW, PIXEL_BYTES, LINE_HEAD_WORDS };
@@ -62,7 +60,7 @@ static char *put_header(char *to, const struct strip *strip)
     const char *query = strip->query;
     to = mempcpy(to, strip->file->data, EXR_HEAD_BYTES);
     for (struct exr_attribute each = { 0 }; exr_next_attribute(strip->file, &each);) {
-        bool is_query = query && exr_is_text(&each, QUERY_ATTRIBUTE);
+        bool is_query = query && exr_is_text(&each, EXR_QUERY_ATTRIBUTE);
         uint32_t size = is_query ? strlen(query) : each.size;
         to = put_word(mempcpy(to, each.name, each.value - sizeof size - each.name), size);
         to = mempcpy(to, is_query ? query : each.value, size);
@@ -121,7 +119,7 @@ static bool add(struct poster *poster, const struct strip *strip, struct sink *s
 
 static struct blob *find_query(const struct blob *file, struct error *error)
 {
-    return exr_find_text(file, QUERY_ATTRIBUTE, error);
+    return exr_find_text(file, EXR_QUERY_ATTRIBUTE, error);
 }
 
 const struct poster_format exr_poster = { "an EXR", "exr", exr_is_file, find_query, add };

@@ -86,7 +86,7 @@ static bool read_png(const struct blob *file, struct location *into, struct erro
 
 static bool read_exr(const struct blob *file, struct location *into, struct error *error)
 {
-    struct blob *text = exr_find_text(file, "mandeld", error);
+    struct blob *text = exr_find_text(file, EXR_QUERY_ATTRIBUTE, error);
     if (text)
         return read_query(text, into, error);
     for (const char *const *name = PARAM_CHOICES(EXR_KFR_ATTRIBUTE, EXR_F3_ATTRIBUTE);
