@@ -126,5 +126,6 @@ void server_stop(struct server *server)
     for (double until = clock_now() + LAST_WORDS_SECONDS;
          server_is_busy(server) && clock_now() < until;)
         clock_sleep(0.01);
+    clients_reset_unfinished(server->clients);
     server_free(server);
 }

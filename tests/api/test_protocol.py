@@ -78,15 +78,18 @@ def test_a_target_may_be_a_whole_url(daemon, target, status):
         assert wire.reply().status == status
 
 
-@pytest.mark.parametrize("end", ["terminate", "kill", "stall"])
+@pytest.mark.parametrize("end", ["terminate", "kill", "half-close", "min-rate", "client-timeout"])
 def test_a_cut_stream_resets_an_http_1_0_connection(start_daemon, end):
-    server = start_daemon(drain_seconds=0, client_timeout=1 if end == "stall" else 30,
-                          min_rate="100M" if end == "stall" else "4K")
+    stalls = end in ("min-rate", "client-timeout")
+    server = start_daemon(drain_seconds=0, client_timeout=1 if stalls else 30,
+                          min_rate="100M" if end == "min-rate" else "4K")
     target = "/v1/distance?a=random:20000x2&format=csv"
     with Wire(server, head("GET", target, version="1.0")) as wire:
         assert b" 200 " in wire.socket.recv(100)
-        if end == "stall":
+        if stalls:
             await_log(server, "client-timeout")
+        elif end == "half-close":
+            wire.socket.shutdown(socket.SHUT_WR)
         else:
             getattr(server.process, end)()
             server.process.wait(60)

@@ -24,7 +24,7 @@ struct client {
     int fd;
     bool lingering;
     _Atomic double deadline;
-    atomic_bool left, too_slow;
+    atomic_bool left, too_slow, unfinished;
     struct task *task;
     bool is_reading;
     uint64_t bytes_taken;
@@ -160,6 +160,7 @@ static void drop_overdue(struct clients *clients, double now)
             forget(client);
         } else {
             client->too_slow = true;
+            client_reset_if_unfinished(client);
             shutdown(client->fd, SHUT_RDWR);
         }
     }
@@ -239,6 +240,14 @@ void clients_cancel_all(struct clients *clients)
     pthread_mutex_unlock(&clients->lock);
 }
 
+void clients_reset_unfinished(struct clients *clients)
+{
+    pthread_mutex_lock(&clients->lock);
+    for (struct client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, link))
+        client_reset_if_unfinished(each);
+    pthread_mutex_unlock(&clients->lock);
+}
+
 void clients_stop(struct clients *clients)
 {
     clients->stopping = true;
@@ -305,6 +314,20 @@ void client_await_reading(struct client *client, uint64_t bytes)
 void client_pause(struct client *client)
 {
     client->deadline = INFINITY;
+}
+
+void client_set_unfinished(struct client *client, bool unfinished)
+{
+    struct linger linger = { .l_onoff = unfinished, .l_linger = 0 };
+    if (atomic_exchange(&client->unfinished, unfinished) != unfinished)
+        setsockopt(client->fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+void client_reset_if_unfinished(const struct client *client)
+{
+    struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
+    if (client->unfinished)
+        (void)connect(client->fd, &nowhere, sizeof nowhere);
 }
 
 bool client_was_too_slow(const struct client *client)

@@ -14,6 +14,7 @@ struct clients *clients_start(const struct site *, int listener,
 bool clients_start_accepting(struct clients *, struct error *);
 void clients_stop_accepting(struct clients *);
 void clients_cancel_all(struct clients *); /* and any task that is bound later */
+void clients_reset_unfinished(struct clients *);
 void clients_stop(struct clients *);       /* after the last client_close */
 uint64_t clients_count(const struct clients *);
 
@@ -36,5 +37,11 @@ void client_pause(struct client *);
 /* The same for a reply that leaves in one go, whose bytes are allowed as the client takes them.
  * That lasts until the next client_bind. */
 void client_await_reading(struct client *, uint64_t bytes);
+
+/* HTTP/1.0 ends a body of unknown size by closing, so only a reset shows that one is cut short. The
+ * kernel closes an unfinished client with one, even if the process is killed. A shutdown() sends an
+ * orderly end ahead of that, and libmicrohttpd calls it whenever it closes: reset first. */
+void client_set_unfinished(struct client *, bool);
+void client_reset_if_unfinished(const struct client *);
 
 bool client_was_too_slow(const struct client *);

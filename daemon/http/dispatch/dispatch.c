@@ -222,6 +222,7 @@ void exchange_close(void *context, struct MHD_Connection *connection, void **exc
     if (!exchange)
         return;
     task_cancel(&exchange->request.task);
+    client_reset_if_unfinished(exchange->client);
     client_bind(exchange->client, NULL);
     client_pause(exchange->client);
     client_allow(exchange->client, 0);

@@ -63,25 +63,6 @@ static bool is_full(const struct reply_buffer *buffer)
     return buffer->count == REPLY_MAX_PARTS || buffer->written - buffer->sent >= WINDOW_BYTES;
 }
 
-/* HTTP/1.0 ends a body by closing, so only a reset shows that one is cut short. While this is set
- * the kernel closes with one, even for a process that is killed. */
-static void reset_on_close(const struct exchange *exchange, bool reset)
-{
-    struct linger linger = { .l_onoff = reset, .l_linger = 0 };
-    if (exchange->is_http_1_0 && !exchange->is_head)
-        setsockopt(exchange_socket(exchange), SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
-}
-
-/* At once, since libmicrohttpd says an orderly goodbye before it closes. */
-static ssize_t abort_stream(const struct exchange *exchange)
-{
-    if (exchange->is_http_1_0) {
-        struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
-        (void)connect(exchange_socket(exchange), &nowhere, sizeof nowhere);
-    }
-    return MHD_CONTENT_READER_END_WITH_ERROR;
-}
-
 /* On an HTTP thread. */
 static ssize_t read_block(void *context, uint64_t position, char *block, size_t capacity)
 {
@@ -89,7 +70,7 @@ static ssize_t read_block(void *context, uint64_t position, char *block, size_t 
     struct reply_buffer *buffer = context;
     struct exchange *exchange = buffer->exchange;
     pthread_mutex_lock(&exchange->lock);
-    ssize_t size = buffer->state == RESULT_BROKEN ? abort_stream(exchange)
+    ssize_t size = buffer->state == RESULT_BROKEN ? MHD_CONTENT_READER_END_WITH_ERROR
                                                   : (ssize_t)copy_parts(buffer, block, capacity);
     if (size > 0)
         client_allow(exchange->client, (uint64_t)size);
@@ -98,7 +79,7 @@ static ssize_t read_block(void *context, uint64_t position, char *block, size_t 
     else if (buffer->state == RESULT_GROWING)
         exchange_suspend(exchange);
     if (size == (ssize_t)MHD_CONTENT_READER_END_OF_STREAM)
-        reset_on_close(exchange, false);
+        client_set_unfinished(exchange->client, false);
     if (!is_full(buffer))
         pthread_cond_signal(&buffer->room);
     pthread_mutex_unlock(&exchange->lock);
@@ -131,7 +112,8 @@ static bool respond_in_blocks(struct reply_buffer *buffer, struct error *error)
     if (!memory_reserve(block_bytes, "a stream's buffer", error))
         return false;
     buffer->block_bytes = block_bytes;
-    reset_on_close(buffer->exchange, !sized);
+    if (!sized && buffer->exchange->is_http_1_0 && !buffer->exchange->is_head)
+        client_set_unfinished(buffer->exchange->client, true);
     struct MHD_Response *response =
         buffer->exchange->is_head && !sized
             ? response_of_unknown_size()
