@@ -11,6 +11,9 @@ ENDLESS = "re=0&im=0&span=0.01&width=8&height=8&shortcuts=off&iterations=1e12"
 HUGE_NPY = "width=20000&height=20000&iterations=1&format=npy"
 HUGE_PNG = "width=200000&height=200000&iterations=20&re=1&im=1&span=0.5"
 
+# A client-timeout to wait out. A busy machine can lose a shorter one between connect and send.
+SHORT_TIMEOUT = 2
+
 
 class Wire:
     def __init__(self, daemon, first_bytes=b""):

@@ -8,13 +8,14 @@ import resource
 import select
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from PIL import Image, PngImagePlugin
 
 from harness import DEVICES, PROGRAM, Daemon, wait_until
-from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SMALL, Wire, ask, await_log, await_queue, head,
-                  metrics)
+from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log,
+                  await_queue, head, metrics)
 
 MIB = 1 << 20
 DEVICE_COUNT = len(DEVICES.split(","))
@@ -68,8 +69,14 @@ def test_text_that_inflates_past_its_share_of_max_memory(capped, keyword, start)
             assert "too large" in reply.problem(422)
 
 
+def is_asleep(server):
+    threads = Path(f"/proc/{server.process.pid}/task").glob("*/stat")
+    return not any(") R " in thread.read_text() for thread in threads)
+
+
 def test_long_parameters_are_counted_in_max_memory(start_daemon):
     server = start_daemon()
+    wait_until(lambda: is_asleep(server))  # a worker may still hold its self test's output
     idle = metrics(server)["memory_bytes"]
     with Wire(server, head("POST", f"/v1/render?re=0.{'1' * 99000}", "Content-Length: 9")):
         wait_until(lambda: metrics(server)["memory_bytes"] >= idle + 99000)
@@ -198,7 +205,7 @@ def test_a_reader_that_stalls_holds_no_device_and_little_memory(start_daemon):
 
 
 def test_a_reader_that_stalls_is_dropped(start_daemon):
-    server = start_daemon(client_timeout=1)
+    server = start_daemon(client_timeout=SHORT_TIMEOUT)
     with ask(server, HUGE_NPY) as wire:
         response = wire.response()
         assert "client-timeout" in await_log(server, "GET /v1/render 200")
@@ -210,7 +217,7 @@ def test_a_reader_that_stalls_is_dropped(start_daemon):
 @pytest.mark.parametrize("start", [b"", b"GET /healthz HTTP/1.1\r\nFiller: ",
                                    head("POST", "/v1/distance", "Content-Length: 100000")])
 def test_a_writer_that_trickles_is_dropped(start_daemon, start):
-    server = start_daemon(client_timeout=0.3)
+    server = start_daemon(client_timeout=SHORT_TIMEOUT)
     with Wire(server, start) as wire, contextlib.suppress(ConnectionError):
         wait_until(lambda: wire.send(b"x") or select.select([wire.socket], [], [], 0)[0])
         assert wire.socket.recv(100) == b""
@@ -218,7 +225,7 @@ def test_a_writer_that_trickles_is_dropped(start_daemon, start):
 
 
 def test_slow_work_is_not_held_against_the_client(start_daemon):
-    server = start_daemon(client_timeout=0.5, max_seconds=1.5)
+    server = start_daemon(client_timeout=SHORT_TIMEOUT, max_seconds=SHORT_TIMEOUT + 1)
     assert "max-seconds" in server.get(f"/v1/render?{ENDLESS}").problem(422)
 
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from jobs import counts_of_size, result_of, submit
-from wire import HUGE_PNG, SMALL, Wire, ask, await_log, head
+from jobs import counts_of_size, finish, result_of, submit
+from wire import HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log, head
 
 TILE = "/v1/tiles/0/0/0.png"
 MIB = 1 << 20
@@ -81,7 +81,7 @@ def test_a_target_may_be_a_whole_url(daemon, target, status):
 @pytest.mark.parametrize("end", ["terminate", "kill", "half-close", "min-rate", "client-timeout"])
 def test_a_cut_stream_resets_an_http_1_0_connection(start_daemon, end):
     stalls = end in ("min-rate", "client-timeout")
-    server = start_daemon(drain_seconds=0, client_timeout=1 if stalls else 30,
+    server = start_daemon(drain_seconds=0, client_timeout=SHORT_TIMEOUT if stalls else 30,
                           min_rate="100M" if end == "min-rate" else "4K")
     target = "/v1/distance?a=random:20000x2&format=csv"
     with Wire(server, head("GET", target, version="1.0")) as wire:
@@ -115,12 +115,12 @@ def read_at(wire, rate, size):
 
 @pytest.mark.parametrize("source", ["job", "whole reply"])
 def test_a_reader_below_min_rate_is_dropped_early(start_daemon, source):
-    server = start_daemon(client_timeout=1, min_rate="8M")
+    server = start_daemon(client_timeout=2, min_rate="4M")
     params = dict(format="npy", width=2000, height=2000, iterations=1)
     target = "/v1/render?" + "&".join(f"{name}={value}" for name, value in params.items())
     if source == "job":
         job = submit(server, **params)
-        result_of(server, job)
+        assert finish(server, job)["state"] == "done"
         target = f"{job}/result"
     with Wire(server) as wire:
         wire.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 64 * 1024)
@@ -128,11 +128,11 @@ def test_a_reader_below_min_rate_is_dropped_early(start_daemon, source):
         wire.socket.recv(1)
         taken = 0
         while "min-rate" not in server.log():
-            taken += read_at(wire, 2 * MIB, MIB // 8)
+            taken += read_at(wire, MIB, MIB // 8)
             assert taken < 5 * MIB
 
 
 def test_a_reader_above_min_rate_may_take_longer_than_client_timeout(start_daemon):
-    server = start_daemon(client_timeout=2, min_rate="1M")
+    server = start_daemon(client_timeout=3, min_rate="1M")
     with ask(server, "format=npy&width=2000&height=2000&iterations=1") as wire:
-        assert read_at(wire, 10 * MIB, 32e6) >= 32e6
+        assert read_at(wire, 6 * MIB, 32e6) >= 32e6

@@ -83,5 +83,7 @@ def test_an_upload_that_is_given_up_is_freed_before_its_timeout(start_daemon):
     daemon = start_daemon(client_timeout=3600)
     for size in [2000, 3000000] * 4:
         give_up(daemon, b"1" * size, "text/csv")
+    # A connection is not counted until its HTTP thread takes it up.
+    wait_until(lambda: daemon.log().count("POST /v1/matmul") == 8)
     wait_until(lambda: metrics(daemon)["http_connections"] == 1)
     assert metrics(daemon)["memory_bytes"] < 1e6
