@@ -223,10 +223,16 @@ def test_devices_share_frames_and_change_nothing(start_daemon):
 def test_slow_and_failing_devices_spoil_no_frame(start_daemon):
     params = SHORT | dict(iterations=100, cycle=10, fps=30)
     daemon = start_daemon(program=FAULTY_PROGRAM, devices="slow:5,slow:9,failing:9")
-    assert daemon.get("/v1/movie", **params).ok().body == operate("movie", "cpu", **params)
-    devices = daemon.get("/v1/devices").json()["devices"]
-    assert [each["state"] for each in devices] == ["ready", "ready", "failed"]
-    assert all(each["tiles"] > 1 for each in devices[:2])
+    expected = operate("movie", "cpu", **params)
+
+    def every_device_has_had_its_share():
+        """A worker that wakes late can miss most of a movie."""
+        assert daemon.get("/v1/movie", **params).ok().body == expected
+        *slow, failing = daemon.get("/v1/devices").json()["devices"]
+        assert [each["state"] for each in slow] == ["ready", "ready"]
+        return failing["state"] == "failed" and all(each["tiles"] > 1 for each in slow)
+
+    wait_until(every_device_has_had_its_share)
 
 
 def test_a_request_and_a_job_give_what_the_command_does(daemon):

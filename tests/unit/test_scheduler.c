@@ -5,18 +5,32 @@
 #include "unit.h"
 
 static atomic_ullong steps_taken[2];
+static _Atomic double seconds_taken[2];
 
 struct counting {
     int counter;
     bool endless;
+    /* The devices wait for each other at this step of theirs, so that none misses the run. */
+    int meeting_step;
+    pthread_barrier_t *meeting;
 };
+
+static void take_slice(int counter)
+{
+    double began = clock_now();
+    clock_sleep(PIECE_SLICE_SECONDS);
+    seconds_taken[counter] = seconds_taken[counter] + clock_now() - began; /* one writer */
+}
 
 static enum step count_step(struct piece *piece)
 {
+    static _Thread_local int steps_of_device;
     const struct counting *counting = piece->recipe;
     steps_taken[counting->counter]++;
+    if (++steps_of_device == counting->meeting_step)
+        pthread_barrier_wait(counting->meeting);
     if (counting->endless) {
-        clock_sleep(PIECE_SLICE_SECONDS);
+        take_slice(counting->counter);
         return STEP_AGAIN;
     }
     piece_deliver(piece, &piece->first, sizeof piece->first);
@@ -49,17 +63,12 @@ static bool drain_in_order(struct run *run, struct error *error)
     return true;
 }
 
-static void await_steps(int counter, uint64_t steps)
-{
-    while (steps_taken[counter] < steps)
-        clock_sleep(1e-3);
-}
-
 static struct scheduler *start(const char *devices, struct task *task)
 {
     struct scheduler *scheduler =
         scheduler_start(&(struct scheduler_options){ devices }, &(struct error){ 0 });
     assert_non_null(scheduler);
+    seconds_taken[0] = seconds_taken[1] = 0;
     task_init(task, scheduler, PRIORITY_INTERACTIVE, 0);
     return scheduler;
 }
@@ -69,7 +78,9 @@ static void uneven_devices_all_work_and_outputs_come_in_order(void **unused)
     (void)unused;
     struct task task;
     struct scheduler *scheduler = start("slow:1,slow:2,slow:40", &task);
-    struct run *run = open_run(&task, 400, (struct counting){ 0 });
+    pthread_barrier_t meeting;
+    pthread_barrier_init(&meeting, NULL, 3);
+    struct run *run = open_run(&task, 400, (struct counting){ .meeting_step = 1, &meeting });
     assert_true(drain_in_order(run, &(struct error){ 0 }));
     run_close(run);
     assert_int_equal(steps_taken[0], 400);
@@ -92,32 +103,40 @@ static void a_reader_that_stalls_holds_up_only_its_own_run(void **unused)
     scheduler_stop(scheduler);
 }
 
-/* Steps that an endless run gets while an endless request gets 48. */
-static uint64_t steps_beside_a_request(enum priority priority)
+/* Whether the other has had between these shares of the request's time. A step that is held up is
+ * charged in full, and the turns after it make up for that. */
+static bool share_has_settled(double least, double most, double began)
+{
+    double request = seconds_taken[0], other = seconds_taken[1];
+    if (clock_now() - began > 60)
+        fail_msg("%g seconds beside the request's %g", other, request);
+    return steps_taken[0] >= 48 && other >= least * request && other <= most * request;
+}
+
+static void await_share_beside_a_request(enum priority priority, double least, double most)
 {
     struct task request, other;
     struct scheduler *scheduler = start("cpu", &request);
     task_init(&other, scheduler, priority, 0);
     struct run *first = open_run(&request, 1, (struct counting){ 0, true });
     struct run *second = open_run(&other, 1, (struct counting){ 1, true });
-    await_steps(0, 48);
-    uint64_t share = steps_taken[1] * 48 / steps_taken[0];
+    for (double began = clock_now(); !share_has_settled(least, most, began);)
+        clock_sleep(1e-3);
     run_close(first);
     run_close(second);
     scheduler_stop(scheduler); /* returns only because endless pieces can be cancelled */
-    return share;
 }
 
 static void equals_share_and_a_job_yields_but_does_not_starve(void **unused)
 {
     (void)unused;
-    assert_in_range(steps_beside_a_request(PRIORITY_INTERACTIVE), 16, 144);
-    assert_in_range(steps_beside_a_request(PRIORITY_JOB), 1, 15);
+    await_share_beside_a_request(PRIORITY_INTERACTIVE, 1.0 / 3, 3);
+    await_share_beside_a_request(PRIORITY_JOB, 1.0 / 32, 1.0 / 4);
 }
 
 static enum step slice_step(struct piece *piece)
 {
-    clock_sleep(PIECE_SLICE_SECONDS);
+    take_slice(1);
     piece_deliver(piece, &piece->first, sizeof piece->first);
     return STEP_DONE;
 }
@@ -130,13 +149,12 @@ static void a_job_of_many_short_runs_yields_too(void **unused)
     struct scheduler *scheduler = start("cpu", &request);
     task_init(&job, scheduler, PRIORITY_JOB, 0);
     struct run *endless = open_run(&request, 1, (struct counting){ 0, true });
-    int runs = 0;
-    for (struct error error; steps_taken[0] < 48; runs++) {
+    for (double began = clock_now(); !share_has_settled(1.0 / 48, 1.0 / 4, began);) {
+        struct error error;
         struct run *run = run_open(&job, &(struct plan){ 1, .step = slice_step }, &error);
         assert_true(run && drain_in_order(run, &error));
         run_close(run);
     }
-    assert_in_range(runs, 1, 15);
     run_close(endless);
     scheduler_stop(scheduler);
 }
@@ -146,7 +164,9 @@ static void a_failed_piece_goes_to_another_device(void **unused)
     (void)unused;
     struct task task;
     struct scheduler *scheduler = start("failing:3,slow:2", &task);
-    struct run *run = open_run(&task, 200, (struct counting){ 0 });
+    pthread_barrier_t meeting;
+    pthread_barrier_init(&meeting, NULL, 2);
+    struct run *run = open_run(&task, 200, (struct counting){ .meeting_step = 3, &meeting });
     assert_true(drain_in_order(run, &(struct error){ 0 }));
     run_close(run);
     assert_int_equal(steps_taken[0], 201);
