@@ -1,9 +1,13 @@
 # libFuzzer on each tests/fuzz/fuzz_NAME.c, starting from the lines of NAME.seeds beside it.
 # `make fuzz FUZZ=location FUZZ_SECONDS=300` runs one for longer. What they learn, and any input
 # that breaks one, stays in build-fuzz/fuzz/; give that input to the fuzzer to see it fail again.
+# Without FUZZ_SECONDS the mutations follow a fixed FUZZ_SEED, so that chance decides no check.
 
 FUZZ ?= $(sort $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)))
-FUZZ_SECONDS ?= 3
+ifndef FUZZ_SECONDS
+FUZZ_SECONDS := 3
+FUZZ_SEED ?= 1
+endif
 FUZZ_BUILD ?= build-fuzz
 FUZZ_CC ?= clang
 
@@ -17,7 +21,7 @@ fuzz: | fuzz-packages
 		SANITIZE=fuzzer-no-link,address,undefined
 
 fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
-	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS); done
+	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) $(FUZZ_SEED); done
 
 $(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(BUILD)/libmandeld.a
 	$(call link,-fsanitize=fuzzer -fsanitize-link-c++-runtime)
