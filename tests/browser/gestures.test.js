@@ -36,7 +36,7 @@ scenario('drag, double-click and box zoom', async (viewer, page) => {
   const clicked = await viewer.after(() => (IS_FIREFOX
     ? page.$eval('#picture', (canvas) =>
       canvas.dispatchEvent(new MouseEvent('dblclick', { clientX: 240, clientY: 120 })))
-    : page.mouse.dblclick(240, 120)));
+    : viewer.withoutFlight(() => page.mouse.dblclick(240, 120))));
   assert.equal(place(clicked), '-1 0.5 1.5');
   const corners = [{ x: 220, y: 130 }, { x: 180, y: 190 }];
   const boxed = await viewer.after(() => viewer.dragBox(...corners));

@@ -26,12 +26,14 @@ scenario('a double-click on Export makes one job, which comes into sight', async
   await viewer.open();
   await viewer.unfold('Export');
   await viewer.sizeExport('Picture', 40, 30);
+  await viewer.stopClock();
   await viewer.button('Export picture').dblclick();
   await viewer.notices.getByText('The export has started').waitFor();
   const row = await page.locator('#jobs li').boundingBox();
   const panel = await page.locator('#panel-body').boundingBox();
   const middle = row.y + row.height / 2;
   assert.ok(middle > panel.y && middle < panel.y + panel.height);
+  await page.clock.resume();
   await viewer.button('Download').waitFor();
   assert.equal((await viewer.daemon.jobs()).length, 1);
 

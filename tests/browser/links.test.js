@@ -97,7 +97,7 @@ scenario('points are read as people and programs write them', async (viewer, pag
 
 scenario('a paste that is no place is explained, and the view stays', async (viewer, page) => {
   const start = await viewer.open('re=-1.25&im=0.02&span=0.5&palette=hue');
-  await page.click('#picture');
+  await viewer.withoutFlight(() => page.click('#picture'));
   for (const [text, words] of [
     ['https://example.com/watch?v=abc&zoom=3', 'That is no place'],
     ['-0,75', 'decimal comma'],

@@ -18,12 +18,15 @@ function over(link, name, body) {
   });
 }
 
-over({ megabits: 3, roundTripMs: 0 }, 'a narrow link gets JPEG drafts', async (viewer, page) => {
+over({ megabits: 2, roundTripMs: 0 }, 'a narrow link gets JPEG drafts', async (viewer, page) => {
   await viewer.open(BUSY);
-  const first = viewer.frames.length;
-  await page.keyboard.down('Space');
-  await until(() => viewer.frames.slice(first).some(({ params }) => params.format === 'jpeg'));
-  await page.keyboard.up('Space');
+
+  // A turn keeps the picture busy while the viewer learns the link's rate. A zoom would not.
+  await until(async () => {
+    const draft = viewer.frames.length;
+    await viewer.after(() => page.keyboard.press(']'));
+    return viewer.frames[draft].params.format === 'jpeg';
+  });
   await viewer.matchesLink();
 });
 

@@ -16,12 +16,13 @@ function reportPosts() {
   };
 }
 
-/** Runs in the page. Keeps the next press from becoming a flight, however slow the machine is. */
-function dropNextPressTimer() {
+/** Runs in the page. Until `pressTimers` is aborted, a press starts no timer. */
+function dropPressTimers() {
   const { setTimeout } = window;
+  const { signal } = window.pressTimers = new AbortController();
   addEventListener('pointerdown', () => { window.setTimeout = () => 0; },
-    { once: true, capture: true });
-  addEventListener('pointerdown', () => { window.setTimeout = setTimeout; }, { once: true });
+    { signal, capture: true });
+  addEventListener('pointerdown', () => { window.setTimeout = setTimeout; }, { signal });
 }
 
 const paramsOf = (query) => Object.fromEntries(new URLSearchParams(query));
@@ -144,15 +145,23 @@ export class Viewer {
     await this.field(name).press('Enter');
   }
 
+  /** Keeps the action's presses from becoming flights, however slow the machine is. */
+  async withoutFlight(action) {
+    await this.page.evaluate(dropPressTimers);
+    await action();
+    await this.page.evaluate(() => window.pressTimers.abort());
+  }
+
   /** `meanwhile` runs before the release. */
-  async drag(from, to, meanwhile = () => {}) {
+  drag(from, to, meanwhile = () => {}) {
     const { mouse } = this.page;
-    await this.page.evaluate(dropNextPressTimer);
-    await mouse.move(from.x, from.y);
-    await mouse.down();
-    await mouse.move(to.x, to.y);
-    await meanwhile();
-    await mouse.up();
+    return this.withoutFlight(async () => {
+      await mouse.move(from.x, from.y);
+      await mouse.down();
+      await mouse.move(to.x, to.y);
+      await meanwhile();
+      await mouse.up();
+    });
   }
 
   async dragBox(from, to, meanwhile) {
