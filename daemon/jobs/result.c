@@ -19,6 +19,7 @@ struct result_sink {
     struct outcome *outcome;
     int fd;
     uint64_t args_bytes, size;
+    uint64_t written_by_all; /* by every live job, when this one last grew */
 };
 
 /* What the whole result will take, once `bytes` of it are made. */
@@ -44,14 +45,17 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
     if (granted && !(granted = space_reserve(jobs, claim, certain, error)))
         file->outcome->lacking_bytes = expected + (claim->written ? BLOCK_BYTES : 0);
     granted = granted && space_use(jobs, claim, bytes, error);
+    file->written_by_all = jobs->written;
     pthread_mutex_unlock(&jobs->lock);
     return granted;
 }
 
-/* A full disk is the fault of the job that has taken most of it. Any other tries again. */
+/* A full disk is the fault of the job that has taken most of it. Any other tries again, even if
+ * the one at fault has given its room back since the write. */
 static bool blame(const struct result_sink *file, struct error *error)
 {
-    if (file->fd < 0 || file->outcome->claim.written >= file->jobs->written / 2)
+    uint64_t now = file->jobs->written;
+    if (file->fd < 0 || file->outcome->claim.written >= MAX(file->written_by_all, now) / 2)
         error->status = STATUS_SYSTEM;
     return false;
 }
