@@ -42,17 +42,15 @@ def share_wrong(daemon, view, precision="fast", rows=27):
     """Of the stable pixels, on a sparse grid over the view; and the precision that draws it."""
     chosen = precision_of(render(daemon, precision=precision, format="npy", crop="0,0,1,1",
                                  **view))
-    exact.precise(view["span"])
-    turn = mp.expjpi(mp.mpf(view.get("rotate", 0)) / 180)
-    step = mp.mpf(view["span"]) / view["height"] / 100 * turn
+    plane = exact_formulas.FormulaPlane(**view)
     view = {"anchor": f"{view['re']},{view['im']}"} | view | dict(
         format="npy", width=rows * view["width"] // view["height"] + 1, height=rows)
     found = render(daemon, precision=chosen, **view).array()
     view["precision"] = "perturb"
     right = render(daemon, **view).array()
     stable = np.full(right.shape, True)
-    for way in 1, -1, 1j, -1j:
-        re, im = spell(mp.mpc(str(view["re"]), str(view["im"])) + step * way)
+    for step in 0.01, -0.01, 0.01j, -0.01j:
+        re, im = spell(plane.point((plane.middle + step).real, (plane.middle + step).imag))
         stable &= render(daemon, **view | dict(re=re, im=im)).array() == right
     return (stable & (found != right)).sum() / max(stable.sum(), 1), chosen
 
@@ -64,7 +62,8 @@ def test_known_places_stay_in_f32(daemon, name):
 
 
 @pytest.mark.parametrize("name", ["tricorn 1e-25", "celtic 1e-340", "mandelbrot:8 1e-40",
-                                  "mandelbrot,burning-ship 1e-170", "ship-1e100"])
+                                  "mandelbrot,burning-ship 1e-170", "ship-1e100",
+                                  "mandelbrot:3,tricorn,celtic 1e-25"])
 def test_other_formulas_stay_in_f32(daemon, name):
     wrong, precision = share_wrong(daemon, FORMULA_VIEWS[name], rows=18)
     assert precision == "perturb32" and wrong <= 0.01
