@@ -22,6 +22,7 @@ FAULTY_PROGRAM = BUILD / "mandeld-faulty"
 RELEASE_PROGRAM = Path(os.environ.get("RELEASE_PROGRAM") or BUILD / "mandeld-release")
 DEVICES = os.environ.get("TEST_DEVICES", "cpu")
 ONE_DEVICE = DEVICES.split(",")[0]
+HUNG_SECONDS = 900  # ThreadSanitizer makes some work a hundred times slower
 
 Image.MAX_IMAGE_PIXELS = None
 
@@ -51,7 +52,8 @@ def multipart(files):
 def run(*words, program=PROGRAM, **options):
     """Runs a command to its end, whatever its exit status."""
     sampling.before_starting(words)
-    return subprocess.run([program, *map(str, words)], capture_output=True, timeout=300, **options)
+    return subprocess.run([program, *map(str, words)], capture_output=True, timeout=HUNG_SECONDS,
+                          **options)
 
 
 def operate(operation, devices=DEVICES, program=PROGRAM, **params):
@@ -122,7 +124,7 @@ class Daemon:
         return self.log_path.read_text(errors="replace")
 
     def connect(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=HUNG_SECONDS)
 
     def request(self, method, path, body=None, headers=None, **params):
         query = urllib.parse.urlencode({k.replace("_", "-"): v for k, v in params.items()})
