@@ -10,6 +10,8 @@ FUZZ_SEED ?= 1
 endif
 FUZZ_BUILD ?= build-fuzz
 FUZZ_CC ?= clang
+FUZZ_CFLAGS := -O1 -g -Wno-unknown-warning-option -Wno-unknown-pragmas \
+	-Wno-bitwise-instead-of-logical
 
 .PHONY: fuzz fuzz-packages fuzz-run
 fuzz-packages: build-packages
@@ -17,8 +19,7 @@ fuzz-packages: build-packages
 
 fuzz: | fuzz-packages
 	@MAKEFLAGS= $(MAKE) --no-print-directory fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
-		CFLAGS='-O1 -g -Wno-unknown-warning-option -Wno-unknown-pragmas' \
-		SANITIZE=fuzzer-no-link,address,undefined
+		CFLAGS='$(FUZZ_CFLAGS)' SANITIZE=fuzzer-no-link,address,undefined
 
 fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
 	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) $(FUZZ_SEED); done
