@@ -16,6 +16,7 @@ import exact_formulas
 from exact import CASES, spell
 from harness import FAULTY_PROGRAM, ROOT, operate, pixels_of
 from jobs import ENDLESS, result_of, start_of, submit
+from matrices import huge
 from test_deep_pixels import deep_minibrot, view_near
 
 SEEDS = range(int(os.environ.get("FAST_SEEDS", 2)))
@@ -100,6 +101,15 @@ def test_it_falls_back_beside_a_minibrot(daemon):
                 anchor=",".join(spell(twin(-0.7136 + 0.1518j))), iterations=2000 * period)
     assert share_wrong(daemon, view, "perturb32")[0] > 0.01
     assert share_wrong(daemon, view) == (0, "perturb")
+
+
+@huge
+def test_it_falls_back_where_f32_finds_false_cycles(start_daemon):
+    """FractalShark's View 26. On the CPU, since a GPU is slow at a few very long orbits."""
+    view = dict(re="-0.160526109343819886407876141212", im="-1.037616767084875728531698409967",
+                span="5.02391e-18", iterations=500_000_000, width=16, height=16, crop="0,0,1,1")
+    reply = render(start_daemon(devices="cpu"), precision="fast", format="npy", **view)
+    assert precision_of(reply) == "perturb"
 
 
 @pytest.mark.parametrize("view", [
