@@ -15,7 +15,7 @@ bool clients_start_accepting(struct clients *, struct error *);
 void clients_stop_accepting(struct clients *);
 void clients_cancel_all(struct clients *); /* and any task that is bound later */
 void clients_reset_unfinished(struct clients *);
-void clients_stop(struct clients *);       /* after the last client_close */
+void clients_stop(struct clients *); /* after the last client_close */
 uint64_t clients_count(const struct clients *);
 
 /* Closing a socket with unread input resets it, and the reply can be lost. This takes over `fd`,
