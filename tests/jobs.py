@@ -6,6 +6,7 @@ import numpy as np
 
 from harness import run, wait_until
 
+RUNNERS = 4  # jobs that a daemon runs at once
 SMALL = {"width": 64, "height": 48, "iterations": 200}
 ENDLESS = {"re": 0, "im": 0, "span": 0.01, "width": 64, "height": 64, "iterations": 10 ** 12,
            "shortcuts": "off"}

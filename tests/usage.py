@@ -19,3 +19,8 @@ def threads(process):
 
 def descriptors(process):
     return len(os.listdir(f"/proc/{process.pid}/fd"))
+
+
+def is_asleep(process):
+    stats = Path(f"/proc/{process.pid}/task").glob("*/stat")
+    return not any(") R " in stat.read_text() for stat in stats)

@@ -15,7 +15,7 @@ import exact
 import exact_formulas
 from exact import CASES, spell
 from harness import FAULTY_PROGRAM, ROOT, operate, pixels_of
-from jobs import ENDLESS, result_of, start_of, submit
+from jobs import ENDLESS, RUNNERS, result_of, start_of, submit
 from matrices import huge
 from test_deep_pixels import deep_minibrot, view_near
 
@@ -187,7 +187,7 @@ def test_default_precision(daemon, start_daemon):
 def test_a_job_keeps_its_default(start_daemon, tmp_path, accepted, restarted, precision):
     settings = dict(state_dir=tmp_path / "state", devices="cpu")
     first = start_daemon(default_precision=accepted, **settings)
-    endless = [submit(first, precision="f64", **ENDLESS) for _ in range(4)]
+    endless = [submit(first, precision="f64", **ENDLESS) for _ in range(RUNNERS)]
     start_of(first, endless[0])
     job = submit(first, **SPIRAL)
     assert first.get(job).json()["state"] == "queued"

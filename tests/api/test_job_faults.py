@@ -9,10 +9,9 @@ import pytest
 import usage
 from faults import FOR_GOOD, Faults
 from harness import FAULTY_PROGRAM, ONE_DEVICE, wait_until
-from jobs import (ENDLESS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of, result_of,
-                  start_of, state_of, stored_files, submit)
+from jobs import (ENDLESS, RUNNERS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
+                  result_of, start_of, state_of, stored_files, submit)
 
-RUNNERS = 4
 MANY_PIECES = {"width": 300, "height": 3000, "iterations": 300, "format": "npy"}
 
 

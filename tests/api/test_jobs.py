@@ -12,10 +12,8 @@ import numpy as np
 import pytest
 
 from harness import ROOT, pixels_of, wait_until
-from jobs import (ENDLESS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
+from jobs import (ENDLESS, RUNNERS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
                   refusal_to_serve, result_of, start_of, state_of, stored_files, submit)
-
-RUNNERS = 4
 
 
 def start_endless(daemon):

@@ -8,11 +8,11 @@ import resource
 import select
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from PIL import Image, PngImagePlugin
 
+import usage
 from harness import DEVICES, PROGRAM, Daemon, wait_until
 from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log,
                   await_queue, head, metrics)
@@ -69,14 +69,9 @@ def test_text_that_inflates_past_its_share_of_max_memory(capped, keyword, start)
             assert "too large" in reply.problem(422)
 
 
-def is_asleep(server):
-    threads = Path(f"/proc/{server.process.pid}/task").glob("*/stat")
-    return not any(") R " in thread.read_text() for thread in threads)
-
-
 def test_long_parameters_are_counted_in_max_memory(start_daemon):
     server = start_daemon()
-    wait_until(lambda: is_asleep(server))  # a worker may still hold its self test's output
+    wait_until(lambda: usage.is_asleep(server.process))  # a worker may still hold its self test
     idle = metrics(server)["memory_bytes"]
     with Wire(server, head("POST", f"/v1/render?re=0.{'1' * 99000}", "Content-Length: 9")):
         wait_until(lambda: metrics(server)["memory_bytes"] >= idle + 99000)

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from harness import FAULTY_PROGRAM, ROOT, run, wait_until
-from jobs import ENDLESS, counts_of_size, finish, refusal_to_serve, result_of, state_of, submit
+from jobs import (ENDLESS, RUNNERS, counts_of_size, finish, refusal_to_serve, result_of, state_of,
+                  submit)
 from matrices import ask, assert_same, normal, npy
 from wire import metrics
 
@@ -112,7 +113,7 @@ def test_other_names_are_refused(daemon, name):
 def test_queued_jobs_keep_the_matrix_that_they_were_given(start_daemon, tmp_path):
     state = tmp_path / "state"
     daemon = start_daemon(state_dir=state)
-    blockers = [submit(daemon, **ENDLESS) for _ in range(4)]
+    blockers = [submit(daemon, **ENDLESS) for _ in range(RUNNERS)]
     jobs = []
     for value in 1.0, 2.0:
         put(daemon, "m", np.full(20000, value)).ok()

@@ -12,10 +12,8 @@ import pytest
 
 from faults import Faults
 from harness import FAULTY_PROGRAM, ROOT, wait_until
-from jobs import (ENDLESS, SMALL, counts_of_size, finish, id_of, npy_of, refusal_to_serve,
+from jobs import (ENDLESS, RUNNERS, SMALL, counts_of_size, finish, id_of, npy_of, refusal_to_serve,
                   result_of, start_of, state_of, stored_files, submit)
-
-RUNNERS = 4
 
 
 def store_three(daemon, kilobytes):
