@@ -1,7 +1,9 @@
-"""What a running process uses, from /proc."""
+"""What a running process uses."""
 
+import ctypes
 import os
 import re
+import time
 from pathlib import Path
 
 
@@ -11,6 +13,20 @@ def _status(process, field):
 
 def resident_mib(process):
     return _status(process, "VmRSS") / 1024
+
+
+def peak_mib(process):
+    return _status(process, "VmHWM") / 1024
+
+
+def address_space_bytes(process):
+    return _status(process, "VmSize") * 1024
+
+
+def cpu_seconds(process):
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
 
 
 def threads(process):

@@ -1,22 +1,16 @@
 """Matrix work can be cancelled, counts its memory, and suits small and slow cards."""
 
-import os
 import re
 import resource
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+import usage
 from harness import FAULTY_PROGRAM, array_of, run, wait_until
 from matrices import SANITIZED, ask, assert_same, compute, huge, npy
 from wire import metrics
-
-
-def cpu_seconds(daemon):
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rsplit(")")[-1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @huge
@@ -32,9 +26,9 @@ def test_sorting_one_long_list_of_neighbours_stops_when_the_client_leaves(start_
                        b"[[null]]")
     wait_until(lambda: pieces() > at_start, 120)
     connection.close()
-    before = cpu_seconds(daemon)
+    before = usage.cpu_seconds(daemon.process)
     wait_until(lambda: time.sleep(0.05) or metrics(daemon)["memory_bytes"] < 2 ** 20)
-    assert cpu_seconds(daemon) - before < 0.7
+    assert usage.cpu_seconds(daemon.process) - before < 0.7
 
 
 def test_a_long_list_of_neighbours_counts_as_memory(start_daemon):
@@ -50,7 +44,7 @@ def test_a_product_under_a_limit_on_address_space(start_daemon, spare_mib):
     params = {"a": "random:600x600", "b": "random:600x600"}
     a = daemon.get("/v1/saxpy", alpha=0, **params).array()
     pid = daemon.process.pid
-    used = int(Path(f"/proc/{pid}/statm").read_text().split()[0]) * resource.getpagesize()
+    used = usage.address_space_bytes(daemon.process)
     resource.prlimit(pid, resource.RLIMIT_AS, (used + (spare_mib << 20), resource.RLIM_INFINITY))
     assert daemon.get("/v1/matmul", **params).status == (200 if spare_mib > 200 else 503)
     resource.prlimit(pid, resource.RLIMIT_AS, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))

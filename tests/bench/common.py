@@ -112,12 +112,6 @@ def figures(program, *words, **options):
     return [float(word) for word in done.stdout.split()]
 
 
-def status_mib(daemon, field):
-    """VmRSS is the daemon's resident memory, and VmHWM the most that it has been."""
-    lines = Path(f"/proc/{daemon.process.pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
-
-
 class Bench:
     def __init__(self, devices):
         self.devices = devices

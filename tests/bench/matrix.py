@@ -6,8 +6,9 @@ import subprocess
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from common import Client, figures, harness, median_ms, status_mib, time_ms
+from common import Client, figures, harness, median_ms, time_ms
 from matrices import npy
+from usage import peak_mib
 
 try:
     import torch
@@ -141,7 +142,7 @@ def measure_stream(bench):
         client = Client(daemon.port)
         bench.report("distance 100,000 × 100,000, 40 GB",
                      time_ms(lambda: client.fetch("/v1/distance", a="random:100000x2")))
-        bench.report("the daemon's host memory at most", status_mib(daemon, "VmHWM"), "MiB",
+        bench.report("the daemon's host memory at most", peak_mib(daemon.process), "MiB",
                      at_most=1024)
 
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from common import PLACES, Client, status_mib, time_ms
+from common import PLACES, Client, time_ms
+from usage import peak_mib
 
 FPS = 60
 
@@ -58,10 +59,10 @@ def run(bench):
                          frames_a_second(client, seconds, iterations=limit, **place), "frames/s",
                          at_least=120 if bench.on_gpu else None, with_no_iterating=ceiling)
 
-        before = status_mib(daemon, "VmHWM")
+        before = peak_mib(daemon.process)
         frames_a_second(client, 5 * seconds, **easy)
         bench.report("peak memory's growth with 5 times the frames",
-                     status_mib(daemon, "VmHWM") - before, "MiB", at_most=64)
+                     peak_mib(daemon.process) - before, "MiB", at_most=64)
 
         zoom = {name: PLACES["kf-1e50"][name] for name in ("re", "im", "span")}
         octaves = round(math.log2(4 / float(zoom["span"])))

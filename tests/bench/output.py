@@ -2,7 +2,8 @@
 
 import statistics
 
-from common import PLACES, Client, interleaved, rounded, status_mib, time_ms
+from common import PLACES, Client, interleaved, rounded, time_ms
+from usage import peak_mib
 
 FRAME = dict(width=1920, height=1080)
 SCENES = {
@@ -44,7 +45,7 @@ def measure_poster(bench, params):
         return bench.skip(name, "needs a GPU")
     with bench.daemon() as daemon:
         ms = time_ms(lambda: Client(daemon.port).fetch("/v1/render", **POSTER | params))
-        bench.report(f"{name}: {ms / 1000:.1f} s; all its host memory", status_mib(daemon, "VmHWM"),
+        bench.report(f"{name}: {ms / 1000:.1f} s; all its host memory", peak_mib(daemon.process),
                      "MiB", at_most=1024)
 
 

@@ -1,6 +1,7 @@
 """Shallow scenes, from request to last byte, beside a plain program and the floors."""
 
-from common import Client, figures, median_ms, status_mib, time_ms
+from common import Client, figures, median_ms, time_ms
+from usage import peak_mib, resident_mib
 
 HOME = dict(re=-0.75, im=0, span=2.5, width=1920, height=1080, iterations=1000)
 SEAHORSE = HOME | dict(re="-0.743643887037151", im="0.13182590420533", span=1e-9, iterations=20000)
@@ -51,10 +52,10 @@ def measure_scene(bench, daemon, name, scene, target_ms):
 
 def measure_poster(bench):
     with bench.daemon() as daemon:
-        idle = status_mib(daemon, "VmRSS")
+        idle = resident_mib(daemon.process)
         ms = time_ms(lambda: Client(daemon.port).fetch("/v1/render", width=40000, height=20000))
         bench.report("40,000×20,000", ms)
-        bench.report("its host memory above idle", status_mib(daemon, "VmHWM") - idle, "MiB",
+        bench.report("its host memory above idle", peak_mib(daemon.process) - idle, "MiB",
                      at_most=512)
 
 

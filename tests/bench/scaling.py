@@ -6,8 +6,9 @@ import random
 import sqlite3
 import tempfile
 
-from common import Client, harness, median_ms, status_mib, time_ms
+from common import Client, harness, median_ms, time_ms
 from jobs import result_of, submit
+from usage import peak_mib, resident_mib
 
 NOISE = 1.2  # allowed on top of the work's own growth
 LEAST_MIB = 2  # less than this is the allocator's doing, not the request's
@@ -69,9 +70,9 @@ REQUESTS = [
 
 def measure_request(bench, make_work, times):
     with bench.daemon() as daemon:
-        idle = status_mib(daemon, "VmRSS")
+        idle = resident_mib(daemon.process)
         milliseconds = median_ms(make_work(Client(daemon.port), times), 0.2)
-        return {"time": milliseconds, "memory": status_mib(daemon, "VmHWM") - idle}
+        return {"time": milliseconds, "memory": peak_mib(daemon.process) - idle}
 
 
 def fill(state, count):
@@ -106,7 +107,7 @@ def measure_jobs(times):
         client = Client(daemons[-1].port)
         return {"start": start_ms, "a job": median_ms(run_job, 0.3),
                 "a page": median_ms(lambda: client.fetch("/v1/jobs"), 0.2),
-                "memory": status_mib(daemons[-1], "VmHWM")}
+                "memory": peak_mib(daemons[-1].process)}
 
 
 def compare(bench, name, usual, tenfold, growths):

@@ -1,12 +1,12 @@
 """The server under load and at rest, beside libmicrohttpd with nothing behind it."""
 
-import ctypes
 import random
 import statistics
 import subprocess
 import time
 
 from common import Client, harness, median_ms, time_ms
+from usage import cpu_seconds
 from wire import ask
 
 CONNECTIONS = 64
@@ -18,17 +18,11 @@ GIGAPIXEL_JOBS = {
 }
 
 
-def cpu_seconds(daemon):
-    clock = ctypes.c_int()
-    assert ctypes.CDLL(None).clock_getcpuclockid(daemon.process.pid, ctypes.byref(clock)) == 0
-    return time.clock_gettime(clock.value)
-
-
 def percent_of_a_core(daemon, seconds=1):
     time.sleep(0.2)
-    before = cpu_seconds(daemon)
+    before = cpu_seconds(daemon.process)
     time.sleep(seconds)
-    return (cpu_seconds(daemon) - before) / seconds * 100
+    return (cpu_seconds(daemon.process) - before) / seconds * 100
 
 
 def load(port, paths, seconds):
@@ -66,9 +60,9 @@ def measure_tiles(bench, daemon, floor_port):
         client = Client(daemon.port)
         size = int(statistics.mean(client.fetch(path) for path in paths[:50]))
         load(daemon.port, paths, 0.3)
-        before = cpu_seconds(daemon)
+        before = cpu_seconds(daemon.process)
         count, rate = load(daemon.port, paths, 1.5)
-        spent = cpu_seconds(daemon) - before
+        spent = cpu_seconds(daemon.process) - before
         bench.report(f"tiles from {CONNECTIONS} connections, {name}", rate, "a second",
                      at_least=10000, HTTP_floor=load(floor_port, [f"/{size}"], 0.3)[1])
         bench.report("host CPU time for each", spent / count * 1e6, "µs")
