@@ -177,6 +177,12 @@ void piece_deliver(struct piece *piece, const void *from, size_t bytes)
         copy(piece, piece->output->data, from, bytes);
 }
 
+void piece_deliver_host(struct piece *piece, const void *from, size_t bytes)
+{
+    if (!piece_failed(piece))
+        piece->output = blob_copy(from, bytes, &piece->error);
+}
+
 void piece_end(struct piece *piece)
 {
     while (piece->holding_count)

@@ -66,6 +66,9 @@ void piece_copy(struct piece *, void *to, const void *from, size_t bytes);
 /* Queues the copy of these bytes of device memory that becomes the piece's output. */
 void piece_deliver(struct piece *, const void *from, size_t bytes);
 
+/* The same for bytes that the step function has worked out itself. */
+void piece_deliver_host(struct piece *, const void *from, size_t bytes);
+
 /* Blocks until the queued work has finished. Only for timing a device: it stalls other streams. */
 void piece_wait(struct piece *);
 

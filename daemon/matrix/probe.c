@@ -143,7 +143,7 @@ static double measure_copy(struct piece *piece, size_t count)
 
 static enum step report(struct piece *piece, const void *figures, size_t bytes)
 {
-    piece->output = piece_failed(piece) ? NULL : blob_copy(figures, bytes, &piece->error);
+    piece_deliver_host(piece, figures, bytes);
     return STEP_DONE;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "formula/dynamics.h"
 #include "render/probe.h"
 
@@ -30,36 +31,28 @@ static uint64_t last_limit_of(const struct view *view)
     return limit;
 }
 
-/* Quickselect, which leaves the values in another order. qsort would cost a tenth of a frame. */
-static double percentile(struct probe *probe, int percent)
-{
-    double *values = probe->values;
-    int wanted = (probe->escaped - 1) * percent / 100;
-    for (int low = 0, high = probe->escaped - 1; low < high;) {
-        double pivot = values[wanted];
-        int left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                double moved = values[left];
-                values[left++] = values[right];
-                values[right--] = moved;
-            }
-        }
-        low = right < wanted ? left : low;
-        high = wanted < left ? right : high;
-    }
-    return values[wanted];
-}
+struct percentiles {
+    double low, median, high;
+};
 
-static double fit_cycle(struct probe *probe, enum curve curve)
+/* NaN if nothing escaped. It leaves the values in another order. */
+static struct percentiles percentiles_of(struct probe *probe)
 {
     if (probe->escaped == 0)
-        return PLAIN_CYCLE;
-    double low = percentile(probe, LOW_PERCENTILE), high = percentile(probe, HIGH_PERCENTILE);
+        return (struct percentiles){ NAN, NAN, NAN };
+    int last = probe->escaped - 1;
+    int low = last * LOW_PERCENTILE / 100, middle = last / 2, high = last * HIGH_PERCENTILE / 100;
+
+    /* Each leaves the lesser values in front for the next. */
+    struct percentiles found;
+    found.high = select_value(probe->values, last + 1, high);
+    found.median = select_value(probe->values, high + 1, middle);
+    found.low = select_value(probe->values, middle + 1, low);
+    return found;
+}
+
+static double fit_cycle(double low, double high, enum curve curve)
+{
     high = fmax(high, fmax(low + 1, LOWEST_HIGH));
     double cycle = curve_inverse(curve, curve_at(curve, high) - curve_at(curve, low));
     char digits[32];
@@ -80,11 +73,11 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
                        task, error))
         return false;
     style->iterations = probe.limit;
+    struct percentiles found = percentiles_of(&probe);
+    *median = found.median;
     if (!style->cycle)
-        style->cycle = fit_cycle(&probe, style->curve);
+        style->cycle = probe.escaped ? fit_cycle(found.low, found.high, style->curve) : PLAIN_CYCLE;
     if (look_needs_quantiles(style))
         quantiles_fit(&style->look.quantiles, probe.values, probe.escaped);
-    if (probe.escaped)
-        *median = percentile(&probe, 50);
     return true;
 }

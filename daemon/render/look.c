@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "render/palette.h"
 #include "render/picture.h"
 
@@ -204,25 +205,6 @@ bool look_needs_quantiles(const struct style *style)
 static double rounded(double value)
 {
     return round(value * 1e6) / 1e6;
-}
-
-/* Radix sort, a byte at a time: doubles from 0 up are in the order of their bits. qsort would cost
- * a quarter of a frame. */
-static void sort_values(double *values, int count)
-{
-    uint64_t keys[2][count];
-    memcpy(keys[0], values, sizeof keys[0]);
-    for (int byte = 0; byte < 8; byte++) {
-        const uint64_t *from = keys[byte % 2];
-        int starts[257] = { 0 };
-        for (int i = 0; i < count; i++)
-            starts[(from[i] >> 8 * byte & 0xff) + 1]++;
-        for (int digit = 0; digit < 256; digit++)
-            starts[digit + 1] += starts[digit];
-        for (int i = 0; i < count; i++)
-            keys[1 - byte % 2][starts[from[i] >> 8 * byte & 0xff]++] = from[i];
-    }
-    memcpy(values, keys[0], sizeof keys[0]);
 }
 
 void quantiles_fit(struct quantiles *quantiles, double *values, int count)

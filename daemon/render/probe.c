@@ -46,7 +46,7 @@ struct outcome {
 
 struct rounds {
     struct drawing drawings[GRIDS];
-    struct outcome *outcome; /* in a mapped buffer, like the drawings' pixels */
+    struct outcome outcome;
 };
 
 /* ---- On the device's worker ---- */
@@ -69,7 +69,7 @@ static struct tally take_values(struct probe *probe, const struct recipe *recipe
         tally.undecided += value == INFINITY &&
                            !parabolic_point_holds(&recipe->parabolic, camera, i % side, i / side);
         if (isfinite(value)) {
-            probe->values[probe->escaped++] = fmax(value, 0);
+            probe->values[probe->escaped++] = value > 0 ? value : 0;
             tally.late += value * GROWTH > (double)round.limit;
         }
     }
@@ -106,7 +106,7 @@ static void judge_round(struct outcome *outcome, const struct recipe *recipe, co
 static void begin_round(struct rounds *rounds, struct piece *piece)
 {
     const struct recipe *recipe = piece->recipe;
-    struct round round = rounds->outcome->round;
+    struct round round = rounds->outcome.round;
     struct drawing *drawing = &rounds->drawings[round.grid];
     uint32_t side = sides[round.grid];
     if (!drawing->pixels) {
@@ -123,17 +123,15 @@ static enum step probe_step(struct piece *piece)
 {
     const struct recipe *recipe = piece->recipe;
     struct rounds *rounds = piece->state;
-    if (!rounds->outcome) {
-        if (!(rounds->outcome = piece_mapped_buffer(piece, sizeof *rounds->outcome)))
-            return STEP_AGAIN;
-        rounds->outcome->round = recipe->first;
+    struct round *round = &rounds->outcome.round;
+    if (!round->limit) {
+        *round = recipe->first;
         begin_round(rounds, piece);
     }
-    const struct round *round = &rounds->outcome->round;
     while (drawing_advance(&rounds->drawings[round->grid], piece)) {
-        judge_round(rounds->outcome, recipe, rounds->drawings[round->grid].args.pixels);
+        judge_round(&rounds->outcome, recipe, rounds->drawings[round->grid].args.pixels);
         if (round->is_settled || round->limit > recipe->horizon) {
-            piece_deliver(piece, rounds->outcome, sizeof *rounds->outcome);
+            piece_deliver_host(piece, &rounds->outcome, sizeof rounds->outcome);
             return STEP_DONE;
         }
         begin_round(rounds, piece);
