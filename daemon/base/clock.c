@@ -1,5 +1,6 @@
 #include "base/clock.h"
 
+#include <sched.h>
 #include <time.h>
 
 static struct timespec to_timespec(double seconds)
@@ -25,4 +26,13 @@ void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds
 {
     struct timespec until = to_timespec(clock_now() + seconds);
     pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
+}
+
+void clock_spin(const atomic_bool *has_news, pthread_mutex_t *lock, double until)
+{
+    pthread_mutex_unlock(lock);
+    for (; clock_now() < until; sched_yield())
+        if (*has_news && pthread_mutex_trylock(lock) == 0)
+            return;
+    pthread_mutex_lock(lock);
 }

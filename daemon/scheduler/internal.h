@@ -12,6 +12,9 @@
 
 #define ANY_DEVICE (-1)
 
+/* An urgent step is first awaited by spinning, on its worker and on its task's thread. */
+#define SPIN_SECONDS 1.5e-3
+
 struct slot {
     struct output output; /* whole once it has bytes */
     struct attempt *attempt;
@@ -44,6 +47,8 @@ struct run {
     uint64_t bytes_waiting;
     struct error error;
     pthread_cond_t changed;
+    atomic_bool has_news;
+    double spin_until; /* the task awaits outputs without sleeping */
 
     double seconds;      /* of streams' time so far */
     double virtual_time; /* see policy.c */
@@ -76,6 +81,7 @@ struct worker {
     struct device_report report;
     _Atomic double waiting_since; /* the start of its oldest unfinished step, or 0 */
     double suspected_since;
+    double spin_until; /* for news, before it sleeps */
 };
 
 struct host {

@@ -5,6 +5,18 @@
 #include "base/clock.h"
 #include "scheduler/internal.h"
 
+/* As many as one picture has open. With more, the cores may have better things to do than spin. */
+#define FEW_RUNS 3
+
+static bool is_worth_spinning_for(const struct run *run)
+{
+    const struct scheduler *scheduler = run->scheduler;
+    for (int i = 0; i < scheduler->list.count; i++)
+        if (scheduler->workers[i].device.synchronous) /* it computes on these cores */
+            return false;
+    return policy_is_urgent(run) && scheduler->run_count <= FEW_RUNS;
+}
+
 struct run *run_open_on(struct task *task, int device, const struct plan *plan, struct error *error)
 {
     struct scheduler *scheduler = task->scheduler;
@@ -33,6 +45,7 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
     run->virtual_time = MAX(scheduler->virtual_time, task->virtual_time);
     TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
     scheduler->run_count++;
+    run->spin_until = is_worth_spinning_for(run) ? clock_now() + SPIN_SECONDS : 0;
     scheduler_wake_workers(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
     return run;
@@ -124,7 +137,11 @@ static bool await_first_slot(struct run *run, struct error *error)
         scheduler_find_hung(run->scheduler);
         if (!can_go_on(run, error))
             break;
-        clock_wait(&run->changed, &run->scheduler->lock, TASK_POLL_SECONDS);
+        run->has_news = false;
+        if (clock_now() < run->spin_until)
+            clock_spin(&run->has_news, &run->scheduler->lock, run->spin_until);
+        else
+            clock_wait(&run->changed, &run->scheduler->lock, TASK_POLL_SECONDS);
         report_progress(run);
     }
     return false;
@@ -190,11 +207,17 @@ static struct slot *take_slot(struct run *run, const struct worker *worker)
     return slot;
 }
 
+static void wake_task(struct run *run)
+{
+    run->has_news = true;
+    pthread_cond_signal(&run->changed);
+}
+
 static void run_fail(struct run *run, const struct error *error)
 {
     if (!run->error.status)
         run->error = *error;
-    pthread_cond_signal(&run->changed);
+    wake_task(run);
 }
 
 struct attempt *attempt_begin(struct run *run, struct worker *worker)
@@ -241,7 +264,7 @@ void attempt_succeed(struct attempt *attempt)
     run->bytes_waiting += slot->output.bytes->size;
     run->scheduler->bytes_waiting += slot->output.bytes->size;
     if (slot == STAILQ_FIRST(&run->slots))
-        pthread_cond_signal(&run->changed);
+        wake_task(run);
 }
 
 void attempt_withdraw(struct attempt *attempt)

@@ -6,14 +6,15 @@
 #include "base/log.h"
 #include "scheduler/internal.h"
 
-/* Waking from sleep costs more than a frame's kernels take, so an urgent step is first awaited by
- * spinning. After that the worker sleeps for a fraction of the time that it has waited so far. */
-#define SPIN_SECONDS 1.5e-3
+/* After SPIN_SECONDS, a worker sleeps for a fraction of the time that it has waited so far. */
 #define SHORTEST_NAP_SECONDS 50e-6
 #define LONGEST_NAP_SECONDS 1e-3
 #define AWAITED_NAP_SECONDS 150e-6 /* at most, while the request is young enough to feel more */
 #define AWAITED_SECONDS 0.5
 #define TIDY_SECONDS 1.0
+
+/* It spins after an urgent turn too, for as long as a task takes from its probe to its picture. */
+#define FOLLOW_UP_SECONDS 200e-6
 
 static void note_oldest_step(struct worker *worker)
 {
@@ -118,6 +119,8 @@ static void end_turn(struct worker *worker, struct stream *stream)
     struct share *share = &attempt->run->shares[worker->index];
     double seconds = clock_now() - stream->turn_started;
     stream->attempt = NULL;
+    if (stream->urgent && !worker->device.synchronous)
+        worker->spin_until = clock_now() + FOLLOW_UP_SECONDS;
     note_oldest_step(worker);
 
     pthread_mutex_lock(&worker->scheduler->lock);
@@ -201,6 +204,8 @@ static void work(struct worker *worker)
 static void rest(struct worker *worker)
 {
     pthread_mutex_t *lock = &worker->scheduler->lock;
+    if (!worker->has_news && clock_now() < worker->spin_until)
+        clock_spin(&worker->has_news, lock, worker->spin_until);
     if (!worker->has_news && worker->allocator.wanted_uploads) {
         pthread_mutex_unlock(lock);
         allocator_restock(&worker->allocator);
