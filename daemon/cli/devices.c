@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "catalog/catalog.h"
 #include "cli/command.h"
 
@@ -12,6 +14,8 @@ struct scheduler *command_start_devices(const struct args *args, struct error *e
     struct scheduler_options options = { .self_test = catalog_self_test };
     if (!params_parse(devices_params, args, &options.devices, error))
         return NULL;
+    /* One task needs few hardware queues, and making the usual eight takes a fifth of a second. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
     return scheduler_start(&options, error);
 }
 
