@@ -92,7 +92,7 @@ KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t
                 light.levels[i] += each.levels[i];
         }
     }
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3 && samples > 1; i++)
         light.levels[i] /= (float)(samples * samples);
     store_pixel(look, &args->region, args->pixels, args->patch.left + x, args->patch.top + y, light,
                 corner + samples / 2 * (stride + 1));

@@ -23,13 +23,12 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
                              clampf(raw_distance(raw), 0x1p-20f, RAW_FARTHEST);
     float s = clampf(raw->log_log - look->bailout_log_log, 0, STRIPE_OCTAVES), sum = 0;
     for (uint32_t step = 1; s < STRIPE_OCTAVES; step++) {
-        float rising = s < 1 ? s : 1, falling = (STRIPE_OCTAVES - s) / (STRIPE_OCTAVES - 1);
-        float kept = 1 / (1 + radians_a_sample * radians_a_sample / 8);
-        sum += (rising < falling ? rising : falling) * kept * cos_of_turns(turns);
+        float weight = s < 1 ? s : (STRIPE_OCTAVES - s) * (1.0f / (STRIPE_OCTAVES - 1));
+        sum += weight / (1 + radians_a_sample * radians_a_sample / 8) * cos_of_turns(turns);
         float degree = degree_after(look, raw, step);
         turns = (turns - floorf(turns)) * degree;
         radians_a_sample *= degree;
-        s += portable_log2f(degree);
+        s += degree == 2 ? 1 : portable_log2f(degree);
     }
     float pixels = raw_distance(raw) / (float)look->samples;
     float reaches = pixels / clampf(look->rows / (float)look->samples / 32, 32, INFINITY);
