@@ -53,7 +53,11 @@ KERNEL_FN void deposit(const struct scene *scene, const struct region *region, v
 {
     const struct colouring *colouring = &scene->colouring;
     double count = (double)(int64_t)escape->count;
-    if (scene->product == PRODUCT_COUNT) {
+    if (is_coloured(scene) && escape->count) {
+        double place = palette_place(colouring, count, fraction_of(&scene->iteration, escape));
+        deposit_light(scene, pixels, at,
+                      light_of(colouring->tables, place, shade_of(scene, escape)));
+    } else if (scene->product == PRODUCT_COUNT) {
         ((uint64_t *)pixels)[at] = escape->count;
     } else if (scene->product == PRODUCT_RAW) {
         struct raw_sample raw = raw_of(scene, escape);
@@ -72,10 +76,6 @@ KERNEL_FN void deposit(const struct scene *scene, const struct region *region, v
         ((double *)pixels)[at] = sqrtf(raw.de_x * raw.de_x + raw.de_y * raw.de_y);
     } else if (scene->product == PRODUCT_DISTANCE) {
         ((double *)pixels)[at] = distance_estimate(scene, escape);
-    } else if (is_coloured(scene)) {
-        double place = palette_place(colouring, count, fraction_of(&scene->iteration, escape));
-        deposit_light(scene, pixels, at,
-                      light_of(colouring->tables, place, shade_of(scene, escape)));
     } else {
         ((double *)pixels)[at] = count + fraction_of(&scene->iteration, escape);
     }

@@ -18,7 +18,7 @@ constexpr uint32_t WARPS_A_MULTIPROCESSOR = 8; /* so few hardly wait for each ot
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <typename formula, bool wants_derivative> struct perturbed_orbit {
-    static constexpr int RESIDENT_BLOCKS = 6; /* more warps are worth spilling a few registers */
+    static constexpr int RESIDENT_BLOCKS = 8; /* more warps are worth spilling a few registers */
     perturb_state<formula> state;
 
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
@@ -39,9 +39,10 @@ template <typename orbit_type> struct sample {
 };
 
 /* At the head of the scratch memory, and zeroed for each launch. Two lists of samples follow. */
-struct alignas(128) tally {
+struct tally {
     unsigned long long deadline_ns;
-    uint32_t tickets, parked, kept;
+    alignas(128) uint32_t tickets; /* in another line, or reading the deadline would wait for it */
+    uint32_t parked, kept;
 };
 
 struct slice {
@@ -66,7 +67,7 @@ __device__ static uint64_t now_ns()
 
 struct ticket {
     uint64_t deadline_ns;
-    uint32_t tile;
+    uint32_t left, top; /* of the tile */
     bool is_late;
 };
 
@@ -79,9 +80,13 @@ __device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
                  deadline = *(volatile unsigned long long *)&slice.tally->deadline_ns;
         if (!deadline)
             deadline = atomicCAS(&slice.tally->deadline_ns, 0, now + slice.nanoseconds);
-        drawn = { deadline ? deadline : now + slice.nanoseconds, 0, deadline && now > deadline };
-        if (!resumes && !drawn.is_late)
-            drawn.tile = slice.first_tile + atomicAdd(&slice.tally->tickets, 1);
+        bool is_late = deadline && now > deadline;
+        uint32_t tile = slice.first_tile;
+        if (!resumes && !is_late)
+            tile += atomicAdd(&slice.tally->tickets, 1);
+        drawn = { deadline ? deadline : now + slice.nanoseconds,
+                  tile % slice.tiles_across * TILE_WIDTH,
+                  tile / slice.tiles_across * tile_height(slice.fresh_lanes), is_late };
     }
     __syncthreads();
     return drawn;
@@ -107,15 +112,16 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
             return;
         sample = resumed[index];
     } else {
-        uint32_t column = ticket.tile % slice.tiles_across * TILE_WIDTH + slot % TILE_WIDTH;
-        uint32_t row = ticket.tile / slice.tiles_across * tile_height(lanes) + slot / TILE_WIDTH;
+        uint32_t column = ticket.left + slot % TILE_WIDTH, row = ticket.top + slot / TILE_WIDTH;
         uint32_t samples = scene.samples;
         if (ticket.is_late || column >= region.width * samples || row >= region.height * samples)
             return;
         double x, y;
         camera_locate(&scene.camera, region.left * samples + column, region.top * samples + row, &x,
                       &y);
-        sample.element = region_element(&region, column / samples, row / samples);
+        if (samples > 1) /* an easy sample would feel the divisions */
+            column /= samples, row /= samples;
+        sample.element = region_element(&region, column, row);
         ended = sample.orbit.start(scene, x, y, &escape);
     }
 

@@ -109,16 +109,6 @@ template <typename formula> KERNEL_FN void plain_stop(plain_run<formula> &run)
     run.left = 0;
 }
 
-/* The address may be past the end of its table. */
-KERNEL_FN void prefetch(const void *address)
-{
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-#else
-    __builtin_prefetch(address);
-#endif
-}
-
 /* A warp that takes a tested batch for one sample takes it for the others at no cost. */
 KERNEL_FN bool holds_across_warp(bool condition)
 {
@@ -138,7 +128,6 @@ KERNEL_FN bool try_quiet_batch(formula &f, plain_run<formula> &run,
     formula f_ahead = f;
     plain_point<formula, real> ahead = run.at;
     const stored_point<real> *next = points + run.index + 1;
-    prefetch(next + 3 * PLAIN_BATCH); /* a lone warp would otherwise wait for every batch */
     int32_t closest = INT32_MIN;
     for (uint32_t step = 0; step < PLAIN_BATCH; step++) {
         plain_step<wants_derivative>(f_ahead, ahead, next[step].load(), run.c, run.dc);
