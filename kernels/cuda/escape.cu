@@ -18,7 +18,8 @@ constexpr uint32_t WARPS_A_MULTIPROCESSOR = 8; /* so few hardly wait for each ot
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <typename formula, bool wants_derivative> struct perturbed_orbit {
-    static constexpr int RESIDENT_BLOCKS = 8; /* more warps are worth spilling a few registers */
+    /* More warps are worth spilling a few registers, but not a 2×2 Jacobian. */
+    static constexpr int RESIDENT_BLOCKS = wants_derivative && !formula::HAS_ONE_PHASE ? 6 : 8;
     perturb_state<formula> state;
 
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
@@ -42,12 +43,13 @@ template <typename orbit_type> struct sample {
 struct tally {
     unsigned long long deadline_ns;
     alignas(128) uint32_t tickets; /* in another line, or reading the deadline would wait for it */
-    uint32_t parked, kept;
+    uint32_t in_front, in_back, kept; /* samples at each end of the list; see `park` */
 };
 
 struct slice {
     struct tally *tally;
-    uint32_t resumed, resuming_blocks;
+    uint32_t resumed, resumed_in_front, resuming_blocks;
+    uint32_t list_end;
     uint32_t first_tile, tiles_across;
     uint32_t resumed_lanes, fresh_lanes; /* of a warp, that have a sample */
     uint64_t nanoseconds;
@@ -92,6 +94,14 @@ __device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
     return drawn;
 }
 
+/* Its place in the list. Neighbours mostly stand at the same point of the reference, where a warp
+ * needs one load for them all. So whole warps stay together in front, and others fill the back. */
+__device__ static uint32_t park(const struct slice &slice)
+{
+    return __activemask() == ~0u ? atomicAdd(&slice.tally->in_front, 1)
+                                 : slice.list_end - 1 - atomicAdd(&slice.tally->in_back, 1);
+}
+
 template <typename orbit_type>
 __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     escape_kernel(const __grid_constant__ struct scene scene, struct region region, void *pixels,
@@ -110,7 +120,8 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
         uint32_t index = blockIdx.x * WARPS * lanes + slot;
         if (index >= slice.resumed)
             return;
-        sample = resumed[index];
+        uint32_t gap = index < slice.resumed_in_front ? 0 : slice.list_end - slice.resumed;
+        sample = resumed[index + gap];
     } else {
         uint32_t column = ticket.left + slot % TILE_WIDTH, row = ticket.top + slot / TILE_WIDTH;
         uint32_t samples = scene.samples;
@@ -133,7 +144,7 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     if (is_kept)
         atomicAdd(&slice.tally->kept, 1);
     if (is_kept || !ended)
-        parked[atomicAdd(&slice.tally->parked, 1)] = sample;
+        parked[park(slice)] = sample;
     if (ended) /* last, so that it can have the orbit's registers */
         deposit(&scene, &region, pixels, sample.element, &escape);
 }
@@ -143,8 +154,9 @@ __global__ static void report_kernel(const struct tally *tally, struct escape_pr
                                      struct escape_progress *progress)
 {
     uint64_t started = before.started + (uint64_t)tally->tickets * tile_samples;
-    *progress = { started, tally->parked, before.slices + 1,
-                  started == (uint64_t)tiles * tile_samples && tally->parked == tally->kept };
+    uint32_t parked = tally->in_front + tally->in_back;
+    *progress = { started, parked, tally->in_front, before.slices + 1,
+                  started == (uint64_t)tiles * tile_samples && parked == tally->kept };
 }
 
 __global__ static void resolve_kernel(struct resolve_args args)
@@ -201,10 +213,13 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     uint32_t first_tile = (uint32_t)(before.started / (WARPS * fresh_lanes));
     uint32_t resumed_lanes =
         first_tile < tiles ? WARP : lanes_for(queue, variant, before.parked, 1);
+    size_t capacity = list_capacity(queue, args);
     struct slice slice = {
         (struct tally *)args->scratch,
         before.parked,
+        before.parked_in_front,
         pieces_of(before.parked, WARPS * resumed_lanes),
+        (uint32_t)capacity,
         first_tile,
         tiles_across,
         resumed_lanes,
@@ -215,7 +230,6 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
                                 ? 0
                                 : std::min(tiles - slice.first_tile, MOST_BLOCKS);
     auto *lists = (sample<orbit_type> *)(slice.tally + 1);
-    size_t capacity = list_capacity(queue, args);
 
     cudaStream_t stream = queue->stream;
     if (before.slices == 0 && args->scene.product == PRODUCT_LIGHT)
