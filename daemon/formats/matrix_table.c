@@ -66,7 +66,7 @@ static bool looks_like_thousands(const char *number)
 }
 
 /* In a file that has both marks, one of them separates thousands. */
-static bool note_decimal_mark(struct table *table, const struct cell *cell)
+static bool note_decimal_mark(struct table *table, const struct table_cell *cell)
 {
     if (cell->had_comma) {
         table->comma_line = table->comma_line ? table->comma_line : cell->line;
@@ -90,7 +90,7 @@ static bool check_decimal_mark(const struct table *table)
                 table->comma_line);
 }
 
-static bool store(struct table *table, const struct cell *cell, size_t place)
+static bool store(struct table *table, const struct table_cell *cell, size_t place)
 {
     struct matrix_reader *reader = table->reader;
     size_t index = reader->count - reader->matrix->columns + place;
@@ -122,14 +122,14 @@ static bool begin_row(struct table *table)
     return values_extend(reader, reader->matrix->columns);
 }
 
-static bool is_total_label(const struct cell *cell)
+static bool is_total_label(const struct table_cell *cell)
 {
     return cell->kind == CELL_WORD &&
            (strcasestr(cell->text, "total") || strcasestr(cell->text, "sum") ||
             strcmp(cell->text, "All") == 0);
 }
 
-static bool take_cell(struct table *table, const struct cell *cell)
+static bool take_cell(struct table *table, const struct table_cell *cell)
 {
     if (cell->column >= table->layout.width)
         return cell->kind == CELL_EMPTY ||
@@ -141,7 +141,7 @@ static bool take_cell(struct table *table, const struct cell *cell)
     return place == COLUMN_UNUSED || store(table, cell, place);
 }
 
-static bool on_cell(void *context, const struct cell *cell)
+static bool on_cell(void *context, const struct table_cell *cell)
 {
     struct table *table = context;
     bool is_header = cell->line == table->layout.header_line;
@@ -172,7 +172,7 @@ static bool on_row(void *context, size_t line, size_t cells)
         return fail(table->reader->error, STATUS_INVALID,
                     "line %zu, column %zu: the row ends early; line %zu has %zu columns", line,
                     cells + 1, table->layout.data_line, table->layout.width);
-    struct cell absent = { .text = "", .line = line, .kind = CELL_EMPTY };
+    struct table_cell absent = { .text = "", .line = line, .kind = CELL_EMPTY };
     for (absent.column = cells; absent.column < table->layout.width; absent.column++)
         take_cell(table, &absent);
     return table->layout.width < cells + CELLS_PER_TURN ||

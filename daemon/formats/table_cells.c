@@ -110,7 +110,7 @@ static bool is_one_of(const char *text, const char *const *words)
     return *words;
 }
 
-static enum cell_kind classify(struct cell *cell)
+static enum cell_kind classify(struct table_cell *cell)
 {
     static const char *const missing[] = {
         "NA", "NaN", "-NaN", "N/A", "#N/A", "null", "<NA>", NULL
@@ -156,10 +156,10 @@ static void on_field(void *field, size_t length, void *context)
     struct text trimmed = text_trimmed((struct text){ text, text + length });
     text[trimmed.end - text] = '\0';
 
-    struct cell cell = { .text = text + (trimmed.at - text),
-                         .line = splitter->line,
-                         .column = splitter->column++,
-                         .row_starts_quoted = splitter->starts_quoted };
+    struct table_cell cell = { .text = text + (trimmed.at - text),
+                               .line = splitter->line,
+                               .column = splitter->column++,
+                               .row_starts_quoted = splitter->starts_quoted };
     cell.kind = classify(&cell);
     splitter->failed = !splitter->walk->on_cell(splitter->walk->context, &cell);
 }

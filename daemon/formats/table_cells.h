@@ -6,7 +6,7 @@
 
 enum cell_kind { CELL_EMPTY, CELL_MISSING, CELL_NUMBER, CELL_BOOLEAN, CELL_WORD };
 
-struct cell {
+struct table_cell {
     char *text;          /* lasts only for the call; a number's decimal comma has become a point */
     size_t line, column; /* of the row's start, from 1; and from 0 */
     enum cell_kind kind;
@@ -19,7 +19,7 @@ struct table_walk {
     char separator; /* a space stands for any run of them */
     enum automatic comments;
     size_t max_rows;
-    bool (*on_cell)(void *context, const struct cell *);
+    bool (*on_cell)(void *context, const struct table_cell *);
     bool (*on_row)(void *context, size_t line, size_t cells);
     /* With comments=auto, for a line that starts with # and no blank, and so may be a row. */
     void (*on_doubtful_comment)(void *context, size_t line, size_t cells);

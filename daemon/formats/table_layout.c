@@ -41,7 +41,7 @@ static bool is_run_of_numbers(const char *text)
            strpbrk(text, " \t,;");
 }
 
-static bool on_cell(void *context, const struct cell *cell)
+static bool on_cell(void *context, const struct table_cell *cell)
 {
     struct survey *survey = context;
     struct row *row = &survey->rows[survey->count];

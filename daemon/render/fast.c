@@ -28,7 +28,7 @@
  * beyond this many standard deviations is not. */
 #define CHANCE_DEVIATIONS 3
 
-struct tally {
+struct agreement {
     double stable, wrong;         /* the expected numbers of such samples */
     int only_f32, only_f64;       /* escaped in that type alone */
     int doubtful_cycles, samples; /* doubtful: f32 found a cycle, and f64 is undecided */
@@ -104,28 +104,30 @@ static double smooth_error(const struct raw_sample *f32, const struct raw_sample
     return fabs((double)(int64_t)(f32->count - f64->count) + (f32->fraction - f64->fraction));
 }
 
-static void compare(struct tally *tally, const struct fast_check *check,
+static void compare(struct agreement *agreement, const struct fast_check *check,
                     const struct raw_sample *f32, const struct raw_sample *f64)
 {
-    tally->samples++;
+    agreement->samples++;
     if (!f32->count && !f64->count) {
-        tally->stable++;
-        tally->doubtful_cycles += raw_is_undecided(f64) && !raw_is_undecided(f32);
+        agreement->stable++;
+        agreement->doubtful_cycles += raw_is_undecided(f64) && !raw_is_undecided(f32);
         return;
     }
     double margin = margin_of(check, f64->count ? f64 : f32), stable = fmax(1 - 2 * margin, 0);
-    tally->stable += stable;
-    tally->wrong += fmin(fmax(smooth_error(f32, f64, check->limit) - margin, 0), stable);
-    tally->only_f32 += !f64->count;
-    tally->only_f64 += !f32->count;
+    agreement->stable += stable;
+    agreement->wrong += fmin(fmax(smooth_error(f32, f64, check->limit) - margin, 0), stable);
+    agreement->only_f32 += !f64->count;
+    agreement->only_f64 += !f32->count;
 }
 
-static bool is_good(const struct tally *tally, bool limit_is_auto)
+static bool is_good(const struct agreement *agreement, bool limit_is_auto)
 {
-    double few = MOST_WRONG * tally->samples, surplus = abs(tally->only_f32 - tally->only_f64);
-    return tally->wrong <= MOST_WRONG * tally->stable &&
-           surplus <= fmax(few, CHANCE_DEVIATIONS * sqrt(tally->only_f32 + tally->only_f64)) &&
-           !(limit_is_auto && tally->doubtful_cycles > MOST_DOUBTFUL * tally->samples);
+    double few = MOST_WRONG * agreement->samples,
+           surplus = abs(agreement->only_f32 - agreement->only_f64);
+    return agreement->wrong <= MOST_WRONG * agreement->stable &&
+           surplus <=
+               fmax(few, CHANCE_DEVIATIONS * sqrt(agreement->only_f32 + agreement->only_f64)) &&
+           !(limit_is_auto && agreement->doubtful_cycles > MOST_DOUBTFUL * agreement->samples);
 }
 
 bool fast_check_finish(struct fast_check *check, bool *passed, struct error *error)
@@ -136,15 +138,15 @@ bool fast_check_finish(struct fast_check *check, bool *passed, struct error *err
     struct raw_sample f32[GRID_SIDE * GRID_SIDE] = { 0 }, f64[GRID_SIDE * GRID_SIDE] = { 0 };
     if (!collect(f32, check->in_f32, error) || !collect(f64, check->in_f64, error))
         return false;
-    struct tally tally = { 0 };
+    struct agreement agreement = { 0 };
     for (uint32_t i = 0; i < check->columns * check->rows; i++)
-        compare(&tally, check, &f32[i], &f64[i]);
-    *passed = is_good(&tally, check->limit_is_auto);
+        compare(&agreement, check, &f32[i], &f64[i]);
+    *passed = is_good(&agreement, check->limit_is_auto);
     log_line(LOG_DEBUG,
              "f32 %s: %.1f of %.0f stable samples wrong; %d escaped only in f32, %d only in f64; "
              "%d doubtful cycles",
-             *passed ? "will do" : "is too short", tally.wrong, tally.stable, tally.only_f32,
-             tally.only_f64, tally.doubtful_cycles);
+             *passed ? "will do" : "is too short", agreement.wrong, agreement.stable,
+             agreement.only_f32, agreement.only_f64, agreement.doubtful_cycles);
     return true;
 }
 

@@ -51,50 +51,50 @@ struct rounds {
 
 /* ---- On the device's worker ---- */
 
-struct tally {
+struct census {
     int points, undecided;
     int late; /* escaped, but would not have under the limit before */
 };
 
-static struct tally take_values(struct probe *probe, const struct recipe *recipe,
-                                struct round round, const double *values)
+static struct census take_values(struct probe *probe, const struct recipe *recipe,
+                                 struct round round, const double *values)
 {
     const struct camera *camera = &recipe->scenes[round.grid].camera;
     int side = (int)sides[round.grid];
-    struct tally tally = { side * side };
+    struct census census = { side * side };
     probe->limit = round.limit;
     probe->escaped = 0;
-    for (int i = 0; i < tally.points; i++) {
+    for (int i = 0; i < census.points; i++) {
         double value = values[i];
-        tally.undecided += value == INFINITY &&
-                           !parabolic_point_holds(&recipe->parabolic, camera, i % side, i / side);
+        census.undecided += value == INFINITY &&
+                            !parabolic_point_holds(&recipe->parabolic, camera, i % side, i / side);
         if (isfinite(value)) {
             probe->values[probe->escaped++] = value > 0 ? value : 0;
-            tally.late += value * GROWTH > (double)round.limit;
+            census.late += value * GROWTH > (double)round.limit;
         }
     }
-    return tally;
+    return census;
 }
 
 /* Some points never get decided, such as those on a neutral cycle. Once the others have all but
  * stopped escaping, a higher limit would only cost time. But in a Julia set, a whole region may
  * be about to escape along with 0. */
-static bool is_settled(const struct probe *probe, struct tally tally, uint64_t critical_count)
+static bool is_settled(const struct probe *probe, struct census census, uint64_t critical_count)
 {
-    return tally.undecided * PROBE_POINTS <= HARDLY_ANY * tally.points ||
-           (probe->escaped > 8 * tally.late && tally.late <= HARDLY_ANY / 2 &&
+    return census.undecided * PROBE_POINTS <= HARDLY_ANY * census.points ||
+           (probe->escaped > 8 * census.late && census.late <= HARDLY_ANY / 2 &&
             critical_count * GROWTH <= probe->limit);
 }
 
 static void judge_round(struct outcome *outcome, const struct recipe *recipe, const double *values)
 {
     struct round *round = &outcome->round;
-    struct tally tally = take_values(&outcome->probe, recipe, *round, values);
-    round->all_were_undecided = tally.undecided == tally.points;
+    struct census census = take_values(&outcome->probe, recipe, *round, values);
+    round->all_were_undecided = census.undecided == census.points;
     if (round->grid == GRID_SCOUTS && !round->all_were_undecided) {
         round->grid = GRID_FULL;
     } else if (round->limit == recipe->last_limit ||
-               is_settled(&outcome->probe, tally, recipe->critical_count)) {
+               is_settled(&outcome->probe, census, recipe->critical_count)) {
         round->is_settled = true;
     } else {
         round->limit = MIN(round->limit * GROWTH, recipe->last_limit);

@@ -60,7 +60,7 @@ struct run *policy_choose(struct worker *worker)
     struct scheduler *scheduler = worker->scheduler;
     struct run *chosen = NULL, *run;
     TAILQ_FOREACH (run, &scheduler->runs, link) {
-        /* Lanes share the hardware, so a job waits its turn even while some are free. */
+        /* Streams share the hardware, so a job waits its turn even while some are free. */
         bool held_back = (bulk_streams >= BULK_STREAMS && !policy_is_urgent(run)) ||
                          (run->priority == PRIORITY_JOB && run->virtual_time > earliest_request);
         if (!held_back && (!chosen || run->virtual_time < chosen->virtual_time) &&

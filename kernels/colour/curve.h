@@ -15,6 +15,6 @@ enum curve {
 
 #define CURVE_NAMES "root", "linear", "log", "cube-root", "fourth-root", "log-log", "atan"
 
-/* These two are for the host. Samples go through curve_of, in site.h. */
+/* These two are for the host. Samples go through curve_of, in stencil.h. */
 KERNEL_API double curve_at(enum curve, double value);
 KERNEL_API double curve_inverse(enum curve, double);

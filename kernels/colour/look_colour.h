@@ -66,16 +66,16 @@ KERNEL_FN struct rgb wave_colour(const struct waves *waves, struct float_pair ro
 
 /* Kalles Fraktaler's slopes: towards black where the ground falls away from the light, and towards
  * white where it faces it. */
-KERNEL_FN struct shade slope_shade(const struct look *look, struct site site)
+KERNEL_FN struct shade slope_shade(const struct look *look, struct stencil stencil)
 {
-    const struct raw_sample *raw = site.raw;
+    const struct raw_sample *raw = stencil.raw;
     float facing;
     if (look->differences == DIFFERENCES_ANALYTIC) {
         float distance = clampf(raw_distance(raw), RAW_NEAREST, RAW_FARTHEST);
         facing = (raw->de_x * look->light_x + raw->de_y * look->light_y) / (distance * distance);
     } else {
-        facing =
-            rise_to(look, site, -1, 0) * look->light_x + rise_to(look, site, 0, -1) * look->light_y;
+        facing = rise_to(look, stencil, -1, 0) * look->light_x +
+                 rise_to(look, stencil, 0, -1) * look->light_y;
     }
     float slope = fabsf(facing) * look->slope_power * (look->columns / GRADIENT_WIDTH);
     float part = clampf(4 * turns_of(1, slope) * look->strength, 0, 1);
@@ -116,9 +116,9 @@ KERNEL_FN struct rgb shaded(struct rgb colour, struct shade shade)
 
 /* Kalles Fraktaler mixes and shades levels of sRGB, so what comes from it works on those. */
 KERNEL_FN struct rgb srgb_light(const struct look *look, const struct colour_tables *tables,
-                                struct site site, struct float_pair rounds)
+                                struct stencil stencil, struct float_pair rounds)
 {
-    struct rgb colour = palette_colour(look, tables->srgb_palette, site.raw, rounds);
+    struct rgb colour = palette_colour(look, tables->srgb_palette, stencil.raw, rounds);
     if (look->waves.count) {
         struct rgb waves = wave_colour(&look->waves, rounds);
         for (int i = 0; i < 3; i++)
@@ -126,22 +126,22 @@ KERNEL_FN struct rgb srgb_light(const struct look *look, const struct colour_tab
                                                         : waves.levels[i];
     }
     if (look->shading == SHADING_SLOPES)
-        colour = shaded(colour, slope_shade(look, site));
+        colour = shaded(colour, slope_shade(look, stencil));
     for (int i = 0; i < 3; i++)
         colour.levels[i] = srgb_decoded(colour.levels[i]);
     return colour;
 }
 
 KERNEL_FN struct rgb sample_light(const struct look *look, const struct colour_tables *tables,
-                                  struct site site)
+                                  struct stencil stencil)
 {
     struct rgb light = { { look->interior[0], look->interior[1], look->interior[2] } };
-    if (!site.raw->count)
+    if (!stencil.raw->count)
         return light;
-    struct float_pair rounds = rounds_of(look, site);
+    struct float_pair rounds = rounds_of(look, stencil);
     if (look->blend != BLEND_LINEAR || look->waves.count || look->shading == SHADING_SLOPES)
-        light = srgb_light(look, tables, site, rounds);
+        light = srgb_light(look, tables, stencil, rounds);
     else
-        light = palette_colour(look, tables->palette, site.raw, rounds);
-    return look->shading & SHADING_BOTH ? shaded(light, distance_shade(look, site.raw)) : light;
+        light = palette_colour(look, tables->palette, stencil.raw, rounds);
+    return look->shading & SHADING_BOTH ? shaded(light, distance_shade(look, stencil.raw)) : light;
 }

@@ -86,8 +86,8 @@ KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t
     struct rgb light = { { 0 } };
     for (uint32_t row = 0; row < samples; row++) {
         for (uint32_t column = 0; column < samples; column++) {
-            struct site site = { corner + row * stride + column, (int32_t)stride };
-            struct rgb each = sample_light(look, args->tables, site);
+            struct stencil stencil = { corner + row * stride + column, (int32_t)stride };
+            struct rgb each = sample_light(look, args->tables, stencil);
             for (int i = 0; i < 3; i++)
                 light.levels[i] += each.levels[i];
         }

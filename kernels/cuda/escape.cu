@@ -40,14 +40,15 @@ template <typename orbit_type> struct sample {
 };
 
 /* At the head of the scratch memory, and zeroed for each launch. Two lists of samples follow. */
-struct tally {
+struct counters {
     unsigned long long deadline_ns;
     alignas(128) uint32_t tickets; /* in another line, or reading the deadline would wait for it */
-    uint32_t in_front, in_back, kept; /* samples at each end of the list; see `park` */
+    uint32_t in_front, in_back;    /* samples parked at each end of the list */
+    uint32_t kept;                 /* of those, for a higher limit */
 };
 
 struct slice {
-    struct tally *tally;
+    struct counters *counters;
     uint32_t resumed, resumed_in_front, resuming_blocks;
     uint32_t list_end;
     uint32_t first_tile, tiles_across;
@@ -79,13 +80,13 @@ __device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
     __shared__ ticket drawn;
     if (threadIdx.x == 0) {
         uint64_t now = now_ns(),
-                 deadline = *(volatile unsigned long long *)&slice.tally->deadline_ns;
+                 deadline = *(volatile unsigned long long *)&slice.counters->deadline_ns;
         if (!deadline)
-            deadline = atomicCAS(&slice.tally->deadline_ns, 0, now + slice.nanoseconds);
+            deadline = atomicCAS(&slice.counters->deadline_ns, 0, now + slice.nanoseconds);
         bool is_late = deadline && now > deadline;
         uint32_t tile = slice.first_tile;
         if (!resumes && !is_late)
-            tile += atomicAdd(&slice.tally->tickets, 1);
+            tile += atomicAdd(&slice.counters->tickets, 1);
         drawn = { deadline ? deadline : now + slice.nanoseconds,
                   tile % slice.tiles_across * TILE_WIDTH,
                   tile / slice.tiles_across * tile_height(slice.fresh_lanes), is_late };
@@ -98,8 +99,8 @@ __device__ static ticket draw_ticket(const struct slice &slice, bool resumes)
  * needs one load for them all. So whole warps stay together in front, and others fill the back. */
 __device__ static uint32_t park(const struct slice &slice)
 {
-    return __activemask() == ~0u ? atomicAdd(&slice.tally->in_front, 1)
-                                 : slice.list_end - 1 - atomicAdd(&slice.tally->in_back, 1);
+    return __activemask() == ~0u ? atomicAdd(&slice.counters->in_front, 1)
+                                 : slice.list_end - 1 - atomicAdd(&slice.counters->in_back, 1);
 }
 
 template <typename orbit_type>
@@ -142,21 +143,21 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
 
     bool is_kept = escape.undecided && keeps_undecided(&scene.iteration);
     if (is_kept)
-        atomicAdd(&slice.tally->kept, 1);
+        atomicAdd(&slice.counters->kept, 1);
     if (is_kept || !ended)
         parked[park(slice)] = sample;
     if (ended) /* last, so that it can have the orbit's registers */
         deposit(&scene, &region, pixels, sample.element, &escape);
 }
 
-__global__ static void report_kernel(const struct tally *tally, struct escape_progress before,
+__global__ static void report_kernel(const struct counters *counters, struct escape_progress before,
                                      uint32_t tile_samples, uint32_t tiles,
                                      struct escape_progress *progress)
 {
-    uint64_t started = before.started + (uint64_t)tally->tickets * tile_samples;
-    uint32_t parked = tally->in_front + tally->in_back;
-    *progress = { started, parked, tally->in_front, before.slices + 1,
-                  started == (uint64_t)tiles * tile_samples && parked == tally->kept };
+    uint64_t started = before.started + (uint64_t)counters->tickets * tile_samples;
+    uint32_t parked = counters->in_front + counters->in_back;
+    *progress = { started, parked, counters->in_front, before.slices + 1,
+                  started == (uint64_t)tiles * tile_samples && parked == counters->kept };
 }
 
 __global__ static void resolve_kernel(struct resolve_args args)
@@ -215,7 +216,7 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
         first_tile < tiles ? WARP : lanes_for(queue, variant, before.parked, 1);
     size_t capacity = list_capacity(queue, args);
     struct slice slice = {
-        (struct tally *)args->scratch,
+        (struct counters *)args->scratch,
         before.parked,
         before.parked_in_front,
         pieces_of(before.parked, WARPS * resumed_lanes),
@@ -229,16 +230,16 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     uint32_t fresh_blocks = before.parked > resident_threads(queue)
                                 ? 0
                                 : std::min(tiles - slice.first_tile, MOST_BLOCKS);
-    auto *lists = (sample<orbit_type> *)(slice.tally + 1);
+    auto *lists = (sample<orbit_type> *)(slice.counters + 1);
 
     cudaStream_t stream = queue->stream;
     if (before.slices == 0 && args->scene.product == PRODUCT_LIGHT)
         cudaMemsetAsync(args->pixels, 0, sizeof(uint64_t) * region.width * region.height, stream);
-    cudaMemsetAsync(slice.tally, 0, sizeof *slice.tally, stream);
+    cudaMemsetAsync(slice.counters, 0, sizeof *slice.counters, stream);
     escape_kernel<<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
         args->scene, region, args->pixels, slice, lists + before.slices % 2 * capacity,
         lists + (before.slices + 1) % 2 * capacity);
-    report_kernel<<<1, 1, 0, stream>>>(slice.tally, before, WARPS * fresh_lanes, tiles,
+    report_kernel<<<1, 1, 0, stream>>>(slice.counters, before, WARPS * fresh_lanes, tiles,
                                        args->progress);
     return cudaGetLastError();
 }
@@ -267,8 +268,8 @@ static const launcher &launcher_of(const struct iteration &iteration)
 
 size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
 {
-    return sizeof(struct tally) + 2 * list_capacity((struct cuda_queue *)queue, args) *
-                                      launcher_of(args->scene.iteration).sample_bytes;
+    return sizeof(struct counters) + 2 * list_capacity((struct cuda_queue *)queue, args) *
+                                         launcher_of(args->scene.iteration).sample_bytes;
 }
 
 int cuda_escape(void *queue, const struct escape_args *args)

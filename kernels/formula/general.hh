@@ -105,7 +105,7 @@ template <typename number_type, bool only_squares> struct program_formula {
     /* A product of degree k has an offset of at most k·|z|/|Z| of its own size. So the terms in z²
      * are within degree/2·|z|/|Z| of the linear ones. A fold is exactly linear until it is crossed,
      * which takes an offset as large as the part that it folds. */
-    int64_t linear_below(extended Z, int32_t bits) const
+    int64_t linear_radius(extended Z, int32_t bits) const
     {
         int64_t octaves = bits - 1;
         const uint8_t *code = program->steps[phase].code;

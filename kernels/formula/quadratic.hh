@@ -116,7 +116,7 @@ template <typename number_type> struct quadratic {
     }
 
     /* The exponent below which a step of z is linear to that many bits: |z²| < 2^-bits·|Z·z|. */
-    KERNEL_METHOD int64_t linear_below(extended Z, int32_t bits) const
+    KERNEL_METHOD int64_t linear_radius(extended Z, int32_t bits) const
     {
         return floatexp_log2(Z) - bits;
     }

@@ -19,7 +19,7 @@ KERNEL_FN int64_t region_element(const struct region *region, uint32_t x, uint32
 struct escape_progress {
     uint64_t started;         /* samples, in the device's own order */
     uint32_t parked;          /* samples stopped in mid-orbit, or kept for a higher limit */
-    uint32_t parked_in_front; /* of those, in the device's own list */
+    uint32_t parked_in_front; /* of those, at the front of a GPU's list */
     uint32_t slices;
     bool finished;
 };

@@ -16,7 +16,7 @@ struct bla_demand {
 
 KERNEL_FN bool is_valid(const struct bla_node &step, struct bla_demand demand)
 {
-    return demand.w_exponent < step.w_below && demand.c_exponent < step.c_below &&
+    return demand.w_exponent < step.w_radius && demand.c_exponent < step.c_radius &&
            step.length <= demand.most_iterations;
 }
 
@@ -43,7 +43,7 @@ template <bool wants_derivative, typename formula, typename extended>
 KERNEL_FN void apply_series(const bla_step<formula> &step, extended w, extended *a, extended *by_w)
 {
     complex<typename formula::real> factor, derivative;
-    step.series.template evaluate<wants_derivative>(mantissa_of(floatexp_at(w, step.w_below)),
+    step.series.template evaluate<wants_derivative>(mantissa_of(floatexp_at(w, step.w_radius)),
                                                     &factor, &derivative);
     *by_w = floatexp_multiply(*a, with_exponent(derivative, 0));
     *a = floatexp_multiply(*a, with_exponent(factor, 0));
@@ -76,7 +76,7 @@ KERNEL_FN enum fate extended_step(const struct scene &scene, perturb_state<formu
     }
     auto by_w = a;
     if constexpr (formula::SERIES_TERMS > 1)
-        if (state.in_bla && w.exponent >= orbit.bla[state.index].linear_below)
+        if (state.in_bla && w.exponent >= orbit.bla[state.index].linear_radius)
             apply_series<wants_derivative>(orbit.bla[state.index], w, &a, &by_w);
     state.z = floatexp_multiply_add(a, w, floatexp_multiply(b, c));
     if (wants_derivative) {

@@ -46,16 +46,16 @@ template <typename formula> struct bla_merger {
         f.follow(orbit, index, false);
         auto jacobian = f.jacobian_at(y.start);
         int64_t brink = brink_radius(y.start, index);
-        int64_t radius = MIN(MIN(f.linear_below(y.start, bits), brink),
-                             (int64_t)y.linear_below - floatexp_log2(jacobian));
-        x.linear_below = lower(x.linear_below, radius - floatexp_log2(x.a));
-        x.c_below = lower(MIN(x.c_below, y.c_below), radius - floatexp_log2(x.b));
+        int64_t radius = MIN(MIN(f.linear_radius(y.start, bits), brink),
+                             (int64_t)y.linear_radius - floatexp_log2(jacobian));
+        x.linear_radius = lower(x.linear_radius, radius - floatexp_log2(x.a));
+        x.c_radius = lower(MIN(x.c_radius, y.c_radius), radius - floatexp_log2(x.b));
         if constexpr (formula::SERIES_TERMS > 1)
-            series_merger<formula::SERIES_TERMS>::append(x.series, &x.w_below, x.a, y.start, brink,
-                                                         y.length > 1 ? &y.series : NULL, y.w_below,
-                                                         bits);
+            series_merger<formula::SERIES_TERMS>::append(x.series, &x.w_radius, x.a, y.start, brink,
+                                                         y.length > 1 ? &y.series : NULL,
+                                                         y.w_radius, bits);
         else
-            x.w_below = x.linear_below;
+            x.w_radius = x.linear_radius;
         auto gain = floatexp_multiply(y.a, jacobian);
         x.a = floatexp_normal(floatexp_multiply(gain, x.a));
         x.b = floatexp_multiply_add(gain, x.b, y.b);

@@ -49,8 +49,8 @@ KERNEL_FN int32_t plain_gate(const struct scene &scene, typename formula::extend
     for (uint32_t phase = 0; scene.iteration.shortcuts && phase < phases; phase++, f.next()) {
         orbit_tables_of<formula> critical(scene.reference, f.critical_orbit());
         const bla_node &step = critical.bla[critical.shape.gate];
-        if (c.exponent < step.c_below && step.w_below / f.degree() > exponent)
-            exponent = step.w_below / f.degree();
+        if (c.exponent < step.c_radius && step.w_radius / f.degree() > exponent)
+            exponent = step.w_radius / f.degree();
     }
     return key_of_power<real>(exponent);
 }

@@ -27,12 +27,12 @@ struct extended_point {
  * The steps form a tree. Each level covers the orbit from left to right and closes with a step of
  * no length at its end. The lowest level comes first. */
 struct bla_node {
-    int32_t w_below, c_below; /* validity radii: the exponents of w and c must be below these */
-    int32_t linear_below;     /* below this exponent of w, the step needs no series */
-    uint32_t length;          /* in iterations */
-    uint32_t longer;          /* the step of the level above that starts here too, or 0 */
-    uint32_t shorter;         /* that of the level below; on the lowest level, the index of Z */
-    uint32_t first;           /* of its level */
+    int32_t w_radius, c_radius; /* of validity, as exponents: those of w and c must be below them */
+    int32_t linear_radius;      /* below this exponent of w, the step needs no series */
+    uint32_t length;            /* in iterations */
+    uint32_t longer;            /* the step of the level above that starts here too, or 0 */
+    uint32_t shorter;           /* that of the level below; on the lowest level, the index of Z */
+    uint32_t first;             /* of its level */
 };
 
 /* x·2^x_exponent + i·y·2^y_exponent. Each part is the engine's number rounded to 53 bits, to

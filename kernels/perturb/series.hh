@@ -6,7 +6,7 @@
  * approximation transformation does with a single term, but also where the minibrot is too large
  * for that. The idea of a series for a whole period is knighty's (NanoMB, 2018).
  *
- *     z = a·w·(1 + q₁u + q₂u² + …) + b·c,        u = w / 2^w_below
+ *     z = a·w·(1 + q₁u + q₂u² + …) + b·c,        u = w / 2^w_radius
  */
 #pragma once
 

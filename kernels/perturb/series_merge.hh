@@ -1,10 +1,10 @@
 /* The series of a BLA step and its radius, in f64 on the host.
  *
- * Without c, the step so far gives z = α·P(u), where P = u + q₁u² + … and α = a·2^w_below. The next
- * step y begins at Z with an exact iteration, and goes on with its own series P_y:
+ * Without c, the step so far gives z = α·P(u), where P = u + q₁u² + … and α = a·2^w_radius. The
+ * next step y begins at Z with an exact iteration, and goes on with its own series P_y:
  *
  *     w′ = 2Z·z + z² = 2Zα·W,     W = P + t·P²,     t = α / 2Z
- *     P ← P_y(τ·W) / τ,                             τ = 2Zα / 2^y.w_below
+ *     P ← P_y(τ·W) / τ,                             τ = 2Zα / 2^y.w_radius
  *
  * The radius |u| < 1 is lowered by octaves until all of these hold:
  *   |q₁| ≤ ¼, so that |z| < 1.5·|α|;

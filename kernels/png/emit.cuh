@@ -14,7 +14,7 @@ static_assert(CHUNK_SEGMENTS * (STORED_HEADER_BITS + 8 * SEGMENT_BYTES) + 64 < C
               "a chunk is never larger than when stored");
 
 /* Where a segment's bits go. Its words line up with the output's, so the first may be partial. */
-struct placement {
+struct destination {
     uint64_t data_start; /* the chunk's, in bits from the start of the output */
     uint64_t first_word;
     uint32_t start, data_end; /* the segment's and the chunk's, in bits from first_word */
@@ -43,7 +43,7 @@ static __device__ uint64_t bytes_of_chunks(const strip &strip, uint32_t count)
     return total;
 }
 
-static __device__ placement place(const strip &strip, const chunk_notes &chunk)
+static __device__ destination place(const strip &strip, const chunk_notes &chunk)
 {
     uint32_t segment = blockIdx.x % CHUNK_SEGMENTS;
     uint32_t offset =
@@ -60,9 +60,9 @@ static __device__ placement place(const strip &strip, const chunk_notes &chunk)
 
 /* Fills `words` with the segment's tokens and what stands before and after them in the chunk's
  * data. Returns how many it used. */
-static __device__ uint32_t assemble(uint32_t *words, const chunk_notes &chunk, const placement &at,
-                                    uint32_t size, const cell &cell, cell_tokens tokens,
-                                    const bits *codes)
+static __device__ uint32_t assemble(uint32_t *words, const chunk_notes &chunk,
+                                    const destination &at, uint32_t size, const cell &cell,
+                                    cell_tokens tokens, const bits *codes)
 {
     uint32_t self = threadIdx.x, cell_bits = 0;
     cell.for_each_token(tokens, [&](uint32_t token) { cell_bits += codes[token].count; });
@@ -95,7 +95,7 @@ static __device__ uint32_t assemble(uint32_t *words, const chunk_notes &chunk, c
 
 /* Returns this thread's share of the CRC. */
 static __device__ uint32_t copy_out(uint32_t *output, const uint32_t *words, uint32_t count,
-                                    const placement &at)
+                                    const destination &at)
 {
     if (threadIdx.x >= count)
         return 0;
@@ -111,7 +111,7 @@ static __device__ uint32_t copy_out(uint32_t *output, const uint32_t *words, uin
 }
 
 /* Returns its share of the CRC, which starts from all ones and ends inverted. */
-static __device__ uint32_t write_chunk_head(uint32_t *output, const placement &at, uint32_t size)
+static __device__ uint32_t write_chunk_head(uint32_t *output, const destination &at, uint32_t size)
 {
     put_bits(output, at.data_start - 64, big_endian(size));
     put_bits(output, at.data_start - 32, IDAT);
@@ -140,7 +140,7 @@ static __global__ void __launch_bounds__(THREADS)
                                                        : cell_tokens{ cell.mask(), cell.size };
     codes[threadIdx.x] = chunk.codes[threadIdx.x];
 
-    placement at = place(strip, chunk);
+    destination at = place(strip, chunk);
     uint32_t count = assemble(words, chunk, at, size, cell, tokens, codes);
     uint32_t crc = copy_out(output, words, count, at);
     bool is_spare = threadIdx.x == THREADS - 1; /* the least likely to have had a word */

@@ -144,8 +144,8 @@ KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint
                            (stays ? 1 + 3 * print.fade : 1 - print.fade);
             uint32_t wrapped = column < args->columns ? column : column - args->columns;
             struct raw_sample raw = resample_load(args, strip, start + wrapped, turn);
-            struct site site = { &raw };
-            struct rgb each = sample_light(&args->look, args->tables, site);
+            struct stencil stencil = { &raw };
+            struct rgb each = sample_light(&args->look, args->tables, stencil);
             for (int i = 0; i < 3; i++)
                 light.levels[i] = fmaf(weight, each.levels[i], light.levels[i]);
             total += weight;

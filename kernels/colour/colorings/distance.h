@@ -1,7 +1,7 @@
 /* By the distance to the set. */
 #pragma once
 
-#include "kernels/colour/site.h"
+#include "kernels/colour/stencil.h"
 
 /* About the octaves by which the distance is below a 32nd of the image's height. They stop far
  * below a pixel, where the estimate is unrelated from one sample to the next and would be noise. */
@@ -11,8 +11,8 @@ KERNEL_FN float distance_value(const struct look *look, const struct raw_sample 
     return portable_log2f(1 + coarsest / (raw_distance(raw) / look->rows + finest));
 }
 
-KERNEL_FN struct measure distance_measure(const struct look *look, struct site site)
+KERNEL_FN struct measure distance_measure(const struct look *look, struct stencil stencil)
 {
-    struct measure measure = { pair_add(pair_of(distance_value(look, site.raw)), look->shift) };
+    struct measure measure = { pair_add(pair_of(distance_value(look, stencil.raw)), look->shift) };
     return measure;
 }

@@ -1,18 +1,18 @@
 /* By the gradient of the smooth value, as Kalles Fraktaler measures it. */
 #pragma once
 
-#include "kernels/colour/site.h"
+#include "kernels/colour/stencil.h"
 
 /* 1 / distance, or from 3.4 to 3.7 times |∇v| by the traditional stencil and 2√2 times by others.
  */
-KERNEL_FN float gradient_a_sample(const struct look *look, struct site site)
+KERNEL_FN float gradient_a_sample(const struct look *look, struct stencil stencil)
 {
     if (look->differences == DIFFERENCES_ANALYTIC)
-        return 1 / clampf(raw_distance(site.raw), RAW_NEAREST, RAW_FARTHEST);
-    float west = rise_to(look, site, -1, 0), east = rise_to(look, site, 1, 0);
-    float north = rise_to(look, site, 0, -1), south = rise_to(look, site, 0, 1);
-    float nw = rise_to(look, site, -1, -1), se = rise_to(look, site, 1, 1);
-    float sw = rise_to(look, site, -1, 1), ne = rise_to(look, site, 1, -1);
+        return 1 / clampf(raw_distance(stencil.raw), RAW_NEAREST, RAW_FARTHEST);
+    float west = rise_to(look, stencil, -1, 0), east = rise_to(look, stencil, 1, 0);
+    float north = rise_to(look, stencil, 0, -1), south = rise_to(look, stencil, 0, 1);
+    float nw = rise_to(look, stencil, -1, -1), se = rise_to(look, stencil, 1, 1);
+    float sw = rise_to(look, stencil, -1, 1), ne = rise_to(look, stencil, 1, -1);
     float across = east - west, down = south - north, falling = se - nw, rising = ne - sw;
     switch (look->differences) {
     case DIFFERENCES_FORWARD:
@@ -31,12 +31,12 @@ KERNEL_FN float gradient_a_sample(const struct look *look, struct site site)
 }
 
 /* `gradient,smooth` takes the smooth value where the gradient is past the palette's first step. */
-KERNEL_FN struct measure gradient_measure(const struct look *look, struct site site)
+KERNEL_FN struct measure gradient_measure(const struct look *look, struct stencil stencil)
 {
-    float gradient = gradient_a_sample(look, site) * look->columns / GRADIENT_WIDTH;
+    float gradient = gradient_a_sample(look, stencil) * look->columns / GRADIENT_WIDTH;
     float value = clampf(curve_of(look->curve, pair_of(gradient)).high, 0, PALETTE_SIZE);
     bool is_smooth =
         look->coloring == COLORING_GRADIENT_SMOOTH && value * look->scale.high * PALETTE_SIZE > 1;
-    struct measure measure = { is_smooth ? smooth_value(look, site.raw) : pair_of(value), true };
+    struct measure measure = { is_smooth ? smooth_value(look, stencil.raw) : pair_of(value), true };
     return measure;
 }

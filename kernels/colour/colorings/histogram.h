@@ -1,7 +1,7 @@
 /* Equal areas of the view get equal parts of the palette. */
 #pragma once
 
-#include "kernels/colour/site.h"
+#include "kernels/colour/stencil.h"
 
 /* The percentage of the view that is below this smooth value: linear between the quantiles, and
  * beyond the outer ones. It counts from the median, so that the highest values, which are the
@@ -18,8 +18,9 @@ KERNEL_FN float percentile_of(const struct look *look, struct float_pair value)
     return ((float)below + part) * 100 / (float)(look->quantile_count - 1) - 50;
 }
 
-KERNEL_FN struct measure histogram_measure(const struct look *look, struct site site)
+KERNEL_FN struct measure histogram_measure(const struct look *look, struct stencil stencil)
 {
-    struct measure measure = { pair_of(percentile_of(look, smooth_value(look, site.raw))), true };
+    struct measure measure = { pair_of(percentile_of(look, smooth_value(look, stencil.raw))),
+                               true };
     return measure;
 }

@@ -1,7 +1,7 @@
 /* By the smooth value, with stripes along the lines that lead to the set. */
 #pragma once
 
-#include "kernels/colour/site.h"
+#include "kernels/colour/stencil.h"
 
 #define STRIPE_OCTAVES 4
 #define STRIPE_ROUNDS 0.12f
@@ -35,9 +35,9 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
     return sum / (1 + reaches * reaches) + 1.5f / (1 + 4 * pixels);
 }
 
-KERNEL_FN struct measure stripes_measure(const struct look *look, struct site site)
+KERNEL_FN struct measure stripes_measure(const struct look *look, struct stencil stencil)
 {
-    struct measure measure = { smooth_value(look, site.raw), false,
-                               STRIPE_ROUNDS * stripe_average(look, site.raw) };
+    struct measure measure = { smooth_value(look, stencil.raw), false,
+                               STRIPE_ROUNDS * stripe_average(look, stencil.raw) };
     return measure;
 }

@@ -5,7 +5,7 @@
 #include "kernels/colour/raw.h"
 
 /* A raw sample among its neighbours, of which look_margin says how many there are. */
-struct site {
+struct stencil {
     const struct raw_sample *raw;
     int32_t stride; /* to the one below, or 0 if it has none */
 };
@@ -23,14 +23,15 @@ KERNEL_FN float raw_distance(const struct raw_sample *raw)
 }
 
 /* How much higher a neighbour's smooth value is. The interior stands one above the limit. */
-KERNEL_FN float rise_to(const struct look *look, struct site site, int32_t right, int32_t down)
+KERNEL_FN float rise_to(const struct look *look, struct stencil stencil, int32_t right,
+                        int32_t down)
 {
-    if (site.stride == 0)
+    if (stencil.stride == 0)
         return 0;
-    const struct raw_sample *other = site.raw + right + (ptrdiff_t)down * site.stride;
-    int64_t steps = (int64_t)((other->count ? other->count : look->limit + 1) - site.raw->count);
+    const struct raw_sample *other = stencil.raw + right + (ptrdiff_t)down * stencil.stride;
+    int64_t steps = (int64_t)((other->count ? other->count : look->limit + 1) - stencil.raw->count);
     return (float)steps +
-           ((other->count ? other->fraction : -look->shift.high) - site.raw->fraction);
+           ((other->count ? other->fraction : -look->shift.high) - stencil.raw->fraction);
 }
 
 KERNEL_FN struct float_pair curve_of(enum curve curve, struct float_pair value)
