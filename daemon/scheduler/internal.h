@@ -48,7 +48,7 @@ struct run {
     struct error error;
     pthread_cond_t changed;
     atomic_bool has_news;
-    double spin_until; /* the task awaits outputs without sleeping */
+    double spin_until; /* the task awaits outputs without sleeping; 0 if it is not worth it */
 
     double seconds;      /* of streams' time so far */
     double virtual_time; /* see policy.c */

@@ -119,7 +119,7 @@ static void end_turn(struct worker *worker, struct stream *stream)
     struct share *share = &attempt->run->shares[worker->index];
     double seconds = clock_now() - stream->turn_started;
     stream->attempt = NULL;
-    if (stream->urgent && !worker->device.synchronous)
+    if (stream->urgent && attempt->run->spin_until)
         worker->spin_until = clock_now() + FOLLOW_UP_SECONDS;
     note_oldest_step(worker);
 
