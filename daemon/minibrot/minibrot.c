@@ -96,6 +96,8 @@ static struct blob *describe(const struct nucleus *nucleus, const struct view *v
         put_formula(&json, &view->formula);
     if (nucleus->skew.factor >= LEAST_STRETCH)
         put_stretch(&json, nucleus->skew, view);
+    if (view->flip && !formula_is_quadratic(&view->formula))
+        json_string(&json, "flip", "on");
     json_integer(&json, "period", (int64_t)nucleus->period);
     json_object_end(&json);
     return json_finish(&json, error);
@@ -166,7 +168,7 @@ const struct operation minibrot_operation = {
                    "\"properties\":{\"re\":{\"type\":\"string\"},\"im\":{\"type\":\"string\"},"
                    "\"span\":{\"type\":\"string\"},\"formula\":{\"type\":\"string\"},"
                    "\"stretch\":{\"type\":\"string\"},\"rotate\":{\"type\":\"string\"},"
-                   "\"period\":{\"type\":\"integer\"}}}",
+                   "\"flip\":{\"type\":\"string\"},\"period\":{\"type\":\"integer\"}}}",
     .is_query = true,
     .run = minibrot_run,
 };

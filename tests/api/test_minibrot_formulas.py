@@ -32,7 +32,7 @@ def test_the_answer_is_a_nucleus_and_its_stretch_undoes_the_skew(daemon, formula
     view = dict(formula=formula, rotate=rotate, flip=rng.choice(["on", "off"]))
     found = daemon.get("/v1/minibrot", re=re, im=im, span=span, **view).ok().json()
     period, steps = found.pop("period"), exact_formulas.steps_of(formula)
-    assert period % len(steps) == 0
+    assert period % len(steps) == 0 and found.get("flip", "off") == view["flip"]
 
     # A step of one pixel moves the orbit's end as far in one direction as in another.
     plane = exact_formulas.FormulaPlane(**view | found, width=1001, height=1001, iterations=1)
