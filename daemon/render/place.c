@@ -154,7 +154,9 @@ static bool list_rest(struct args *rest, const struct picture *picture, struct e
         args_remove(rest, "stretch");
     if (view_has_square_pixels(&picture->view))
         args_remove(rest, "bbox");
-    return true;
+    char cycle[32]; /* some colourings know theirs without a probe */
+    snprintf(cycle, sizeof cycle, "%.17g", picture->style.cycle);
+    return !picture->style.cycle || args_set(rest, "cycle", cycle, error);
 }
 
 static void ignore_rest(struct picture *picture, const struct args *rest)

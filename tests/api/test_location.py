@@ -208,6 +208,23 @@ def test_a_kfr_that_we_save_keeps_the_colours(daemon):
     assert look.items() <= parse(daemon, saved.body).ok().json().items()
 
 
+@pytest.mark.parametrize("coloring", ["smooth", "bands", "stripes", "distance", "histogram"])
+@pytest.mark.parametrize("cycle", ["auto", "100"])
+def test_a_kfr_that_we_save_is_not_one_flat_colour(daemon, coloring, cycle):
+    saved = daemon.get("/v1/location", format="kfr", re=-0.7462, im=0.1118, span=0.003,
+                       iterations=5000, palette="gray", coloring=coloring, cycle=cycle).ok()
+    is_lost = coloring not in ("smooth", "bands")
+    assert saved.headers["Mandeld-Ignored"] == ("coloring" if is_lost else None)
+    low, high = np.percentile(draw(daemon, saved.body, width=64, height=36).pixels(), [25, 75])
+    assert high - low > 80
+
+
+def test_a_kfr_gets_the_cycle_that_auto_means_to_a_gradient(daemon):
+    saved = daemon.get("/v1/location", format="kfr", coloring="gradient").ok()
+    opened = parse(daemon, saved.body).ok().json()
+    assert (opened["coloring"], opened["cycle"]) == ("gradient", "256")
+
+
 def test_the_command_converts_by_the_extension(tmp_path):
     (tmp_path / "spot").write_text(KFR)
     for name, start in ("a.f3.toml", "program"), ("a.kfr", "Re: "), ("a.txt", "{"):

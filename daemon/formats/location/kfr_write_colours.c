@@ -7,6 +7,10 @@
 
 #define CUSTOM_BAILOUT 3 /* among the values of BailoutRadiusPreset */
 
+/* It needs a number where we would probe. On a curve, this is typical of what `auto` finds; on a
+ * line we take its own default, a step of the palette to an iteration. */
+#define TYPICAL_CYCLE 32
+
 static bool has_value(const struct args *rest, const char *name, const char *value)
 {
     const struct arg *arg = args_find(rest, name);
@@ -51,25 +55,39 @@ static void put_waves(FILE *file, struct args *rest)
     args_remove(rest, "waves");
 }
 
-/* Stretching, which is how it fits a palette to a view, also stands in for what it lacks. */
+/* For a colouring that it lacks, which stays in `rest`, this is the smooth value's method. */
 static int take_method(struct args *rest, bool is_flat)
 {
     static const char *const curves[] = { CURVE_NAMES };
-    if (take_choice(rest, "quantiles", "2"))
-        take_choice(rest, "coloring", "histogram");
-    for (int i = 0; i < KFR_METHODS && !has_value(rest, "cycle", "auto"); i++) {
-        const struct kfr_method *method = &kfr_methods[i];
-        const char *coloring =
-            is_flat && !strcmp(method->coloring, "smooth") ? "bands" : method->coloring;
-        if (i != KFR_STRETCHED && has_value(rest, "curve", curves[method->curve]) &&
-            take_choice(rest, "coloring", coloring)) {
-            args_remove(rest, "curve");
-            return i;
-        }
+    if (has_value(rest, "coloring", "histogram") && take_choice(rest, "quantiles", "2")) {
+        args_remove(rest, "coloring");
+        take_choice(rest, "curve", "linear");
+        return KFR_STRETCHED;
     }
-    take_choice(rest, "coloring", "bands");
-    take_choice(rest, "curve", "linear");
-    return KFR_STRETCHED;
+    int found = 0;
+    for (int i = 0; i < KFR_METHODS; i++) {
+        const struct kfr_method *method = &kfr_methods[i];
+        bool is_smooth = !strcmp(method->coloring, "smooth");
+        if (i != KFR_STRETCHED && has_value(rest, "curve", curves[method->curve]) &&
+            (take_choice(rest, "coloring", is_flat && is_smooth ? "bands" : method->coloring) ||
+             is_smooth))
+            found = i;
+    }
+    args_remove(rest, "curve");
+    return found;
+}
+
+/* IterDiv, at a density of 1. */
+static double take_divisor(struct args *rest, int method)
+{
+    enum curve curve = kfr_methods[method].curve;
+    double cycle = take_choice(rest, "cycle", "auto") ? 0 : location_take_real(rest, "cycle");
+    if (method == KFR_STRETCHED)
+        return cycle ? cycle / 100 : 1;
+    bool is_in_other_units = args_find(rest, "coloring") && !has_value(rest, "coloring", "stripes");
+    if (!cycle || is_in_other_units)
+        cycle = curve == CURVE_LINEAR ? KFR_STEPS : TYPICAL_CYCLE;
+    return curve_at(curve, cycle) / KFR_STEPS;
 }
 
 /* Its smooth value is ours plus log_d log₂ R − 1, so the bailout R can stand for a shift. */
@@ -87,15 +105,11 @@ static double take_bailout(struct args *rest, uint32_t degree, double own_shift,
 static void put_method(FILE *file, uint32_t degree, struct args *rest)
 {
     bool is_flat = has_value(rest, "coloring", "bands");
-    bool is_in_percent = has_value(rest, "coloring", "histogram");
     int index = take_method(rest, is_flat);
     const struct kfr_method *method = &kfr_methods[index];
-    double cycle = take_choice(rest, "cycle", "auto") ? 0 : location_take_real(rest, "cycle");
-    double divisor = index != KFR_STRETCHED   ? curve_at(method->curve, cycle) / KFR_STEPS
-                     : is_in_percent && cycle ? cycle / 100
-                                              : 1;
+    double divisor = take_divisor(rest, index);
     double offset = location_take_real(rest, "offset"), phase = location_take_real(rest, "phase");
-    offset -= is_in_percent ? 0.5 / divisor : 0; /* a histogram counts from the median */
+    offset -= index == KFR_STRETCHED ? 0.5 / divisor : 0; /* a histogram counts from the median */
     fprintf(file, "ColorMethod: %d\r\nIterDiv: %s\r\nColorOffset: %ld\r\n", index,
             location_spell(divisor / location_take_real(rest, "density")).text,
             lround((offset - floor(offset)) * KFR_STEPS) % KFR_STEPS);
