@@ -9,6 +9,11 @@
 
 #define DEFAULT_LIGHT 135
 
+/* A stripe moves this far along a palette that rises and falls about once. Along a busier one it
+ * moves less, for the same change of colour. */
+#define STRIPE_ROUNDS 0.12f
+#define CALM_VARIATION 2.5f
+
 #define COLORING_ROW(coloring, name, measure, reads, cycle) [coloring] = { reads, cycle },
 static const struct {
     enum reads reads;
@@ -154,6 +159,7 @@ struct look look_of(const struct picture *picture, enum product product)
     const struct look_style *given = &style->look;
     enum curve curve = style->coloring == COLORING_HISTOGRAM ? CURVE_LINEAR : style->curve;
     double light = fmod(given->light, 360) * (M_PI / 180);
+    const struct colour_tables *tables = picture->colour_tables->data;
     struct look look = {
         .product = product,
         .samples = style->samples,
@@ -172,6 +178,7 @@ struct look look_of(const struct picture *picture, enum product product)
         .offset = pair_of_double(style->offset - (given->waves.count ? 0 : floor(style->offset))),
         .shift = pair_of_double(given->shift),
         .phase = (float)given->phase,
+        .stripe_rounds = STRIPE_ROUNDS / fmaxf(tables->variation / CALM_VARIATION, 1),
         .quantile_count = given->quantiles.count,
         .blend = given->blend,
         .waves = given->waves,

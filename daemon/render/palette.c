@@ -30,6 +30,15 @@ double linear_of(double srgb)
     return srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
 }
 
+static float variation_of(const struct ring *ring)
+{
+    int sum = 0;
+    for (int i = 0; i < ring->count; i++)
+        for (int channel = 0; channel < 3; channel++)
+            sum += abs(ring->colours[(i + 1) % ring->count][channel] - ring->colours[i][channel]);
+    return (float)sum / (3 * 255);
+}
+
 static void fill_tables(struct colour_tables *tables, const struct ring *ring, enum blend blend)
 {
     for (int entry = 0; entry <= PALETTE_SIZE; entry++) {
@@ -45,6 +54,7 @@ static void fill_tables(struct colour_tables *tables, const struct ring *ring, e
         }
         tables->palette[entry][3] = tables->srgb_palette[entry][3] = 0;
     }
+    tables->variation = variation_of(ring);
     const size_t brightest = sizeof tables->srgb - 1;
     for (size_t level = 0, light = 0; level <= 255; level++) {
         size_t last = (size_t)(fmin(linear_of(((double)level + 0.5) / 255), 1) * brightest);

@@ -15,6 +15,7 @@ struct colour_tables {
     float palette[PALETTE_SIZE + 1][4];      /* linear RGB; the last entry repeats the first */
     float srgb_palette[PALETTE_SIZE + 1][4]; /* the same in sRGB */
     uint8_t srgb[1 << LIGHT_BITS];           /* by linear light */
+    float variation; /* how far a level of sRGB rises and falls in a round, on average */
 };
 
 /* The plain colouring: by the count, on a root or a line, with one shading. See look.h for more. */

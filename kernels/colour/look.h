@@ -79,6 +79,7 @@ struct look {
     enum curve curve;
     struct float_pair shift, scale, offset;
     float phase;
+    float stripe_rounds; /* how far a stripe moves it */
     uint32_t quantile_count;
     struct float_pair quantiles[MAX_QUANTILES];
 

@@ -115,6 +115,14 @@ def test_stripes_have_no_seams_where_the_count_changes(daemon, formula):
     assert (steps[seams] < 0.002 + 1.5 * np.maximum(steps[seams - 1], steps[seams + 1])).all()
 
 
+def test_stripes_change_the_colour_about_as_much_in_a_long_palette(daemon):
+    def change(rounds):
+        look = dict(palette=",".join(["000,fff"] * rounds), curve="linear", cycle=100 * rounds)
+        return abs(draw(daemon, coloring="stripes", **look) - draw(daemon, **look)).mean()
+
+    assert change(64) == pytest.approx(change(1), rel=0.3)
+
+
 @pytest.mark.parametrize("light, turn", [(0, {}), (90, dict(rotate=40)), (200, dict(flip=True))])
 def test_relief_is_bright_where_the_ground_faces_the_light(daemon, light, turn):
     orbits = Orbits(**turn)

@@ -4,7 +4,6 @@
 #include "kernels/colour/stencil.h"
 
 #define STRIPE_OCTAVES 4
-#define STRIPE_ROUNDS 0.12f
 
 /* A stripe average (Härkönen, 2007) over the last iterates alone, so that it survives skipping.
  * Beyond the escape radius R, c no longer counts: a step multiplies arg z and ln|z| by its degree,
@@ -38,6 +37,6 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
 KERNEL_FN struct measure stripes_measure(const struct look *look, struct stencil stencil)
 {
     struct measure measure = { smooth_value(look, stencil.raw), false,
-                               STRIPE_ROUNDS * stripe_average(look, stencil.raw) };
+                               look->stripe_rounds * stripe_average(look, stencil.raw) };
     return measure;
 }
