@@ -140,6 +140,10 @@ static bool compute(struct problem *problem, struct product *product, struct err
     double row_seconds = (double)product->depth * (double)product->columns * SECONDS_PER_PRODUCT +
                          (double)(widest * size) * SECONDS_PER_BYTE;
     struct plan plan = partition_plan(&product->partition, product->depth * size, row_seconds);
+    /* A band fills little of a large GPU, so even a small product uses every stream. */
+    uint64_t share = divide_up(plan.units, DEVICE_MAX_STREAMS);
+    plan.first_units = MIN(plan.first_units, share);
+    plan.min_units = MIN(plan.min_units, share);
     plan.f64 = a->f64;
     plan.step = product->depth ? multiply : deliver_zeros;
     plan.state_size = sizeof(struct multiplying);
