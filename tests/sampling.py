@@ -1,4 +1,4 @@
-"""A quicker run on a GPU, whose driver makes only two or three contexts a second however many
+"""A quicker run on a GPU, whose driver makes only a few contexts a second however many
 cores ask. With TEST_SAMPLE=K/N, a test may start a process of its own on the GPU only if it is in
 the Kth of N shares. Tests that use a shared daemon, or the CPU, all run."""
 
