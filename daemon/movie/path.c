@@ -254,13 +254,6 @@ bool path_plan(struct plan *plan, struct strips *strips, const struct path *path
     return done;
 }
 
-static bool put_real(struct args *args, const char *name, double value, struct error *error)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.17g", value);
-    return args_set(args, name, text, error);
-}
-
 /* What is as in the named picture keeps the request's own text. */
 bool path_describe(const struct path *path, struct picture *picture, struct error *error)
 {
@@ -273,5 +266,5 @@ bool path_describe(const struct path *path, struct picture *picture, struct erro
            (view->rotate_degrees == named->view.rotate_degrees ||
             view_put_angles(args, view, error)) &&
            (picture->style.offset == named->style.offset ||
-            put_real(args, "offset", picture->style.offset, error));
+            args_set_number(args, "offset", picture->style.offset, error));
 }

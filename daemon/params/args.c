@@ -1,6 +1,7 @@
 #include "params/args.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,13 @@ bool args_set(struct args *args, const char *name, const char *text, struct erro
 {
     args_remove(args, name);
     return args_add(args, name, text, error);
+}
+
+bool args_set_number(struct args *args, const char *name, double value, struct error *error)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.17g", value);
+    return args_set(args, name, text, error);
 }
 
 const struct arg *args_find(const struct args *args, const char *name)

@@ -27,8 +27,9 @@ bool args_add_copy(struct args *, const struct arg *, struct error *);
 /* Adds a copy of each of `from` whose name is not there yet. */
 bool args_add_all(struct args *, const struct args *from, struct error *);
 
-/* Adds it in place of any of that name. */
+/* Both add it in place of any of that name. A number's text reads back exactly. */
 bool args_set(struct args *, const char *name, const char *text, struct error *);
+bool args_set_number(struct args *, const char *name, double value, struct error *);
 
 /* Adds each pair of a percent-encoded `name=value&...`. */
 bool args_add_query(struct args *, const char *query, size_t length, struct error *);

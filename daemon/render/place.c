@@ -154,9 +154,8 @@ static bool list_rest(struct args *rest, const struct picture *picture, struct e
         args_remove(rest, "stretch");
     if (view_has_square_pixels(&picture->view))
         args_remove(rest, "bbox");
-    char cycle[32]; /* some colourings know theirs without a probe */
-    snprintf(cycle, sizeof cycle, "%.17g", picture->style.cycle);
-    return !picture->style.cycle || args_set(rest, "cycle", cycle, error);
+    /* Some colourings know their cycle without a probe. */
+    return !picture->style.cycle || args_set_number(rest, "cycle", picture->style.cycle, error);
 }
 
 static void ignore_rest(struct picture *picture, const struct args *rest)

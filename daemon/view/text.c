@@ -61,25 +61,17 @@ bool view_put_points(struct args *args, const struct view *view, struct error *e
 
 bool view_put_angles(struct args *args, const struct view *view, struct error *error)
 {
-    char rotate[32], stretch[64];
-    snprintf(rotate, sizeof rotate, "%.17g", view->rotate_degrees);
+    char stretch[64];
     snprintf(stretch, sizeof stretch, "%.17g,%.17g",
              fmin(exp2(view->stretch.octaves), VIEW_MAX_STRETCH), view->stretch.degrees);
-    return args_set(args, "rotate", rotate, error) &&
+    return args_set_number(args, "rotate", view->rotate_degrees, error) &&
            (view->stretch.octaves == 0 || args_set(args, "stretch", stretch, error));
-}
-
-static bool put_count(struct args *args, const char *name, unsigned count, struct error *error)
-{
-    char text[16];
-    snprintf(text, sizeof text, "%u", count);
-    return args_set(args, name, text, error);
 }
 
 bool placement_put(struct args *args, const struct placement *at, struct error *error)
 {
     return put_points(args, &at->centre, &at->anchor, at->digits, error) &&
            put_numbers(args, "span", (mpfr_srcptr[]){ at->span }, 1, WHOLE_SPAN_DIGITS, error) &&
-           put_count(args, "width", at->width, error) &&
-           put_count(args, "height", at->height, error);
+           args_set_number(args, "width", at->width, error) &&
+           args_set_number(args, "height", at->height, error);
 }
