@@ -200,9 +200,7 @@ static bool add_unless_given(struct args *args, const char *name, uint64_t value
     const char *given = text_of(args, name);
     if (given && strcmp(given, "auto") == 0)
         args_remove(args, name);
-    char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, value);
-    return args_find(args, name) || args_add(args, name, text, error);
+    return args_find(args, name) || args_set_number(args, name, (double)value, error);
 }
 
 /* `auto` depends on the level alone, so that tiles join. */
