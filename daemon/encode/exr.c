@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "encode/encoder.h"
-#include "formats/exr_attributes.h"
+#include "formats/image/exr_attributes.h"
 #include "kernels/colour/look.h"
 
 /* ---- The header ---- */

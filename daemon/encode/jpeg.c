@@ -12,7 +12,7 @@
 #include <jpeglib.h>
 
 #include "encode/encoder.h"
-#include "formats/jpeg_comments.h"
+#include "formats/image/jpeg_comments.h"
 
 #define FULL_CHROMA_QUALITY 90 /* from here on, thin filaments keep their colour */
 #define HEAD_BYTES 2048        /* holds every table */

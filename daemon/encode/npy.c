@@ -1,5 +1,5 @@
 /* One number a pixel, as NumPy stores an array. */
-#include "formats/npy.h"
+#include "formats/matrix/npy.h"
 
 #include "encode/encoder.h"
 

@@ -2,7 +2,7 @@
 #include "kernels/png/png.h"
 
 #include "encode/encoder.h"
-#include "formats/png_writer.h"
+#include "formats/image/png_writer.h"
 
 struct png_file {
     struct image *image;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/table_names.h"
+#include "formats/matrix/table_names.h"
 #include "matrix/points.h"
 
 #define NOT_FOUND UINT64_MAX

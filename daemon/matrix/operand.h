@@ -8,8 +8,8 @@ struct operand {
     uint64_t rows, columns;
     int dimensions; /* with fewer than two there is one column */
     bool f64, is_integer;
-    struct blob *values;                /* NULL for a random one until it is drawn */
-    struct blob *names;                 /* of the columns, as in formats/table_names.h, or NULL */
+    struct blob *values; /* NULL for a random one until it is drawn */
+    struct blob *names;  /* of the columns, as in formats/matrix/table_names.h, or NULL */
     const struct stored_matrix *stored; /* if the values are, or are remembered by, one */
     uint64_t seed;
 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/npy.h"
+#include "formats/matrix/npy.h"
 #include "formats/unpack.h"
 #include "matrix/random.h"
 #include "matrix/stored.h"

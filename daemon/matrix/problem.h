@@ -1,7 +1,7 @@
 /* What the matrix operations share: two inputs, a type, and a result in some format. */
 #pragma once
 
-#include "formats/matrix_file.h"
+#include "formats/matrix/matrix_file.h"
 #include "matrix/operand.h"
 #include "matrix/result.h"
 

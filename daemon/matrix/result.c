@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/npy.h"
+#include "formats/matrix/npy.h"
 #include "matrix/operand.h"
 
 #define LARGEST_RESULT (UINT64_C(1) << 62) /* so that no offset overflows */

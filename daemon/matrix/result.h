@@ -1,7 +1,7 @@
 /* An array on its way to a sink, as NPY, CSV or JSON. */
 #pragma once
 
-#include "formats/matrix_text.h"
+#include "formats/matrix/matrix_text.h"
 #include "ops/operation.h"
 
 enum result_format { RESULT_NPY, RESULT_CSV, RESULT_JSON };

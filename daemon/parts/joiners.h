@@ -1,7 +1,7 @@
 /* Each takes the parts in order. The first one begins the sink. */
 #pragma once
 
-#include "formats/png_writer.h"
+#include "formats/image/png_writer.h"
 
 /* Starts zeroed, and needs poster_free. */
 struct poster {

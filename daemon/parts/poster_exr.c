@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "formats/exr_attributes.h"
+#include "formats/image/exr_attributes.h"
 #include "parts/strip.h"
 
 /* Of 32 bits each, in a `box2i` and at the start of a line. */

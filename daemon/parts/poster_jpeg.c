@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "encode/encoder.h"
-#include "formats/jpeg_comments.h"
+#include "formats/image/jpeg_comments.h"
 #include "parts/strip.h"
 
 enum { START_OF_FRAME = 0xc0, FIRST_RESTART = 0xd0, END_OF_IMAGE = 0xd9 };

@@ -3,7 +3,7 @@
 #include <png.h>
 #include <string.h>
 
-#include "formats/png_chunks.h"
+#include "formats/image/png_chunks.h"
 #include "parts/strip.h"
 
 #define METRES_PER_INCH 0.0254

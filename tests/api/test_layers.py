@@ -7,6 +7,7 @@ from harness import ROOT
 
 SOURCES = (".c", ".h", ".cc", ".hh", ".cu", ".cuh")
 HTTP_LAYERS = ["routes", "dispatch", "exchange", "body", "connection"]
+FORMATS_MAY_USE = {"matrix": [], "location": ["image"], "image": []}
 
 
 def includes_under(folder):
@@ -33,3 +34,12 @@ def test_no_http_modules_include_each_other():
         module = str(path.relative_to(ROOT / "daemon").with_suffix(""))
         order.add(module, *{name.removesuffix(".h") for name in names} - {module})
     order.prepare()
+
+
+def test_each_subject_of_formats_keeps_to_itself():
+    formats = ROOT / "daemon/formats"
+    assert {path.name for path in formats.iterdir() if path.is_dir()} == set(FORMATS_MAY_USE)
+    for path, names in includes_under("daemon/formats").items():
+        subject = path.relative_to(formats).parts[0]
+        used = {name.split("/")[1] for name in names if re.match("formats/.*/", name)}
+        assert used <= {subject, *FORMATS_MAY_USE.get(subject, [])}, path

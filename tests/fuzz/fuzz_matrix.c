@@ -2,8 +2,8 @@
  * read again. */
 #include <math.h>
 
-#include "formats/matrix_file.h"
-#include "formats/matrix_text.h"
+#include "formats/matrix/matrix_file.h"
+#include "formats/matrix/matrix_text.h"
 #include "formats/unpack.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -3,7 +3,7 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "formats/png_chunks.h"
+#include "formats/image/png_chunks.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Mends a PNG's checksums, which would otherwise stop every mutation at the door. */

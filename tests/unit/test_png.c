@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/png_writer.h"
+#include "formats/image/png_writer.h"
 #include "kernels/png/layout.h"
 
 #define SENTINEL_BYTES 64

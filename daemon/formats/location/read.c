@@ -1,10 +1,10 @@
 /* Tells the kinds of file apart, by their content. */
 #include <string.h>
 
-#include "formats/exr_attributes.h"
-#include "formats/jpeg_comments.h"
+#include "formats/image/exr_attributes.h"
+#include "formats/image/jpeg_comments.h"
+#include "formats/image/png_chunks.h"
 #include "formats/location/programs.h"
-#include "formats/png_chunks.h"
 
 #define MAX_TEXT_BYTES (16 * MIB)
 

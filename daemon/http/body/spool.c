@@ -13,7 +13,7 @@
 #endif
 
 #include "base/memory.h"
-#include "formats/npy.h"
+#include "formats/matrix/npy.h"
 
 #define BUFFER_BYTES (64 * MIB) /* of address space: only what is written costs memory */
 #define HUGE_PAGE_BYTES (2 * MIB)

@@ -1,4 +1,4 @@
-#include "formats/table_names.h"
+#include "formats/matrix/table_names.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/table_cells.h"
-#include "formats/table_columns.h"
-#include "formats/table_names.h"
+#include "formats/matrix/table_cells.h"
+#include "formats/matrix/table_columns.h"
+#include "formats/matrix/table_names.h"
 
 #define CELLS_PER_TURN 64 /* missing from one row; others take turns by their bytes */
 

@@ -1,4 +1,4 @@
-#include "formats/table_cells.h"
+#include "formats/matrix/table_cells.h"
 
 #include <csv.h>
 #include <ctype.h>

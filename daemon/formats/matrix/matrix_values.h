@@ -1,7 +1,7 @@
 /* What the three matrix readers share: the array that they fill, and its rules for rounding. */
 #pragma once
 
-#include "formats/matrix_file.h"
+#include "formats/matrix/matrix_file.h"
 #include "formats/text.h"
 
 struct matrix_reader {

@@ -1,6 +1,6 @@
 /* An attribute is its name and its type, each with a NUL, a size of 32 bits, and its value. They
  * are walked here because OpenEXRCore would parse, and allocate for, every one of an upload's. */
-#include "formats/exr_attributes.h"
+#include "formats/image/exr_attributes.h"
 
 #include <endian.h>
 #include <string.h>

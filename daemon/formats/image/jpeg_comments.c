@@ -1,4 +1,4 @@
-#include "formats/jpeg_comments.h"
+#include "formats/image/jpeg_comments.h"
 
 #include <string.h>
 

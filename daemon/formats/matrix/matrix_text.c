@@ -1,11 +1,11 @@
-#include "formats/matrix_text.h"
+#include "formats/matrix/matrix_text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/real_text.h"
+#include "formats/matrix/real_text.h"
 
 #define PUNCTUATION_MAX 6 /* around one value: "[[" and "]]\n", and a terminator */
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "formats/matrix_values.h"
+#include "formats/matrix/matrix_values.h"
 
 #define BYTES_PER_TURN (64 * KIB)
 #define MAX_NUMBER_LENGTH 1100 /* every digit of any double */

@@ -1,9 +1,9 @@
-#include "formats/matrix_file.h"
+#include "formats/matrix/matrix_file.h"
 
 #include <string.h>
 
-#include "formats/matrix_values.h"
-#include "formats/npy.h"
+#include "formats/matrix/matrix_values.h"
+#include "formats/matrix/npy.h"
 #include "formats/unpack.h"
 
 const struct param matrix_reading_params[] = {

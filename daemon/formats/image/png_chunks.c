@@ -1,4 +1,4 @@
-#include "formats/png_chunks.h"
+#include "formats/image/png_chunks.h"
 
 #include <png.h>
 #include <string.h>

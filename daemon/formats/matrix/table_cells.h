@@ -1,7 +1,7 @@
 /* Splits delimited text into cells, passing over comments and empty rows. */
 #pragma once
 
-#include "formats/matrix_file.h"
+#include "formats/matrix/matrix_file.h"
 #include "formats/text.h"
 
 enum cell_kind { CELL_EMPTY, CELL_MISSING, CELL_NUMBER, CELL_BOOLEAN, CELL_WORD };

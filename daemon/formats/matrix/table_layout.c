@@ -1,9 +1,9 @@
-#include "formats/table_layout.h"
+#include "formats/matrix/table_layout.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/table_cells.h"
+#include "formats/matrix/table_cells.h"
 
 #define SURVEYED_ROWS 32
 

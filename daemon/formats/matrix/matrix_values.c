@@ -1,4 +1,4 @@
-#include "formats/matrix_values.h"
+#include "formats/matrix/matrix_values.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The number is scaled to an integer of 17 digits (9 for a float), which then loses digits for as
  * long as it stays nearer to the number than to any other of its type. A long double scales with an
  * error of a thousandth of that distance, so no big integers are needed. */
-#include "formats/real_text.h"
+#include "formats/matrix/real_text.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,9 +1,9 @@
-#include "formats/table_columns.h"
+#include "formats/matrix/table_columns.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/table_names.h"
+#include "formats/matrix/table_names.h"
 
 struct choice {
     struct matrix_reader *reader;

@@ -1,7 +1,7 @@
 /* The `columns` parameter: names, numbers from 0 and ranges of numbers. */
 #pragma once
 
-#include "formats/table_layout.h"
+#include "formats/matrix/table_layout.h"
 
 #define COLUMN_UNUSED SIZE_MAX
 

@@ -1,7 +1,7 @@
 /* Works out from its first rows where a table's title and header end and its data starts. */
 #pragma once
 
-#include "formats/matrix_values.h"
+#include "formats/matrix/matrix_values.h"
 
 struct table_layout {
     char separator;

@@ -1,4 +1,4 @@
-#include "formats/npy.h"
+#include "formats/matrix/npy.h"
 
 #include <endian.h>
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/matrix_values.h"
-#include "formats/npy.h"
+#include "formats/matrix/matrix_values.h"
+#include "formats/matrix/npy.h"
 
 #define BAND_ROWS 16 /* converted side by side, so that Fortran order reads whole cache lines */
 #define VALUES_PER_TURN (1 << 16)
