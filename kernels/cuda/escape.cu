@@ -249,21 +249,23 @@ struct launcher {
     size_t sample_bytes;
 };
 
-/* Without the derivative, and with it. */
+/* A function and not a table: nvcc 12.0 and 12.1 leave out a kernel that only a constant names. */
 template <enum method method, typename formula> struct launchers {
     template <bool wants_derivative>
     using orbit =
         std::conditional_t<method == METHOD_DIRECT, direct_orbit<formula, wants_derivative>,
                            perturbed_orbit<formula, wants_derivative>>;
-    static constexpr launcher value[] = {
-        { launch<orbit<false>>, sizeof(sample<orbit<false>>) },
-        { launch<orbit<true>>, sizeof(sample<orbit<true>>) },
-    };
+
+    static launcher value(bool wants_derivative)
+    {
+        return wants_derivative ? launcher{ launch<orbit<true>>, sizeof(sample<orbit<true>>) }
+                                : launcher{ launch<orbit<false>>, sizeof(sample<orbit<false>>) };
+    }
 };
 
-static const launcher &launcher_of(const struct iteration &iteration)
+static launcher launcher_of(const struct iteration &iteration)
 {
-    return (*find_variant<launchers>(iteration.variant))[iteration.wants_derivative];
+    return find_variant<launchers>(iteration.variant)(iteration.wants_derivative);
 }
 
 size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
