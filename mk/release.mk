@@ -1,7 +1,7 @@
 # The release, which the benchmarks run beside this version. It is built from git, unless
 # RELEASE_PROGRAM=path names one. `make record-release` writes what tests/release expects of both.
 
-RELEASE := 6b533ff
+RELEASE := daaa385
 RELEASE_TREE = $(BUILD)/release-$(RELEASE)
 
 .PHONY: record-release

@@ -1,11 +1,14 @@
 """Asks a program the cases, and reduces what it says to what later versions must say too.
 
-An answer is JSON. Whatever may grow is an object, so that `differences` allows additions.
+An answer is JSON with arrays of pixels in it. Whatever may grow is an object, so that `differences`
+allows additions. The record has a digest or a `sample` in place of each array, and ANY in place of
+what may change.
 """
 
 import hashlib
 import io
 import json
+import math
 import os
 import re
 import urllib.parse
@@ -16,27 +19,56 @@ from PIL import Image
 
 import harness
 from cases import FILES, SERVERS
+from colours import encoded, read_exr
 
 RECORDED = Path(__file__).with_name("answers.jsonl")
+ANY = "*"
 
 EXACT_HEADERS = ["Content-Type", "Content-Range", "Accept-Ranges", "WWW-Authenticate",
                  "Access-Control-Allow-Origin", "X-Content-Type-Options"]
-LIST_HEADERS = ["Mandeld-Render", "Mandeld-Probe", "Cache-Control", "Allow",
-                "Access-Control-Allow-Methods", "Access-Control-Allow-Headers",
-                "Access-Control-Expose-Headers"]
+DICTIONARY_HEADERS = ["Mandeld-Render", "Mandeld-Probe"]
+LIST_HEADERS = ["Cache-Control", "Allow", "Access-Control-Allow-Methods",
+                "Access-Control-Allow-Headers", "Access-Control-Expose-Headers"]
 VARYING_HEADERS = ["ETag", "Location", "Server-Timing", "Retry-After", "Content-Disposition"]
 
 # Of these JSON fields only the type is promised.
 VARYING_FIELDS = {"id", "created", "ended", "bytes", "error", "detail", "total", "kind",
-                  "name", "tiles", "failures", "busy_seconds", "memory_bytes", "processors"}
+                  "name", "tiles", "failures", "busy_seconds", "memory_bytes", "processors",
+                  "f64_ratio"}
 
-# Perturbation may round in another way: a colour by a level, a real by this share of itself.
+# Counts are exact. A colour may move by a level, and a real by this share of itself.
 LEVELS_ALLOWED = 1
 RELATIVE_ERROR_ALLOWED = 1e-4
+SAMPLE_PIXELS = 40
 
 
 def digest(data):
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def digest_of_array(array):
+    if array.dtype.kind == "f":  # devices differ in the bits of a NaN
+        array = np.where(np.isnan(array), array.dtype.type("nan"), array)
+    return digest(array.tobytes())
+
+
+def sample_places(array):
+    """(y, x) of some pixels, spread evenly by the golden ratio."""
+    height, width = array.shape[:2]
+    return [(n * height // SAMPLE_PIXELS, int(n * 0.6180339887 % 1 * width))
+            for n in range(SAMPLE_PIXELS)]
+
+
+def spell(pixel):
+    """Levels in hex, or a number."""
+    if pixel.dtype == np.uint8:
+        return pixel.tobytes().hex()
+    return f"{pixel:.6g}" if pixel.dtype.kind == "f" else str(pixel)
+
+
+def sample(array, is_kept=lambda x, y: True):
+    return {"sample": " ".join(spell(array[y, x]) if is_kept(x, y) else ANY
+                               for y, x in sample_places(array))}
 
 
 def type_name(value):
@@ -57,6 +89,10 @@ def of_json(document, is_new_job):
     if "palettes" in document:
         return {each["name"]: digest(json.dumps(each["colors"]).encode())
                 for each in document["palettes"]}
+    if "formulas" in document:
+        return {each["name"]: each for each in document["formulas"]}
+    if "matrices" in document:
+        return [steady(each) for each in document["matrices"]]
     if "devices" in document:
         return steady(document | {"devices": document["devices"][0]})
     if "jobs" in document:
@@ -71,20 +107,50 @@ def of_json(document, is_new_job):
     return steady(document)
 
 
-def of_content(data, is_deep=False, is_new_job=False):
-    """A deep view's values are left as an array, of which the record keeps some stable pixels."""
-    if data.startswith(b"\x89PNG"):
-        image, pixels = Image.open(io.BytesIO(data)), harness.pixels_of(data)
-        query = dict(urllib.parse.parse_qsl(image.text["mandeld"]))
-        is_deep = query["precision"] == "perturb"
-        return {"size": list(image.size), "dpi": round(image.info.get("dpi", [0])[0]),
-                "query": query, "values": pixels if is_deep else digest(pixels.tobytes())}
+def query_of(text):
+    return dict(urllib.parse.parse_qsl(text))
+
+
+def of_image(data):
+    """A JPEG's pixels are left out, since its quantising can turn one level into many."""
+    image = Image.open(io.BytesIO(data))
+    content = {"size": list(image.size), "dpi": round(image.info.get("dpi", [0])[0])}
+    if image.format == "JPEG":
+        return content | {"format": "jpeg"}
+    return content | {"bits": data[24], "query": query_of(image.text["mandeld"]),
+                      "values": harness.pixels_of(data)}
+
+
+def of_exr(data):
+    attributes, channels = read_exr(data)
+    light = np.stack([channels.pop(name) for name in "RGB"], -1)
+    return {"attributes": dict.fromkeys(attributes, True), "query": query_of(attributes["mandeld"]),
+            "values": np.rint(255 * encoded(light)).astype(np.uint8), "channels": channels}
+
+
+def of_y4m(data):
+    header, *frames = data.split(b"FRAME\n")
+    return {"header": dict.fromkeys(header.decode().split(), True), "frames": len(frames),
+            "values": np.array([np.frombuffer(frame, np.uint8) for frame in frames])}
+
+
+def of_content(data, is_new_job=False):
+    if data.startswith((b"\x89PNG", b"\xff\xd8")):
+        return of_image(data)
+    if data.startswith(b"v/1\x01"):
+        return of_exr(data)
+    if data.startswith(b"YUV4MPEG2"):
+        return of_y4m(data)
+    if data[4:8] == b"ftyp":  # whose bytes are x264's affair
+        return "mp4"
     if data.startswith(b"\x93NUMPY"):
         array = harness.array_of(data)
-        if array.dtype.kind == "f":  # devices differ in the bits of a NaN
-            array = np.where(np.isnan(array), array.dtype.type("nan"), array)
-        return {"dtype": str(array.dtype), "shape": list(array.shape),
-                "values": array if is_deep else digest(array.tobytes())}
+        return {"dtype": str(array.dtype), "shape": list(array.shape), "values": array}
+    if dat := re.match(rb"(\d+)\n(\d+)\n(?=.)", data, re.S):
+        columns = np.frombuffer(data[dat.end():], np.uint8)
+        return {"values": columns.reshape(int(dat[1]), int(dat[2]), 3)}
+    if re.search(rb"^(Re: |location\.real =)", data, re.M):
+        return {"settings": dict(re.findall(r"^([\w.]+)(?::| =) (.*?)\r?$", data.decode(), re.M))}
     if data.startswith(b"{"):
         return of_json(json.loads(data), is_new_job)
     return digest(data)
@@ -92,6 +158,8 @@ def of_content(data, is_deep=False, is_new_job=False):
 
 def of_reply(reply):
     headers = {name: reply.headers[name] for name in EXACT_HEADERS if name in reply.headers}
+    headers |= {name: dict(member.split("=") for member in reply.headers[name].split(", "))
+                for name in DICTIONARY_HEADERS if name in reply.headers}
     headers |= {name: dict.fromkeys(re.split(", *", reply.headers[name]), True)
                 for name in LIST_HEADERS if name in reply.headers}
     headers |= {name: True for name in VARYING_HEADERS if name in reply.headers}
@@ -100,8 +168,7 @@ def of_reply(reply):
     elif reply.body.startswith(b"# HELP"):
         body = dict(re.findall(r"^# TYPE (\S+) (\S+)", reply.body.decode(), re.M))
     else:
-        body = of_content(reply.body, "precision=perturb" in headers.get("Mandeld-Render", {}),
-                          reply.status == 202)
+        body = of_content(reply.body, reply.status == 202)
     return {"status": reply.status, "headers": headers, "body": body}
 
 
@@ -172,17 +239,23 @@ def run(folder, case, program=harness.PROGRAM):
 
 def pixel_is_kept(then, now):
     if now.dtype == np.uint8:
-        return np.abs(now.astype(int) - then).max() <= LEVELS_ALLOWED
-    if then is None:
-        return np.isnan(now)
-    return abs(now - then) <= RELATIVE_ERROR_ALLOWED * then if type(then) is float else now == then
+        return np.abs(np.array(list(bytes.fromhex(then))) - now).max() <= LEVELS_ALLOWED
+    if now.dtype.kind == "f":
+        return then == spell(now) or math.isclose(float(then), now, rel_tol=RELATIVE_ERROR_ALLOWED)
+    return then == spell(now)
 
 
 def differences(then, now, where=""):
     """How an answer falls short of the recorded one."""
-    if isinstance(now, np.ndarray) and isinstance(then, list):
-        yield from (f"{where} at {x},{y}: {value} became {now[y, x]}" for x, y, value in then
-                    if not pixel_is_kept(value, now[y, x]))
+    if then == ANY:
+        return
+    if isinstance(now, np.ndarray) and isinstance(then, dict):
+        pixels = zip(then["sample"].split(), sample_places(now), strict=True)
+        yield from (f"{where} at {x},{y}: {value} became {spell(now[y, x])}"
+                    for value, (y, x) in pixels
+                    if value != ANY and not pixel_is_kept(value, now[y, x]))
+    elif isinstance(now, np.ndarray):
+        yield from differences(then, digest_of_array(now), where)
     elif isinstance(then, dict) and isinstance(now, dict):
         for key, value in then.items():
             yield from (differences(value, now[key], f"{where}/{key}") if key in now
@@ -190,7 +263,7 @@ def differences(then, now, where=""):
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for index, pair in enumerate(zip(then, now)):
             yield from differences(*pair, f"{where}/{index}")
-    elif isinstance(now, np.ndarray) or then != now:
+    elif then != now:
         yield f"{where}: {then} became {now}"
 
 

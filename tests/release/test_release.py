@@ -1,6 +1,6 @@
-"""What the release answered, this version answers too, and what it saved, this version opens.
-It may add JSON fields, headers, parameters and PNG chunks. For the release's state folder, see
-tests/api/test_job_upgrades.py."""
+"""What the release answered, this version answers too, and what any release saved, it opens.
+It may add JSON fields, headers, parameters and PNG chunks, move a colour by one level, and choose
+differently for `auto`. For the releases' state folders, see tests/api/test_job_upgrades.py."""
 
 import functools
 import shutil
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import answers
-from cases import COMMANDS, FILES, SERVERS
+from cases import COMMANDS, FILES, PICTURES, SERVERS
 from harness import pixels_of
 
 RECORDED = answers.recorded()
@@ -44,19 +44,28 @@ def test_command(tmp_path, case):
     assert not list(answers.differences(RECORDED["command", case], answers.run(tmp_path, case)))
 
 
-@pytest.mark.parametrize("name", ["home.png", "styled.png", "julia.png", "box.png", "seahorse.png"])
+# The others are crops, or have unstable pixels that perturbation may change.
+@pytest.mark.parametrize("name", [name for name in PICTURES if name.endswith(".png") and
+                                  name not in ("top.png", "bottom.png", "deep.png", "fast.png")])
 def test_a_saved_picture_draws_itself_again(server, name):
     again = server("plain").post("/v1/render", FILES[name]).pixels()
-    assert np.array_equal(again, pixels_of(FILES[name]))
+    assert np.abs(again.astype(int) - pixels_of(FILES[name])).max() <= answers.LEVELS_ALLOWED
+
+
+def differ(then, now):
+    return bool(list(answers.differences(then, now)))
 
 
 def test_only_additions_are_allowed():
-    def differ(then, now):
-        return bool(list(answers.differences(then, now)))
-
     assert not differ({"a": [{"b": 1}]}, {"a": [{"b": 1, "c": 2}], "d": 3})
     assert differ({"a": 1}, {}) and differ({"a": 1}, {"a": 2}) and differ([1], [1, 2])
-    assert not differ([[1, 0, 7]], np.array([[0, 7]], np.uint64))
-    assert differ([[1, 0, 7]], np.array([[7, 8]], np.uint64))
-    assert differ([[0, 0, [9, 9, 9]]], np.array([[[9, 11, 9]]], np.uint8))
-    assert differ([[0, 0, 2.5]], np.array([[np.nan]])) and differ([[0, 0, None]], np.ones((1, 1)))
+    assert not differ({"a": answers.ANY}, {"a": 2}) and differ({"a": answers.ANY}, {})
+
+
+@pytest.mark.parametrize("dtype, then, near, far", [
+    (np.uint64, 7, 7, 8), (np.uint8, [9, 9, 0], [8, 10, 1], [9, 11, 0]), (np.uint8, 0, 1, 255),
+    (float, 2.5, 2.5001, 2.501), (float, 2.5, 2.5, np.nan), (float, np.nan, np.nan, 1)])
+def test_how_far_a_pixel_may_move(dtype, then, near, far):
+    then, near, far = (np.array([[pixel]], dtype) for pixel in (then, near, far))
+    assert not differ(answers.sample(then), near) and differ(answers.sample(then), far)
+    assert differ(answers.digest_of_array(then), far)
