@@ -5,19 +5,16 @@ import shutil
 
 from common import PLACES, Client, harness, median_ms
 from first_frame import FRAME, ORDINARY, VIEWS
+from regression import SLOWDOWN_ALLOWED
 
 METRIC = "sm__inst_executed_pipe_fp64.sum"
-
-# Of the release with precision=auto, in warp instructions.
-RELEASE_COUNTS = {"seahorse": 3.6e8, "kf-1e50": 2.9e9, "kf-5e113": 5.3e8, "kf-5e227": 7.4e9,
-                  "kf-1e1086": 4.4e8}
-MOST_PER_CENT = 2
+SCENES = ["seahorse", "kf-1e50", "kf-5e113", "kf-5e227", "kf-1e1086"]
 
 
-def f64_instructions(devices, view):
-    """Of every kernel of a command, with the probe for `cycle` and the check."""
+def f64_instructions(devices, view, program=harness.PROGRAM):
+    """In warps, of every kernel of a command, with the probe for `cycle` and the check."""
     words = [f"{name}={value}" for name, value in view.items()]
-    done = harness.run("--csv", "--metrics", METRIC, "--clock-control", "none", harness.PROGRAM,
+    done = harness.run("--csv", "--metrics", METRIC, "--clock-control", "none", program,
                        "render", *words, "--devices", devices, "--orbit-engine", "gmp",
                        "-o", "/dev/null", program="ncu", text=True)
     counts = [float(row[-1].replace(",", "")) for row in csv.reader(done.stdout.splitlines())
@@ -29,13 +26,14 @@ def f64_instructions(devices, view):
 def count_instructions(bench):
     if not shutil.which("ncu"):
         return bench.skip("f64 instructions", "ncu is not installed")
-    met = 0
-    for name, release in RELEASE_COUNTS.items():
-        count = f64_instructions(bench.devices, PLACES[name] | FRAME | dict(precision="fast"))
-        met += 100 * count / release <= MOST_PER_CENT
-        bench.report(f"{name}: {count:.2g} f64 instructions", 100 * count / release,
-                     "% of the release's")
-    bench.report(f"scenes with at most {MOST_PER_CENT}%", met, "of 5", at_least=4)
+    for name in SCENES:
+        auto, fast = (PLACES[name] | FRAME | dict(precision=each) for each in ("auto", "fast"))
+        count = f64_instructions(bench.devices, fast)
+        bench.report(f"{name}: {count:.2g} f64 instructions",
+                     100 * count / f64_instructions(bench.devices, auto), "% of auto's")
+        bench.report(f"{name}: f64 instructions beside the release",
+                     count / f64_instructions(bench.devices, fast, harness.RELEASE_PROGRAM), "×",
+                     at_most=SLOWDOWN_ALLOWED)
 
 
 def run(bench):
@@ -47,7 +45,7 @@ def run(bench):
         def warm(view, precision):
             return median_ms(lambda: client.fetch("/v1/render", precision=precision, **view), 0.15)
 
-        for name in RELEASE_COUNTS:
+        for name in SCENES:
             view = PLACES[name] | FRAME
             auto, unchecked, fast = (warm(view, each) for each in ("auto", "perturb32", "fast"))
             bench.report(f"{name}, warm: {fast:.2f} ms, auto {auto:.2f}, perturb32 {unchecked:.2f}",

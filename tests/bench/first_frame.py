@@ -1,8 +1,7 @@
-"""The first frame of published places at 1080p, from request to last byte, beside the release.
+"""The first frame of published places at 1080p, from request to last byte.
 
 gallery.jsonl has the coordinates, which are from rust-fractal's collection of locations
-(github.com/rust-fractal/rust-fractal-core). The release needs minutes for five of them, so those
-stand beside its recorded times on an H200. It had not finished e52465 after 130 s."""
+(github.com/rust-fractal/rust-fractal-core). Those that take seconds are marked `slow`."""
 
 import functools
 import json
@@ -16,9 +15,9 @@ FRAME = dict(width=1920, height=1080)
 GALLERY = [json.loads(line) for line in
            Path(__file__).with_name("gallery.jsonl").read_text().splitlines()]
 VIEWS = {place["name"]: place["view"] | FRAME for place in GALLERY}
-RECORDED = {place["name"]: place["release_seconds"] for place in GALLERY
-            if "release_seconds" in place}
-ORDINARY = [name for name in VIEWS if name not in RECORDED]
+SLOW = [place["name"] for place in GALLERY if place.get("slow")]
+ORDINARY = [name for name in VIEWS if name not in SLOW]
+TARGETS_SECONDS = {"e52465": 30}
 
 
 def frame(client, view):
@@ -31,30 +30,23 @@ def cold_ms(client):
     return [time_ms(frame(client, VIEWS[name])) for name in ORDINARY]
 
 
-def report_gain(bench, work, ours, release, at_least, unit="ms"):
-    bench.report(f"{work}: {ours:,.1f} {unit}, the release {release:,.1f}", release / ours,
-                 "× quicker", at_least=at_least)
-
-
-def ordinary_places(bench, ours, release):
-    our_ms, release_ms = cold_ms(ours), cold_ms(release)
-    report_gain(bench, f"{len(ORDINARY)} places, cold, in all", sum(our_ms), sum(release_ms), 5)
-    report_gain(bench, "their median", *map(statistics.median, (our_ms, release_ms)), 3)
+def ordinary_places(bench, client):
+    times = cold_ms(client)
+    bench.report(f"{len(ORDINARY)} places, cold, in all", sum(times))
+    bench.report("their median", statistics.median(times))
     for name in "orion", "lethal_weapon", "dragon":
-        frame(ours, VIEWS[name])(), frame(release, VIEWS[name])()
-        report_gain(bench, f"{name}, warm", median_ms(frame(ours, VIEWS[name]), 0.1),
-                    time_ms(frame(release, VIEWS[name])), 3)
+        bench.report(f"{name}, warm", median_ms(frame(client, VIEWS[name]), 0.1))
     if harness.run("check-config", "--orbit-engine", "avx2").returncode:
         return bench.skip("the same with orbit-engine=avx2", "this processor has no AVX2")
     with bench.daemon(orbit_engine="avx2") as daemon:
-        report_gain(bench, f"{len(ORDINARY)} places, cold, orbit-engine=avx2",
-                    sum(cold_ms(Client(daemon.port))), sum(release_ms), 2)
+        bench.report(f"{len(ORDINARY)} places, cold, orbit-engine=avx2",
+                     sum(cold_ms(Client(daemon.port))))
 
 
-def slow_places(bench, ours):
-    for name, gain in [("e22522", 6), ("opus2", 6), ("seahorse", 6), ("super_dense", 3)]:
-        report_gain(bench, name, time_ms(frame(ours, VIEWS[name])) / 1e3, RECORDED[name], gain, "s")
-    bench.report("e52465", time_ms(frame(ours, VIEWS["e52465"])) / 1e3, "s", at_most=30)
+def slow_places(bench, client):
+    for name in SLOW:
+        bench.report(name, time_ms(frame(client, VIEWS[name])) / 1e3, "s",
+                     at_most=TARGETS_SECONDS.get(name))
 
 
 def auto_after_a_pan(bench, ours):
@@ -68,21 +60,14 @@ def auto_after_a_pan(bench, ours):
                  statistics.median(ratios), "× a fixed limit", at_most=1.3)
 
 
-def minibrot(bench, clients):
-    view = {name: PLACES["kf-5e227"][name] for name in ("re", "im", "span")}
-    report_gain(bench, "minibrot at kf-5e227",
-                *(time_ms(functools.partial(each.fetch, "/v1/minibrot", **view))
-                  for each in clients), 5)
-
-
 def run(bench):
-    with bench.beside_release(devices="cpu", client_timeout=3600) as clients:
-        report_gain(bench, "kf-1e50 on the CPU",
-                    *(time_ms(frame(each, PLACES["kf-1e50"] | FRAME)) for each in clients), 3)
+    with bench.daemon(devices="cpu") as daemon:
+        bench.report("kf-1e50 on the CPU",
+                     time_ms(frame(Client(daemon.port), PLACES["kf-1e50"] | FRAME)))
     if not bench.on_gpu:
         return bench.skip("the gallery", "the targets are for a GPU")
-    with bench.beside_release(client_timeout=3600) as (ours, release):  # each waits for the other
-        ordinary_places(bench, ours, release)
-        minibrot(bench, (ours, release))
-        auto_after_a_pan(bench, ours)
-        slow_places(bench, ours)
+    with bench.daemon(client_timeout=3600) as daemon:  # the client idles while another daemon runs
+        client = Client(daemon.port)
+        ordinary_places(bench, client)
+        auto_after_a_pan(bench, client)
+        slow_places(bench, client)

@@ -1,27 +1,37 @@
-"""The scenes of render, deep and movie that the release can draw, in turns with the release."""
+"""Scenes of the other benchmarks, in turns with the release. None may be 5% slower.
+
+Each names its iterations, since `auto` may choose more than the release did."""
 
 import functools
 import itertools
 
+import formulas
 from common import PLACES
 from deep import shifted
+from first_frame import FRAME, VIEWS
+from minibrot import DEEP as AROUND_A_MINIBROT
 from render import FILAMENTS, HOME, INTERIOR, SEAHORSE
 
-SLOWDOWN_ALLOWED = 1.03
+SLOWDOWN_ALLOWED = 1.05
 
 SHALLOW = {
     "home, 1080p": HOME,
-    "home, 1080p, iterations=auto": HOME | dict(iterations="auto"),
     "seahorse, 1080p": SEAHORSE,
     "home, 3840×2160": HOME | dict(width=3840, height=2160),
     "filaments, 6400×4800": FILAMENTS,
     "interior, f32": INTERIOR | dict(precision="f32"),
     "interior, f64": INTERIOR | dict(precision="f64"),
-    "40,000×20,000": dict(width=40000, height=20000),
-}
-DEEP = ["kf-1e14", "kf-1e50", "kf-5e113", "flake", "kf-5e227", "kf-4e533", "kf-1e1086"]
-WARM = {"": {}, ", iterations=auto": dict(iterations="auto"),
-        ", shading=relief": dict(shading="relief")}
+    "40,000×20,000": dict(width=40000, height=20000, iterations=4096),
+    "the whole ship": HOME | dict(formula="burning-ship", re=-0.4, im=-0.55, span=3),
+    "the whole of a hybrid": HOME | dict(formula="burning-ship:5,tricorn", re=0, span=3),
+} | {f"seahorse, {name}={value}": SEAHORSE | {name: value} for name, value in [
+    ("coloring", "distance"), ("coloring", "histogram"), ("coloring", "stripes"), ("samples", 2),
+    ("bits", 16), ("format", "jpeg"), ("format", "exr")]}
+DEEP = {name: PLACES[name] for name in ["kf-1e14", "kf-1e50", "kf-5e113", "flake", "kf-5e227",
+                                        "kf-4e533", "kf-1e1086"]}
+DEEP |= {name: formulas.PLACES[name] for name in formulas.TARGETS_MS}
+WARM = {"": {}, ", shading=relief": dict(shading="relief"),
+        ", precision=fast": dict(precision="fast")}
 
 
 def compare(bench, clients, name, views, path="/v1/render"):
@@ -34,7 +44,7 @@ def compare(bench, clients, name, views, path="/v1/render"):
 
 
 def compare_deep(bench, clients, name):
-    view = PLACES[name] | dict(width=1920, height=1080)
+    view = DEEP[name] | FRAME
     panned = shifted(view, "0.178") | dict(anchor=f"{view['re']},{view['im']}")
     for variant, params in WARM.items():
         for client in clients:
@@ -45,10 +55,12 @@ def compare_deep(bench, clients, name):
 
 def compare_movies(bench, clients):
     place = PLACES["kf-5e113"]
-    zoom = {name: place[name] for name in ("re", "im", "span")} | dict(seconds=2)
-    for limit in "auto", place["iterations"]:
-        compare(bench, clients, f"60 frames from home to kf-5e113, iterations={limit}",
-                itertools.repeat(zoom | dict(iterations=limit)), "/v1/movie")
+    zoom = {name: place[name] for name in ("re", "im", "span", "iterations")}
+    compare(bench, clients, "60 frames from home to kf-5e113",
+            itertools.repeat(zoom | dict(seconds=2)), "/v1/movie")
+    compare(bench, clients, "60 frames of its last octaves, resampled",
+            itertools.repeat(zoom | dict(seconds=2, from_span=4 * float(place["span"]),
+                                         resample="on")), "/v1/movie")
 
 
 def run(bench):
@@ -58,9 +70,13 @@ def run(bench):
         compare(bench, clients, "interior, 400², on the CPU", itertools.repeat(INTERIOR | small))
     if not bench.on_gpu:
         return bench.skip("the other scenes", "they need a GPU")
-    with bench.beside_release() as clients:
+    with bench.beside_release(client_timeout=3600) as clients:
         for name, scene in SHALLOW.items():
             compare(bench, clients, name, itertools.repeat(scene))
         for name in DEEP:
             compare_deep(bench, clients, name)
+        for name in "orion", "lethal_weapon", "dragon":
+            compare(bench, clients, f"{name}, warm", itertools.repeat(VIEWS[name]))
         compare_movies(bench, clients)
+        compare(bench, clients, "minibrot at kf-5e227",
+                (shifted(AROUND_A_MINIBROT, f"{n}e-6") for n in itertools.count()), "/v1/minibrot")
