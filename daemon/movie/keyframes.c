@@ -1,5 +1,6 @@
 #include "movie/keyframes.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -188,6 +189,15 @@ static int on_key(void *context)
            fail(reader->error, STATUS_LIMIT, "at most %d keys are possible", MAX_KEYFRAMES);
 }
 
+/* Frames lie a part of the way from one key's value to the next's. */
+static bool check_step(const char *field, double from, double to, struct error *error)
+{
+    return isfinite(to - from) ||
+           fail(error, STATUS_INVALID,
+                "%s cannot go from %g to %g: the difference must be at most %g", field, from, to,
+                DBL_MAX);
+}
+
 static int on_key_end(void *context)
 {
     struct reader *reader = context;
@@ -208,7 +218,9 @@ static int on_key_end(void *context)
     if (!before->view.is_julia && args_find(&reader->args, "julia"))
         return fail(error, STATUS_INVALID,
                     "julia must be given from the start, in the request or in a key at 0");
-    return append(keys, key, &reader->args, reader->limits, error);
+    return append(keys, key, &reader->args, reader->limits, error) &&
+           check_step("offset", before->offset, key.offset, error) &&
+           check_step("rotate", before->view.rotate_degrees, before[1].view.rotate_degrees, error);
 }
 
 static bool read_keys(struct reader *reader, struct text text)

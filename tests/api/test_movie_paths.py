@@ -194,6 +194,8 @@ def test_keys_come_as_text_a_file_or_a_json_array(daemon, tmp_path):
     ('[{"at":0,"julia":[1]}]', 400, "key 1: julia"),
     ('[{"at":1,"julia":"0,1"}]', 400, "key 1: julia must be given from the start"),
     ('[{"at":1,"span":1e-9999999}]', 422, "key 1: span"), ('[{"at":1e300}]', 422, "frames"),
+    ('[{"at":0,"offset":-1e308},{"at":1,"offset":1e308}]', 400, "key 2: offset"),
+    ('[{"at":1,"rotate":1e308},{"at":2,"rotate":-1e308}]', 400, "key 2: rotate"),
     pytest.param(json.dumps([dict(at=i) for i in range(257)]), 422, "at most 256", id="many"),
 ])
 def test_bad_keys_are_named(daemon, keys, status, words):
