@@ -19,13 +19,19 @@
 #define READ_BYTES (64 * KIB)
 #define LOG_TAIL_BYTES 300
 
+/* y4m cannot name its colours, so the frames are tagged. With -colorspace on the output instead,
+ * ffmpeg 7.1 takes them for BT.601 and converts them. */
+#define BT709_TAGS "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
+
 /* About what ffmpeg takes on 16 cores, mostly for the frames that x264 looks ahead to. */
 #define BASE_MEMORY (64 * MIB)
 #define MEMORY_PER_PIXEL 400
 
 /* ---- The process ---- */
 
-/* It inherits nothing but `streams`: no socket, no lock, no blocked or ignored signal. */
+/* It inherits nothing but `streams`: no socket, no lock, no ignored signal. Only we decide when it
+ * stops. So it is outside the process group that a terminal signals, and blocks the signals that a
+ * supervisor sends to every process. If we die, its input ends. */
 static bool spawn(pid_t *process, const char *const *words, const int streams[3],
                   struct error *error)
 {
@@ -35,14 +41,18 @@ static bool spawn(pid_t *process, const char *const *words, const int streams[3]
         posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
     posix_spawn_file_actions_addclosefrom_np(&actions, 3);
 
-    sigset_t none, all;
-    sigemptyset(&none);
+    sigset_t stops, all;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGHUP);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
     sigfillset(&all);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigmask(&attributes, &stops);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
 
     int code = posix_spawnp(process, "ffmpeg", &actions, &attributes, (char **)words, environ);
     posix_spawnattr_destroy(&attributes);
@@ -56,7 +66,7 @@ static bool spawn(pid_t *process, const char *const *words, const int streams[3]
 
 static void kill_process(pid_t process)
 {
-    kill(process, SIGKILL);
+    kill(-process, SIGKILL); /* its group, as it may be a script around the real one */
     while (waitpid(process, NULL, 0) < 0 && errno == EINTR)
         continue;
 }
@@ -80,8 +90,7 @@ static bool spawn_encoder(struct ffmpeg *ffmpeg, int input, int output, bool is_
     /* clang-format off */
     const char *words[] = {
         "ffmpeg", "-nostdin", "-loglevel", "error", "-f", "yuv4mpegpipe", "-i", "pipe:0",
-        "-codec:v", "libx264", "-crf", crf, "-color_range", "tv",
-        "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709",
+        "-vf", BT709_TAGS, "-codec:v", "libx264", "-crf", crf,
         "-f", "mp4", "-movflags", layout, "-y", is_file ? "/dev/stdout" : "pipe:1", NULL,
     };
     /* clang-format on */
@@ -156,9 +165,7 @@ static bool finish(struct ffmpeg *ffmpeg, struct error *error)
         if (!attend(ffmpeg, error))
             return false;
     ffmpeg->process = 0;
-    /* Ctrl-C reaches ffmpeg too, and is then the cause to report. */
-    return task_check(ffmpeg->call->task, error) &&
-           (status == 0 || report_failure(ffmpeg, status, error));
+    return status == 0 || report_failure(ffmpeg, status, error);
 }
 
 static bool feed(struct ffmpeg *ffmpeg, const char *bytes, size_t size, struct error *error)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from PIL import Image
 
 from harness import (DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, ROOT, array_of, operate,
                      picture_of, pixels_of, run, wait_until)
+from jobs import id_of, start_of, submit
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
@@ -285,6 +287,7 @@ def assert_is_mp4_of(path, params):
     probed = subprocess.check_output(["ffprobe", "-show_streams", "-of", "json", path])
     stream, = json.loads(probed)["streams"]
     expected = dict(codec_name="h264", pix_fmt="yuv420p", color_space="bt709", color_range="tv",
+                    color_primaries="bt709", color_transfer="bt709",
                     r_frame_rate="6/1", start_time="0.000000", duration="1.000000")
     assert {key: stream[key] for key in expected} == expected
     raw = subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-"])
@@ -309,6 +312,46 @@ def test_an_mp4_streams(daemon, tmp_path):
     (tmp_path / "a.mp4").write_bytes(reply.body)
     assert_is_mp4_of(tmp_path / "a.mp4", SHORT)
     assert len(daemon.get("/v1/movie", format="mp4", crf=40, **SHORT).ok().body) < len(reply.body)
+
+
+def colour_in(path):
+    """The middle pixel of the first frame, as a player shows it."""
+    png = subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-frames:v", "1",
+                                   "-codec:v", "png", "-f", "image2pipe", "-"])
+    return pixels_of(png)[18, 32].astype(int)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("colour", ["ff0000", "20c060"])
+def test_encoded_movies_decode_to_true_colours(tmp_path, colour):
+    inside = dict(re=0, im=0, span=0.1, from_span=0.2, iterations=20, interior=colour, seconds=0.1)
+    for name in "direct.mp4", "part.y4m":
+        assert movie_to(tmp_path / name, SEAHORSE | inside).returncode == 0
+    assert run("join", "parts=part.y4m", "-o", "joined.mp4", cwd=tmp_path).returncode == 0
+    piped, = re.findall(r"\| (ffmpeg .*zoom\.webm)", (ROOT / "docs/movies.md").read_text())
+    subprocess.run(piped.split(), input=(tmp_path / "part.y4m").read_bytes(), cwd=tmp_path,
+                   capture_output=True, check=True)
+    for name in "direct.mp4", "joined.mp4", "zoom.webm":
+        assert np.abs(colour_in(tmp_path / name) - list(bytes.fromhex(colour))).max() <= 3, name
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM])
+def test_a_signal_to_every_process_costs_no_mp4_job(start_daemon, number):
+    daemon = start_daemon(wrapper=["setsid"])
+    job = submit(daemon, "movie", format="mp4", **ENDLESS)
+    partial = daemon.folder / "state/partial" / id_of(job)
+    wait_until(lambda: partial.exists() and partial.stat().st_size)
+    ffmpeg, = children_of(daemon.process)
+    os.kill(int(ffmpeg), number)
+    os.killpg(daemon.process.pid, number)
+    if number == signal.SIGHUP:
+        progress = daemon.get(job).json()["progress"]
+        wait_until(lambda: daemon.get(job).json()["progress"] > progress + 1e-4)
+    else:
+        assert daemon.process.wait(60) == 0
+        daemon = start_daemon(daemon.folder)
+    start_of(daemon, job)
 
 
 @needs_ffmpeg
