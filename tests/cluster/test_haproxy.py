@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import ROOT, wait_until
+from jobs import ENDLESS
 from servers import Balancer, stop
 
 NODES = re.findall(r"(?m)^ +server (\S+)", (ROOT / "config/haproxy.cfg").read_text())
@@ -59,7 +60,7 @@ def test_no_new_render_fails_when_a_daemon_is_killed_under_load(balancer, daemon
             try:
                 reply = (balancer.get("/v1/render", **VIEW) if number % 2 else
                          balancer.post("/v1/render", body, headers=headers))
-                assert reply.ok().body == expected
+                assert (reply.status == 502 and not is_new) or reply.ok().body == expected
             except (http.client.HTTPException, ConnectionError):
                 assert not is_new  # a reply that had begun can only be cut off
             finally:
@@ -75,6 +76,32 @@ def test_no_new_render_fails_when_a_daemon_is_killed_under_load(balancer, daemon
             killed.set()
         list(clients)
     wait_until(lambda: f"{NODES[0]} is DOWN" in balancer.log())
+
+
+def test_a_request_under_which_a_daemon_dies_goes_to_no_other(balancer, daemons):
+    def is_busy(daemon):
+        return daemon.get("/v1/devices").json()["devices"][0]["busy_seconds"] > idle[daemon] + 0.2
+
+    idle = {daemon: daemon.get("/v1/devices").json()["devices"][0]["busy_seconds"]
+            for daemon in daemons.values()}
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(balancer.get, "/v1/render", **ENDLESS)
+        try:
+            wait_until(lambda: next(filter(is_busy, idle), None)).kill()
+            assert "no other" in reply.result(30).problem(502)
+        finally:
+            for daemon in daemons.values():
+                daemon.kill()
+
+
+def test_stored_matrices_are_used_through_it_but_never_changed(balancer, daemons):
+    for daemon in daemons.values():
+        daemon.request("PUT", "/v1/matrices/m", b"0,0\n3,4\n").ok()
+    for method, body in ("PUT", b"0,0\n6,8\n"), ("DELETE", None):
+        for path in "/v1/matrices/m", "/v1/%6datrices/m", "/prefix/v1/matrices/m":
+            assert "every daemon" in balancer.request(method, path, body).problem(405)
+    for _ in NODES:
+        assert balancer.get("/v1/distance", a="stored:m", condensed="on").array().tolist() == [5]
 
 
 def test_a_jobs_requests_go_to_the_node_that_holds_it(balancer):
