@@ -56,9 +56,29 @@ static void insert(struct jobs *jobs, struct matrix_entry *entry)
 
 static void free_entry(struct matrix_entry *entry)
 {
-    blob_release(entry->matrix.names);
     blob_release(entry->file);
     free(entry);
+}
+
+/* The row lasts as long as anything uses the matrix. Takes the lock itself. */
+static bool read_names(const struct stored_matrix *matrix, void *to, struct error *error)
+{
+    struct jobs *jobs = matrix->owner;
+    struct database *database = &jobs->store.database;
+    bool found = false;
+    pthread_mutex_lock(&jobs->lock);
+    database_begin(database);
+    sqlite3_stmt *row =
+        database_query(database, "SELECT column_names FROM matrices WHERE number = ?",
+                       SQL_VALUES(SQL_INTEGER(matrix->number)));
+    while (database_next(database, row)) {
+        const void *names = sqlite3_column_blob(row, 0);
+        if ((found = names && (size_t)sqlite3_column_bytes(row, 0) == matrix->names_bytes))
+            memcpy(to, names, matrix->names_bytes);
+    }
+    bool read = database_commit(database, error);
+    pthread_mutex_unlock(&jobs->lock);
+    return read && (found || fail(error, STATUS_SYSTEM, "cannot read the columns' names"));
 }
 
 static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error)
@@ -68,7 +88,8 @@ static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error
     if (!entry)
         return fail_no_memory(error);
     *entry = (struct matrix_entry){
-        .matrix = { sqlite3_column_int64(row, 0), sqlite3_column_int(row, 7) },
+        .matrix = { sqlite3_column_int64(row, 0), sqlite3_column_int(row, 7),
+                    sqlite3_column_int64(row, 11), read_names, jobs },
         .record = { .dimensions = sqlite3_column_int(row, 3),
                     .shape = { sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5) },
                     .f64 = sqlite3_column_int(row, 6),
@@ -79,8 +100,7 @@ static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error
     snprintf(entry->record.id, sizeof entry->record.id, "%s", database_text(database, row, 1));
     snprintf(entry->record.name, sizeof entry->record.name, "%s", database_text(database, row, 2));
     insert(jobs, entry);
-    const void *names = sqlite3_column_blob(row, 11);
-    return !names || (entry->matrix.names = blob_copy(names, sqlite3_column_bytes(row, 11), error));
+    return true;
 }
 
 bool matrices_open(struct jobs *jobs, struct error *error)
@@ -90,7 +110,11 @@ bool matrices_open(struct jobs *jobs, struct error *error)
     memory_set_evictor(CACHE_OF_MATRICES, stored_evict, NULL);
     TAILQ_INIT(&jobs->matrices);
     database_begin(database);
-    sqlite3_stmt *row = database_query(database, "SELECT * FROM matrices ORDER BY name DESC", NULL);
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT number, id, name, dimensions, rows, columns, f64, is_integer, file_bytes, bytes,"
+        " created, length(column_names) FROM matrices ORDER BY name DESC",
+        NULL);
     while (database_next(database, row))
         loaded = loaded && load_entry(jobs, row, error);
     return database_commit(database, error) && loaded;
@@ -268,7 +292,7 @@ void matrices_collect(struct jobs *jobs)
 /* The row comes before the file, with no name yet, so that a crash leaves a file that is known to
  * be unused. */
 static bool insert_row(struct database *database, const struct matrix_entry *entry,
-                       struct error *error)
+                       const struct blob *names, struct error *error)
 {
     const struct matrix_record *record = &entry->record;
     database_begin(database);
@@ -277,8 +301,7 @@ static bool insert_row(struct database *database, const struct matrix_entry *ent
                             SQL_INTEGER(record->dimensions), SQL_INTEGER(record->shape[0]),
                             SQL_INTEGER(record->shape[1]), SQL_INTEGER(record->f64),
                             SQL_INTEGER(entry->matrix.is_integer), SQL_INTEGER(record->file_bytes),
-                            SQL_INTEGER(entry->bytes), SQL_REAL(record->created),
-                            SQL_BLOB(entry->matrix.names)));
+                            SQL_INTEGER(entry->bytes), SQL_REAL(record->created), SQL_BLOB(names)));
     return database_commit(database, error);
 }
 
@@ -320,8 +343,8 @@ bool matrices_delete(struct jobs *jobs, const char *name, struct error *error)
 }
 
 /* Makes room for the matrix, and gives it its number, id and row. */
-static bool admit(struct jobs *jobs, struct matrix_entry *entry, struct claim *claim,
-                  struct error *error)
+static bool admit(struct jobs *jobs, struct matrix_entry *entry, const struct blob *names,
+                  struct claim *claim, struct error *error)
 {
     matrices_collect(jobs);
     uint64_t others = 0, named_bytes = 0;
@@ -345,7 +368,7 @@ static bool admit(struct jobs *jobs, struct matrix_entry *entry, struct claim *c
     memcpy(entry->record.id, named_like.id, sizeof named_like.id);
     return space_reserve(jobs, claim, entry->bytes, error) &&
            space_use(jobs, claim, entry->bytes, error) &&
-           insert_row(&jobs->store.database, entry, error);
+           insert_row(&jobs->store.database, entry, names, error);
 }
 
 /* For one that has a row, and could not be saved. */
@@ -360,16 +383,16 @@ static void abandon(struct jobs *jobs, struct matrix_entry *entry)
 
 /* Takes the entry over. */
 static bool save(struct jobs *jobs, struct matrix_entry *entry, const struct blob *header,
-                 const struct blob *values, struct task *task, struct matrix_record *record,
+                 const struct operand *operand, struct task *task, struct matrix_record *record,
                  bool *replaced, struct error *error)
 {
     struct claim claim = { 0 };
     pthread_mutex_lock(&jobs->lock);
-    bool admitted = admit(jobs, entry, &claim, error);
+    bool admitted = admit(jobs, entry, operand->names, &claim, error);
     pthread_mutex_unlock(&jobs->lock);
     *record = entry->record;
-    bool saved =
-        admitted && folder_save_matrix(&jobs->folder, record->id, header, values, task, error);
+    bool saved = admitted && folder_save_matrix(&jobs->folder, record->id, header, operand->values,
+                                                task, error);
 
     pthread_mutex_lock(&jobs->lock);
     struct matrix_entry *old = named(jobs, record->name);
@@ -401,17 +424,18 @@ bool matrices_put(struct jobs *jobs, const char *name, const struct operand *ope
         return fail_no_memory(error);
     }
     uint64_t file_bytes = header->size + operand->values->size;
+    size_t names_bytes = operand->names ? operand->names->size : 0;
     *entry = (struct matrix_entry){
         .record = { .dimensions = operand->dimensions,
                     { operand->rows, operand->columns },
                     operand->f64,
                     file_bytes,
                     job_clock() },
-        .matrix = { .is_integer = operand->is_integer, blob_retain(operand->names) },
-        .bytes = RECORD_BYTES + file_bytes + (operand->names ? operand->names->size : 0),
+        .matrix = { .is_integer = operand->is_integer, names_bytes, read_names, jobs },
+        .bytes = RECORD_BYTES + file_bytes + names_bytes,
     };
     snprintf(entry->record.name, sizeof entry->record.name, "%s", name);
-    bool saved = save(jobs, entry, header, operand->values, task, record, replaced, error);
+    bool saved = save(jobs, entry, header, operand, task, record, replaced, error);
     blob_release(header);
     return saved;
 }

@@ -94,12 +94,10 @@ static bool read_stored(struct operand *operand, const struct stored_matrix *sto
     if (!file.values && !matrix_file_read(&file, stored->npy, &reading, task, error))
         return false;
     stored_remember(stored, derivation, file.values);
-    *operand = (struct operand){ operand->name,  array.shape[0],
-                                 array.shape[1], array.dimensions,
-                                 operand->f64,   stored->is_integer,
-                                 file.values,    blob_retain(stored->names),
-                                 stored };
-    return true;
+    *operand =
+        (struct operand){ operand->name, array.shape[0],     array.shape[1], array.dimensions,
+                          operand->f64,  stored->is_integer, file.values,    .stored = stored };
+    return stored_names(stored, &operand->names, error);
 }
 
 static bool read_file(struct operand *operand, struct blob *content,

@@ -86,6 +86,20 @@ void stored_remember(const struct stored_matrix *matrix, struct derivation deriv
     pthread_mutex_unlock(&lock);
 }
 
+bool stored_names(const struct stored_matrix *matrix, struct blob **names, struct error *error)
+{
+    struct derivation derivation = { .by = (void (*)(void))stored_names };
+    if ((*names = stored_recall(matrix, derivation)) || !matrix->names_bytes)
+        return true;
+    struct blob *read = blob_new(matrix->names_bytes, "the columns' names", error);
+    if (!read || !matrix->read_names(matrix, read->data, error)) {
+        blob_release(read);
+        return false;
+    }
+    stored_remember(matrix, derivation, *names = read);
+    return true;
+}
+
 static void dispose(struct blob *file)
 {
     struct stored_matrix *matrix = file->owner;
@@ -96,7 +110,6 @@ static void dispose(struct blob *file)
             forget(memo);
     }
     pthread_mutex_unlock(&lock);
-    blob_release(matrix->names);
     blob_release(matrix->npy);
     free(matrix);
 }
@@ -109,7 +122,6 @@ struct blob *stored_wrap(const struct stored_matrix *matrix, struct error *error
         return NULL;
     }
     *copy = *matrix;
-    blob_retain(copy->names);
     blob_retain(copy->npy);
     return blob_wrap(copy->npy->data, copy->npy->size, dispose, copy, error);
 }

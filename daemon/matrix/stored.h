@@ -11,12 +11,14 @@
 struct stored_matrix {
     int64_t number; /* its owner's */
     bool is_integer;
-    struct blob *names; /* of the columns, or NULL */
+    size_t names_bytes; /* of the columns' names, which stay on disk until they are used */
+    bool (*read_names)(const struct stored_matrix *, void *to, struct error *);
+    void *owner;
     struct blob *npy;
     char spelling[sizeof STORED_PREFIX + MATRIX_NAME_MAX]; /* stored:NAME */
 };
 
-/* Retains the blobs. */
+/* Retains the blob. */
 struct blob *stored_wrap(const struct stored_matrix *, struct error *);
 
 /* NULL for any other blob, and for NULL. */
@@ -35,6 +37,9 @@ struct derivation {
  * is forgotten when that runs out. */
 struct blob *stored_recall(const struct stored_matrix *, struct derivation);
 void stored_remember(const struct stored_matrix *, struct derivation, struct blob *);
+
+/* A new reference to the columns' names, or NULL in *names if they have none. */
+bool stored_names(const struct stored_matrix *, struct blob **names, struct error *);
 
 /* For memory_set_evictor. */
 bool stored_evict(void *unused);

@@ -178,6 +178,20 @@ def test_what_is_computed_from_one_gives_way_to_other_work(start_daemon):
     wait_until(lambda: metrics(daemon)["memory_bytes"] < 1e6)
 
 
+def test_the_names_of_columns_take_memory_only_while_there_is_room(start_daemon):
+    names = [f"{i:0100}x" for i in range(5000)]
+    table, reverse = (f"{','.join(names[::step])}\n{','.join(map(str, range(5000)[::step]))}\n"
+                      for step in (1, -1))
+    daemon = start_daemon(max_memory="8M")
+    for i in range(20):
+        put(daemon, f"m{i}", table.encode()).ok()
+    wait_until(lambda: metrics(daemon)["memory_bytes"] < len(table) / 2)
+    daemon.stop()
+    daemon = start_daemon(daemon.folder, max_memory="6M")
+    for i in [*range(20), 0]:
+        assert daemon.post("/v1/distance", reverse, b=f"stored:m{i}").array().tolist() == [[0]]
+
+
 def test_it_is_sent_to_a_device_once(start_daemon):
     def bytes_sent(requests):
         daemon = start_daemon(devices="consumer-cpu", program=FAULTY_PROGRAM)
