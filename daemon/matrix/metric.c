@@ -1,5 +1,6 @@
 #include "matrix/metric.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "matrix/columns.h"
@@ -94,16 +95,24 @@ bool metric_check(const struct metric *metric, struct operand *operand, struct t
             rows_visit(operand, points_check_on_earth, operand, task, error));
 }
 
-/* Leaves *f64 false only if f32 can hold the squares of the differences. */
-static bool widen_if_extreme(const struct problem *problem, bool *f64, struct error *error)
+static bool find_magnitudes(const struct problem *problem, struct magnitudes *both,
+                            struct error *error)
 {
     struct task *task = problem->result.call->task;
     struct magnitudes a, b;
     if (!rows_find_magnitudes(&problem->a, &a, task, error) ||
         !rows_find_magnitudes(&problem->b, &b, task, error))
         return false;
-    *f64 = MIN(a.least, b.least) < F32_SAFE_FROM || MAX(a.most, b.most) > F32_SAFE_UP_TO;
+    *both = (struct magnitudes){ MIN(a.least, b.least), MAX(a.most, b.most) };
     return true;
+}
+
+/* Whether f64 can hold every sum of |u − v|^p. Two values that differ do so by at least the last
+ * bit of the smaller, and by at most twice the larger. */
+static bool powers_fit(struct magnitudes values, double p, uint64_t columns)
+{
+    return pow(values.least * (DBL_EPSILON / 2), p) >= DBL_MIN &&
+           pow(2 * values.most, p) * (double)columns < DBL_MAX;
 }
 
 static bool map_operand(const struct metric *metric, struct operand *operand, bool f64,
@@ -132,14 +141,22 @@ bool metric_prepare(const struct metric *metric, double p, struct problem *probl
 {
     struct task *task = problem->result.call->task;
     bool f64 = problem->result.f64 || metric->needs_f64;
-    bool may_overflow = !f64 && metric->finish == FINISH_SQUARE_ROOT;
-    if ((may_overflow && !widen_if_extreme(problem, &f64, error)) ||
-        !map_operand(metric, &problem->a, f64, task, error) ||
+    bool has_f32_squares = !f64 && metric->finish == FINISH_SQUARE_ROOT;
+    bool has_powers = metric->fold == FOLD_POWERS && p > 1;
+    struct magnitudes values = { 1, 1 };
+    if ((has_f32_squares || has_powers) && !find_magnitudes(problem, &values, error))
+        return false;
+    f64 |= values.least < F32_SAFE_FROM || values.most > F32_SAFE_UP_TO;
+    if (!map_operand(metric, &problem->a, f64, task, error) ||
         !map_operand(metric, &problem->b, f64, task, error))
         return false;
     *formula = (struct metric_formula){ metric->fold, metric->finish,     p, problem->a.columns,
                                         f64,          problem->result.f64 };
-    if (formula->fold == FOLD_POWERS && p == floor(p) && p <= LARGEST_WHOLE_POWER)
+    if (has_powers && !powers_fit(values, p, problem->a.columns)) {
+        formula->fold = FOLD_NORM;
+        formula->finish = FINISH_AS_IS;
+    } else if (formula->fold == FOLD_POWERS && p == floor(p) && p <= LARGEST_WHOLE_POWER) {
         formula->fold = FOLD_WHOLE_POWERS;
+    }
     return true;
 }

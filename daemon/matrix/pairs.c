@@ -27,7 +27,8 @@ struct measuring {
 
 static double pair_seconds(const struct metric_formula *formula, uint64_t features)
 {
-    double cost = formula->fold == FOLD_POWERS          ? 64
+    double cost = formula->fold == FOLD_NORM            ? 128
+                  : formula->fold == FOLD_POWERS        ? 64
                   : formula->fold == FOLD_RELATIVE_GAPS ? 8
                   : formula->fold == FOLD_WHOLE_POWERS  ? 4
                   : formula_has_divisors(formula)       ? 2

@@ -18,7 +18,8 @@
     X(FOLD_RELATIVE_GAPS) \
     X(FOLD_ABSOLUTE_SUMS) \
     X(FOLD_WHOLE_POWERS)  \
-    X(FOLD_POWERS)
+    X(FOLD_POWERS)        \
+    X(FOLD_NORM)
 
 #define FOLD_ENUMERATOR(fold) fold,
 enum fold { EACH_FOLD(FOLD_ENUMERATOR) };

@@ -51,6 +51,16 @@ LONG_KERNEL_FN double power(double x, double p)
     return ldexp(small_exponential(fraction * M_LN2), (int)whole);
 }
 
+/* (x^p + y^p)^(1/p), for x and y that are not negative. As in hypot, the larger is factored out, so
+ * that no power leaves the range of a double. */
+LONG_KERNEL_FN double norm_of_two(double x, double y, double p)
+{
+    if (x == 0 || y == 0 || !isfinite(x) || !isfinite(y))
+        return x + y;
+    double larger = x > y ? x : y, smaller = x > y ? y : x;
+    return larger * power(1 + power(smaller / larger, p), 1 / p);
+}
+
 /* The angle in [0, pi/2] whose sine has this square. */
 LONG_KERNEL_FN double angle_of_squared_sine(double square)
 {

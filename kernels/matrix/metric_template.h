@@ -36,6 +36,8 @@ KERNEL_FN REAL TYPED(fold_feature)(enum fold fold, REAL sum, REAL x, REAL y, dou
         return sum + TYPED(whole_power)(gap, (int)p);
     case FOLD_POWERS:
         return sum + (REAL)power(gap, p);
+    case FOLD_NORM:
+        return (REAL)norm_of_two(sum, gap, p);
     }
     return sum;
 }
@@ -48,6 +50,8 @@ KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, si
     double *total = &args->carry[row * args->columns + column];
     if (args->first_stretch || (fold == FOLD_LARGEST && (sum > *total || sum != sum)))
         *total = sum;
+    else if (sizeof(REAL) == sizeof(double) && fold == FOLD_NORM) /* which is never in f32 */
+        *total = norm_of_two(*total, sum, args->formula.p);
     else if (fold != FOLD_LARGEST)
         *total += sum;
     if (!args->divisors || !args->last_stretch)

@@ -155,6 +155,18 @@ def test_f32_at_the_ends_of_its_range(daemon, scale, how):
     assert_as_scipy(ask(daemon, "distance", a=a, **how).array(), a, a, how)
 
 
+@pytest.mark.parametrize("columns", [2, 1100])
+@pytest.mark.parametrize("p, scale", [(100, 4000), (100, 1e-9), (2.5, 1e200), (3, 1e-200),
+                                      (5000, 1)])
+def test_minkowski_where_the_powers_leave_the_range_of_f64(daemon, p, scale, columns):
+    a = normal(11, 4, columns) * scale
+    a[1], a[2] = a[0] * (1 + 1e-9), a[0]
+    gaps = [abs(a[i] - a[j]) for i in range(4) for j in range(i + 1, 4)]
+    expected = [gap.max() * np.linalg.norm(gap / (gap.max() or 1), p) for gap in gaps]
+    found = ask(daemon, "distance", a=a, metric="minkowski", p=p, condensed="on").array()
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
 @each_dtype
 def test_the_last_feature_counts(daemon, dtype):
     a = np.zeros((2, 1025), dtype)
