@@ -21,7 +21,7 @@ LIBRARIES := libmicrohttpd libpng libjpeg OpenEXR zlib libzip libisal mpfr gmp y
 # Lazy, because the libraries may be installed during this very run.
 ALL_CPPFLAGS = -D_GNU_SOURCE -I. -Idaemon $(LIBRARY_CPPFLAGS) $(CUDA_CPPFLAGS) $(CPPFLAGS)
 LIBRARY_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-ALL_LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv $(CUDA_LDLIBS) -ldl -lm $(LDLIBS)
+ALL_LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv $(CUDA_LDLIBS) -lstdc++ -ldl -lm $(LDLIBS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
 
 # No implicit fusing, so that every device computes the same bits.

@@ -19,7 +19,7 @@ NVCC_FLAGS = -std=c++17 -O3 -lineinfo --fmad=false -I. \
 
 # The runtime is static and loads the driver itself, so the program starts where there is none.
 CUDA_CPPFLAGS := -DWITH_CUDA $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_HOME)/include))
-CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -lstdc++
+CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -lrt
 OBJECTS += $(CUDA_SOURCES:%=$(BUILD)/obj/%.o)
 
 $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/options | build-packages

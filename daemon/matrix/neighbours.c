@@ -9,7 +9,7 @@
 #define NEIGHBOURS_PER_PORTION 16384
 #define NEIGHBOURS_PER_TURN 2048
 #define INDICES_SHARE 0.5 /* of the progress of JSON */
-#define CSV_LINE_MAX (4 * (MATRIX_TEXT_NUMBER_MAX + 1))
+#define CSV_LINE_MAX (4 * (REAL_TEXT_MAX + 1))
 
 struct writer {
     struct result_array *result;

@@ -2,6 +2,7 @@
 
 import io
 import json
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -171,3 +172,11 @@ def test_text_has_no_needless_digits(read):
     for kind in (np.float32, np.float64):
         text = read(npy(np.array(row, kind)), (1, 8), format="csv").ok().body
         assert text == b"0.1,-1200.25,5,100000,0.0001,1e-05,1e+22,NaN\n"
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_text_has_the_shortest_digits(read, kind):
+    values = np.concatenate([np.arange(1, 5000) / 1000, 10.0 ** np.arange(-30, 30),
+                             np.random.default_rng(3).lognormal(0, 9, 5000)]).astype(kind)
+    lines = read(npy(values), values.shape, format="csv").ok().body.decode().split()
+    assert [Decimal(line) for line in lines] == [Decimal(str(value)) for value in values]

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/real_text.h"
 #include "formula/formula.h"
 
 #define ROUNDING 1e-5 /* a mere rotation, done in floats, leaves a stretch of up to this */
@@ -67,11 +68,7 @@ bool location_refuse_kind(struct error *error)
 struct real_text location_spell(double value)
 {
     struct real_text real;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(real.text, sizeof real.text, "%.*g", digits, value + 0); /* not -0 */
-        if (strtod(real.text, NULL) == value)
-            break;
-    }
+    real_text(real.text, value + 0, false); /* not -0 */
     return real;
 }
 

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/matrix/real_text.h"
-
 #define PUNCTUATION_MAX 6 /* around one value: "[[" and "]]\n", and a terminator */
 
 static char *write_real(char *text, enum text_syntax syntax, double value, bool is_f32)
@@ -88,7 +86,7 @@ struct blob *matrix_text_write(const struct matrix_text *array, const void *valu
                                size_t count, struct error *error)
 {
     bool is_empty = array->rows == 0 || array->columns == 0;
-    size_t bound = (count + 1) * (MATRIX_TEXT_NUMBER_MAX + PUNCTUATION_MAX);
+    size_t bound = (count + 1) * (REAL_TEXT_MAX + PUNCTUATION_MAX);
     struct blob *blob = blob_new(bound, "the result's text", error);
     if (!blob)
         return NULL;

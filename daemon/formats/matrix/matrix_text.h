@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/blob.h"
-
-#define MATRIX_TEXT_NUMBER_MAX 24 /* as in -2.2250738585072014e-308 */
+#include "formats/real_text.h"
 
 enum text_syntax { TEXT_CSV, TEXT_JSON };
 enum text_type { TEXT_F32, TEXT_F64, TEXT_I64 };
@@ -23,5 +22,5 @@ struct blob *matrix_text_write(const struct matrix_text *, const void *values, u
                                size_t count, struct error *);
 
 /* Writes one value, which need not be aligned, and returns its end. There must be room for
- * MATRIX_TEXT_NUMBER_MAX + 1 bytes. NaN is null in JSON, and infinity 1e999. */
+ * REAL_TEXT_MAX + 1 bytes. NaN is null in JSON, and infinity 1e999. */
 char *matrix_text_number(char *text, enum text_syntax, enum text_type, const void *value);
