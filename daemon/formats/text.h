@@ -1,6 +1,8 @@
 /* A stretch of a text file, which has no terminator and stays its blob's. */
 #pragma once
 
+#include <string.h>
+
 #include "base/blob.h"
 
 struct text {
@@ -10,6 +12,11 @@ struct text {
 static inline struct text text_of_blob(const struct blob *blob)
 {
     return (struct text){ blob->data, (const char *)blob->data + blob->size };
+}
+
+static inline struct text text_of_string(const char *string)
+{
+    return (struct text){ string, string + strlen(string) };
 }
 
 /* All of a file but its byte-order mark. Refuses a binary one. */
@@ -24,7 +31,20 @@ bool text_take(struct text *, const char *prefix);
 /* Takes any of `characters` off the front, and counts them. */
 size_t text_skip(struct text *, const char *characters);
 
+/* Blanks are tabs and spaces, with the no-break and zero-width ones that pasting leaves. */
+void text_skip_blanks(struct text *);
 struct text text_trimmed(struct text);
+
+/* For a setting. A comment starts with '#' or ';', first or after a blank, and outside quotes. */
+struct text text_without_comment(struct text);
+struct text text_unquoted(struct text); /* trimmed too */
+
+struct character_name {
+    char text[24];
+};
+
+/* For a message: the first character and its code point, since it may be invisible. */
+struct character_name text_name_character(struct text);
 
 static inline size_t text_length(struct text text)
 {

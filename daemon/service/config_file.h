@@ -1,4 +1,5 @@
-/* Reads `key = value` lines. Sections mean nothing; comments start with '#' or ';'. */
+/* Reads `key = value` lines. Sections mean nothing, a value may be in quotes, and comments start
+ * with '#' or ';'. */
 #pragma once
 
 #include "base/error.h"

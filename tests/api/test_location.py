@@ -117,6 +117,26 @@ def test_what_cannot_be_drawn_is_refused_by_name(daemon, content, words):
     assert detail.startswith("location: ") and all(word in detail for word in words), detail
 
 
+@pytest.mark.parametrize("clean, edited", [
+    (KFR, KFR.replace(DIGITS, f'"{DIGITS}"')),
+    (KFR, KFR.replace("\n", " # noted\n")),
+    (KFR, KFR.replace(": ", "\u00a0:\u00a0").replace("\n", "\u00a0\n")),
+    (RUST, RUST.replace(" ", "\u00a0").replace("\n", "\u00a0# noted\n")),
+], ids=["quotes", "comments", "no-break spaces", "no-break spaces in TOML"])
+def test_a_file_that_was_edited_by_hand(daemon, clean, edited):
+    assert parse(daemon, edited).ok().json() == parse(daemon, clean).ok().json()
+
+
+@pytest.mark.parametrize("content, words", [
+    (RUST.replace("9998", "99 98"), f"character {len(DIGITS) - 1} of '{DIGITS[:40]}' is ' '"),
+    (KFR.replace("-0.0125", "\u22120.0125"), "U+2212"),
+    (KFR.replace("9998", "99\n98"), "line 2 has only digits"),
+    (RUST.replace('"', "\u201c"), "line 1: expected a value, not '\u201c' (U+201C)"),
+])
+def test_a_stray_character_is_shown(daemon, content, words):
+    assert words in parse(daemon, content).problem(400)
+
+
 @pytest.mark.parametrize("add", ["add_text", "add_itxt"])
 @pytest.mark.parametrize("compressed", [False, True])
 def test_a_png_gives_its_text_however_an_editor_stored_it(daemon, add, compressed):

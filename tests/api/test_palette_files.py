@@ -136,7 +136,7 @@ def test_location_gives_the_same_colours(daemon):
 
 
 @pytest.mark.parametrize("content, cause", [
-    (b"1 2 3\n4 5\n", "line 2"), (b"1 2 256\n", "0 to 255"), (b"0.1 0.2 0.3\n", "whole"),
+    (b"1 2 3\n4 5\n", "line 2"), (b"1 2 256\n", "0 to 255, not '1 2 256'"), (b"0.1 0.2 0.3\n", "whole"),
     (b"1 2 3\n" * 1025, "1024"), (b"Re: 0\n", "no colours"), (b"\0\1\2", ".map"),
     (b"Colors: 1,2,\n", "Colors"), (b"Colors: 1,2,3\nColorMethod: 12\n", "ColorMethod"),
     (b"MultiColor: 1\nMultiColors: 1 2 3\n", "MultiColors")])

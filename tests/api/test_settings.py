@@ -58,6 +58,9 @@ def test_flags_beat_variables_which_beat_the_file(file):
     "\ufeff# saved by Notepad\r\nmax-queue=7\r\nnode=a",
     "[server]\nmax-queue = 7  # few\n    node = a ; short\n",
     "#" + "long " * 100 + "\n\n\tmax-queue\t=\t7 \nnode: a\n",
+    "# saved on a classic Mac\rmax-queue = 7\rnode = a\r",
+    "max-queue = '7' # few\nnode = \"a\"\n",
+    "max-queue\u00a0=\u00a07\u00a0# pasted\nnode = a\u200b\n",
 ])
 def test_files_as_people_save_them(file, text):
     file.write_bytes(text.encode())
@@ -76,6 +79,8 @@ def test_files_as_people_save_them(file, text):
     ("cors-origins = https://maps.example/", "no path"),
     ("allowed-hosts = box:8484", "no scheme or port"),
     ("base-path = /a b", "base-path"),
+    ('state-dir = "/srv', "quotes"),
+    ("state-dir = \u201c/srv\u201d", "quotes"),
     ("just words", "key = value"),
     ("state-dir = /" + "x" * 300, "a line may have"),
 ])
@@ -83,6 +88,16 @@ def test_a_mistake_names_file_and_line(file, line, cause):
     file.write_text(f"# first\nnode = a\n{line}\nalso wrong\n")
     message = mistake("--config", file)
     assert f"{file}:3: " in message and cause in message
+
+
+def test_quotes_keep_what_would_start_a_comment(file):
+    file.write_text('state-dir = "/srv/run #2" # mine\n')
+    assert settings("--config", file)["state-dir"] == "/srv/run #2"
+
+
+def test_a_file_in_utf_16_is_refused(file):
+    file.write_text("# mine\nmax-queue = 7\n", "utf-16-le")
+    assert "UTF-16" in mistake("--config", file)
 
 
 def test_other_mistakes_name_their_source(file):

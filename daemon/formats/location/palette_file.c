@@ -25,7 +25,8 @@ static void skip_to_content(struct text *text)
 /* −1 unless it is a whole number from 0 to 255. */
 static int take_level(struct text *line)
 {
-    text_skip(line, " \t,");
+    while (text_skip_blanks(line), text_take(line, ","))
+        continue;
     const char *digits = line->at;
     size_t count = text_skip(line, "0123456789");
     int level = 0;
@@ -41,14 +42,16 @@ static bool read_map(struct text text, struct args *into, struct error *error)
     const struct text whole = text;
     char palette[MOST_COLOURS * sizeof ",rrggbb"], *end = palette;
     for (int count = 0; skip_to_content(&text), !text_is_empty(text); count++) {
-        struct text line = text_take_line(&text);
-        int red = take_level(&line), green = take_level(&line), blue = take_level(&line);
+        struct text line = text_take_line(&text), rest = line;
+        int red = take_level(&rest), green = take_level(&rest), blue = take_level(&rest);
         if (count == MOST_COLOURS)
             return fail(error, STATUS_INVALID, "the .map has more than %d colours", MOST_COLOURS);
         if ((red | green | blue) < 0)
             return fail(error, STATUS_INVALID,
-                        "line %zu of the .map must start with three whole numbers from 0 to 255",
-                        text_position(whole, line.at).line);
+                        "line %zu of the .map must start with three whole numbers from 0 to 255, "
+                        "not '%.*s'",
+                        text_position(whole, line.at).line, (int)MIN(text_length(line), 40),
+                        line.at);
         end += sprintf(end, ",%02x%02x%02x", red, green, blue);
     }
     return args_add(into, "palette", palette + 1, error);

@@ -86,6 +86,12 @@ bool location_add_real(struct args *args, const char *name, double value, struct
 
 static bool add_decimal(struct args *args, const char *name, const char *text, struct error *error)
 {
+    struct text rest = text_of_string(text);
+    size_t plain = text_skip(&rest, "0123456789+-.eE");
+    if (!text_is_empty(rest))
+        return fail(error, STATUS_INVALID,
+                    "%s must be a decimal number, but character %zu of '%.40s' is %s", name,
+                    plain + 1, text, text_name_character(rest).text);
     if (!text_notation(text))
         return fail(error, STATUS_INVALID, "%s must be a decimal number, not '%.40s'", name, text);
     return args_add(args, name, text, error);

@@ -47,7 +47,11 @@ static bool read_text(const struct blob *file, struct location *into, struct err
         return location_from_kfr(text, into, error);
 
     location_reader *reader = NULL;
-    if (!settings_read_toml(text, recognise_toml, &reader, error) && error->status == STATUS_BUSY)
+    bool parsed = settings_read_toml(text, recognise_toml, &reader, error);
+    if (!parsed && error->status == STATUS_BUSY)
+        return false;
+    /* Both programs have the key `real`. Its own line may be the one that did not parse. */
+    if (!parsed && !reader && memmem(text.at, text_length(text), "real", strlen("real")))
         return false;
     return reader ? reader(text, into, error) : location_refuse_kind(error);
 }

@@ -15,6 +15,11 @@ static char *copy_text(char *to, struct text text)
     return to + 1;
 }
 
+static bool is_only_digits(struct text line)
+{
+    return text_skip(&line, "0123456789") && text_is_empty(line);
+}
+
 bool settings_read_lines(struct text text, setting_fn *take, void *context, struct error *error)
 {
     struct blob *buffer = blob_new(text_length(text) + 1, "a location", error);
@@ -22,11 +27,15 @@ bool settings_read_lines(struct text text, setting_fn *take, void *context, stru
     for (size_t number = 1; done && !text_is_empty(text); number++) {
         struct text line = text_take_line(&text);
         const char *colon = memchr(line.at, ':', text_length(line));
+        if (!colon && is_only_digits(text_trimmed(line)))
+            done =
+                fail(error, STATUS_INVALID,
+                     "line %zu has only digits; join it to the number that it continues", number);
         if (!colon)
             continue;
         char *key = buffer->data;
         char *value = copy_text(key, text_trimmed((struct text){ line.at, colon }));
-        copy_text(value, text_trimmed((struct text){ colon + 1, line.end }));
+        copy_text(value, text_unquoted(text_without_comment((struct text){ colon + 1, line.end })));
         if (!(done = take(context, key, value, error)))
             error_prefix(error, "line %zu: ", number);
     }
@@ -48,19 +57,22 @@ struct toml {
 
 static bool expected(struct toml *toml, const char *what)
 {
-    return fail(toml->error, STATUS_INVALID, "expected %s", what);
+    return fail(toml->error, STATUS_INVALID, "expected %s, not %s", what,
+                text_name_character(toml->rest).text);
 }
 
 static bool expect(struct toml *toml, const char *token)
 {
-    text_skip(&toml->rest, BLANKS);
+    text_skip_blanks(&toml->rest);
     return text_take(&toml->rest, token) || expected(toml, token);
 }
 
 static void skip_space_and_comments(struct toml *toml)
 {
-    while (text_skip(&toml->rest, BLANKS "\r\n"), text_take(&toml->rest, "#"))
-        text_take_line(&toml->rest);
+    for (struct text *rest = &toml->rest; text_skip_blanks(rest), !text_is_empty(*rest);
+         text_take_line(rest))
+        if (*rest->at != '#' && *rest->at != '\r' && *rest->at != '\n')
+            return;
 }
 
 /* Appends a string's content at `*to`, the opening quote having been taken. */
@@ -89,7 +101,7 @@ static bool read_string(struct toml *toml, const char *quote, char **to)
 static bool read_token(struct toml *toml, const char *bare, const char *what, char **to)
 {
     static const char *const quotes[] = { "\"\"\"", "'''", "\"", "'" };
-    text_skip(&toml->rest, BLANKS);
+    text_skip_blanks(&toml->rest);
     for (size_t i = 0; i < COUNT_OF(quotes); i++)
         if (text_take(&toml->rest, quotes[i]))
             return read_string(toml, quotes[i], to);
@@ -106,7 +118,7 @@ static bool read_key(struct toml *toml)
             *toml->key_end++ = '.';
         if (!read_token(toml, BARE_KEY, "a key", &toml->key_end))
             return false;
-        text_skip(&toml->rest, BLANKS);
+        text_skip_blanks(&toml->rest);
     } while (text_take(&toml->rest, "."));
     return true;
 }
@@ -131,7 +143,7 @@ static bool read_list(struct toml *toml, bool (*read_item)(struct toml *, int), 
                       int depth)
 {
     if (depth > MAX_NESTING)
-        return expected(toml, "less nesting");
+        return fail(toml->error, STATUS_INVALID, "expected less nesting");
     do {
         skip_space_and_comments(toml);
         if (text_take(&toml->rest, close))
@@ -145,7 +157,7 @@ static bool read_list(struct toml *toml, bool (*read_item)(struct toml *, int), 
 
 static bool read_value(struct toml *toml, int depth)
 {
-    text_skip(&toml->rest, BLANKS);
+    text_skip_blanks(&toml->rest);
     if (text_take(&toml->rest, "["))
         return read_list(toml, read_value, "]", depth + 1);
     if (text_take(&toml->rest, "{"))

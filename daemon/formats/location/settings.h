@@ -6,7 +6,7 @@
 /* Both strings last only for the call. Its error is given the line's number. */
 typedef bool setting_fn(void *context, const char *key, const char *value, struct error *);
 
-/* `Key: value` lines. Other lines are passed over. */
+/* `Key: value` lines, where a value may have quotes and a comment. Other lines are passed over. */
 bool settings_read_lines(struct text, setting_fn *, void *context, struct error *);
 
 /* TOML, without checks on types or repeats. A key is its whole dotted path, and comes once for
