@@ -8,15 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-
 #define VECTOR_ALIGNMENT 64
 
 struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), void *owner,
                        struct error *error)
 {
     /* The holders together count as one watcher. */
-    struct blob made = { data, size, dispose, owner, .holders = 1, .watchers = 1 };
+    struct blob made = {
+        data, size, dispose, owner, memory_account(), .holders = 1, .watchers = 1
+    };
     struct blob *blob = malloc(sizeof *blob);
     if (blob)
         return memcpy(blob, &made, sizeof made);
@@ -29,19 +29,26 @@ struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), 
 static void dispose_heap(struct blob *blob)
 {
     free(blob->data);
-    memory_release(blob->size);
+    memory_release_in(blob->account, blob->size);
 }
 
 struct blob *blob_new(size_t size, const char *what, struct error *error)
 {
-    if (!memory_reserve(size, what, error))
+    if (!memory_reserve_in(memory_account(), size, what, error))
         return NULL;
     void *data;
     if (posix_memalign(&data, VECTOR_ALIGNMENT, MAX(size, 1)) == 0)
         return blob_wrap(data, size, dispose_heap, NULL, error);
-    memory_release(size);
+    memory_release_in(memory_account(), size);
     error_set(error, STATUS_BUSY, "out of memory for %s", what);
     return NULL;
+}
+
+struct blob *blob_count(size_t size, const char *what, struct error *error)
+{
+    return memory_reserve_in(memory_account(), size, what, error)
+               ? blob_wrap(NULL, size, dispose_heap, NULL, error)
+               : NULL;
 }
 
 struct blob *blob_copy(const void *data, size_t size, struct error *error)
@@ -56,14 +63,15 @@ bool blob_resize(struct blob *blob, size_t size, const char *what, struct error 
 {
     /* What could never fit is reported at its whole size. */
     size_t growth = size > blob->size ? size - blob->size : 0;
-    if (!memory_reserve(size > memory_limit() ? size : growth, what, error))
+    enum account account = blob->account;
+    if (!memory_reserve_in(account, size > memory_limit_of(account) ? size : growth, what, error))
         return false;
     void *data = realloc(blob->data, MAX(size, 1));
     if (!data) {
-        memory_release(growth);
+        memory_release_in(account, growth);
         return fail(error, STATUS_BUSY, "out of memory for %s", what);
     }
-    memory_release(blob->size + growth - size);
+    memory_release_in(account, blob->size + growth - size);
     blob->data = data;
     blob->size = size;
     return true;

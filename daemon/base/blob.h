@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/memory.h"
 
 struct blob {
     void *data;
@@ -14,12 +14,16 @@ struct blob {
     /* Private. */
     void (*dispose)(struct blob *);
     void *owner;
+    enum account account; /* that of the thread which made it */
     atomic_int holders, watchers;
 };
 
 /* Uninitialised, aligned for any vector, and counted in max-memory; `what` is for the error. */
 struct blob *blob_new(size_t size, const char *what, struct error *);
 struct blob *blob_copy(const void *data, size_t size, struct error *);
+
+/* Has no data. While it lasts, it counts memory that was allocated elsewhere, as by MPFR. */
+struct blob *blob_count(size_t size, const char *what, struct error *);
 
 /* Grows or shrinks an unshared blob from blob_new, which may move and is then aligned as by
  * malloc. On failure it is unchanged. */

@@ -16,7 +16,7 @@ static size_t reserved(const struct blob *blob)
 static void dispose(struct blob *blob)
 {
     munmap(blob->data, reserved(blob));
-    memory_release(blob->size);
+    memory_release_in(blob->account, blob->size);
 }
 
 struct blob *chunked_new(size_t most_bytes, const char *what, struct error *error)
@@ -39,10 +39,10 @@ bool chunked_grow(struct blob *blob, size_t bytes, const char *what, struct erro
     size_t size = MIN(divide_up(bytes + bytes / 16, chunk) * chunk, reserved(blob));
     size_t added = size - blob->size;
     char *end = (char *)blob->data + blob->size;
-    if (!memory_reserve(added, what, error))
+    if (!memory_reserve_in(blob->account, added, what, error))
         return false;
     if (size < bytes || mprotect(end, added, PROT_READ | PROT_WRITE) != 0) {
-        memory_release(added);
+        memory_release_in(blob->account, added);
         return fail(error, STATUS_BUSY, "out of memory for %s", what);
     }
     if (chunk == HUGE_PAGE)

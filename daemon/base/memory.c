@@ -5,7 +5,10 @@
 
 #include "base/cgroup.h"
 
-static _Atomic uint64_t limit, in_use;
+#define PUBLIC_SHARE_DIVISOR 4
+
+static _Atomic uint64_t limit, in_use, in_public_use; /* the last is part of in_use */
+static _Thread_local enum account account_of_thread;
 static struct evictor {
     bool (*evict)(void *cache);
     void *cache;
@@ -40,30 +43,76 @@ void memory_set_evictor(enum cache_kind kind, bool (*evict)(void *cache), void *
     evictors[kind] = (struct evictor){ evict, cache };
 }
 
-static bool evict_something(void)
+uint64_t memory_limit_of(enum account account)
 {
-    for (const struct evictor *each = evictors; each < evictors + CACHE_KINDS; each++)
+    return account == ACCOUNT_PUBLIC ? memory_limit() / PUBLIC_SHARE_DIVISOR : memory_limit();
+}
+
+const char *memory_limit_name(enum account account)
+{
+    return account == ACCOUNT_PUBLIC ? "the share of max-memory for requests with no token"
+                                     : "max-memory";
+}
+
+enum account memory_account(void)
+{
+    return account_of_thread;
+}
+
+void memory_set_account(enum account account)
+{
+    account_of_thread = account;
+}
+
+/* Only its own orbits make room in the public share. */
+static bool evict_something(enum account account)
+{
+    int kinds = account == ACCOUNT_PUBLIC ? CACHE_OF_PUBLIC_ORBITS + 1 : CACHE_KINDS;
+    for (const struct evictor *each = evictors; each < evictors + kinds; each++)
         if (each->evict && each->evict(each->cache))
             return true;
     return false;
 }
 
-bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
+static bool take(enum account account, uint64_t bytes, const char *what, struct error *error)
 {
-    uint64_t allowed = memory_limit();
+    _Atomic uint64_t *used = account == ACCOUNT_PUBLIC ? &in_public_use : &in_use;
+    uint64_t allowed = memory_limit_of(account);
     if (bytes > allowed)
-        return fail(error, STATUS_LIMIT, "%s needs %.1f MiB, and max-memory is %.1f MiB", what,
-                    (double)bytes / MIB, (double)allowed / MIB);
-    while (atomic_fetch_add(&in_use, bytes) + bytes > allowed) {
-        in_use -= bytes;
-        if (!evict_something())
-            return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of max-memory",
-                        what, (double)bytes / MIB);
+        return fail(error, STATUS_LIMIT, "%s needs %.1f MiB, and %s is %.1f MiB", what,
+                    (double)bytes / MIB, memory_limit_name(account), (double)allowed / MIB);
+    while (atomic_fetch_add(used, bytes) + bytes > allowed) {
+        *used -= bytes;
+        if (!evict_something(account))
+            return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of %s", what,
+                        (double)bytes / MIB, memory_limit_name(account));
     }
     return true;
+}
+
+bool memory_reserve(uint64_t bytes, const char *what, struct error *error)
+{
+    return take(ACCOUNT_GENERAL, bytes, what, error);
 }
 
 void memory_release(uint64_t bytes)
 {
     in_use -= bytes;
+}
+
+bool memory_reserve_in(enum account account, uint64_t bytes, const char *what, struct error *error)
+{
+    if (!take(account, bytes, what, error))
+        return false;
+    if (account == ACCOUNT_GENERAL || memory_reserve(bytes, what, error))
+        return true;
+    in_public_use -= bytes;
+    return false;
+}
+
+void memory_release_in(enum account account, uint64_t bytes)
+{
+    memory_release(bytes);
+    if (account == ACCOUNT_PUBLIC)
+        in_public_use -= bytes;
 }

@@ -15,7 +15,20 @@ uint64_t memory_installed(void); /* RAM, or the cgroup's limit if that is less *
 bool memory_reserve(uint64_t bytes, const char *what, struct error *);
 void memory_release(uint64_t bytes);
 
-enum cache_kind { CACHE_OF_ORBITS, CACHE_OF_MATRICES, CACHE_KINDS };
+/* Requests that lack the token may together hold only a share of the budget. The functions above
+ * are for the general account, which may take all of it. */
+enum account { ACCOUNT_GENERAL, ACCOUNT_PUBLIC, ACCOUNTS };
+
+uint64_t memory_limit_of(enum account);
+const char *memory_limit_name(enum account); /* for messages */
+bool memory_reserve_in(enum account, uint64_t bytes, const char *what, struct error *);
+void memory_release_in(enum account, uint64_t bytes);
+
+/* The account that the calling thread works for, and that its new blobs are counted in. */
+enum account memory_account(void);
+void memory_set_account(enum account);
+
+enum cache_kind { CACHE_OF_PUBLIC_ORBITS, CACHE_OF_ORBITS, CACHE_OF_MATRICES, CACHE_KINDS };
 
 /* Names a cache to shrink when the budget runs out. `evict` frees something and returns true,
  * or has nothing left to free. It runs on whichever thread is reserving, so name

@@ -66,7 +66,7 @@ struct blob *allocator_mirrored_at(const struct allocator *, const void *host);
 /* Any thread may release a host block. */
 void allocator_release(struct block *);
 
-/* Whether pieces already under way should finish before another begins. */
+/* Whether pieces already under way should finish before a large one begins. */
 bool allocator_is_crowded(const struct allocator *);
 
 /* Frees what is unlikely to be used again. */

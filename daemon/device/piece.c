@@ -30,7 +30,15 @@ static void *hold(struct piece *piece, struct block *block, size_t bytes)
 
 void *piece_scratch(struct piece *piece, size_t bytes)
 {
+    if (!piece_failed(piece) && (piece->scratch_bytes += bytes) > piece->scratch_allowance)
+        error_set(&piece->error, STATUS_CANCELLED, "deferred");
     return piece_failed(piece) ? NULL : hold(piece, allocator_take(piece->allocator, bytes), bytes);
+}
+
+bool piece_is_deferred(const struct piece *piece)
+{
+    return piece->scratch_bytes > piece->scratch_allowance &&
+           piece->error.status == STATUS_CANCELLED;
 }
 
 void *piece_mapped_buffer(struct piece *piece, size_t bytes)

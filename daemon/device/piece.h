@@ -37,6 +37,9 @@ struct piece {
     struct blob *output;
     struct block *holdings[PIECE_MAX_HOLDINGS];
     int holding_count;
+    size_t scratch_bytes;     /* that it has asked for */
+    size_t scratch_allowance; /* past this it is deferred: dropped, to begin again when there is
+                                 room */
 };
 
 static inline bool piece_failed(const struct piece *piece)
@@ -87,6 +90,8 @@ bool piece_preload(struct piece *, struct blob *const *inputs, int input_count);
 
 /* The rest is for the worker. The queued work has finished, with this code. */
 void piece_end_step(struct piece *, int code);
+
+bool piece_is_deferred(const struct piece *);
 
 /* Gives back the piece's memory, and its hold on its output. Its stream must be idle. */
 void piece_end(struct piece *);

@@ -16,7 +16,7 @@
 static bool count_text(size_t bytes, size_t *counted, struct error *error)
 {
     *counted = bytes < LONG_TEXT_BYTES ? 0 : bytes;
-    return !*counted || memory_reserve(bytes, "the parameters' text", error);
+    return !*counted || memory_reserve_in(memory_account(), bytes, "the parameters' text", error);
 }
 
 bool args_add_all(struct args *args, const struct args *from, struct error *error)
@@ -53,7 +53,7 @@ static void arg_free(struct arg *arg)
     free(arg->name);
     free(arg->text);
     blob_release(arg->file);
-    memory_release(arg->counted_bytes);
+    memory_release_in(arg->account, arg->counted_bytes);
 }
 
 static bool add(struct args *args, const char *name, const char *text, struct blob *file,
@@ -68,7 +68,8 @@ static bool add(struct args *args, const char *name, const char *text, struct bl
     size_t counted;
     if (!count_text(strlen(name) + (text ? strlen(text) : 0), &counted, error))
         return false;
-    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file), counted };
+    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file), counted,
+                       memory_account() };
     if (!arg.name || (text && !arg.text)) {
         arg_free(&arg);
         return fail_no_memory(error);
@@ -132,7 +133,7 @@ bool args_add_query(struct args *args, const char *query, size_t length, struct 
     for (char *pair; added && (pair = strsep(&rest, "&"));)
         added = !*pair || add_pair(args, pair, error);
     free(copy);
-    memory_release(counted);
+    memory_release_in(memory_account(), counted);
     return added;
 }
 

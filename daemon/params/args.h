@@ -5,9 +5,12 @@
 
 struct arg {
     char *name;
-    char *text;           /* or NULL for a file */
-    struct blob *file;    /* an upload, a request body, a JSON array or a path's content */
-    size_t counted_bytes; /* private */
+    char *text;        /* or NULL for a file */
+    struct blob *file; /* an upload, a request body, a JSON array or a path's content */
+
+    /* Private. */
+    size_t counted_bytes;
+    enum account account;
 };
 
 /* Starts zeroed. */

@@ -8,8 +8,9 @@
 #include "base/memory.h"
 #include "reference/context.h"
 
+/* For each account. Those of the newest view stay, whatever their size. */
 #define MOST_ORBITS 256
-#define MOST_BYTES (2 * GIB) /* or a quarter of max-memory; the newest orbit stays in any case */
+#define MOST_BYTES (2 * GIB) /* or a quarter of what the account may hold */
 
 /* One with no orbit was cancelled, and its builder is a head start for the next request. A builder
  * passes to whichever entry extends it. */
@@ -17,12 +18,15 @@ struct entry {
     struct orbit_spec spec; /* which points to these copies */
     struct formula_program formula;
     struct point z, c;
+    struct blob *counted; /* this struct, and the copies */
+    enum account account;
 
     bool is_building; /* and it has neither of the next two until then */
     struct orbit orbit;
     struct orbit_builder *builder;
     struct orbit_progress progress;
     uint64_t bytes;
+    double last_used;
     TAILQ_ENTRY(entry) link;
 };
 
@@ -30,12 +34,20 @@ struct orbit_cache {
     pthread_mutex_t lock;
     pthread_cond_t settled;
     TAILQ_HEAD(entries, entry) entries;
-    struct orbit_cache_report report;
+    uint64_t hits, misses;
+    struct usage {
+        uint64_t orbits, bytes;
+    } usage[ACCOUNTS];
 };
 
 static bool same_point(const struct point *a, const struct point *b)
 {
     return a && b ? mpfr_equal_p(a->re, b->re) && mpfr_equal_p(a->im, b->im) : a == b;
+}
+
+static bool same_formula(const struct orbit_spec *a, const struct orbit_spec *b)
+{
+    return memcmp(a->start.formula, b->start.formula, sizeof *a->start.formula) == 0;
 }
 
 static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
@@ -44,7 +56,7 @@ static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
            a->start.phase == b->start.phase &&
            a->iteration.bailout_squared == b->iteration.bailout_squared &&
            same_point(a->start.c, b->start.c) && same_point(a->start.z, b->start.z) &&
-           memcmp(a->start.formula, b->start.formula, sizeof *a->start.formula) == 0;
+           same_formula(a, b);
 }
 
 static bool answers(const struct entry *entry, const struct orbit_spec *spec)
@@ -62,6 +74,8 @@ struct matches {
     struct entry *building; /* with no higher a limit, so that waiting for it is not wasted */
 };
 
+/* Only finished orbits are shared between accounts. Otherwise a request would wait at the pace of
+ * public work, or grow an orbit in memory that is not its own. */
 static struct matches find(struct orbit_cache *cache, const struct orbit_spec *spec)
 {
     struct matches found = { 0 };
@@ -71,6 +85,8 @@ static struct matches find(struct orbit_cache *cache, const struct orbit_spec *s
             continue;
         if (answers(entry, spec))
             return (struct matches){ entry };
+        if (entry->account != memory_account())
+            continue;
         if (entry->is_building && entry->spec.iteration.limit <= spec->iteration.limit)
             found.building = entry;
         if (orbit_builder_length(entry->builder) >
@@ -82,6 +98,7 @@ static struct matches find(struct orbit_cache *cache, const struct orbit_spec *s
 
 static void touch(struct orbit_cache *cache, struct entry *entry)
 {
+    entry->last_used = clock_now();
     TAILQ_REMOVE(&cache->entries, entry, link);
     TAILQ_INSERT_HEAD(&cache->entries, entry, link);
 }
@@ -89,31 +106,66 @@ static void touch(struct orbit_cache *cache, struct entry *entry)
 static void forget(struct orbit_cache *cache, struct entry *entry)
 {
     TAILQ_REMOVE(&cache->entries, entry, link);
-    cache->report.orbits--;
-    cache->report.bytes -= entry->bytes;
+    cache->usage[entry->account].orbits--;
+    cache->usage[entry->account].bytes -= entry->bytes;
     orbit_free(&entry->orbit);
     orbit_builder_free(entry->builder);
     mpfr_clears(entry->z.re, entry->z.im, entry->c.re, entry->c.im, NULL);
+    blob_release(entry->counted);
     free(entry);
 }
 
-static bool forget_oldest(struct orbit_cache *cache, const struct entry *spared)
+/* Forgetting an orbit that is in use would free nothing. */
+static bool can_go(const struct entry *entry, enum account account)
 {
-    struct entry *entry = TAILQ_LAST(&cache->entries, entries);
-    while (entry && (entry->is_building || entry == spared))
-        entry = TAILQ_PREV(entry, entries, link);
-    if (entry)
-        forget(cache, entry);
-    return entry;
+    const struct blob *table = entry->orbit.tables[ORBIT_BLA];
+    return entry->account == account && !entry->is_building && !(table && blob_is_shared(table));
 }
 
-static bool evict(void *context)
+/* A view needs an orbit for each phase of a hybrid, and one more for a Julia set's anchor. One task
+ * may need each of them under several limits, for its probe, and in both types of number. */
+static bool belongs_with(const struct entry *entry, const struct entry *newest, double task_started)
 {
-    struct orbit_cache *cache = context;
+    const struct orbit_spec *a = &entry->spec, *b = &newest->spec;
+    if (a->start.phase == b->start.phase && !a->start.z == !b->start.z)
+        return entry->last_used >= task_started && same_points(a, b);
+    return same_point(a->start.c, b->start.c) && same_formula(a, b);
+}
+
+static void trim(struct orbit_cache *cache, const struct entry *newest, double task_started)
+{
+    const struct usage *usage = &cache->usage[newest->account];
+    uint64_t most_bytes = MIN(memory_limit_of(newest->account) / 4, MOST_BYTES);
+    for (struct entry *entry = TAILQ_LAST(&cache->entries, entries), *newer;
+         entry != newest && (usage->bytes > most_bytes || usage->orbits > MOST_ORBITS);
+         entry = newer) {
+        newer = TAILQ_PREV(entry, entries, link);
+        if (can_go(entry, newest->account) && !belongs_with(entry, newest, task_started))
+            forget(cache, entry);
+    }
+}
+
+static bool evict_from(struct orbit_cache *cache, enum account account)
+{
     pthread_mutex_lock(&cache->lock);
-    bool evicted = forget_oldest(cache, NULL);
+    struct entry *entry = TAILQ_LAST(&cache->entries, entries);
+    while (entry && !can_go(entry, account))
+        entry = TAILQ_PREV(entry, entries, link);
+    bool evicted = entry;
+    if (evicted)
+        forget(cache, entry);
     pthread_mutex_unlock(&cache->lock);
     return evicted;
+}
+
+static bool evict_general(void *cache)
+{
+    return evict_from(cache, ACCOUNT_GENERAL);
+}
+
+static bool evict_public(void *cache)
+{
+    return evict_from(cache, ACCOUNT_PUBLIC);
 }
 
 static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec *spec,
@@ -124,7 +176,8 @@ static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec
         error_set(error, STATUS_BUSY, "out of memory");
         return NULL;
     }
-    *entry = (struct entry){ *spec, *spec->start.formula, .is_building = true };
+    *entry = (struct entry){ *spec, *spec->start.formula, .account = memory_account(),
+                             .is_building = true };
     struct iterator_start *start = &entry->spec.start;
     mpfr_inits2(mpfr_get_prec(start->c->re), entry->z.re, entry->z.im, entry->c.re, entry->c.im,
                 NULL);
@@ -135,9 +188,16 @@ static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec
     start->c = &entry->c;
     start->z = start->z ? &entry->z : NULL;
     TAILQ_INSERT_HEAD(&cache->entries, entry, link);
-    cache->report.orbits++;
-    cache->report.misses++;
+    cache->usage[entry->account].orbits++;
+    cache->misses++;
     return entry;
+}
+
+/* Not under the lock, since making room takes that. */
+static bool count_entry(struct entry *entry, struct error *error)
+{
+    size_t bytes = sizeof *entry + 2 * point_bytes(mpfr_get_prec(entry->c.re));
+    return (entry->counted = blob_count(bytes, "the reference orbit", error));
 }
 
 static struct orbit_builder *take_builder(struct orbit_cache *cache, struct entry *entry)
@@ -151,20 +211,17 @@ static struct orbit_builder *take_builder(struct orbit_cache *cache, struct entr
 
 /* Takes over the builder. */
 static void settle(struct orbit_cache *cache, struct entry *entry, const struct orbit *orbit,
-                   struct orbit_builder *builder)
+                   struct orbit_builder *builder, const struct task *task)
 {
     pthread_mutex_lock(&cache->lock);
     entry->orbit = orbit_retain(orbit);
     entry->builder = builder;
     entry->is_building = false;
     if (builder) {
-        entry->bytes = orbit_bytes(orbit, builder);
-        cache->report.bytes += entry->bytes;
+        entry->bytes = orbit_bytes(orbit, builder) + (entry->counted ? entry->counted->size : 0);
+        cache->usage[entry->account].bytes += entry->bytes;
         touch(cache, entry);
-        uint64_t most_bytes = MIN(memory_limit() / 4, MOST_BYTES);
-        while ((cache->report.bytes > most_bytes || cache->report.orbits > MOST_ORBITS) &&
-               forget_oldest(cache, entry))
-            continue;
+        trim(cache, entry, task->started);
     } else {
         forget(cache, entry);
     }
@@ -177,7 +234,6 @@ static bool build(struct orbit *orbit, struct orbit_builder **builder,
                   const struct orbit_spec *spec, struct orbit_progress *progress, struct task *task,
                   struct error *error)
 {
-    *orbit = (struct orbit){ 0 };
     bool built = task_host_enter(task, error) &&
                  (*builder || (*builder = orbit_builder_new(spec, error))) &&
                  orbit_build(orbit, *builder, spec, progress, task, error);
@@ -194,6 +250,7 @@ bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct 
 {
     struct orbit_cache *cache = orbit_context_of(task)->cache;
     struct orbit_builder *builder = NULL;
+    *orbit = (struct orbit){ 0 };
     if (!cache) {
         bool built = build(orbit, &builder, spec, &(struct orbit_progress){ 0 }, task, error);
         orbit_builder_free(builder);
@@ -209,22 +266,27 @@ bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct 
     if (found.answer) {
         *orbit = orbit_retain(&found.answer->orbit);
         touch(cache, found.answer);
-        cache->report.hits++;
+        cache->hits++;
     } else if (!found.building && (own = announce(cache, spec, error)) && found.longest) {
         builder = take_builder(cache, found.longest);
     }
     pthread_mutex_unlock(&cache->lock);
     if (!own)
         return found.answer != NULL;
-    bool built = build(orbit, &builder, spec, &own->progress, task, error);
-    settle(cache, own, orbit, builder);
+    bool built =
+        count_entry(own, error) && build(orbit, &builder, spec, &own->progress, task, error);
+    settle(cache, own, orbit, builder, task);
     return built;
 }
 
 struct orbit_cache_report orbit_cache_report(struct orbit_cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
-    struct orbit_cache_report report = cache->report;
+    struct orbit_cache_report report = { cache->hits, cache->misses };
+    for (int account = 0; account < ACCOUNTS; account++) {
+        report.orbits += cache->usage[account].orbits;
+        report.bytes += cache->usage[account].bytes;
+    }
     pthread_mutex_unlock(&cache->lock);
     return report;
 }
@@ -236,14 +298,18 @@ struct orbit_cache *orbit_cache_start(void)
         return NULL;
     *cache = (struct orbit_cache){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
     TAILQ_INIT(&cache->entries);
-    memory_set_evictor(CACHE_OF_ORBITS, evict, cache);
+    memory_set_evictor(CACHE_OF_ORBITS, evict_general, cache);
+    memory_set_evictor(CACHE_OF_PUBLIC_ORBITS, evict_public, cache);
     return cache;
 }
 
 void orbit_cache_stop(struct orbit_cache *cache)
 {
     memory_set_evictor(CACHE_OF_ORBITS, NULL, NULL);
-    while (forget_oldest(cache, NULL))
-        continue;
+    memory_set_evictor(CACHE_OF_PUBLIC_ORBITS, NULL, NULL);
+    for (struct entry *entry = TAILQ_FIRST(&cache->entries), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        forget(cache, entry);
+    }
     free(cache);
 }

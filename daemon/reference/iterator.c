@@ -331,6 +331,16 @@ const struct point *iterator_settle(struct iterator *it)
     return &it->z;
 }
 
+static mpfr_prec_t precision_of(const struct iterator_start *start)
+{
+    return start->bits + GUARD_BITS + 128;
+}
+
+size_t iterator_bytes(const struct iterator_start *start)
+{
+    return 2 * point_bytes(precision_of(start));
+}
+
 void iterator_init(struct iterator *it, const struct iterator_start *start)
 {
     *it = (struct iterator){
@@ -342,7 +352,7 @@ void iterator_init(struct iterator *it, const struct iterator_start *start)
         .gain = 1,
         .gain_exponent = 2 * start->spare_bits,
     };
-    mpfr_inits2(it->orbit.bits + 128, it->z.re, it->z.im, it->c.re, it->c.im, NULL);
+    mpfr_inits2(precision_of(start), it->z.re, it->z.im, it->c.re, it->c.im, NULL);
     point_set(&it->c, start->c);
     mpfr_set_zero(it->z.re, 1);
     mpfr_set_zero(it->z.im, 1);

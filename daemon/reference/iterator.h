@@ -49,6 +49,9 @@ struct iterator {
 void iterator_init(struct iterator *, const struct iterator_start *);
 void iterator_free(struct iterator *);
 
+/* What iterator_init allocates. It is the caller's to count in max-memory. */
+size_t iterator_bytes(const struct iterator_start *);
+
 /* Takes from 1 to `count` steps, and writes Z after each. It returns within some milliseconds, and
  * after any point with |Z|² > stop_norm; from there, Z must not be followed past 2³⁰. Even if it
  * fails, `steps` has grown by the number of points written. The task must have entered the host. */

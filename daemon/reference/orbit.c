@@ -24,6 +24,7 @@ struct orbit_builder {
     struct orbit_store store;
     double bailout_squared;
     struct ending ending;
+    struct blob *counted; /* this struct, and the iterator's numbers */
 };
 
 struct round {
@@ -150,12 +151,20 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
     return going;
 }
 
+/* One orbit may take half of the memory, and all those of a view seven eighths. */
+static uint64_t steps_that_fit(const struct orbit_store *store, const struct orbit_spec *spec)
+{
+    uint64_t room = memory_limit_of(memory_account()) / 8 * 7;
+    return MIN(store->most_steps,
+               orbit_store_steps_in(store, room - MIN(spec->bytes_beside, room)));
+}
+
 static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spec,
                      struct orbit_progress *progress, struct task *task, struct error *error)
 {
     struct ending_rules rules = { spec->start.formula, spec->start.phase, spec->start.z != NULL,
                                   builder->bailout_squared, spec->reach };
-    uint64_t limit = MIN(spec->iteration.limit, builder->store.most_steps);
+    uint64_t limit = MIN(spec->iteration.limit, steps_that_fit(&builder->store, spec));
     struct round round = { builder, &rules, limit, MAX(limit, spec->iteration.horizon) };
     struct round rounds[] = { round, round };
     struct reference_orbit points = points_of(builder);
@@ -179,10 +188,13 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     iterator_settle(&builder->iterator);
     blob_release(buffer);
     if (appended && is_open(builder, spec->iteration.limit))
-        return fail(error, STATUS_LIMIT,
-                    "the reference orbit is longer than the %llu points that fit in half of "
-                    "max-memory (%.1f MiB); lower iterations, or raise max-memory",
-                    (unsigned long long)limit, (double)memory_limit() / MIB);
+        return fail(
+            error, STATUS_LIMIT,
+            "the reference orbit is longer than the %llu points that fit %s %s (%.1f MiB); "
+            "lower iterations, or raise max-memory",
+            (unsigned long long)limit,
+            limit < builder->store.most_steps ? "beside the view's others in" : "in half of",
+            memory_limit_name(memory_account()), (double)memory_limit_of(memory_account()) / MIB);
     return appended;
 }
 
@@ -234,11 +246,16 @@ void orbit_free(struct orbit *orbit)
 
 struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct error *error)
 {
-    struct orbit_builder *builder = calloc(1, sizeof *builder);
+    struct blob *counted = blob_count(sizeof(struct orbit_builder) + iterator_bytes(&spec->start),
+                                      "the reference orbit", error);
+    struct orbit_builder *builder = counted ? calloc(1, sizeof *builder) : NULL;
     if (!builder) {
-        error_set(error, STATUS_BUSY, "out of memory");
+        if (counted)
+            error_set(error, STATUS_BUSY, "out of memory");
+        blob_release(counted);
         return NULL;
     }
+    builder->counted = counted;
     struct iterator *iterator = &builder->iterator;
     iterator_init(iterator, &spec->start);
     builder->bailout_squared = spec->iteration.bailout_squared;
@@ -260,6 +277,7 @@ void orbit_builder_free(struct orbit_builder *builder)
         return;
     iterator_free(&builder->iterator);
     orbit_store_free(&builder->store);
+    blob_release(builder->counted);
     free(builder);
 }
 
@@ -277,7 +295,7 @@ static size_t size_of(const struct blob *blob)
 uint64_t orbit_bytes(const struct orbit *orbit, const struct orbit_builder *builder)
 {
     const struct blob *points = orbit->tables[ORBIT_POINTS];
-    return orbit_store_bytes(&builder->store) +
+    return builder->counted->size + orbit_store_bytes(&builder->store) +
            (points && points->data != builder->store.points->data ? points->size : 0) +
            size_of(orbit->tables[ORBIT_EXTENDED]) + size_of(orbit->tables[ORBIT_BLA]);
 }

@@ -10,6 +10,8 @@ struct orbit_spec {
     struct iterator_start start; /* with the bailout, decides its points */
     struct iteration iteration;  /* for its bailout, its limit and the variant of its tables */
     int32_t reach;               /* see ending.h */
+
+    uint64_t bytes_beside; /* of the view's other orbits; decides only whether this one fits */
 };
 
 struct orbit {

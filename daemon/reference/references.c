@@ -78,6 +78,8 @@ static bool add_orbit(struct references *references, int kind, struct orbit_spec
                       struct task *task, struct error *error)
 {
     struct orbit orbit;
+    for (int table = 0; table < REFERENCE_TABLES; table++)
+        spec.bytes_beside += references->tables[table] ? references->tables[table]->size : 0;
     if (!orbit_cache_get(&orbit, &spec, task, error))
         return false;
     for (int table = 0; table < ORBIT_TABLES; table++)

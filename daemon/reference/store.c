@@ -104,6 +104,12 @@ uint64_t orbit_store_bytes(const struct orbit_store *store)
            (store->folds ? store->folds->size : 0);
 }
 
+uint64_t orbit_store_steps_in(const struct orbit_store *store, uint64_t bytes)
+{
+    return MIN(bytes / (BYTES_A_POINT + store->fold_columns * sizeof(struct orbit_value)),
+               UINT32_MAX / 2);
+}
+
 static void count_folds(struct orbit_store *store, const struct formula_program *formula)
 {
     for (uint32_t phase = 0; phase < formula->count; phase++) {
@@ -122,7 +128,7 @@ bool orbit_store_init(struct orbit_store *store, const struct formula_program *f
     *store = (struct orbit_store){ .phase = phase, .phases = formula_phases(formula) };
     count_folds(store, formula);
     size_t row = store->fold_columns * sizeof(struct orbit_value);
-    store->most_steps = MIN(memory_limit() / 2 / (BYTES_A_POINT + row), UINT32_MAX / 2);
+    store->most_steps = orbit_store_steps_in(store, memory_limit_of(memory_account()) / 2);
     size_t most = store->most_steps + 1;
     if (row) {
         if (!(store->folds = chunked_new(most * row, PURPOSE, error)) ||

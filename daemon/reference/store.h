@@ -7,7 +7,7 @@
 
 struct orbit_store {
     uint32_t count, extended_count, fold_columns;
-    uint64_t most_steps;         /* that fit in half of max-memory */
+    uint64_t most_steps;         /* that fit in half of what its account may hold */
     struct blob *points, *folds; /* see base/chunked.h; no folds without fold_columns */
     struct blob *extended_points;
 
@@ -40,3 +40,6 @@ bool orbit_store_share(const struct orbit_store *, const struct orbit_shape *,
                        struct blob *tables[ORBIT_TABLES], struct error *);
 
 uint64_t orbit_store_bytes(const struct orbit_store *);
+
+/* About how many steps fit in so many bytes, with their BLA table. */
+uint64_t orbit_store_steps_in(const struct orbit_store *, uint64_t bytes);

@@ -1,5 +1,6 @@
 /* Turns on the host's cores, for slow work on tasks' own threads. They are handed over in order of
- * arrival. A task with no scheduler is alone in its process, and never waits. */
+ * arrival, but public tasks together get only every other turn while others wait. A task with no
+ * scheduler is alone in its process, and never waits. */
 #include "base/clock.h"
 #include "scheduler/internal.h"
 
@@ -18,6 +19,7 @@ void host_start(struct host *host)
 {
     *host = (struct host){ PTHREAD_MUTEX_INITIALIZER, .free_cores = usable_cores() };
     TAILQ_INIT(&host->waiters);
+    TAILQ_INIT(&host->public_waiters);
     host->threads = thread_pool_start(MAX(host->free_cores, LEAST_THREADS));
 }
 
@@ -42,11 +44,13 @@ bool task_host_enter(struct task *task, struct error *error)
         host->free_cores--;
         waiter.admitted = true;
     } else {
-        TAILQ_INSERT_TAIL(&host->waiters, &waiter, link);
+        struct waiters *waiters =
+            task->priority == PRIORITY_PUBLIC ? &host->public_waiters : &host->waiters;
+        TAILQ_INSERT_TAIL(waiters, &waiter, link);
         while (!waiter.admitted && task_check(task, error))
             clock_wait(&waiter.woken, &host->lock, TASK_POLL_SECONDS);
         if (!waiter.admitted)
-            TAILQ_REMOVE(&host->waiters, &waiter, link);
+            TAILQ_REMOVE(waiters, &waiter, link);
     }
     pthread_mutex_unlock(&host->lock);
     task->host_since = waiter.admitted ? clock_now() : 0;
@@ -65,14 +69,24 @@ int task_borrow_cores(struct task *task, int wanted)
     return lent;
 }
 
+static struct waiter *take_waiter(struct host *host)
+{
+    host->public_was_last = !TAILQ_EMPTY(&host->public_waiters) &&
+                            (TAILQ_EMPTY(&host->waiters) || !host->public_was_last);
+    struct waiters *waiters = host->public_was_last ? &host->public_waiters : &host->waiters;
+    struct waiter *next = TAILQ_FIRST(waiters);
+    if (next)
+        TAILQ_REMOVE(waiters, next, link);
+    return next;
+}
+
 void task_return_cores(struct task *task, int count)
 {
     if (count == 0)
         return;
     struct host *host = &task->scheduler->host;
     pthread_mutex_lock(&host->lock);
-    for (struct waiter *next; count && (next = TAILQ_FIRST(&host->waiters)); count--) {
-        TAILQ_REMOVE(&host->waiters, next, link);
+    for (struct waiter *next; count && (next = take_waiter(host)); count--) {
         next->admitted = true;
         pthread_cond_signal(&next->woken);
     }

@@ -28,6 +28,7 @@ struct attempt {
     struct run *run;
     struct slot *slot; /* NULL once nobody wants the output */
     bool in_stream, has_stepped;
+    bool is_extra; /* it took its scratch while the device was crowded */
     double seconds;
     LIST_ENTRY(attempt) link;
     max_align_t state[];
@@ -56,7 +57,8 @@ struct run {
     struct share {
         double units_per_second; /* 0 until measured */
         int in_streams, parked;
-    } shares[]; /* by device */
+        size_t scratch_wanted; /* by a piece that was deferred, or 0 */
+    } shares[];                /* by device */
 };
 
 struct stream {
@@ -86,7 +88,8 @@ struct worker {
 
 struct host {
     pthread_mutex_t lock; /* its own: turns never wait for the devices' lock */
-    TAILQ_HEAD(, waiter) waiters;
+    TAILQ_HEAD(waiters, waiter) waiters, public_waiters;
+    bool public_was_last; /* to be handed a core */
     int free_cores;
     struct thread_pool *threads;
 };
@@ -97,7 +100,11 @@ struct scheduler {
     TAILQ_HEAD(, run) runs;
     int run_count;
     uint64_t bytes_waiting;
-    double virtual_time;
+    struct fair_queue {
+        double present; /* in virtual time */
+        int runs;
+    } queue, public_queue;
+    double public_virtual_time; /* of public_queue as a whole, in `queue` */
 
     struct host host;
     struct orbit_context *orbits;
@@ -127,6 +134,9 @@ void host_start(struct host *);
 void host_stop(struct host *);
 
 /* policy.c */
+void policy_enter(struct run *);
+void policy_leave(struct run *);
+size_t policy_scratch_allowance(const struct worker *, enum priority);
 struct run *policy_choose(struct worker *);
 uint64_t policy_piece_units(const struct run *, const struct worker *);
 bool policy_is_urgent(const struct run *);

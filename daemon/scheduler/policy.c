@@ -2,13 +2,17 @@
  *
  * This is start-time fair queueing. Each run has a virtual time that advances with the device time
  * it uses, faster for a job, and the earliest goes next. So equals share, requests go ahead of
- * jobs, and since newcomers start at the present and not at zero, nothing starves. */
+ * jobs, and since newcomers start at the present and not at zero, nothing starves.
+ *
+ * Public runs have a queue of their own, which competes with the others as one run. So their number
+ * does not change their share. */
 #include <math.h>
 
 #include "base/memory.h"
 #include "scheduler/internal.h"
 
 #define JOB_PACE 16         /* beside a request, a job gets a seventeenth of the time */
+#define PUBLIC_PACE 4       /* and all public work together a fifth */
 #define URGENT_SECONDS 0.05 /* a request that has had more is no longer a frame or a tile */
 
 /* Enough to overlap one piece's kernels with the copies of two others. Other streams are kept for
@@ -19,9 +23,63 @@
 #define WINDOW_SLOTS 32
 #define WINDOW_BYTES (48 * MIB)
 
+/* Of the scratch that crowds a device, each priority may hold this part whatever the others do. */
+#define SCRATCH_SHARE_DIVISOR 8
+#define SMALL_SCRATCH (256 * KIB) /* always allowed: a connection takes as much */
+
+static struct fair_queue *queue_of(const struct run *run)
+{
+    return run->priority == PRIORITY_PUBLIC ? &run->scheduler->public_queue
+                                            : &run->scheduler->queue;
+}
+
+void policy_enter(struct run *run)
+{
+    struct scheduler *scheduler = run->scheduler;
+    struct fair_queue *queue = queue_of(run);
+    run->virtual_time = fmax(run->virtual_time, queue->present);
+    if (queue->runs++ == 0 && run->priority == PRIORITY_PUBLIC)
+        scheduler->public_virtual_time =
+            fmax(scheduler->public_virtual_time, scheduler->queue.present);
+}
+
+void policy_leave(struct run *run)
+{
+    queue_of(run)->runs--;
+}
+
+/* The virtual time by which a run competes with those of other priorities. */
+static double outer_time(const struct run *run)
+{
+    return run->priority == PRIORITY_PUBLIC ? run->scheduler->public_virtual_time
+                                            : run->virtual_time;
+}
+
+static bool goes_before(const struct run *a, const struct run *b)
+{
+    return a->priority == b->priority ? a->virtual_time < b->virtual_time
+                                      : outer_time(a) < outer_time(b);
+}
+
+/* Parked pieces keep their scratch for as long as they last. Once they crowd the device, each extra
+ * piece may take half of what is left of a reserve, so a smaller one always finds room (Choudhury
+ * and Hahne, "Dynamic queue length thresholds for shared-memory packet switches", 1998). */
+size_t policy_scratch_allowance(const struct worker *worker, enum priority priority)
+{
+    bool is_crowded = allocator_is_crowded(&worker->allocator);
+    if (!is_crowded && priority != PRIORITY_PUBLIC)
+        return SIZE_MAX;
+    uint64_t share = worker->allocator.crowded_at / SCRATCH_SHARE_DIVISOR, held = 0, extra = 0;
+    const struct attempt *attempt;
+    LIST_FOREACH (attempt, &worker->attempts, link)
+        if (attempt->run->priority == priority)
+            *(attempt->is_extra ? &extra : &held) += attempt->piece.scratch_bytes;
+    return held <= share ? SIZE_MAX : MAX((share - MIN(extra, share)) / 2, SMALL_SCRATCH);
+}
+
 bool policy_is_urgent(const struct run *run)
 {
-    return run->priority == PRIORITY_INTERACTIVE && run->seconds < URGENT_SECONDS;
+    return run->priority != PRIORITY_JOB && run->seconds < URGENT_SECONDS;
 }
 
 static bool window_has_room(const struct run *run)
@@ -33,43 +91,59 @@ static bool window_has_room(const struct run *run)
                                     scheduler->bytes_waiting < memory_limit() / 8);
 }
 
-static bool has_work_for(const struct run *run, const struct worker *worker)
+static bool has_work_for(const struct run *run, const struct worker *worker,
+                         size_t scratch_allowance)
 {
     const struct share *share = &run->shares[worker->index];
     if (share->parked)
         return true;
     if (run->error.status || share->in_streams >= BULK_STREAMS ||
-        allocator_is_crowded(&worker->allocator) ||
+        share->scratch_wanted > scratch_allowance ||
         (run->only_device != ANY_DEVICE && run->only_device != worker->index))
         return false;
     return run_slot_to_redo(run, worker) ||
            (run->units_cut < run->plan.units && window_has_room(run));
 }
 
+/* Time spent idle earns no credit. */
+static void start_turn(struct fair_queue *queue, double *virtual_time)
+{
+    *virtual_time = queue->present = fmax(queue->present, *virtual_time);
+}
+
 struct run *policy_choose(struct worker *worker)
 {
     int bulk_streams = 0;
-    double earliest_request = INFINITY;
+    size_t allowances[PRIORITIES];
+    double earliest_above[PRIORITIES]; /* of the runs in streams that have a higher priority */
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        allowances[priority] = policy_scratch_allowance(worker, priority);
+        earliest_above[priority] = INFINITY;
+    }
     for (int i = 0; i < worker->device.streams; i++) {
         const struct stream *stream = &worker->streams[i];
-        bulk_streams += stream->attempt && !stream->urgent;
-        if (stream->attempt && stream->attempt->run->priority == PRIORITY_INTERACTIVE)
-            earliest_request = fmin(earliest_request, stream->attempt->run->virtual_time);
+        if (!stream->attempt)
+            continue;
+        bulk_streams += !stream->urgent;
+        const struct run *run = stream->attempt->run;
+        for (int below = (int)run->priority + 1; below < PRIORITIES; below++)
+            earliest_above[below] = fmin(earliest_above[below], outer_time(run));
     }
 
     struct scheduler *scheduler = worker->scheduler;
     struct run *chosen = NULL, *run;
     TAILQ_FOREACH (run, &scheduler->runs, link) {
-        /* Streams share the hardware, so a job waits its turn even while some are free. */
+        /* Streams share the hardware, so a lower priority waits even while some are free. */
         bool held_back = (bulk_streams >= BULK_STREAMS && !policy_is_urgent(run)) ||
-                         (run->priority == PRIORITY_JOB && run->virtual_time > earliest_request);
-        if (!held_back && (!chosen || run->virtual_time < chosen->virtual_time) &&
-            has_work_for(run, worker))
+                         outer_time(run) > earliest_above[run->priority];
+        if (!held_back && (!chosen || goes_before(run, chosen)) &&
+            has_work_for(run, worker, allowances[run->priority]))
             chosen = run;
     }
     if (chosen) {
-        scheduler->virtual_time = fmax(scheduler->virtual_time, chosen->virtual_time);
-        chosen->virtual_time = scheduler->virtual_time; /* time spent idle earns no credit */
+        start_turn(queue_of(chosen), &chosen->virtual_time);
+        if (chosen->priority == PRIORITY_PUBLIC)
+            start_turn(&scheduler->queue, &scheduler->public_virtual_time);
     }
     return chosen;
 }
@@ -79,7 +153,9 @@ void policy_charge(struct run *run, double seconds)
     run->seconds += seconds;
     run->virtual_time += seconds * (run->priority == PRIORITY_JOB ? JOB_PACE : 1);
     /* The present moves on even if every run ends after one turn. */
-    run->scheduler->virtual_time += seconds / (run->scheduler->run_count + 1);
+    queue_of(run)->present += seconds / (queue_of(run)->runs + 1);
+    if (run->priority == PRIORITY_PUBLIC)
+        run->scheduler->public_virtual_time += seconds * PUBLIC_PACE;
 }
 
 uint64_t policy_piece_units(const struct run *run, const struct worker *worker)

@@ -42,7 +42,8 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
 
     pthread_mutex_lock(&scheduler->lock);
     run->seconds = task->device_seconds;
-    run->virtual_time = MAX(scheduler->virtual_time, task->virtual_time);
+    run->virtual_time = task->virtual_time;
+    policy_enter(run);
     TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
     scheduler->run_count++;
     run->spin_until = is_worth_spinning_for(run) ? clock_now() + SPIN_SECONDS : 0;
@@ -90,6 +91,7 @@ void run_close(struct run *run)
     pthread_mutex_lock(&scheduler->lock);
     TAILQ_REMOVE(&scheduler->runs, run, link);
     scheduler->run_count--;
+    policy_leave(run);
     run->task->device_seconds = run->seconds;
     run->task->virtual_time = run->virtual_time;
     if (run->slot_count)

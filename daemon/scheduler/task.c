@@ -28,8 +28,9 @@ bool task_check(struct task *task, struct error *error)
         return fail(error, STATUS_CANCELLED, "cancelled");
     if (task->max_seconds > 0 && clock_now() - task->started > task->max_seconds)
         return fail(error, STATUS_LIMIT, "the request took longer than %s (%g); %s",
-                    task->is_public ? "max-public-seconds" : "max-seconds", task->max_seconds,
-                    task->is_public ? "send the token" : "submit it as a job");
+                    task->has_public_seconds ? "max-public-seconds" : "max-seconds",
+                    task->max_seconds,
+                    task->has_public_seconds ? "send the token" : "submit it as a job");
     return true;
 }
 

@@ -10,7 +10,13 @@
 #define TASK_MAX_PHASES 8
 #define TASK_POLL_SECONDS 0.02 /* how often a waiting task looks whether it was cancelled */
 
-enum priority { PRIORITY_INTERACTIVE, PRIORITY_JOB };
+/* From the highest. Public work is that of requests which lack the token. */
+enum priority { PRIORITY_INTERACTIVE, PRIORITY_PUBLIC, PRIORITY_JOB, PRIORITIES };
+
+static inline enum account priority_account(enum priority priority)
+{
+    return priority == PRIORITY_PUBLIC ? ACCOUNT_PUBLIC : ACCOUNT_GENERAL;
+}
 
 struct phase {
     const char *name; /* a literal */
@@ -28,11 +34,11 @@ struct task {
     enum priority priority;
     double max_seconds;           /* 0 for no limit */
     struct orbit_context *orbits; /* the scheduler's, or NULL */
-    bool is_public;               /* its limit of time is max-public-seconds */
+    bool has_public_seconds;      /* its limit of time is max-public-seconds */
     struct orbit_progress orbit;  /* of the one that it waits for, or no points; for any thread */
+    double started;
 
     /* Private. */
-    double started;
     atomic_bool cancelled;
     _Atomic double progress;
     double stage_from, stage_to;

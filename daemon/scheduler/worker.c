@@ -35,6 +35,12 @@ static void take_step(struct worker *worker, struct stream *stream)
     note_oldest_step(worker);
     piece->queue =
         worker->device.ops->queue(&worker->device, stream - worker->streams, stream->urgent);
+    memory_set_account(priority_account(attempt->run->priority));
+    piece->scratch_allowance = SIZE_MAX;
+    if (piece->scratch_bytes == 0) { /* later, deferring it would lose work */
+        piece->scratch_allowance = policy_scratch_allowance(worker, attempt->run->priority);
+        attempt->is_extra = piece->scratch_allowance != SIZE_MAX;
+    }
     if (plan->preload && !attempt->has_stepped &&
         !piece_preload(piece, piece->inputs, PLAN_MAX_INPUTS))
         return;
@@ -85,10 +91,10 @@ static void fill_streams(struct worker *worker)
             struct run *run = is_in_service(worker) ? policy_choose(worker) : NULL;
             if (!run)
                 return;
-            *stream = (struct stream){ resume_or_begin(worker, run), policy_is_urgent(run),
-                                       run->priority == PRIORITY_INTERACTIVE &&
-                                           run->seconds < AWAITED_SECONDS,
-                                       .turn_started = clock_now() };
+            *stream =
+                (struct stream){ resume_or_begin(worker, run), policy_is_urgent(run),
+                                 run->priority != PRIORITY_JOB && run->seconds < AWAITED_SECONDS,
+                                 .turn_started = clock_now() };
             if (!stream->attempt)
                 continue;
             stream->attempt->in_stream = true;
@@ -128,7 +134,10 @@ static void end_turn(struct worker *worker, struct stream *stream)
     attempt->seconds += seconds;
     share->in_streams--;
     policy_charge(attempt->run, seconds);
-    if (piece_failed(&attempt->piece)) {
+    share->scratch_wanted = piece_is_deferred(&attempt->piece) ? attempt->piece.scratch_bytes : 0;
+    if (share->scratch_wanted) {
+        attempt_withdraw(attempt);
+    } else if (piece_failed(&attempt->piece)) {
         record_failure(worker, attempt);
     } else if (stream->last_step) {
         share->units_per_second = (double)attempt->piece.count / attempt->seconds;

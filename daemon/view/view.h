@@ -21,6 +21,11 @@ static inline void point_set(struct point *to, const struct point *from)
     mpfr_set(to->im, from->im, MPFR_RNDN);
 }
 
+static inline size_t point_bytes(mpfr_prec_t bits)
+{
+    return 2 * mpfr_custom_get_size(bits);
+}
+
 /* Offsets grow 2^octaves times along a direction, and shrink as much across it. All zero is none.
  */
 struct stretch {

@@ -82,6 +82,42 @@ def test_the_cache_is_bounded(start_daemon):
     assert misses(daemon) == 8 and 0 < metric(daemon, "orbit_cache_bytes") <= 16 << 20
 
 
+# Four orbits that never end, of about 3 MiB each.
+HYBRID = dict(formula="mandelbrot,mandelbrot,mandelbrot,tricorn", re="0.24999999999999", im=0,
+              span="1e-40", width=8, height=8, iterations=100000, shortcuts="off")
+
+
+def test_a_views_orbits_are_kept_together_past_the_caches_share(start_daemon):
+    daemon = start_daemon(max_memory="24M")
+    assert any(daemon.get("/v1/orbit", wait=0, **HYBRID).ok().json()["ready"] for _ in range(2000))
+    assert metric(daemon, "orbit_cache_bytes") > 6 << 20
+    before = misses(daemon)
+    assert daemon.get("/v1/orbit", wait=0, **HYBRID).ok().json()["ready"]
+    assert misses(daemon) == before
+
+
+def test_a_movie_computes_each_of_its_orbits_once(start_daemon):
+    daemon = start_daemon(max_memory="24M")
+    daemon.get("/v1/movie", **HYBRID, from_span="1e-39", seconds=1, fps=5, format="y4m",
+               cycle=1).ok()
+    assert misses(daemon) == 4
+
+
+def test_orbits_that_never_fit_together_are_refused(start_daemon):
+    detail = start_daemon(max_memory="8M").get("/v1/orbit", wait=50, **HYBRID).problem(422)
+    assert "orbit" in detail and "max-memory" in detail
+
+
+def test_an_orbits_numbers_are_counted_and_evicted(start_daemon):
+    """Each has few points, and four numbers of 660 kB in its builder."""
+    daemon = start_daemon(max_memory="64M")
+    for whole in range(3, 11):
+        daemon.get("/v1/orbit", formula="mandelbrot:16", julia=f"{whole},0", re=1, im=0,
+                   span="1e-99999", iterations=10, wait=50).ok()
+    assert metric(daemon, "orbit_cache_orbits") <= 6
+    assert 8 << 20 < metric(daemon, "memory_bytes") <= 17 << 20
+
+
 def test_a_long_orbit_is_the_same_however_it_was_extended(start_daemon):
     """Long enough for another thread to store its rounds. At once, it would escape near 314,000."""
     view = TINY | dict(re=-0.75, im="1e-5", span="1e-20", iterations=400000)

@@ -134,6 +134,86 @@ static void equals_share_and_a_job_yields_but_does_not_starve(void **unused)
     await_share_beside_a_request(PRIORITY_JOB, 1.0 / 32, 1.0 / 4);
 }
 
+static void public_runs_have_one_share_between_them(void **unused)
+{
+    (void)unused;
+    struct task request, public;
+    struct scheduler *scheduler = start("cpu", &request);
+    task_init(&public, scheduler, PRIORITY_PUBLIC, 0);
+    struct run *runs[101];
+    for (size_t i = 0; i < COUNT_OF(runs); i++)
+        runs[i] = open_run(i ? &public : &request, 1, (struct counting){ i > 0, true });
+    for (double began = clock_now(); !share_has_settled(1.0 / 8, 1.0 / 2, began);)
+        clock_sleep(1e-3);
+    for (size_t i = 0; i < COUNT_OF(runs); i++)
+        run_close(runs[i]);
+    scheduler_stop(scheduler);
+}
+
+struct hoarding {
+    size_t bytes;
+    bool endless;
+    atomic_int *begun;
+};
+
+static enum step hoard_step(struct piece *piece)
+{
+    const struct hoarding *hoarding = piece->recipe;
+    void **scratch = piece->state;
+    if (!*scratch && (*scratch = piece_scratch(piece, hoarding->bytes)))
+        ++*hoarding->begun;
+    clock_sleep(1e-3);
+    return hoarding->endless ? STEP_AGAIN : STEP_DONE;
+}
+
+static struct run *open_hoarder(struct task *task, struct hoarding hoarding)
+{
+    struct plan plan = { .units = 1,
+                         .step = hoard_step,
+                         .state_size = sizeof(void *),
+                         .recipe = &hoarding,
+                         .recipe_size = sizeof hoarding };
+    return run_open(task, &plan, &(struct error){ 0 });
+}
+
+static void finish(struct run *run)
+{
+    struct output output;
+    assert_true(run_next(run, &output, &(struct error){ 0 }));
+    blob_release(output.bytes);
+    run_close(run);
+}
+
+static void parked_scratch_holds_up_only_large_pieces_of_its_priority(void **unused)
+{
+    (void)unused;
+    memory_set_limit(64 * MIB);
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        struct task hoarder, other;
+        struct scheduler *scheduler = start("cpu", &hoarder);
+        task_init(&hoarder, scheduler, priority, 60);
+        task_init(&other, scheduler, (priority + 1) % PRIORITIES, 60);
+        atomic_int large = 0, rest = 0;
+        struct run *parked = open_hoarder(&hoarder, (struct hoarding){ 32 * MIB, true, &large });
+        struct run *waiting = open_hoarder(&hoarder, (struct hoarding){ 32 * MIB, false, &large });
+        struct run *middling[8];
+        for (size_t i = 0; i < COUNT_OF(middling); i++)
+            middling[i] = open_hoarder(&hoarder, (struct hoarding){ MIB / 2, true, &rest });
+
+        finish(open_hoarder(&hoarder, (struct hoarding){ 64 * KIB, false, &rest }));
+        finish(open_hoarder(&other, (struct hoarding){ 32 * MIB, false, &rest }));
+        assert_int_equal(large, 1);
+        assert_int_equal(rest, 3 + 2); /* the reserve is 2 MiB */
+
+        run_close(parked);
+        finish(waiting);
+        for (size_t i = 0; i < COUNT_OF(middling); i++)
+            run_close(middling[i]);
+        scheduler_stop(scheduler);
+    }
+    memory_set_limit(0);
+}
+
 static enum step slice_step(struct piece *piece)
 {
     take_slice(1);
@@ -197,6 +277,8 @@ int main(void)
         cmocka_unit_test(uneven_devices_all_work_and_outputs_come_in_order),
         cmocka_unit_test(a_reader_that_stalls_holds_up_only_its_own_run),
         cmocka_unit_test(equals_share_and_a_job_yields_but_does_not_starve),
+        cmocka_unit_test(public_runs_have_one_share_between_them),
+        cmocka_unit_test(parked_scratch_holds_up_only_large_pieces_of_its_priority),
         cmocka_unit_test(a_job_of_many_short_runs_yields_too),
         cmocka_unit_test(a_failed_piece_goes_to_another_device),
         cmocka_unit_test(a_piece_that_breaks_devices_breaks_only_two),

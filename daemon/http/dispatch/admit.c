@@ -112,11 +112,11 @@ static void start_task(struct request *request, bool is_public)
 {
     const struct site *site = request->site;
     struct task *task = &request->task;
-    task_init(task, site->scheduler, PRIORITY_INTERACTIVE,
+    task_init(task, site->scheduler, is_public ? PRIORITY_PUBLIC : PRIORITY_INTERACTIVE,
               request->route->pace == PACE_QUEUED ? site->max_seconds : 0);
     if (is_public && site->max_public_seconds < task->max_seconds) {
         task->max_seconds = site->max_public_seconds;
-        task->is_public = true;
+        task->has_public_seconds = true;
     }
 }
 
@@ -125,8 +125,10 @@ static bool read_query(struct request *request, struct error *error)
     const char *query = strchr(exchange_of(request)->target, '?');
     if (!query || request->route->access == ACCESS_PUBLIC) /* links and probes add their own */
         return true;
-    return args_add_query(&request->args, query + 1, strlen(query + 1), error) &&
-           params_check_names(request->route->params, &request->args, error);
+    memory_set_account(priority_account(request->task.priority));
+    bool added = args_add_query(&request->args, query + 1, strlen(query + 1), error);
+    memory_set_account(ACCOUNT_GENERAL);
+    return added && params_check_names(request->route->params, &request->args, error);
 }
 
 static bool open_body(struct exchange *exchange, struct error *error)
@@ -138,6 +140,8 @@ static bool open_body(struct exchange *exchange, struct error *error)
         return true;
     if (route->pace == PACE_INSTANT)
         return fail(error, STATUS_INVALID, "this route takes no body");
+    if (request->task.priority == PRIORITY_PUBLIC) /* it would take the room of others' uploads */
+        return fail(error, STATUS_INVALID, "a request with no token takes no body; use the query");
     const char *encoding = request_header(request, "Content-Encoding");
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return fail(error, STATUS_INVALID, "the body must be sent with no Content-Encoding");

@@ -79,6 +79,7 @@ static void handle(struct exchange *exchange)
 static void work(void *context)
 {
     struct exchange *exchange = context;
+    memory_set_account(priority_account(exchange->request.task.priority));
     handle(exchange);
     exchange_give_up_place(exchange);
     args_free(&exchange->request.args); /* so that a slow reader holds no upload */

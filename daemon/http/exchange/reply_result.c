@@ -21,6 +21,7 @@ struct reply_buffer {
     struct result_info info;
     double output_began;
     size_t block_bytes; /* of libmicrohttpd's buffer for a stream, which is counted in max-memory */
+    enum account account;
 
     /* Under the exchange's lock. */
     pthread_cond_t room;
@@ -109,7 +110,7 @@ static bool respond_in_blocks(struct reply_buffer *buffer, struct error *error)
     _Static_assert(RESULT_SIZE_UNKNOWN == MHD_SIZE_UNKNOWN, "passed on as it is");
     bool sized = buffer->info.size != RESULT_SIZE_UNKNOWN;
     size_t block_bytes = MAX(MIN(buffer->info.size, MIN(BLOCK_BYTES, memory_limit() / 64)), 1);
-    if (!memory_reserve(block_bytes, "a stream's buffer", error))
+    if (!memory_reserve_in(buffer->account, block_bytes, "a stream's buffer", error))
         return false;
     buffer->block_bytes = block_bytes;
     if (!sized && buffer->exchange->is_http_1_0 && !buffer->exchange->is_head)
@@ -208,6 +209,7 @@ bool reply_result(struct request *request, struct error *error)
         return fail_no_memory(error);
     *buffer = (struct reply_buffer){ .sink = { begin_result, write_result },
                                      .exchange = exchange,
+                                     .account = memory_account(),
                                      .room = PTHREAD_COND_INITIALIZER };
     struct call call = { &request->args, &request->site->limits, &request->task, &buffer->sink };
     bool done = operation_run(request->route->operation, &call, error);
@@ -222,6 +224,6 @@ void reply_buffer_free(struct reply_buffer *buffer)
         return;
     while (buffer->count > 0)
         drop_first_part(buffer);
-    memory_release(buffer->block_bytes);
+    memory_release_in(buffer->account, buffer->block_bytes);
     free(buffer);
 }
