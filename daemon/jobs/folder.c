@@ -51,12 +51,14 @@ static bool lock_and_make_subfolders(struct folder *folder, struct error *error)
                  openat(top, subfolder_names[subfolder], FOLDER_FLAGS)) < 0)
             return fail(error, STATUS_SYSTEM, "cannot make %s there: %m",
                         subfolder_names[subfolder]);
-    return fsync(top) == 0 || fail(error, STATUS_SYSTEM, "cannot write there: %m");
+    folder->running = openat(top, "running", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return (folder->running >= 0 && fsync(top) == 0) ||
+           fail(error, STATUS_SYSTEM, "cannot write there: %m");
 }
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
 {
-    *folder = (struct folder){ .lock = -1 };
+    *folder = (struct folder){ .lock = -1, .running = -1 };
     for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
         folder->subfolders[subfolder] = -1;
     folder->top = make_with_parents(path) ? open(path, FOLDER_FLAGS) : -1;
@@ -70,6 +72,8 @@ void folder_close(struct folder *folder)
     for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
         if (folder->subfolders[subfolder] >= 0)
             close(folder->subfolders[subfolder]);
+    if (folder->running >= 0)
+        close(folder->running);
     if (folder->lock >= 0)
         close(folder->lock);
     if (folder->top >= 0)
@@ -88,6 +92,19 @@ bool folder_holds_work(const struct folder *folder)
     for (enum subfolder subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
         folder_each(folder, subfolder, note_file, &found);
     return found;
+}
+
+void folder_note_running(const struct folder *folder, int runner, int64_t number)
+{
+    /* A job runs even if this fails, as it may on a disk that was full from the start. */
+    (void)!pwrite(folder->running, &number, sizeof number, runner * (off_t)sizeof number);
+}
+
+int64_t folder_read_running(const struct folder *folder, int runner)
+{
+    int64_t number;
+    ssize_t got = pread(folder->running, &number, sizeof number, runner * (off_t)sizeof number);
+    return got == sizeof number ? number : 0;
 }
 
 struct disk_space folder_disk_space(const struct folder *folder)

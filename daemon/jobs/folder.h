@@ -9,7 +9,7 @@
 enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, FOLDER_MATRICES, SUBFOLDERS };
 
 struct folder {
-    int top, lock;
+    int top, lock, running;
     int subfolders[SUBFOLDERS];
 };
 
@@ -19,6 +19,10 @@ void folder_close(struct folder *);
 
 /* Whether there are inputs, results or matrices, which only the database can account for. */
 bool folder_holds_work(const struct folder *);
+
+/* The number of each runner's job, or 0. The note outlasts the process, but is not flushed. */
+void folder_note_running(const struct folder *, int runner, int64_t number);
+int64_t folder_read_running(const struct folder *, int runner);
 
 struct disk_space {
     uint64_t size, free; /* both UINT64_MAX if the file system does not tell */

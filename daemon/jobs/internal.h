@@ -94,6 +94,14 @@ struct runner *runner_holding(struct jobs *, int64_t number);
 /* A job as its runner or the queue knows it, which is newer than the store's copy; or NULL. */
 const struct job *runner_latest(struct jobs *, int64_t number);
 
+/* strikes.c */
+
+/* Records a strike against a job, and its failure if that was the last. */
+void strike(struct jobs *, struct job *, const char *cause);
+
+/* At the start: the jobs that were running when the last process died. */
+void strike_survivors(struct jobs *);
+
 /* space.c */
 
 /* Disk for one file that has no record yet. It is reserved ahead, so that jobs which cannot all fit

@@ -30,6 +30,7 @@ static bool open_state(struct jobs *jobs, struct error *error)
     }
     jobs->last_number = jobs->store.last_number;
     space_sweep(jobs);
+    strike_survivors(jobs);
     uint64_t live = jobs->store.jobs[JOB_QUEUED];
     if (live)
         log_line(LOG_INFO, "carrying on with %" PRIu64 " stored jobs", live);

@@ -2,10 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "jobs/internal.h"
-
-#define MAX_STRIKES 3
 
 /* A job that finds memory taken by others tries again: once beside them, then alone. */
 #define TRIES_IN_COMPANY 2
@@ -71,7 +68,10 @@ static bool run_once(struct runner *runner, struct outcome *outcome, struct erro
     jobs->running++;
     pthread_mutex_unlock(&jobs->lock);
 
+    int place = (int)(runner - jobs->runners);
+    folder_note_running(&jobs->folder, place, job.number);
     bool made = result_make(jobs, &job, &runner->task, outcome, error);
+    folder_note_running(&jobs->folder, place, 0);
 
     pthread_mutex_lock(&jobs->lock);
     jobs->running--;
@@ -112,19 +112,6 @@ static bool end_with_result(struct runner *runner, const struct job_result *resu
     return kept;
 }
 
-/* The process is about to exit because of a device, and this job may be the reason. */
-static void strike(struct runner *runner, struct error *cause)
-{
-    struct error error;
-    if (++runner->job.strikes >= MAX_STRIKES) {
-        error_prefix(cause, "a device forced a restart %d times while this job ran; last time: ",
-                     MAX_STRIKES);
-        end_in_failure(runner, cause);
-    } else if (!queue_record(runner->jobs, &runner->job, &error)) {
-        log_line(LOG_ERR, "job %s: %s", runner->job.id, error.message);
-    }
-}
-
 /* Returns whether to try again. */
 static bool try_job(struct runner *runner, bool last_try)
 {
@@ -143,7 +130,7 @@ static bool try_job(struct runner *runner, bool last_try)
     struct scheduler_report report = scheduler_report(runner->jobs->options.scheduler);
     bool interrupted = error.status == STATUS_CANCELLED, crowded = error.status == STATUS_BUSY;
     if (report.spoiled && (interrupted || crowded || error.status == STATUS_DEVICE))
-        strike(runner, &error);
+        strike(runner->jobs, &runner->job, error.message);
     else if (crowded && report.ready > 0 && !last_try)
         return true;
     else if (!interrupted)

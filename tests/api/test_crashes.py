@@ -4,6 +4,7 @@ import http.client
 import itertools
 import os
 import random
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from harness import wait_until
-from jobs import ENDLESS, all_jobs, id_of, npy_of, result_of, start_of, stored_files, submit
+from jobs import (ENDLESS, SMALL, all_jobs, finish, id_of, npy_of, result_of, start_of,
+                  stored_files, submit)
 
 ROUNDS = int(os.environ.get("TEST_KILL_ROUNDS", 4))
 CLIENTS = 3
@@ -39,7 +41,7 @@ def keep_busy(daemon, work, accepted, chance, first_accepted):
             first_accepted.set()
             job, expected = chance.choice(accepted[-8:])
             reply = daemon.get(f"{job}/result", wait=chance.choice([0, 0.2]))
-            assert reply.status == 409 or reply.ok().body == expected
+            assert reply.status in (409, 410) or reply.ok().body == expected
     except (OSError, http.client.HTTPException):
         pass
 
@@ -61,15 +63,19 @@ def test_no_accepted_job_is_lost_or_wrong(start_daemon):
         daemon = start_daemon(daemon.folder, max_queue=10 ** 4)
         resumed += "carrying on" in daemon.log()
 
-    for job, expected in accepted:
-        assert result_of(daemon, job).body == expected
     # A job can also be stored just before a kill that cuts off its 202.
     stored = [each["id"] for each in all_jobs(daemon)]
     assert ROUNDS <= len(accepted) <= len(stored) <= len(accepted) + CLIENTS * ROUNDS
-    for name in set(stored) - {id_of(job) for job, _ in accepted}:
+    struck = {name for name in stored
+              if "restart 3 times" in (finish(daemon, f"/v1/jobs/{name}")["error"] or "")}
+    assert len(struck) <= ROUNDS // 2  # its second and third strikes are its alone
+    for job, expected in accepted:
+        assert id_of(job) in struck or result_of(daemon, job).body == expected
+    for name in set(stored) - struck - {id_of(job) for job, _ in accepted}:
         assert result_of(daemon, f"/v1/jobs/{name}").body in [each[-1] for each in work]
-    assert stored_files(daemon) == {f"results/{name}" for name in stored}
-    print(f"\n{ROUNDS} kills, {resumed} with jobs live; all {len(accepted)} accepted jobs right")
+    assert stored_files(daemon) == {f"results/{name}" for name in set(stored) - struck}
+    print(f"\n{ROUNDS} kills, {resumed} with jobs live; {len(accepted)} accepted jobs, "
+          f"{len(struck)} failed by strikes and the others right")
 
 
 def keep_replacing(daemon, values, accepted):
@@ -98,14 +104,19 @@ def test_a_matrix_is_the_last_one_accepted_or_the_next(start_daemon):
         assert not list((daemon.folder / "state").glob("*.orphan"))
 
 
-def test_kills_are_not_held_against_a_job_and_leave_no_litter(start_daemon):
+def test_a_job_under_which_the_daemon_dies_three_times_fails_and_leaves_no_litter(start_daemon):
     daemon = start_daemon()
     job = submit(daemon, **ENDLESS)
     orphan = "gone-" + "1" * 28
-    for subfolder in "inputs", "partial", "results", "results":
+    for subfolder, number in [("inputs", signal.SIGKILL), ("inputs", signal.SIGTERM),
+                              ("partial", signal.SIGUSR1), ("results", signal.SIGINT),
+                              ("results", signal.SIGKILL)]:
         start_of(daemon, job)
-        daemon.kill()
+        wait_until(lambda: f"partial/{id_of(job)}" in stored_files(daemon))
+        daemon.process.send_signal(number)
+        daemon.process.wait(60)
         (daemon.folder / "state" / subfolder / orphan).write_bytes(b"left by a crash")
         daemon = start_daemon(daemon.folder)
         assert stored_files(daemon) <= {f"partial/{id_of(job)}"}
-    start_of(daemon, job)
+    assert "crashed or was killed" in daemon.get(f"{job}/result").problem(410)
+    result_of(daemon, submit(daemon, **SMALL))
