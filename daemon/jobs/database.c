@@ -1,9 +1,11 @@
 #include "jobs/database.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
 
@@ -15,6 +17,8 @@ static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA journal_size_limit = 262144;"
                                "PRAGMA temp_store = MEMORY;"
                                "PRAGMA foreign_keys = ON;";
+
+#define LOG_BYTES 262144 /* journal_size_limit */
 
 static bool failed(const struct database *database)
 {
@@ -147,6 +151,18 @@ static void look_for_damage(struct database *database)
             mark_damaged(database);
 }
 
+/* The log starts empty, so it gets its blocks ahead, where the file system allows. SQLite keeps no
+ * lock on it that closing would drop. */
+static void allocate_log(const struct database *database)
+{
+    const char *path = sqlite3_filename_wal(sqlite3_db_filename(database->connection, "main"));
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        (void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, LOG_BYTES);
+        close(fd);
+    }
+}
+
 static bool fail_empty(struct error *error)
 {
     return fail(error, STATUS_NOT_FOUND, "jobs.db is missing or empty");
@@ -173,8 +189,10 @@ bool database_open(struct database *database, const char *path, bool must_exist,
     bool ready = report(database, error);
     for (; ready && version < migration_count; version++)
         ready = migrate(database, migrations[version], version + 1, error);
-    if (ready)
+    if (ready) {
         look_for_damage(database);
+        allocate_log(database);
+    }
     return ready;
 }
 

@@ -16,7 +16,7 @@
 #include "matrix/stored.h"
 
 #define INPUT_ALIGNMENT 64
-#define SLICE_BYTES (8 * MIB) /* between looks at the task */
+#define SLICE_BYTES MIB
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
 
@@ -140,11 +140,11 @@ uint64_t folder_input_room(const struct blob *file)
 }
 
 static bool write_in_slices(int fd, const struct blob *file, uint64_t offset, const char *what,
-                            struct task *task, struct error *error)
+                            struct saving *saving, struct error *error)
 {
     for (size_t done = 0; done < file->size; done += SLICE_BYTES) {
         struct blob slice = { (char *)file->data + done, MIN(file->size - done, SLICE_BYTES) };
-        if (!task_check(task, error))
+        if (!saving->let_grow(saving, slice.size, error))
             return false;
         if (!write_at(fd, &slice, offset + done))
             return cannot_save(what, error);
@@ -152,12 +152,13 @@ static bool write_in_slices(int fd, const struct blob *file, uint64_t offset, co
     return true;
 }
 
-static bool write_inputs(int fd, const struct args *args, struct task *task, struct error *error)
+static bool write_inputs(int fd, const struct args *args, struct saving *saving,
+                         struct error *error)
 {
     uint64_t offset = 0;
     for (size_t i = 0; i < args->count; i++) {
         const struct blob *file = args->items[i].file;
-        if (file && !stored_of(file) && !write_in_slices(fd, file, offset, "inputs", task, error))
+        if (file && !stored_of(file) && !write_in_slices(fd, file, offset, "inputs", saving, error))
             return false;
         offset += file ? folder_input_room(file) : 0;
     }
@@ -173,7 +174,7 @@ static bool has_files(const struct args *args)
 }
 
 bool folder_save_inputs(const struct folder *folder, const char *id, const struct args *args,
-                        struct task *task, struct error *error)
+                        struct saving *saving, struct error *error)
 {
     if (!has_files(args))
         return true;
@@ -181,7 +182,7 @@ bool folder_save_inputs(const struct folder *folder, const char *id, const struc
     int fd = openat(subfolder, id, CREATE_FLAGS, 0600);
     if (fd < 0)
         return cannot_save("inputs", error);
-    bool saved = write_inputs(fd, args, task, error) &&
+    bool saved = write_inputs(fd, args, saving, error) &&
                  ((fsync(fd) == 0 && fsync(subfolder) == 0) || cannot_save("inputs", error));
     close(fd);
     return saved;
@@ -231,13 +232,13 @@ bool folder_publish_result(const struct folder *folder, const char *id, int fd, 
 }
 
 bool folder_save_matrix(const struct folder *folder, const char *id, const struct blob *header,
-                        const struct blob *values, struct task *task, struct error *error)
+                        const struct blob *values, struct saving *saving, struct error *error)
 {
     int fd = openat(folder->subfolders[FOLDER_PARTIAL], id, CREATE_FLAGS, 0600);
     if (fd < 0)
         return cannot_save("matrix", error);
-    bool saved = write_in_slices(fd, header, 0, "matrix", task, error) &&
-                 write_in_slices(fd, values, header->size, "matrix", task, error) &&
+    bool saved = write_in_slices(fd, header, 0, "matrix", saving, error) &&
+                 write_in_slices(fd, values, header->size, "matrix", saving, error) &&
                  (publish(folder, FOLDER_MATRICES, id, fd) || cannot_save("matrix", error));
     close(fd);
     folder_remove(folder, FOLDER_PARTIAL, id);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "params/args.h"
-#include "scheduler/task.h"
 
 enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, FOLDER_MATRICES, SUBFOLDERS };
 
@@ -30,10 +29,15 @@ struct disk_space {
 
 struct disk_space folder_disk_space(const struct folder *);
 
+/* Is asked before each slice of a long file is written. */
+struct saving {
+    bool (*let_grow)(struct saving *, uint64_t bytes, struct error *);
+};
+
 /* A job's files follow one another in one, each taking this much so that the next is aligned. A
  * stored matrix takes none. */
 uint64_t folder_input_room(const struct blob *file);
-bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct task *,
+bool folder_save_inputs(const struct folder *, const char *id, const struct args *, struct saving *,
                         struct error *);
 
 /* *inputs is NULL if the job has none. */
@@ -47,7 +51,7 @@ bool folder_publish_result(const struct folder *, const char *id, int fd, struct
 
 /* Likewise by way of partial/. */
 bool folder_save_matrix(const struct folder *, const char *id, const struct blob *header,
-                        const struct blob *values, struct task *, struct error *);
+                        const struct blob *values, struct saving *, struct error *);
 
 /* A result or a matrix. Refuses a file that has not the size on record. */
 int folder_open_file(const struct folder *, enum subfolder, const char *id, uint64_t bytes,

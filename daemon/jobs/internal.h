@@ -38,6 +38,7 @@ struct jobs {
     uint64_t arriving; /* jobs whose inputs are being saved */
     LIST_HEAD(, set_aside) set_aside;
     atomic_bool queue_is_unreadable;
+    uint64_t arriving_bytes;  /* of inputs and matrices that are being saved */
     uint64_t reserved;        /* bytes promised to files that have no record yet */
     _Atomic uint64_t written; /* the part of them for which room has been made */
     _Atomic int running;
@@ -57,9 +58,15 @@ struct jobs {
 /* Gives the runner the oldest job that can start, if there is one. */
 bool queue_take(struct runner *);
 
-/* Returns the runner's job to the queue until `bytes` can be reserved. False if there is no other
- * job whose end could bring that about. */
-bool queue_wait_for_room(struct runner *, uint64_t bytes);
+/* The reservation of disk that a job could not get. */
+struct lack {
+    uint64_t bytes;
+    bool is_estimate; /* so nobody has found that it fits */
+};
+
+/* Returns the runner's job to the queue until it can have that. False if no other work is to blame,
+ * so that waiting would not help. */
+bool queue_wait_for_room(struct runner *, struct lack);
 
 /* Stores the job, and if it has ended, drops its inputs and wakes whoever waits. */
 bool queue_record(struct jobs *, const struct job *, struct error *);
@@ -82,6 +89,9 @@ bool matrices_have_file(struct jobs *, const char *id);
 
 /* Adds the ones that the job was submitted with. */
 bool matrices_add_to_args(struct jobs *, const struct job *, struct args *, struct error *);
+
+/* The disk that those with a name take, if they got it by that time of day. Needs no lock. */
+uint64_t matrices_bytes_as_of(struct jobs *, double time);
 
 /* Removes those that have no name and are no longer used. */
 void matrices_collect(struct jobs *);
@@ -110,10 +120,19 @@ struct claim {
     uint64_t reserved, written;
 };
 
+/* A job's inputs or a matrix, while it is saved. */
+struct arrival {
+    struct saving saving; /* for the folder, which calls it without the lock */
+    struct jobs *jobs;
+    struct task *task;
+    struct claim claim;
+};
+
 uint64_t space_used(const struct jobs *); /* needs no lock */
 
-/* STATUS_LIMIT if a job of this size could never be kept. Needs no lock. */
-bool space_check(const struct jobs *, uint64_t job_bytes, struct error *);
+/* STATUS_LIMIT if a job of this size could never be kept beside the matrices that were stored when
+ * it was accepted. Needs no lock. */
+bool space_check(struct jobs *, uint64_t job_bytes, double accepted, struct error *);
 
 /* STATUS_BUSY if the disk has not this much to give, whatever max-disk says. Needs no lock. */
 bool space_check_free(const struct jobs *, uint64_t bytes, struct error *);
@@ -130,6 +149,14 @@ bool space_use(struct jobs *, struct claim *, uint64_t bytes, struct error *);
 /* Once the file has a record, or is gone. */
 void space_release(struct jobs *, struct claim *);
 
+/* Reserves `bytes` that will stay while jobs run. STATUS_BUSY unless there is still an order in
+ * which every live job has room for its result, this one's included; a matrix has NO_RESULT. The
+ * arrival starts zeroed, and needs space_end_arrival in any case. */
+#define NO_RESULT UINT64_MAX
+bool space_admit(struct jobs *, struct arrival *, struct task *, uint64_t bytes,
+                 uint64_t result_bytes, struct error *);
+void space_end_arrival(struct jobs *, struct arrival *);
+
 bool space_delete(struct jobs *, const struct job_ids *, struct error *);
 
 /* Removes the files that a crash left without a record. */
@@ -144,8 +171,8 @@ void *space_keeper_main(void *jobs);
 /* What one run of a job leaves. */
 struct outcome {
     struct job_result result;
-    struct claim claim;     /* the caller's to release */
-    uint64_t lacking_bytes; /* if it failed for want of a reservation, how large a one; or 0 */
+    struct claim claim; /* the caller's to release */
+    struct lack lack;   /* of no bytes, unless that is why it failed */
 };
 
 /* Runs the job into a file in results/. On failure no file is left. Call it without the lock. */

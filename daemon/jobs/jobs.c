@@ -121,25 +121,23 @@ bool jobs_check_health(const struct jobs *jobs, struct error *error)
 }
 
 /* Holds a place in the queue and room on the disk, and names the job. */
-static bool admit(struct jobs *jobs, uint64_t bytes, struct claim *claim, struct job *job,
-                  struct error *error)
+static bool admit(struct jobs *jobs, struct arrival *arrival, struct task *task, uint64_t bytes,
+                  uint64_t result_bytes, struct job *job, struct error *error)
 {
     if (scheduler_report(jobs->options.scheduler).ready == 0)
         return fail(error, STATUS_BUSY, "no device is left");
     pthread_mutex_lock(&jobs->lock);
     uint64_t live = jobs->store.jobs[JOB_QUEUED] + jobs->arriving;
-    bool admitted =
-        live < jobs->options.max_queue + JOB_RUNNERS
-            ? space_reserve(jobs, claim, bytes, error) && space_use(jobs, claim, bytes, error)
-            : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
-                   jobs->options.max_queue);
+    bool admitted = live < jobs->options.max_queue + JOB_RUNNERS
+                        ? space_admit(jobs, arrival, task, bytes, result_bytes, error)
+                        : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
+                               jobs->options.max_queue);
     if (admitted) {
         jobs->arriving++;
         job->number = ++jobs->last_number;
-        job->created = job_clock();
         job_make_id(job, jobs->options.node);
     } else {
-        space_release(jobs, claim);
+        space_end_arrival(jobs, arrival);
     }
     pthread_mutex_unlock(&jobs->lock);
     return admitted;
@@ -155,16 +153,18 @@ bool jobs_submit(struct jobs *jobs, const struct operation *operation, const str
     if (!jobs_check_health(jobs, error) || !operation_check(operation, &call, &result_bytes, error))
         return false;
     uint64_t total = bytes + MIN(result_bytes, UINT64_MAX - bytes);
-    struct claim claim = { 0 };
-    if (!space_check(jobs, total, error) || !space_check_free(jobs, total, error) ||
-        !task_check(task, error) || !admit(jobs, bytes, &claim, job, error))
+    struct arrival arrival = { 0 };
+    job->created = job_clock();
+    if (!space_check(jobs, total, job->created, error) || !space_check_free(jobs, total, error) ||
+        !task_check(task, error) || !admit(jobs, &arrival, task, bytes, result_bytes, job, error))
         return false;
 
-    bool saved = folder_save_inputs(&jobs->folder, job->id, args, task, error);
+    bool saved = folder_save_inputs(&jobs->folder, job->id, args, &arrival.saving, error);
     pthread_mutex_lock(&jobs->lock);
-    saved = saved && store_add(&jobs->store, job, args, error);
+    saved = saved && space_use(jobs, &arrival.claim, bytes, error) &&
+            store_add(&jobs->store, job, args, result_bytes, error);
     jobs->arriving--;
-    space_release(jobs, &claim);
+    space_end_arrival(jobs, &arrival);
     pthread_cond_broadcast(&jobs->changed);
     pthread_mutex_unlock(&jobs->lock);
     if (!saved) {

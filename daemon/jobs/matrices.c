@@ -8,12 +8,14 @@
 #include "base/memory.h"
 #include "jobs/internal.h"
 
-#define MAX_MATRICES 10000 /* each takes one of the process's 65,530 mappings */
+#define MAX_MATRICES 10000      /* each takes one of the process's 65,530 mappings */
+#define COMMIT_BYTES (32 * KIB) /* about what a small change adds to the database's log */
 
 struct matrix_entry {
     struct matrix_record record; /* its name is empty once it is replaced or deleted */
     struct stored_matrix matrix; /* but for `npy` and `spelling` */
     uint64_t bytes;              /* as counted in max-disk */
+    double named_at;             /* by job_clock */
     struct blob *file;           /* from stored_wrap, once it has been used */
     TAILQ_ENTRY(matrix_entry) link;
 };
@@ -96,6 +98,7 @@ static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error
                     .file_bytes = sqlite3_column_int64(row, 8),
                     .created = sqlite3_column_double(row, 10) },
         .bytes = sqlite3_column_int64(row, 9),
+        .named_at = sqlite3_column_double(row, 10),
     };
     snprintf(entry->record.id, sizeof entry->record.id, "%s", database_text(database, row, 1));
     snprintf(entry->record.name, sizeof entry->record.name, "%s", database_text(database, row, 2));
@@ -146,6 +149,18 @@ void matrices_each(struct jobs *jobs, void (*visit)(void *, const struct matrix_
         if (*entry->record.name)
             visit(context, &entry->record);
     pthread_mutex_unlock(&jobs->matrices_lock);
+}
+
+uint64_t matrices_bytes_as_of(struct jobs *jobs, double time)
+{
+    uint64_t bytes = 0;
+    struct matrix_entry *entry;
+    pthread_mutex_lock(&jobs->matrices_lock);
+    TAILQ_FOREACH (entry, &jobs->matrices, link)
+        if (*entry->record.name && entry->named_at <= time)
+            bytes += entry->bytes;
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    return bytes;
 }
 
 /* ---- Using them ---- */
@@ -255,20 +270,37 @@ bool matrices_add_to_args(struct jobs *jobs, const struct job *job, struct args 
 
 /* ---- Changing them ---- */
 
-/* Nothing can start to use a matrix that has no name, so one that is unused stays so. */
-static bool remove_if_unused(struct jobs *jobs, const struct matrix_entry *entry)
+static bool is_in_use(const struct matrix_entry *entry)
 {
-    if (entry->file && blob_is_shared(entry->file))
+    return entry->file && blob_is_shared(entry->file);
+}
+
+static bool is_unused_by_jobs(struct database *database, const struct matrix_entry *entry)
+{
+    return database_integer(database, "SELECT NOT EXISTS (SELECT 1 FROM args WHERE matrix = ?)",
+                            SQL_VALUES(SQL_INTEGER(entry->matrix.number)));
+}
+
+static void remove_file(struct jobs *jobs, struct matrix_entry *entry)
+{
+    blob_release(entry->file); /* a mapped file would keep its blocks */
+    entry->file = NULL;
+    folder_remove(&jobs->folder, FOLDER_MATRICES, entry->record.id);
+}
+
+/* Nothing can start to use a matrix that has no name, so one that is unused stays so. */
+static bool remove_if_unused(struct jobs *jobs, struct matrix_entry *entry)
+{
+    if (is_in_use(entry))
         return false;
     struct database *database = &jobs->store.database;
-    const struct value *number = SQL_VALUES(SQL_INTEGER(entry->matrix.number));
     struct error tried_again_later;
     database_begin(database);
-    bool is_unused = database_integer(
-        database, "SELECT NOT EXISTS (SELECT 1 FROM args WHERE matrix = ?)", number);
+    bool is_unused = is_unused_by_jobs(database, entry);
     if (is_unused) {
-        folder_remove(&jobs->folder, FOLDER_MATRICES, entry->record.id);
-        database_run(database, "DELETE FROM matrices WHERE number = ?", number);
+        remove_file(jobs, entry);
+        database_run(database, "DELETE FROM matrices WHERE number = ?",
+                     SQL_VALUES(SQL_INTEGER(entry->matrix.number)));
     }
     return database_commit(database, &tried_again_later) && is_unused;
 }
@@ -326,25 +358,45 @@ static bool replace(struct jobs *jobs, struct matrix_entry *old, struct matrix_e
         TAILQ_REMOVE(&jobs->matrices, old, link);
         TAILQ_INSERT_HEAD(&jobs->matrices, old, link);
     }
-    if (new)
+    if (new) {
+        new->named_at = job_clock();
         insert(jobs, new);
+    }
     pthread_mutex_unlock(&jobs->matrices_lock);
     matrices_collect(jobs);
     return true;
+}
+
+/* On a full disk, changing the record takes room that only the file can give. */
+static bool remove_file_first(struct jobs *jobs, struct matrix_entry *entry)
+{
+    struct database *database = &jobs->store.database;
+    struct error error;
+    database_begin(database);
+    bool removes = is_unused_by_jobs(database, entry) && entry->record.file_bytes >= COMMIT_BYTES;
+    if (!database_commit(database, &error))
+        return false;
+    pthread_mutex_lock(&jobs->matrices_lock);
+    if ((removes = removes && !is_in_use(entry)))
+        remove_file(jobs, entry);
+    pthread_mutex_unlock(&jobs->matrices_lock);
+    return removes;
 }
 
 bool matrices_delete(struct jobs *jobs, const char *name, struct error *error)
 {
     pthread_mutex_lock(&jobs->lock);
     struct matrix_entry *entry = find(jobs, name, error);
-    bool deleted = entry && replace(jobs, entry, NULL, error);
+    bool deleted = entry && (replace(jobs, entry, NULL, error) ||
+                             (jobs->store.database.full && remove_file_first(jobs, entry) &&
+                              replace(jobs, entry, NULL, error)));
     pthread_mutex_unlock(&jobs->lock);
     return deleted;
 }
 
-/* Makes room for the matrix, and gives it its number, id and row. */
+/* Reserves room for the matrix, and gives it its number, id and row. */
 static bool admit(struct jobs *jobs, struct matrix_entry *entry, const struct blob *names,
-                  struct claim *claim, struct error *error)
+                  struct arrival *arrival, struct task *task, struct error *error)
 {
     matrices_collect(jobs);
     uint64_t others = 0, named_bytes = 0;
@@ -366,8 +418,8 @@ static bool admit(struct jobs *jobs, struct matrix_entry *entry, const struct bl
     struct job named_like = { .number = entry->matrix.number = ++jobs->last_matrix_number };
     job_make_id(&named_like, jobs->options.node);
     memcpy(entry->record.id, named_like.id, sizeof named_like.id);
-    return space_reserve(jobs, claim, entry->bytes, error) &&
-           space_use(jobs, claim, entry->bytes, error) &&
+    return space_admit(jobs, arrival, task, entry->bytes, NO_RESULT, error) &&
+           space_use(jobs, &arrival->claim, entry->bytes - entry->record.file_bytes, error) &&
            insert_row(&jobs->store.database, entry, names, error);
 }
 
@@ -386,19 +438,19 @@ static bool save(struct jobs *jobs, struct matrix_entry *entry, const struct blo
                  const struct operand *operand, struct task *task, struct matrix_record *record,
                  bool *replaced, struct error *error)
 {
-    struct claim claim = { 0 };
+    struct arrival arrival = { 0 };
     pthread_mutex_lock(&jobs->lock);
-    bool admitted = admit(jobs, entry, operand->names, &claim, error);
+    bool admitted = admit(jobs, entry, operand->names, &arrival, task, error);
     pthread_mutex_unlock(&jobs->lock);
     *record = entry->record;
     bool saved = admitted && folder_save_matrix(&jobs->folder, record->id, header, operand->values,
-                                                task, error);
+                                                &arrival.saving, error);
 
     pthread_mutex_lock(&jobs->lock);
     struct matrix_entry *old = named(jobs, record->name);
     *replaced = old;
     saved = saved && replace(jobs, old, entry, error);
-    space_release(jobs, &claim);
+    space_end_arrival(jobs, &arrival);
     if (!admitted)
         free_entry(entry);
     else if (!saved)

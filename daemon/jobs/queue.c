@@ -1,4 +1,5 @@
 /* Which job starts next. The store holds the queue; only jobs that are set aside are in memory. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -7,7 +8,7 @@
 /* A job that no runner holds, and that either waits for disk or has ended unknown to the store. */
 struct set_aside {
     struct job job;
-    uint64_t lacking_bytes;
+    struct lack lack;
     LIST_ENTRY(set_aside) link;
 };
 
@@ -47,35 +48,48 @@ void queue_free(struct jobs *jobs)
     }
 }
 
-static bool set_aside(struct jobs *jobs, const struct job *job, uint64_t lacking_bytes)
+static bool set_aside(struct jobs *jobs, const struct job *job, struct lack lack)
 {
     struct set_aside *entry = malloc(sizeof *entry);
     if (!entry)
         return false;
-    *entry = (struct set_aside){ *job, lacking_bytes };
+    *entry = (struct set_aside){ *job, lack };
     queue_forget(jobs, job->number);
     LIST_INSERT_HEAD(&jobs->set_aside, entry, link);
     return true;
 }
 
+/* Whether the room is lacking only for what came after the job. A size that is known had room when
+ * the job was accepted. */
+static bool is_owed(struct jobs *jobs, const struct job *job, struct lack lack, uint64_t available)
+{
+    return !lack.is_estimate || lack.bytes <= available + matrices_bytes_as_of(jobs, INFINITY) -
+                                                  matrices_bytes_as_of(jobs, job->created);
+}
+
 struct search {
     struct jobs *jobs;
     uint64_t available_bytes;
+    bool is_last_try;
 };
 
 static bool can_start(void *context, int64_t number)
 {
     const struct search *search = context;
     const struct set_aside *entry = find(search->jobs, number);
-    return entry ? job_is_live(&entry->job) && entry->lacking_bytes <= search->available_bytes
-                 : !runner_holding(search->jobs, number);
+    if (!entry)
+        return !runner_holding(search->jobs, number);
+    return job_is_live(&entry->job) &&
+           (search->is_last_try
+                ? !is_owed(search->jobs, &entry->job, entry->lack, search->available_bytes)
+                : entry->lack.bytes <= search->available_bytes);
 }
 
-static bool find_next(struct jobs *jobs, uint64_t available_bytes, struct job *job)
+static bool find_next(struct jobs *jobs, bool is_last_try, struct job *job)
 {
     struct error error;
-    bool found = store_first_live(&jobs->store, can_start,
-                                  &(struct search){ jobs, available_bytes }, job, &error);
+    struct search search = { jobs, space_available(jobs), is_last_try };
+    bool found = store_first_live(&jobs->store, can_start, &search, job, &error);
     bool unreadable = !found && error.status == STATUS_SYSTEM;
     if (!atomic_exchange(&jobs->queue_is_unreadable, unreadable) && unreadable)
         log_line(LOG_ERR, "no job can start: %s", error.message);
@@ -91,28 +105,32 @@ static bool others_are_busy(const struct runner *runner)
     return jobs->reserved > 0; /* by a job that is arriving, or that was just cancelled */
 }
 
-/* When all that is left waits for disk, the oldest has a last try, so that none waits for ever. */
+/* When all that is left waits for disk, the oldest that is not owed it has a last try. */
 bool queue_take(struct runner *runner)
 {
     struct jobs *jobs = runner->jobs;
     if (jobs->store.jobs[JOB_QUEUED] == 0 && !jobs->queue_is_unreadable)
         return false;
-    runner->holds_job = find_next(jobs, space_available(jobs), &runner->job) ||
-                        (!others_are_busy(runner) && find_next(jobs, UINT64_MAX, &runner->job));
+    runner->holds_job = find_next(jobs, false, &runner->job) ||
+                        (!others_are_busy(runner) && find_next(jobs, true, &runner->job));
     if (runner->holds_job)
         queue_forget(jobs, runner->job.number);
     return runner->holds_job;
 }
 
-bool queue_wait_for_room(struct runner *runner, uint64_t bytes)
+bool queue_wait_for_room(struct runner *runner, struct lack lack)
 {
     struct jobs *jobs = runner->jobs;
     struct job waiting = runner->job, next;
     waiting.progress = waiting.started = 0;
     waiting.phase_count = 0;
-    uint64_t available = space_available(jobs);
-    return (others_are_busy(runner) || bytes <= available || find_next(jobs, available, &next)) &&
-           set_aside(jobs, &waiting, bytes);
+    bool waits = (others_are_busy(runner) || is_owed(jobs, &waiting, lack, space_available(jobs)) ||
+                  find_next(jobs, false, &next)) &&
+                 set_aside(jobs, &waiting, lack);
+    if (waits)
+        log_line(LOG_INFO, "job %s waits for %.1f MiB of disk", waiting.id,
+                 (double)lack.bytes / MIB);
+    return waits;
 }
 
 static void announce_end(struct jobs *jobs)
@@ -140,7 +158,7 @@ bool queue_end(struct jobs *jobs, const struct job *job, struct error *error)
 {
     if (queue_record(jobs, job, error))
         return true;
-    if (!set_aside(jobs, job, 0))
+    if (!set_aside(jobs, job, (struct lack){ 0 }))
         return false;
     log_line(LOG_WARNING, "job %s is %s, but not yet on record: %s", job->id,
              job_state_name(job->state), error->message);

@@ -14,7 +14,7 @@
 struct result_sink {
     struct sink sink;
     struct jobs *jobs;
-    const char *id;
+    const struct job *job;
     struct task *task;
     struct outcome *outcome;
     int fd;
@@ -41,9 +41,11 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
     uint64_t certain = file->size == RESULT_SIZE_UNKNOWN ? bytes : expected;
     pthread_mutex_lock(&jobs->lock);
     bool evicts = space_used(jobs) + bytes - claim->written > jobs->options.max_disk;
-    bool granted = space_check(jobs, file->args_bytes + (evicts ? expected : certain), error);
+    bool granted = space_check(jobs, file->args_bytes + (evicts ? expected : certain),
+                               file->job->created, error);
     if (granted && !(granted = space_reserve(jobs, claim, certain, error)))
-        file->outcome->lacking_bytes = expected + (claim->written ? BLOCK_BYTES : 0);
+        file->outcome->lack = (struct lack){ expected + (claim->written ? BLOCK_BYTES : 0),
+                                             file->size == RESULT_SIZE_UNKNOWN };
     granted = granted && space_use(jobs, claim, bytes, error);
     file->written_by_all = jobs->written;
     pthread_mutex_unlock(&jobs->lock);
@@ -77,7 +79,8 @@ static bool begin_file(struct sink *sink, const struct result_info *info, struct
     file->size = info->size;
     if (!grow(file, 0, error))
         return false;
-    file->fd = folder_create_result(&file->jobs->folder, file->id, expected_size(file, 0), error);
+    file->fd =
+        folder_create_result(&file->jobs->folder, file->job->id, expected_size(file, 0), error);
     return file->fd >= 0 || blame(file, error);
 }
 
@@ -126,9 +129,7 @@ bool result_make(struct jobs *jobs, const struct job *job, struct task *task,
                  struct outcome *outcome, struct error *error)
 {
     *outcome = (struct outcome){ 0 };
-    struct result_sink file = {
-        { begin_file, write_file }, jobs, job->id, task, outcome, .fd = -1
-    };
+    struct result_sink file = { { begin_file, write_file }, jobs, job, task, outcome, .fd = -1 };
     bool made = run_into(&file, job, error);
     if (made) {
         task_phase(task, "save");

@@ -122,8 +122,8 @@ static bool try_job(struct runner *runner, bool last_try)
     space_release(runner->jobs, &outcome.claim);
     if (done || !runner->holds_job)
         return false;
-    if (outcome.lacking_bytes) {
-        if (!queue_wait_for_room(runner, outcome.lacking_bytes))
+    if (outcome.lack.bytes) {
+        if (!queue_wait_for_room(runner, outcome.lack))
             end_in_failure(runner, &error);
         return false;
     }

@@ -20,10 +20,12 @@ static uint64_t minus(uint64_t bytes, uint64_t less)
     return bytes - MIN(bytes, less);
 }
 
-bool space_check(const struct jobs *jobs, uint64_t job_bytes, struct error *error)
+bool space_check(struct jobs *jobs, uint64_t job_bytes, double accepted, struct error *error)
 {
     uint64_t max_disk = jobs->options.max_disk, matrix_bytes = jobs->matrix_bytes;
     uint64_t most = MIN(max_disk, folder_disk_space(&jobs->folder).size);
+    if (job_bytes > minus(most, matrix_bytes)) /* only then is it worth counting them */
+        matrix_bytes = matrices_bytes_as_of(jobs, accepted);
     if (job_bytes <= minus(most, matrix_bytes))
         return true;
     return fail(error, STATUS_LIMIT,
@@ -135,6 +137,50 @@ void space_release(struct jobs *jobs, struct claim *claim)
     jobs->reserved -= claim->reserved;
     jobs->written -= claim->written;
     *claim = (struct claim){ 0 };
+}
+
+static bool let_grow(struct saving *saving, uint64_t bytes, struct error *error)
+{
+    struct arrival *arrival = (struct arrival *)saving;
+    if (!task_check(arrival->task, error))
+        return false;
+    pthread_mutex_lock(&arrival->jobs->lock);
+    bool made = space_use(arrival->jobs, &arrival->claim, arrival->claim.written + bytes, error);
+    pthread_mutex_unlock(&arrival->jobs->lock);
+    return made;
+}
+
+/* Whether a result would fit, once `bytes` have arrived and no other job runs. */
+static bool leaves_room(const struct jobs *jobs, uint64_t bytes, uint64_t result_bytes)
+{
+    uint64_t staying = jobs->store.bytes[JOB_QUEUED] + jobs->matrix_bytes + jobs->arriving_bytes;
+    return result_bytes <= minus(jobs->options.max_disk, staying + bytes) &&
+           minus(bytes + result_bytes, jobs->written) <= room_on_disk(jobs);
+}
+
+/* Either the newcomer can run first, or it is in no other job's way. */
+bool space_admit(struct jobs *jobs, struct arrival *arrival, struct task *task, uint64_t bytes,
+                 uint64_t result_bytes, struct error *error)
+{
+    uint64_t largest = 0;
+    if (!leaves_room(jobs, bytes, result_bytes) &&
+        !store_largest_result(&jobs->store, &largest, error))
+        return false;
+    if (largest && !leaves_room(jobs, bytes, largest))
+        return fail(error, STATUS_BUSY,
+                    "a job that has not ended needs %.1f MiB of disk for its result, and %.1f MiB "
+                    "more would leave it too little of max-disk or of the disk",
+                    (double)largest / MIB, (double)bytes / MIB);
+    *arrival = (struct arrival){ { let_grow }, jobs, task };
+    bool reserved = space_reserve(jobs, &arrival->claim, bytes, error);
+    jobs->arriving_bytes += arrival->claim.reserved;
+    return reserved;
+}
+
+void space_end_arrival(struct jobs *jobs, struct arrival *arrival)
+{
+    jobs->arriving_bytes -= arrival->claim.reserved;
+    space_release(jobs, &arrival->claim);
 }
 
 /* A file with no record may be the only copy, as after jobs.db was put back from a backup. */

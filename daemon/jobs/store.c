@@ -97,16 +97,17 @@ uint64_t store_size_of(const struct args *args)
 }
 
 bool store_add(struct store *store, const struct job *job, const struct args *args,
-               struct error *error)
+               uint64_t result_bytes, struct error *error)
 {
     struct database *database = &store->database;
     database_begin(database);
     database_run(database,
                  "INSERT INTO jobs (number, id, operation, state, created, from_json, from_a_form,"
-                 " bytes) VALUES (?, ?, ?, 0, ?, ?, ?, ?)",
+                 " bytes, result_bytes) VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INTEGER(job->number), SQL_TEXT(job->id), SQL_TEXT(job->operation),
                             SQL_REAL(job->created), SQL_INTEGER(args->from_json),
-                            SQL_INTEGER(args->from_a_form), SQL_INTEGER(store_size_of(args))));
+                            SQL_INTEGER(args->from_a_form), SQL_INTEGER(store_size_of(args)),
+                            SQL_INTEGER(result_bytes)));
     uint64_t start = 0;
     for (size_t i = 0; i < args->count; i++) {
         const struct arg *arg = &args->items[i];
@@ -119,6 +120,14 @@ bool store_add(struct store *store, const struct job *job, const struct args *ar
         start += arg->file ? folder_input_room(arg->file) : 0;
     }
     return commit_change(store, error);
+}
+
+bool store_largest_result(struct store *store, uint64_t *bytes, struct error *error)
+{
+    database_begin(&store->database);
+    *bytes = (uint64_t)database_integer(&store->database,
+                                        "SELECT max(result_bytes) FROM jobs WHERE state = 0", NULL);
+    return database_commit(&store->database, error);
 }
 
 /* Args say what a result shows, so they stay unless they are large or some are files. Of a stored
@@ -208,15 +217,16 @@ static void read_job(struct database *database, sqlite3_stmt *row, struct job *j
         .created = sqlite3_column_double(row, 6),
         .started = sqlite3_column_double(row, 7),
         .ended = sqlite3_column_double(row, 8),
-        .result.bytes = (uint64_t)sqlite3_column_int64(row, 12),
     };
     COPY_TEXT(job->id, row, 1);
     COPY_TEXT(job->operation, row, 2);
     COPY_TEXT(job->error, row, 9);
     COPY_TEXT(job->result.content_type, row, 10);
     COPY_TEXT(job->result.extension, row, 11);
-    if (!job_is_live(job))
+    if (!job_is_live(job)) {
+        job->result.bytes = (uint64_t)sqlite3_column_int64(row, 12);
         read_details(database, job);
+    }
 }
 
 /* The query must limit itself to the room in `jobs`. */

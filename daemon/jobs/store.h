@@ -30,7 +30,12 @@ void store_close(struct store *);
 /* The bytes that a job with these args counts for while it is live, its inputs included. */
 uint64_t store_size_of(const struct args *);
 
-bool store_add(struct store *, const struct job *, const struct args *, struct error *);
+/* `result_bytes` is the least that its result will take. */
+bool store_add(struct store *, const struct job *, const struct args *, uint64_t result_bytes,
+               struct error *);
+
+/* The largest of those among the live jobs, or 0. */
+bool store_largest_result(struct store *, uint64_t *bytes, struct error *);
 
 /* Records a live job's strikes and, if it has ended, how. That forgets all but small args. */
 bool store_update(struct store *, const struct job *, struct error *);

@@ -79,14 +79,99 @@ def test_a_small_job_passes_those_that_wait_for_disk(start_daemon):
     wait_until(lambda: all(f"job {id_of(job)} (render) done" in daemon.log() for job in waiters))
 
 
-def test_jobs_whose_inputs_are_in_each_others_way_do_not_wait_for_ever(start_daemon):
-    daemon = start_daemon(max_disk="1M")
-    blockers = [submit(daemon, **ENDLESS) for _ in range(RUNNERS)]
-    points = npy_of(np.zeros((250, 180)))
-    pair = [submit(daemon, "distance", points) for _ in range(2)]
+def block(daemon):
+    return [submit(daemon, **ENDLESS) for _ in range(RUNNERS)]
+
+
+def unblock(daemon, blockers):
     for job in blockers:
-        daemon.post(f"{job}/cancel")
-    assert sorted(finish(daemon, job)["state"] for job in pair) == ["done", "failed"]
+        daemon.post(f"{job}/cancel").ok()
+
+
+def put(daemon, name, kilobytes):
+    return daemon.request("PUT", f"/v1/matrices/{name}", a=f"random:{kilobytes}x256")
+
+
+def test_a_job_is_refused_if_its_inputs_leave_no_order_in_which_all_fit(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    blockers = block(daemon)
+    points = npy_of(np.zeros((250, 180)))
+    first = submit(daemon, "distance", points)
+    assert "has not ended" in daemon.post("/v1/jobs/distance", points).problem(503)
+    can_go_first = submit(daemon, "distance", points, k=1)
+    unblock(daemon, blockers)
+    wait_until(lambda: all(f"{id_of(job)} (distance) done" in daemon.log()
+                           for job in (first, can_go_first)))
+
+
+def test_a_matrix_is_refused_the_room_that_a_queued_job_needs(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    put(daemon, "m", 300).ok()
+    blockers = block(daemon)
+    job = submit(daemon, "matmul", a="stored:m", b="random:256x400")
+    daemon.stop()
+    daemon = start_daemon(daemon.folder, max_disk="1M")
+    for name in "m", "other":
+        assert "has not ended" in put(daemon, name, 300).problem(503)
+    put(daemon, "small", 100).ok()
+    unblock(daemon, blockers)
+    assert result_of(daemon, job).array().shape == (300, 400)
+    put(daemon, "m", 300).ok()
+
+
+def test_a_result_of_unknown_size_waits_for_the_room_that_a_later_matrix_took(start_daemon):
+    daemon = start_daemon(max_disk="1M")
+    blockers = block(daemon)
+    job = submit(daemon, "distance", a="random:240x2", format="csv")
+    put(daemon, "m", 700).ok()
+    unblock(daemon, blockers)
+    wait_until(lambda: f"{id_of(job)} waits for" in daemon.log())
+    result_of(daemon, submit(daemon, **SMALL))
+    daemon.request("DELETE", "/v1/matrices/m").ok()
+    assert result_of(daemon, job).body.count(b"\n") == 240
+
+
+def test_a_job_waits_for_the_room_that_another_program_took(small_disk, start_daemon):
+    daemon = start_daemon(state_dir=small_disk)
+    blockers = block(daemon)
+    job = submit(daemon, **counts_of_size(1000))
+    (small_disk / "ballast").write_bytes(bytes(1000 * 1024))
+    unblock(daemon, blockers)
+    wait_until(lambda: f"{id_of(job)} waits for" in daemon.log())
+    (small_disk / "ballast").unlink()
+    result_of(daemon, job)
+
+
+def test_a_save_that_ends_early_evicts_only_for_what_it_wrote(start_daemon):
+    daemon = start_daemon(max_disk="4M")
+    stored = store_three(daemon, 900)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (2 ** 19, 2 ** 19))
+    assert "cannot save the matrix" in put(daemon, "m", 3500).problem(503)
+    refused = daemon.post("/v1/jobs/distance", npy_of(np.zeros((2, 200000))))
+    assert "cannot save the inputs" in refused.problem(503)
+    assert_kept(daemon, stored)
+
+
+def fill(disk):
+    with (disk / "ballast").open("ab", buffering=0) as ballast, pytest.raises(OSError):
+        while True:
+            ballast.write(bytes(4096))
+
+
+@pytest.mark.parametrize("full_at_start, kilobytes", [(False, 1), (True, 500)])
+def test_a_matrix_is_deleted_from_a_full_disk(small_disk, start_daemon, full_at_start, kilobytes):
+    daemon = start_daemon(state_dir=small_disk)
+    put(daemon, "m", kilobytes).ok()
+    daemon.stop()
+    if full_at_start:
+        fill(small_disk)
+    daemon = start_daemon(state_dir=small_disk)
+    daemon.get("/v1/distance", a="random:1x256", b="stored:m").ok()
+    fill(small_disk)
+    # The request lets go of the matrix just after its last byte.
+    wait_until(lambda: daemon.request("DELETE", "/v1/matrices/m").status == 204)
+    wait_until(lambda: shutil.disk_usage(small_disk).free >= kilobytes * 1024 * 0.9)
+    daemon.get("/v1/matrices/m").problem(404)
 
 
 def test_inputs_that_are_saved_in_slices_are_whole(daemon):
