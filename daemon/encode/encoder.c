@@ -39,6 +39,10 @@ bool encoding_parse(struct encoding *encoding, const char *format, const struct 
         !params_parse(encoding_params, args, encoding, error))
         return false;
     encoding->encoder = encoders[encoding->format];
+    if (encoding->encoder->needs)
+        return fail(error, STATUS_INVALID,
+                    "format=%s needs %s, which this program was built without",
+                    names[encoding->format], encoding->encoder->needs);
     if (encoding->field != FIELD_COUNT && encoding->encoder != &npy_encoder)
         return fail(error, STATUS_INVALID, "field is for arrays; add format=npy");
     if (encoding->bits != BITS_8 && encoding->encoder != &png_encoder)

@@ -74,6 +74,7 @@ struct encoder {
     struct strip_format (*strip_format)(const struct encoding *);
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
     bool holds_locations;
+    const char *needs; /* a library that the build lacked, or NULL */
 };
 
 /* Begins the sink, for a file of unknown size. */

@@ -5,13 +5,15 @@
  * and the devices make the lines (PRODUCT_CHANNELS). */
 #include <endian.h>
 #include <inttypes.h>
-#include <openexr.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "encode/encoder.h"
 #include "formats/image/exr_attributes.h"
 #include "kernels/colour/look.h"
+
+#if __has_include(<openexr.h>)
+#include <openexr.h>
 
 /* ---- The header ---- */
 
@@ -141,3 +143,6 @@ static struct strip_format strip_format(const struct encoding *encoding)
 }
 
 const struct encoder exr_encoder = { .pixel_bytes = 32, strip_format, write_exr, true };
+#else
+const struct encoder exr_encoder = { .needs = "OpenEXR 3.1 or later" };
+#endif
