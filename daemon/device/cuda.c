@@ -1,22 +1,22 @@
-/* A GPU as a device. Each worker makes a context of its own, so `cuda:0,cuda:0` behaves as two
- * cards would, and no other card is touched. cudaSetDevice would displace it: never call that. */
+/* A GPU, or a share of one, as a device. Each worker makes a context of its own, so `cuda:0,cuda:0`
+ * behaves as two cards would, and no other card is touched. */
 #include "kernels/cuda/cuda.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/log.h"
+#include "device/cuda_context.h"
 #include "device/cuda_upload.h"
-#include "device/kinds.h"
 
-#define CONTEXT_SLEEPS_IN_WAITS 0x04 /* CU_CTX_SCHED_BLOCKING_SYNC */
 #define LARGE_GPU_MULTIPROCESSORS 132.0
+#define FEWEST_STREAMS 4
 
 struct gpu {
     struct cuda_card card;                           /* first, so that a queue's card is its gpu */
     struct cuda_queue queues[DEVICE_MAX_STREAMS][2]; /* ordinary and urgent */
     struct uploader uploader;
-    void *driver, *context;
+    struct cuda_context context;
 };
 
 int cuda_device_count(struct error *error)
@@ -31,40 +31,34 @@ int cuda_device_count(struct error *error)
     return code == cudaSuccess ? count : 0;
 }
 
-/* The runtime has no call for this. The driver's codes are the runtime's. */
-static cudaError_t enter_new_context(struct gpu *gpu, int ordinal)
-{
-    gpu->driver = dlopen("libcuda.so.1", RTLD_NOW);
-    int (*find)(int *, int) = gpu->driver ? dlsym(gpu->driver, "cuDeviceGet") : NULL;
-    int (*create)(void **, unsigned, int) = find ? dlsym(gpu->driver, "cuCtxCreate_v2") : NULL;
-    if (!create)
-        return cudaErrorInsufficientDriver;
-    int handle, code = find(&handle, ordinal);
-    return code ? code : create(&gpu->context, CONTEXT_SLEEPS_IN_WAITS, handle);
-}
-
-static cudaError_t describe(struct device *device, struct gpu *gpu, int ordinal)
+static cudaError_t describe(struct device *device, struct gpu *gpu, struct cuda_place place)
 {
     struct cudaDeviceProp card;
-    cudaError_t code = cudaGetDeviceProperties(&card, ordinal);
+    cudaError_t code = cudaGetDeviceProperties(&card, place.ordinal);
     if (code)
         return code;
-    snprintf(device->info.name, sizeof device->info.name, "%s", card.name);
-    device->info.memory_bytes = card.totalGlobalMem;
-    device->info.processors = gpu->card.multiprocessors = card.multiProcessorCount;
-    device->speed = card.multiProcessorCount / LARGE_GPU_MULTIPROCESSORS;
+    struct device_info *info = &device->info;
+    if (place.share)
+        snprintf(info->name, sizeof info->name, "%s, share %d of %d", card.name, place.share,
+                 place.shares);
+    else
+        snprintf(info->name, sizeof info->name, "%s", card.name);
+    info->memory_bytes = card.totalGlobalMem / place.shares;
+    info->processors = gpu->card.multiprocessors =
+        place.share ? gpu->context.multiprocessors : card.multiProcessorCount;
+    device->speed = info->processors / LARGE_GPU_MULTIPROCESSORS;
     gpu->card.threads_per_multiprocessor = card.maxThreadsPerMultiProcessor;
     code = cudaDeviceGetAttribute(&gpu->card.f64_ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio,
-                                  ordinal);
-    device->info.f64_ratio = gpu->card.f64_ratio;
+                                  place.ordinal);
+    info->f64_ratio = gpu->card.f64_ratio;
     return code;
 }
 
-static cudaError_t create_queues(struct gpu *gpu)
+static cudaError_t create_queues(struct gpu *gpu, int streams)
 {
     int priorities[2];
     cudaError_t code = cudaDeviceGetStreamPriorityRange(&priorities[0], &priorities[1]);
-    for (int stream = 0; stream < DEVICE_MAX_STREAMS; stream++) {
+    for (int stream = 0; stream < streams; stream++) {
         for (int urgent = 0; urgent < 2 && !code; urgent++) {
             struct cuda_queue *queue = &gpu->queues[stream][urgent];
             queue->card = &gpu->card;
@@ -77,34 +71,51 @@ static cudaError_t create_queues(struct gpu *gpu)
     return code;
 }
 
+/* The self-test's limit of time would take the compiling for a hang. */
+static cudaError_t compile_if_needed(const struct device *device)
+{
+    if (!cuda_needs_compiling())
+        return cudaGetLastError();
+    log_line(LOG_WARNING,
+             "%s is newer than this program's kernels, so the driver compiles them; unless it has "
+             "them cached, that takes about a minute",
+             device->info.id);
+    return cuda_load_modules();
+}
+
 static void cuda_close(struct device *device)
 {
     struct gpu *gpu = device->context;
     cuda_close_blas(&gpu->card);
     uploader_close(&gpu->uploader);
-    if (gpu->context) {
-        int (*destroy)(void *) = dlsym(gpu->driver, "cuCtxDestroy_v2");
-        destroy(gpu->context); /* and its streams and events with it */
-    }
+    for (int stream = 0; stream < device->streams; stream++)
+        for (int urgent = 0; urgent < 2 && gpu->queues[stream][urgent].stream; urgent++)
+            cudaStreamDestroy(gpu->queues[stream][urgent].stream);
+    cuda_context_close(&gpu->context);
     free(gpu);
 }
 
 static bool cuda_open(struct device *device, const char *option, struct error *error)
 {
+    struct cuda_place place;
+    if (!cuda_place_parse(&place, option))
+        return fail(error, STATUS_INVALID, "there is no cuda:%s", option);
     struct gpu *gpu = device->context = calloc(1, sizeof *gpu);
     if (!gpu)
         return fail_no_memory(error);
     device->kernels = &cuda_kernels;
-    device->streams = DEVICE_MAX_STREAMS;
-    int ordinal = (int)strtol(option, NULL, 10);
+    /* Streams that meet in one of the card's hardware queues wait for each other. */
+    device->streams = MIN(MAX(CUDA_CONNECTIONS / place.shares, FEWEST_STREAMS), DEVICE_MAX_STREAMS);
+    bool opened = cuda_context_open(&gpu->context, place, error);
     cudaError_t code;
-    if ((code = enter_new_context(gpu, ordinal)) || (code = describe(device, gpu, ordinal)) ||
-        (code = create_queues(gpu)) ||
-        (code = uploader_open(&gpu->uploader, MAX(usable_cores() / device->siblings, 1)))) {
+    if (opened &&
+        ((code = describe(device, gpu, place)) || (code = compile_if_needed(device)) ||
+         (code = create_queues(gpu, device->streams)) ||
+         (code = uploader_open(&gpu->uploader, MAX(usable_cores() / device->siblings, 1)))))
+        opened = fail(error, STATUS_DEVICE, "%s", cudaGetErrorString(code));
+    if (!opened)
         cuda_close(device);
-        return fail(error, STATUS_DEVICE, "%s", cudaGetErrorString(code));
-    }
-    return true;
+    return opened;
 }
 
 /* Also clears the error, which the next launch would otherwise report as its own. */
@@ -184,7 +195,10 @@ static enum fault cuda_explain(int code, const char **text)
     *text = code == CUDA_BLAS_REFUSED ? "cuBLAS could not compute this product"
                                       : cudaGetErrorString(code);
     cudaGetLastError();
-    if (code == CUDA_BLAS_REFUSED)
+    /* A card that works may refuse a launch, such as the FFT's cooperative one. */
+    if (code == CUDA_BLAS_REFUSED || code == cudaErrorCooperativeLaunchTooLarge ||
+        code == cudaErrorNotSupported || code == cudaErrorLaunchOutOfResources ||
+        code == cudaErrorInvalidConfiguration)
         return FAULT_REQUEST;
     for (size_t i = 0; i < COUNT_OF(sticky); i++)
         if (code == sticky[i])

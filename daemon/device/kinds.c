@@ -1,8 +1,13 @@
 #include "device/kinds.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define QUOTED(word) #word
+#define TEXT_OF(macro) QUOTED(macro)
 
 static const struct device_ops *kinds[16] = { &cuda_device, &cpu_device };
 
@@ -18,6 +23,29 @@ const char *device_option(const struct device *device)
 {
     const char *colon = strchr(device->info.id, ':');
     return colon ? colon + 1 : "";
+}
+
+/* Reads the prefix and the digits after it, and moves past them. */
+static bool read_count(const char **text, const char *prefix, int *count)
+{
+    size_t length = strlen(prefix);
+    if (strncmp(*text, prefix, length) != 0 || !isdigit((unsigned char)(*text)[length]))
+        return false;
+    char *end;
+    long value = strtol(*text + length, &end, 10);
+    *count = (int)MIN(value, INT_MAX);
+    *text = end;
+    return true;
+}
+
+bool cuda_place_parse(struct cuda_place *place, const char *option)
+{
+    *place = (struct cuda_place){ .shares = 1 };
+    if (*option && !read_count(&option, "", &place->ordinal))
+        return false;
+    return !*option || (read_count(&option, "/", &place->share) &&
+                        read_count(&option, "of", &place->shares) && !*option && place->share > 0 &&
+                        place->share <= place->shares && place->shares <= MAX_DEVICES);
 }
 
 static const struct device_ops *kind_of(const char *id)
@@ -37,9 +65,14 @@ static bool add(struct device_list *list, const char *id, size_t length, struct 
     *device = (struct device){ 0 };
     snprintf(device->info.id, sizeof device->info.id, "%.*s", (int)length, id);
     device->ops = kind_of(device->info.id);
-    const char *option = device_option(device);
-    if (!device->ops || length >= sizeof device->info.id ||
-        (device->ops == &cuda_device && option[strspn(option, "0123456789")]))
+    bool is_bad_card = device->ops == &cuda_device &&
+                       !cuda_place_parse(&(struct cuda_place){ 0 }, device_option(device));
+    if (is_bad_card && strchr(device->info.id, '/'))
+        return fail(error, STATUS_INVALID,
+                    "in devices, a share of a card is cuda:0/KofN, with K from 1 to N and N at "
+                    "most %d; not '%s'",
+                    MAX_DEVICES, device->info.id);
+    if (!device->ops || length >= sizeof device->info.id || is_bad_card)
         return fail(error, STATUS_INVALID,
                     "devices must be auto, cuda or a list such as cuda:0,cuda:2,cpu; not '%s'",
                     device->info.id);
@@ -108,6 +141,8 @@ bool device_list_parse(struct device_list *list, const char *setting, struct err
     struct device_list entries;
     if (!split(&entries, setting, error))
         return false;
+    if (strchr(setting, '/')) /* the driver reads this once, when the GPUs are counted */
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", TEXT_OF(CUDA_CONNECTIONS), true);
     for (int i = 0; i < entries.count; i++)
         if (!add_visible(list, &entries.devices[i], error))
             return false;

@@ -7,6 +7,16 @@
 
 extern const struct device_ops cpu_device, cuda_device;
 
+/* The most hardware queues that a card has. Shares of one card divide them. */
+#define CUDA_CONNECTIONS 32
+
+/* What follows `cuda:`, which is `0` or `0/3of8`. A whole card is share 0 of 1. */
+struct cuda_place {
+    int ordinal, share, shares;
+};
+
+bool cuda_place_parse(struct cuda_place *, const char *option);
+
 /* How many GPUs are visible; if none, `error` says why. */
 int cuda_device_count(struct error *);
 

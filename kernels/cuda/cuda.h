@@ -6,6 +6,10 @@
 #include "kernels/compat.h"
 #include "kernels/kernels.h"
 
+#ifdef __CUDACC__
+#include "kernels/cuda/module.cuh"
+#endif
+
 /* Not a cudaError_t: cuBLAS failed on a card that works. */
 #define CUDA_BLAS_REFUSED 100000
 
@@ -25,6 +29,10 @@ struct cuda_queue {
 };
 
 KERNEL_API const struct kernels cuda_kernels;
+
+/* Whether the card is newer than the program's code, so that loading compiles the PTX. */
+KERNEL_API bool cuda_needs_compiling(void);
+KERNEL_API int cuda_load_modules(void);
 
 KERNEL_API size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *);
 KERNEL_API int cuda_escape(void *queue, const struct escape_args *);

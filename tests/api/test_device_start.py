@@ -40,3 +40,26 @@ def test_only_auto_falls_back_and_it_says_why(devices, status):
                program=FAULTY_PROGRAM, env=os.environ | UNUSABLE_GPU)
     assert done.returncode == status and b"cuda:0: " in done.stderr
     assert (b"running on the CPU" in done.stderr) == (status == 0)
+
+
+@pytest.mark.parametrize("device", ["cuda:0/0of8", "cuda:0/9of8", "cuda:0/1of65", "cuda:0/1",
+                                    "cuda:/1of2", "cuda:0/1of2x", "cuda:0/+1of2", "cuda:0/"])
+def test_a_share_that_cannot_be_is_refused(device):
+    done = run("check-config", "--devices", device)
+    assert done.returncode == 2 and b"cuda:0/KofN" in done.stderr and device.encode() in done.stderr
+
+
+def test_a_share_is_well_spelt():
+    assert run("check-config", "--devices", "cuda:0/1of1,cuda:12/64of64,cpu").returncode == 0
+
+
+@needs_gpu
+def test_shares_of_a_card_draw_the_same_pixels(start_daemon, daemon):
+    card = ONE_DEVICE.partition("/")[0]
+    if b"needs" in run("devices", "--devices", f"{card}/1of2").stderr:
+        pytest.skip("needs CUDA 12.4 or later")
+    shared = start_daemon(devices=f"{card}/1of2,{card}/4of4")
+    half, quarter = shared.get("/v1/devices").json()["devices"]
+    assert half["name"].endswith("share 1 of 2") and half["state"] == quarter["state"] == "ready"
+    view = dict(re=-0.745, im=0.113, span=0.05, iterations=100000, shortcuts="off", width=800)
+    assert shared.get("/v1/render", **view).ok().body == daemon.get("/v1/render", **view).ok().body

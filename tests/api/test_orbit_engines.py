@@ -32,6 +32,14 @@ def test_an_orbit_by_fft_outlives_its_device(start_daemon, daemon):
     assert faulty.get("/v1/render", **view).ok().body == daemon.get("/v1/render", **view).ok().body
 
 
+def test_an_orbit_goes_on_when_every_device_refuses_the_fft(start_daemon, daemon):
+    faulty = start_daemon(program=FAULTY_PROGRAM, devices="refusing,refusing", orbit_engine="fft")
+    frame = faulty.get("/v1/render", **VIEWS[1]).ok().body
+    assert frame == daemon.get("/v1/render", **VIEWS[1]).ok().body
+    assert "goes on without the engine fft" in faulty.log()
+    assert {device["state"] for device in faulty.get("/v1/devices").json()["devices"]} == {"ready"}
+
+
 def test_helper_threads_change_nothing():
     view = TINY | dict(re="1e-2500", im=1, span="1e-2500", iterations=9000)
     assert (operate("render", devices="cpu", orbit_threads=3, **view) ==

@@ -5,7 +5,7 @@
  *   sticky:N    the same, with an error that spoils the process
  *   oom:N       has no memory from its Nth step on
  *   hung:N      never finishes its Nth step
- *   refusing    will not multiply matrices, as when cuBLAS refuses a call on a card that works
+ *   refusing    will not multiply matrices or run the FFT, as a card that works may refuse to
  *   wrong       garbles every copy
  *   miscounting spoils the first pixel of every picture
  *
@@ -47,6 +47,12 @@ static int refuse(void *queue, const struct matmul_args *args)
     return REFUSING;
 }
 
+static int refuse_fft(void *queue, const struct fft_orbit_args *args)
+{
+    (void)queue, (void)args;
+    return REFUSING;
+}
+
 static bool faulty_open(struct device *device, const char *option, struct error *error)
 {
     misdeed = device->ops - kinds;
@@ -59,8 +65,10 @@ static bool faulty_open(struct device *device, const char *option, struct error 
     device->kernels = &faulty_kernels;
     if (misdeed == MISCOUNTING)
         faulty_kernels.escape = miscount;
-    if (misdeed == REFUSING)
+    if (misdeed == REFUSING) {
         faulty_kernels.matmul = refuse;
+        faulty_kernels.fft_orbit = refuse_fft;
+    }
     return true;
 }
 
