@@ -1,5 +1,6 @@
 #include "formats/unpack.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
@@ -10,10 +11,13 @@
 
 #include "formats/text.h"
 
+#define PURPOSE "the unpacked file"
 #define BYTES_PER_TURN (256 * KIB)
 #define GZIP_MAGIC "\x1f\x8b"
 #define ZIP_MAGIC "PK\x03\x04"
 #define ZIP_ENTRY_MAGIC "PK\x01\x02"
+#define ZIP_ENTRY_BYTES 46      /* and then a name, an extra field and a comment */
+#define ZIP_ENTRY_LENGTHS_AT 28 /* of those three (PKWARE's APPNOTE, 4.3.12) */
 #define MOST_ZIP_ENTRIES 1000
 #define NO_DECODER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr)
 
@@ -25,18 +29,41 @@ struct source {
     bool ended;
 };
 
+/* Makes room for another turn, and for more while there is plenty. */
+static bool grow(struct blob *content, size_t size, struct error *error)
+{
+    size_t needed = size + BYTES_PER_TURN;
+    if (needed <= content->size)
+        return true;
+    uint64_t left = memory_limit() - MIN(memory_in_use(), memory_limit());
+    return blob_resize(content, needed + MIN(size / 4, left / 4), PURPOSE, error);
+}
+
+/* Memory has run out. Reads on, to tell whether it always would. */
+static void find_if_too_large(struct source *source, char *buffer, uint64_t size, struct task *task,
+                              struct error *error)
+{
+    for (ssize_t got; !source->ended && size <= memory_limit(); size += got)
+        if (!task_host_turn(task, error) || (got = source->read(source, buffer, error)) < 0)
+            return;
+    if (size > memory_limit())
+        error_set(error, STATUS_LIMIT, PURPOSE " is larger than max-memory, which is %.1f MiB",
+                  (double)memory_limit() / MIB);
+}
+
 static struct blob *read_all(struct source source, uint64_t max_upload, struct task *task,
                              struct error *error)
 {
-    const char *what = "the unpacked file";
-    struct blob *content = blob_new(BYTES_PER_TURN, what, error);
+    struct blob *content = blob_new(BYTES_PER_TURN, PURPOSE, error);
     for (size_t size = 0; content;) {
-        if (source.ended && blob_resize(content, size, what, error))
+        if (source.ended && blob_resize(content, size, PURPOSE, error))
             return content;
-        if (source.ended || !task_host_turn(task, error) ||
-            (size + BYTES_PER_TURN > content->size &&
-             !blob_resize(content, size + size / 4 + BYTES_PER_TURN, what, error)))
+        if (source.ended || !task_host_turn(task, error))
             break;
+        if (!grow(content, size, error)) {
+            find_if_too_large(&source, content->data, size, task, error);
+            break;
+        }
         ssize_t got = source.read(&source, (char *)content->data + size, error);
         if (got < 0)
             break;
@@ -130,19 +157,40 @@ static zip_file_t *open_only_member(zip_t *archive, struct error *error)
     return member;
 }
 
+/* How many entries of a directory follow each other from here. Data may hold their magic too. */
+static size_t count_entries(struct text rest)
+{
+    size_t count = 0;
+    while (count <= MOST_ZIP_ENTRIES && text_length(rest) >= ZIP_ENTRY_BYTES &&
+           memcmp(rest.at, ZIP_ENTRY_MAGIC, 4) == 0) {
+        uint16_t lengths[3];
+        memcpy(lengths, rest.at + ZIP_ENTRY_LENGTHS_AT, sizeof lengths);
+        size_t bytes =
+            ZIP_ENTRY_BYTES + le16toh(lengths[0]) + le16toh(lengths[1]) + le16toh(lengths[2]);
+        rest.at += MIN(bytes, text_length(rest));
+        count++;
+    }
+    return count;
+}
+
+/* libzip keeps a few hundred bytes for each entry, outside max-memory. */
+static bool check_entries(struct text file, struct task *task, struct error *error)
+{
+    for (; (file.at = memmem(file.at, text_length(file), ZIP_ENTRY_MAGIC, 4)); file.at++) {
+        if (count_entries(file) > MOST_ZIP_ENTRIES)
+            return fail(error, STATUS_INVALID,
+                        "the zip archive holds over %d files; it must hold one", MOST_ZIP_ENTRIES);
+        if (!task_host_turn(task, error))
+            return false;
+    }
+    return true;
+}
+
 static struct blob *unpack_zip(struct text file, uint64_t max_upload, struct task *task,
                                struct error *error)
 {
-    /* libzip keeps a few hundred bytes for each entry, outside max-memory. */
-    size_t entries = 0;
-    for (const char *at = file.at;
-         entries <= MOST_ZIP_ENTRIES && (at = memmem(at, file.end - at, ZIP_ENTRY_MAGIC, 4)); at++)
-        entries++;
-    if (entries > MOST_ZIP_ENTRIES) {
-        error_set(error, STATUS_INVALID, "the zip archive holds over %d files; it must hold one",
-                  MOST_ZIP_ENTRIES);
+    if (!check_entries(file, task, error))
         return NULL;
-    }
 
     zip_error_t cause;
     zip_error_init(&cause);

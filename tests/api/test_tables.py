@@ -218,3 +218,25 @@ def test_a_packed_float32_array_stays_f32(daemon):
 def test_what_a_file_inflates_to_counts_against_max_upload(start_daemon, pack):
     assert "max-upload" in distance(start_daemon(max_upload="1M"),
                                     pack(b"1\n" * 600000)).problem(422)
+
+
+@pytest.mark.parametrize("magic", [b"PK\1\2", b"PK\3\4", b"PK\5\6", b"PK\6\6"])
+@pytest.mark.parametrize("count", [2000, 500000])
+def test_an_arrays_values_may_look_like_a_zip_archives_records(daemon, magic, count):
+    values = np.frombuffer(magic * count, "<i4")
+    sums = daemon.post_files("/v1/saxpy", dict(a=npz(values), b=npz(values * 0)), alpha=1,
+                             dtype="f64")
+    assert np.array_equal(sums.array(), values)
+
+
+def test_an_archive_of_very_many_files_is_not_opened(daemon):
+    archive = zipped(**{str(number): "" for number in range(1001)})
+    assert "over 1000 files" in distance(daemon, archive).problem(400)
+
+
+def test_a_file_may_inflate_to_nearly_max_memory(start_daemon):
+    daemon = start_daemon(max_memory="16M")
+    fits, too_large = (gzip.compress(ROWS.encode() + (b"#" * 1023 + b"\n") * 1024 * mib, 1)
+                       for mib in (15, 17))
+    assert np.array_equal(distance(daemon, fits).array(), distance(daemon, ROWS.encode()).array())
+    assert "larger than max-memory" in distance(daemon, too_large).problem(422)
