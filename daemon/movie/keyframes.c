@@ -89,6 +89,7 @@ struct reader {
     struct keyframes *keys;
     const struct picture *start;
     const struct limits *limits;
+    struct task *task;
     struct error *error;
 
     enum { OUTSIDE, IN_ARRAY, IN_KEY, IN_PAIR } depth;
@@ -198,6 +199,19 @@ static bool check_step(const char *field, double from, double to, struct error *
                 DBL_MAX);
 }
 
+/* The rest is for the orbits and the frames. */
+static bool check_memory(const struct keyframes *keys, struct error *error)
+{
+    uint64_t bytes = 0;
+    for (const struct keyframe *key = keys->each; key < keys->each + keys->count; key++)
+        bytes += key->view.counted ? key->view.counted->size : 0;
+    return bytes <= memory_limit() / 2 ||
+           fail(error, STATUS_LIMIT,
+                "the coordinates so far take more than half of max-memory (%.1f MiB); give fewer "
+                "or shallower keys",
+                (double)memory_limit() / MIB);
+}
+
 static int on_key_end(void *context)
 {
     struct reader *reader = context;
@@ -205,7 +219,8 @@ static int on_key_end(void *context)
     struct error *error = reader->error;
     struct keyframe key = { 0 }, start = { .offset = reader->start->style.offset };
     reader->depth = IN_ARRAY;
-    if (!params_parse(key_params, &reader->args, &key, error) ||
+    if (!task_host_turn(reader->task, error) ||
+        !params_parse(key_params, &reader->args, &key, error) ||
         (keys->count == 0 && key.at > 0 &&
          !append(keys, start, &reader->start->args, reader->limits, error)))
         return false;
@@ -218,7 +233,7 @@ static int on_key_end(void *context)
     if (!before->view.is_julia && args_find(&reader->args, "julia"))
         return fail(error, STATUS_INVALID,
                     "julia must be given from the start, in the request or in a key at 0");
-    return append(keys, key, &reader->args, reader->limits, error) &&
+    return append(keys, key, &reader->args, reader->limits, error) && check_memory(keys, error) &&
            check_step("offset", before->offset, key.offset, error) &&
            check_step("rotate", before->view.rotate_degrees, before[1].view.rotate_degrees, error);
 }
@@ -255,11 +270,11 @@ static bool read_keys(struct reader *reader, struct text text)
 }
 
 bool keyframes_parse(struct keyframes *keys, const struct arg *json, const struct picture *start,
-                     const struct limits *limits, struct error *error)
+                     const struct limits *limits, struct task *task, struct error *error)
 {
     if (args_find(&start->args, "bbox"))
         return fail(error, STATUS_INVALID, "keyframes need re, im and span in place of bbox");
-    struct reader reader = { keys, start, limits, error, .field = "at" };
+    struct reader reader = { keys, start, limits, task, error, .field = "at" };
     struct text text = { json->text, json->text ? strchr(json->text, '\0') : NULL };
     bool done = (json->text || text_of_file(&text, json->file, error)) &&
                 make_room(keys, MAX_KEYFRAMES + 1, error) &&

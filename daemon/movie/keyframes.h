@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/picture.h"
+#include "scheduler/task.h"
 
 #define MAX_KEYFRAMES 256
 
@@ -27,8 +28,8 @@ bool keyframes_of_zoom(struct keyframes *, const char *from_span, const struct p
                        const struct limits *, struct error *);
 
 /* Reads a JSON array. What a key leaves out is as in the one before, or at first in the picture,
- * which is itself the key at 0 if there is no other. */
+ * which is itself the key at 0 if there is no other. The task must have entered the host. */
 bool keyframes_parse(struct keyframes *, const struct arg *json, const struct picture *,
-                     const struct limits *, struct error *);
+                     const struct limits *, struct task *, struct error *);
 
 void keyframes_free(struct keyframes *);

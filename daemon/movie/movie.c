@@ -139,7 +139,7 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
     if (!params_parse(movie_params, call->args, movie, error) ||
         !encoding_parse(&movie->encoding, formats[MAX(movie->format, FORMAT_FRAMES)], call->args,
                         error) ||
-        !path_parse(&pipeline->path, call->args, call->limits, error))
+        !path_parse(&pipeline->path, call, error))
         return false;
     if (parse_range(pipeline, movie->range, error) &&
         parse_last_quantiles(pipeline, movie->last_quantiles, error) &&

@@ -113,14 +113,15 @@ static bool time_tour(struct path *path, const struct args *args, struct error *
     return true;
 }
 
-static bool set_keys(struct path *path, const struct args *args, const struct limits *limits,
-                     struct error *error)
+/* At depth, a key has numbers of millions of bits. */
+static bool place_keys(struct path *path, const struct call *call, struct error *error)
 {
     struct keyframes *keys = &path->keys;
     const struct view *named = &path->named.view;
-    keyframes_free(keys);
-    if (!(path->keyframes ? keyframes_parse(keys, path->keyframes, &path->named, limits, error)
-                          : keyframes_of_zoom(keys, path->from_span, &path->named, limits, error)))
+    const struct limits *limits = call->limits;
+    if (!(path->keyframes
+              ? keyframes_parse(keys, path->keyframes, &path->named, limits, call->task, error)
+              : keyframes_of_zoom(keys, path->from_span, &path->named, limits, error)))
         return false;
     for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++) {
         double degrees = key->view.rotate_degrees; /* the stretch is named for one angle */
@@ -129,24 +130,36 @@ static bool set_keys(struct path *path, const struct args *args, const struct li
         key->view.stretch_is_auto = named->stretch_is_auto; /* so that a reply says what it is */
         key->orbit.deepest = &key->view;
     }
-    if (path->keyframes) {
-        tour_find_places(keys);
-        return time_tour(path, args, error);
-    }
+    if (path->keyframes)
+        return tour_find_places(keys, call->task, error);
     keys->each[0].place = keys->each[1].place = &keys->each[path_octaves(path) >= 0];
-    return path_is_strips(path) ? time_strips(path, args, error) : time_zoom(path, error);
+    return true;
 }
 
-bool path_parse(struct path *path, const struct args *args, const struct limits *limits,
-                struct error *error)
+static bool set_keys(struct path *path, const struct call *call, struct error *error)
 {
+    keyframes_free(&path->keys);
+    if (!task_host_enter(call->task, error))
+        return false;
+    bool placed = place_keys(path, call, error);
+    task_host_leave(call->task);
+    if (!placed)
+        return false;
+    if (path->keyframes)
+        return time_tour(path, call->args, error);
+    return path_is_strips(path) ? time_strips(path, call->args, error) : time_zoom(path, error);
+}
+
+bool path_parse(struct path *path, const struct call *call, struct error *error)
+{
+    const struct args *args = call->args;
     *path = (struct path){ 0 };
     if (!params_parse(path_params, args, path, error) ||
-        !picture_parse(&path->named, args, limits, error))
+        !picture_parse(&path->named, args, call->limits, error))
         return false;
     if (!args_find(args, "precision")) /* a location's suits only its own depth */
         path->named.style.precision = path->named.style.default_precision;
-    if (set_keys(path, args, limits, error))
+    if (set_keys(path, call, error))
         return true;
     path_free(path);
     return false;
@@ -167,7 +180,7 @@ bool path_unskew(struct path *path, const struct call *call, struct error *error
     const struct view *where = path->keyframes ? &deepest->view : &path->named.view;
     return !path->named.view.stretch_is_auto ||
            (unskew_resolve(&path->named, where, call->limits, call->task, error) &&
-            set_keys(path, call->args, call->limits, error));
+            set_keys(path, call, error));
 }
 
 /* ---- Moments ---- */

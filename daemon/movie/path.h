@@ -19,7 +19,7 @@ struct path {
 extern const struct param path_params[];
 
 /* Needs path_free only if it succeeds. The path must then stay where it is. */
-bool path_parse(struct path *, const struct args *, const struct limits *, struct error *);
+bool path_parse(struct path *, const struct call *, struct error *);
 void path_free(struct path *);
 
 /* With stretch=auto, every frame gets that of the named view, or of a tour's deepest key. */

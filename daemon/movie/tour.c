@@ -45,17 +45,20 @@ static bool shows_centre_of(const struct view *view, const struct view *other)
     return mpfr_cmp_ui(sides, 1) <= 0 && same_constant(view, other);
 }
 
-void tour_find_places(struct keyframes *keys)
+bool tour_find_places(struct keyframes *keys, struct task *task, struct error *error)
 {
     for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++) {
         key->place = key;
         for (struct keyframe *other = keys->each; other < keys->each + keys->count; other++) {
+            if (!task_host_turn(task, error))
+                return false;
             int order = mpfr_cmp(other->view.span_y, key->place->view.span_y);
             if ((order < 0 || (order == 0 && other < key->place)) &&
                 shows_centre_of(&key->view, &other->view))
                 key->place = other;
         }
     }
+    return true;
 }
 
 /* ---- Arcs ---- */

@@ -3,8 +3,8 @@
 
 #include "movie/keyframes.h"
 
-/* Gives each key its place. */
-void tour_find_places(struct keyframes *);
+/* Gives each key its place. The task must have entered the host. */
+bool tour_find_places(struct keyframes *, struct task *, struct error *);
 
 /* How far the camera goes from this key to the next. A zoom by a factor of e counts as 1. */
 double tour_leg_length(const struct keyframe *from);

@@ -53,7 +53,9 @@ static bool print_strips(struct split split, const struct args *args, struct err
 static bool print_ranges(uint64_t parts, const struct args *args, struct error *error)
 {
     struct path path;
-    if (!path_parse(&path, args, &parts_limits, error))
+    struct task task;
+    task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
+    if (!path_parse(&path, &(struct call){ args, &parts_limits, &task }, error))
         return false;
     uint64_t frames = path.frames;
     path_free(&path);

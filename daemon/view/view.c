@@ -11,6 +11,7 @@
 #define GUARD_BITS 42   /* of those, which text need not hold */
 #define ANCHOR_REACH 64 /* spans; from further off, a double no longer resolves a pixel well */
 #define BITS_A_DIGIT 3.33
+#define LONG_NUMBERS_BYTES (4 * KIB)
 
 struct wording {
     const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *stretch;
@@ -251,6 +252,13 @@ static bool parse_placement(struct view *view, const struct wording *wording,
     return !wording->anchor || parse_point(&view->anchor, "anchor", wording->anchor, limits, error);
 }
 
+static bool count_numbers(struct view *view, struct error *error)
+{
+    size_t bytes = 3 * point_bytes(mpfr_get_prec(view->centre.re));
+    return bytes < LONG_NUMBERS_BYTES ||
+           (view->counted = blob_count(bytes, "the view's coordinates", error));
+}
+
 bool view_parse(struct view *view, const struct args *args, const struct limits *limits,
                 struct error *error)
 {
@@ -277,7 +285,7 @@ bool view_parse_at(struct view *view, const struct placement *at, const struct a
     if (at)
         place(view, at);
     bool parsed =
-        (at || parse_placement(view, &wording, limits, error)) &&
+        (at || parse_placement(view, &wording, limits, error)) && count_numbers(view, error) &&
         (!wording.julia || parse_point(&view->julia, "julia", wording.julia, limits, error)) &&
         check_reach(view, &wording, error);
     if (!parsed)
@@ -290,6 +298,7 @@ bool view_parse_at(struct view *view, const struct placement *at, const struct a
 void view_copy(struct view *to, const struct view *from)
 {
     *to = *from;
+    to->counted = NULL;
     mpfr_ptr copies[] = { POINTS_OF(to), to->span_x, to->span_y };
     mpfr_srcptr originals[] = { POINTS_OF(from), from->span_x, from->span_y };
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
@@ -309,6 +318,7 @@ void view_init(struct view *view, const struct view *like, mpfr_srcptr span_y)
 void view_free(struct view *view)
 {
     mpfr_clears(POINTS_OF(view), view->span_x, view->span_y, NULL);
+    blob_release(view->counted);
 }
 
 void view_distance_to(mpfr_ptr sides, const struct view *view, const struct point *point)

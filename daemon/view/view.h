@@ -1,6 +1,7 @@
 /* Which part of the plane a picture shows, to as many digits as it takes. */
 #pragma once
 
+#include "base/blob.h"
 #include "kernels/camera.h"
 #include "kernels/formula/program.h"
 #include "params/param.h"
@@ -50,6 +51,8 @@ struct view {
     enum projection projection;
     struct stretch stretch;
     bool stretch_is_auto; /* then it is none until unskew_resolve */
+
+    struct blob *counted; /* its numbers in max-memory; NULL if they are short, and in a copy */
 };
 
 /* re, im, span, zoom, bbox, width, height, rotate, flip, stretch, projection, anchor, julia and

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness import DEVICES, operate, picture_of, pixels_of, run
+from harness import DEVICES, operate, picture_of, pixels_of, run, wait_until
+from wire import Wire, head, metrics
 
 SMALL = dict(width=24, height=16, iterations=400, cycle=20)
 ZOOM = SMALL | dict(re=0, im=1, span="1e-6", seconds=4, fps=10)
@@ -228,3 +229,23 @@ def test_parts_join_into_the_whole(daemon, tmp_path, params):
         (tmp_path / f"{i}.y4m").write_bytes(part.ok().body)
     assert run("join", "parts=0.y4m,1.y4m,2.y4m", "-o", "all.y4m", cwd=tmp_path).returncode == 0
     assert (tmp_path / "all.y4m").read_bytes() == daemon.get("/v1/movie", **params).ok().body
+
+
+# Each key has six numbers of 660 kB, and is deeper than the one before.
+LONG_TOUR = json.dumps([dict(at=key, span=f"1e-{99744 + key}") for key in range(256)]).encode()
+DEEP_JULIA = "/v1/movie?formula=mandelbrot:16&julia=0.3,0.1&re=0.1&im=0.7&width=8&height=8"
+
+
+def test_a_tours_coordinates_are_counted_and_reading_them_can_be_cancelled(start_daemon):
+    daemon = start_daemon(max_memory="4G")
+    body = b"keyframes=" + urllib.parse.quote(LONG_TOUR).encode()
+    headers = "Content-Type: application/x-www-form-urlencoded", f"Content-Length: {len(body)}"
+    with Wire(daemon, head("POST", DEEP_JULIA, *headers) + body):
+        wait_until(lambda: metrics(daemon)["memory_bytes"] > 8 << 20)
+    wait_until(lambda: metrics(daemon)["memory_bytes"] < 1 << 20)
+    assert metrics(daemon)["orbit_cache_misses_total"] == 0
+
+
+def test_a_tour_whose_coordinates_never_fit_is_refused(start_daemon):
+    reply = start_daemon(max_memory="24M").post_files(DEEP_JULIA, dict(keyframes=LONG_TOUR))
+    assert "half of max-memory" in reply.problem(422)

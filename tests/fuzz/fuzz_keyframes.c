@@ -24,7 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct keyframes keys = { 0 };
     struct arg json = { .name = "keyframes", .file = fuzz_blob(data, size) };
     assert(picture_parse(&start, &(struct args){ 0 }, &limits, &error));
-    if (keyframes_parse(&keys, &json, &start, &limits, &error))
+    struct task task;
+    task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
+    if (keyframes_parse(&keys, &json, &start, &limits, &task, &error))
         assert_in_order(&keys);
     else
         assert_refusal(&error);
