@@ -68,4 +68,4 @@ deb-packages: build-packages
 
 test-install: $(BUILD)/mandeld | test-packages deb-packages
 	@mk/install-packages git man-db systemd
-	+$(PYTEST) tests/install
+	+CUDA_ARCHS='$(ARCHS)' $(PYTEST) tests/install

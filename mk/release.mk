@@ -16,6 +16,6 @@ $(BUILD)/mandeld-release: $(BUILD)/options | build-packages
 	@mk/install-packages git
 	@mkdir -p $(RELEASE_TREE)
 	@git archive -o $(RELEASE_TREE).tar $(RELEASE) && tar -xf $(RELEASE_TREE).tar -C $(RELEASE_TREE)
-	@$(MAKE) -C $(RELEASE_TREE) BUILD=build WERROR=
+	@$(MAKE) -C $(RELEASE_TREE) BUILD=build WERROR= CUDA_ARCHS='$(ARCHS)'
 	@cp $(RELEASE_TREE)/build/mandeld $@
 endif

@@ -19,10 +19,12 @@ static bool pick_kernels(struct device *device, const char *option, struct error
         const struct kernels *kernels;
         bool supported;
     } sets[] = {
-#ifdef __x86_64__
+#ifdef WITH_AVX512
         { "avx512", &cpu_kernels_avx512,
           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
               __builtin_cpu_supports("avx512vl") },
+#endif
+#ifdef WITH_AVX2
         { "avx2", &cpu_kernels_avx2,
           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") },
 #endif
@@ -36,7 +38,8 @@ static bool pick_kernels(struct device *device, const char *option, struct error
             return true;
         }
     }
-    return fail(error, STATUS_DEVICE, "this processor lacks the instruction set '%s'", option);
+    return fail(error, STATUS_DEVICE, "this processor or build lacks the instruction set '%s'",
+                option);
 }
 
 static bool cpu_open(struct device *device, const char *option, struct error *error)

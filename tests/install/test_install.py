@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import ROOT, operate, pixels_of, run
+from harness import BUILD, ROOT, operate, pixels_of, run
 from jobs import SMALL, result_of, submit
 
 
@@ -22,21 +22,31 @@ def shell(*words, **options):
 
 
 def make(folder, *words):
-    """Keeps the caller's CC and CUDA, but not its job server or its build folder."""
+    """Keeps the caller's options, but not its job server or its build folder."""
     env = {name: value for name, value in os.environ.items() if "MAKE" not in name}
-    return shell("make", "-C", folder, "BUILD=build", "CFLAGS=-O1", *words, env=env)
+    return shell("make", "-C", folder, "BUILD=build", *words, env=env)
 
 
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 
 
+def copy_checkout(to):
+    """The files that git tracks. They keep their times, so that nothing is compiled again."""
+    for name in shell("git", "ls-files", "-z", cwd=ROOT).split("\0")[:-1]:
+        (to / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(ROOT / name, to / name)
+    shutil.copytree(BUILD / "obj", to / "build/obj")
+    for record in *BUILD.glob("options"), *BUILD.glob("cuda-archs"):
+        shutil.copy2(record, to / "build")
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """A clone of the last commit, installed under `prefix` and packed into `deb`."""
+    """A copy of the checkout, installed under `prefix` and packed into `deb`."""
     top = tmp_path_factory.mktemp("install")
     clone, prefix, unpacked = top / "clone", top / "prefix", top / "unpacked"
-    shell("git", "clone", "--quiet", ROOT.as_uri(), clone)
+    copy_checkout(clone)
     make(clone, "install", f"PREFIX={prefix}")
     make(clone, "deb")
     deb = shutil.move(next(clone.glob("build/mandeld_*.deb")), top)
@@ -117,18 +127,46 @@ def test_set_up_installs_the_compiler_that_nvcc_calls():
     assert "g++" in make(ROOT, "--dry-run", "build-packages").split()
 
 
-def test_every_gpu_from_turing_on_gets_kernels(tmp_path, monkeypatch):
+DESKTOPS, JETSONS = [75, 80, 86, 89, 90, 100, 103, 120, 121], [87, 110]
+
+
+@pytest.fixture
+def architectures(tmp_path, monkeypatch):
+    """Those that make would compile for, and those of its PTX, given what nvidia-smi prints."""
+    def stand_in(name, lines):
+        (tmp_path / name).write_text(f"#!/bin/sh\nprintf '%s\\n' {shlex.join(lines)}\n")
+        (tmp_path / name).chmod(0o755)
+
+    def of_build(cards, *words):
+        stand_in("nvcc", [f"sm_{arch}" for arch in [70, *DESKTOPS, *JETSONS]])
+        stand_in("nvidia-smi", cards)
+        commands = make(ROOT, "--dry-run", "CUDA=on", "NVCC=nvcc", f"BUILD={tmp_path}", *words)
+        return [set(map(int, re.findall(rf"code={kind}_(\d+)", commands)))
+                for kind in ("sm", "compute")]
+
     monkeypatch.delenv("CUDA_ARCHS", raising=False)
-    desktops, jetsons = [75, 80, 86, 89, 90, 100, 103, 120, 121], [87, 110]
-    nvcc = tmp_path / "nvcc"
-    nvcc.write_text(f"#!/bin/sh\nprintf 'sm_%s\\n' {' '.join(map(str, desktops + jetsons))}\n")
-    nvcc.chmod(0o755)
-    commands = make(ROOT, "--dry-run", "CUDA=on", f"NVCC={nvcc}", f"BUILD={tmp_path}",
-                    "--eval=undefine CUDA_ARCHS")
-    built = set(map(int, re.findall(r"code=sm_(\d+)", commands)))
-    assert set(jetsons) <= built
-    for card in desktops:
-        assert any(code // 10 == card // 10 and code <= card for code in built - set(jetsons)), card
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    return of_build
+
+
+@pytest.mark.parametrize("cards, expected", [
+    (["8.9"], {89}), (["12.0", "8.6", "8.6"], {86, 120}), ([], {75}), (["7.0", "9.0"], {90}),
+    (["19.0"], {75}), (["NVIDIA-SMI has failed because it couldn't find the driver"], {75})])
+def test_make_builds_for_the_gpus_in_the_machine(architectures, cards, expected):
+    assert architectures(cards) == [expected, {max(expected)}]
+
+
+@pytest.mark.parametrize("goal", ["deb", "bundle", "CUDA_ARCHS=all"])
+def test_every_gpu_from_turing_on_gets_kernels(architectures, goal):
+    built, ptx = architectures(["8.9"], goal)
+    assert set(JETSONS) <= built and ptx == {max(built)}
+    for card in DESKTOPS:
+        assert any(code // 10 == card // 10 and code <= card for code in built - set(JETSONS)), card
+
+
+@pytest.mark.parametrize("goal", ["all", "deb"])
+def test_architectures_that_are_named_win(architectures, goal):
+    assert architectures(["8.9"], goal, "CUDA_ARCHS=80 90") == [{80, 90}, {90}]
 
 
 def test_the_service_makes_one_token_and_asks_for_it(built, start_daemon):

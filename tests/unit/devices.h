@@ -22,10 +22,12 @@ static inline bool is_present(const char *device)
     const char *named = getenv("TEST_DEVICES");
     if (strncmp(device, "cuda", 4) == 0)
         return named && strstr(named, "cuda");
-#ifdef __x86_64__
+#ifdef WITH_AVX512
     if (strcmp(device, "cpu:avx512") == 0)
         return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512bw");
+#endif
+#ifdef WITH_AVX2
     if (strcmp(device, "cpu:avx2") == 0)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #endif
