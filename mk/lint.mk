@@ -10,12 +10,17 @@ lint: lint-format lint-tidy lint-python
 lint-format: | lint-packages
 	@clang-format --dry-run --Werror $(FILES)
 
-tidy = echo $(filter $1,$(TIDY_FILES)) | xargs -r -n $2 -P $$(nproc) sh -c 'clang-tidy --quiet "$$@" \
-	-- $(ALL_CPPFLAGS) $3 -fno-caret-diagnostics -DVECTOR_BYTES=16 "-DPER_ISA(name)=name"' sh
+# A file is checked again once it or any header has changed.
+TIDIED := $(BUILD)/tidied-cuda-$(CUDA)
+HEADERS := $(shell find daemon kernels tests -name node_modules -prune -o \
+	\( -name '*.h' -o -name '*.hh' \) -print)
 
-lint-tidy: | lint-packages test-packages
-	@$(call tidy,%.c,4,-std=c11)
-	@$(call tidy,%.cc,1,$(CXX_LANGUAGE))
+lint-tidy: $(TIDY_FILES:%=$(TIDIED)/%.passed)
+
+$(TIDIED)/%.passed: % $(HEADERS) .clang-tidy | lint-packages test-packages
+	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(language) -fno-caret-diagnostics \
+		-DVECTOR_BYTES=16 '-DPER_ISA(name)=name'
+	@mkdir -p $(@D) && touch $@
 
 lint-python: | lint-packages
 	@$(PYTHON) -m flake8
