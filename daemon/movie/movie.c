@@ -194,7 +194,7 @@ static bool put_frame_file(void *context, struct frame *frame, struct error *err
     const struct movie *movie = context;
     struct sink *sink = movie->call->sink;
     return (!sink->next_file || sink->next_file(sink, frame->number, error)) &&
-           path_describe(&movie->pipeline.path, &frame->picture, error) &&
+           path_describe(&movie->pipeline.path, &frame->picture, movie->call->task, error) &&
            image_file_put(movie->call, &frame->picture, &movie->encoding, NAN, frame->run, error);
 }
 

@@ -268,14 +268,15 @@ bool path_plan(struct plan *plan, struct strips *strips, const struct path *path
 }
 
 /* What is as in the named picture keeps the request's own text. */
-bool path_describe(const struct path *path, struct picture *picture, struct error *error)
+bool path_describe(const struct path *path, struct picture *picture, struct task *task,
+                   struct error *error)
 {
     const struct picture *named = &path->named;
     const struct view *view = &picture->view;
     struct args *args = &picture->args;
     return args_add_all(args, &named->args, error) &&
            (mpfr_equal_p(view->span_y, named->view.span_y) || view_put_span(args, view, error)) &&
-           (!path->keyframes || view_put_points(args, view, error)) &&
+           (!path->keyframes || view_put_points(args, view, task, error)) &&
            (view->rotate_degrees == named->view.rotate_degrees ||
             view_put_angles(args, view, error)) &&
            (picture->style.offset == named->style.offset ||

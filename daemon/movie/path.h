@@ -42,4 +42,4 @@ bool path_plan(struct plan *, struct strips *, const struct path *, struct pictu
                struct strip_format, struct task *, struct error *);
 
 /* Gives such a picture the args from which `render` draws it. */
-bool path_describe(const struct path *, struct picture *, struct error *);
+bool path_describe(const struct path *, struct picture *, struct task *, struct error *);

@@ -1,4 +1,5 @@
 /* From a view back to its parameters. */
+#include "scheduler/task.h"
 #include "view/view.h"
 
 #define WORKING_BITS 128
@@ -44,18 +45,20 @@ static bool put_point(struct args *args, const char *name, const struct point *p
     return put_numbers(args, name, (mpfr_srcptr[]){ point->re, point->im }, 2, digits, error);
 }
 
-static bool put_points(struct args *args, const struct point *centre, const struct point *anchor,
-                       int digits, struct error *error)
+static bool put_centre(struct args *args, const struct point *centre, int digits,
+                       struct error *error)
 {
     return put_numbers(args, "re", (mpfr_srcptr[]){ centre->re }, 1, digits, error) &&
-           put_numbers(args, "im", (mpfr_srcptr[]){ centre->im }, 1, digits, error) &&
-           put_point(args, "anchor", anchor, digits, error);
+           put_numbers(args, "im", (mpfr_srcptr[]){ centre->im }, 1, digits, error);
 }
 
-bool view_put_points(struct args *args, const struct view *view, struct error *error)
+/* At the greatest depths, each point takes most of a second. */
+bool view_put_points(struct args *args, const struct view *view, struct task *task,
+                     struct error *error)
 {
     int digits = view_digits(view);
-    return put_points(args, &view->centre, &view->anchor, digits, error) &&
+    return put_centre(args, &view->centre, digits, error) && task_check(task, error) &&
+           put_point(args, "anchor", &view->anchor, digits, error) && task_check(task, error) &&
            (!view->is_julia || put_point(args, "julia", &view->julia, digits, error));
 }
 
@@ -70,7 +73,8 @@ bool view_put_angles(struct args *args, const struct view *view, struct error *e
 
 bool placement_put(struct args *args, const struct placement *at, struct error *error)
 {
-    return put_points(args, &at->centre, &at->anchor, at->digits, error) &&
+    return put_centre(args, &at->centre, at->digits, error) &&
+           put_point(args, "anchor", &at->anchor, at->digits, error) &&
            put_numbers(args, "span", (mpfr_srcptr[]){ at->span }, 1, WHOLE_SPAN_DIGITS, error) &&
            args_set_number(args, "width", at->width, error) &&
            args_set_number(args, "height", at->height, error);

@@ -12,6 +12,8 @@
 #define VIEW_FARTHEST 1e150 /* its square is still a double */
 #define VIEW_SPAN_DIGITS 17
 
+struct task;
+
 struct point {
     mpfr_t re, im;
 };
@@ -85,7 +87,7 @@ void view_turn_to(struct view *, double degrees);
 /* These replace some of another view's args with this one's: span, zoom or bbox; re, im, anchor and
  * julia; rotate and stretch. */
 bool view_put_span(struct args *, const struct view *, struct error *);
-bool view_put_points(struct args *, const struct view *, struct error *);
+bool view_put_points(struct args *, const struct view *, struct task *, struct error *);
 bool view_put_angles(struct args *, const struct view *, struct error *);
 
 /* The args that it takes the place of. */
