@@ -9,6 +9,10 @@
 
 static _Atomic uint64_t limit, in_use, in_public_use; /* the last is part of in_use */
 static _Thread_local enum account account_of_thread;
+static _Thread_local struct {
+    bool (*wait)(void *context, struct error *);
+    void *context;
+} waiter;
 static struct evictor {
     bool (*evict)(void *cache);
     void *cache;
@@ -64,6 +68,17 @@ void memory_set_account(enum account account)
     account_of_thread = account;
 }
 
+void memory_set_waiter(bool (*wait)(void *context, struct error *), void *context)
+{
+    waiter.wait = wait;
+    waiter.context = context;
+}
+
+bool memory_wait(struct error *error)
+{
+    return waiter.wait && waiter.wait(waiter.context, error);
+}
+
 /* Only its own orbits make room in the public share. */
 static bool evict_something(enum account account)
 {
@@ -74,18 +89,32 @@ static bool evict_something(enum account account)
     return false;
 }
 
+static bool could_fit(enum account account, uint64_t bytes, const char *what, struct error *error)
+{
+    uint64_t allowed = memory_limit_of(account);
+    return bytes <= allowed ||
+           fail(error, STATUS_LIMIT, "%s needs %.1f MiB, and %s is %.1f MiB", what,
+                (double)bytes / MIB, memory_limit_name(account), (double)allowed / MIB);
+}
+
+bool memory_check(uint64_t bytes, const char *what, struct error *error)
+{
+    return could_fit(account_of_thread, bytes, what, error);
+}
+
 static bool take(enum account account, uint64_t bytes, const char *what, struct error *error)
 {
     _Atomic uint64_t *used = account == ACCOUNT_PUBLIC ? &in_public_use : &in_use;
-    uint64_t allowed = memory_limit_of(account);
-    if (bytes > allowed)
-        return fail(error, STATUS_LIMIT, "%s needs %.1f MiB, and %s is %.1f MiB", what,
-                    (double)bytes / MIB, memory_limit_name(account), (double)allowed / MIB);
-    while (atomic_fetch_add(used, bytes) + bytes > allowed) {
+    if (!could_fit(account, bytes, what, error))
+        return false;
+    while (atomic_fetch_add(used, bytes) + bytes > memory_limit_of(account)) {
         *used -= bytes;
-        if (!evict_something(account))
-            return fail(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of %s", what,
-                        (double)bytes / MIB, memory_limit_name(account));
+        if (evict_something(account))
+            continue;
+        error_set(error, STATUS_BUSY, "%s needs %.1f MiB, more than is left of %s", what,
+                  (double)bytes / MIB, memory_limit_name(account));
+        if (!memory_wait(error))
+            return false;
     }
     return true;
 }

@@ -11,9 +11,19 @@ uint64_t memory_limit(void);
 uint64_t memory_in_use(void);
 uint64_t memory_installed(void); /* RAM, or the cgroup's limit if that is less */
 
-/* STATUS_LIMIT if `what` could never fit, STATUS_BUSY if it does not fit now. */
+/* STATUS_LIMIT if `what` could never fit. */
+bool memory_check(uint64_t bytes, const char *what, struct error *);
+
+/* The same, and STATUS_BUSY if it does not fit now. */
 bool memory_reserve(uint64_t bytes, const char *what, struct error *);
 void memory_release(uint64_t bytes);
+
+/* Has the calling thread wait for memory in place of failing; NULL ends that. `wait` pauses, and
+ * says whether to try again. It runs wherever the thread reserves, so no lock may be held there. */
+void memory_set_waiter(bool (*wait)(void *context, struct error *), void *context);
+
+/* After a STATUS_BUSY, whether the calling thread has waited and is to try again. */
+bool memory_wait(struct error *);
 
 /* Requests that lack the token may together hold only a share of the budget. The functions above
  * are for the general account, which may take all of it. */

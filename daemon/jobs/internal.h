@@ -21,6 +21,12 @@ struct runner {
     bool holds_job;
     struct job job;
     struct task task; /* while the job is running */
+
+    /* Its waits for memory since its progress last moved. */
+    struct stall {
+        double progress;
+        int pauses, vain_pauses;
+    } stall;
 };
 
 struct jobs {
@@ -41,7 +47,7 @@ struct jobs {
     uint64_t arriving_bytes;  /* of inputs and matrices that are being saved */
     uint64_t reserved;        /* bytes promised to files that have no record yet */
     _Atomic uint64_t written; /* the part of them for which room has been made */
-    _Atomic int running;
+    _Atomic int running, requests;
     int soloists; /* runners that run, or wait to run, with no other job beside them */
     struct runner runners[JOB_RUNNERS];
     int64_t last_matrix_number;
@@ -103,6 +109,11 @@ struct runner *runner_holding(struct jobs *, int64_t number);
 
 /* A job as its runner or the queue knows it, which is newer than the store's copy; or NULL. */
 const struct job *runner_latest(struct jobs *, int64_t number);
+
+/* crowding.c */
+
+/* For memory_set_waiter, on a runner's thread. Takes the lock itself. */
+bool crowding_wait(void *runner, struct error *);
 
 /* strikes.c */
 
@@ -175,6 +186,6 @@ struct outcome {
     struct lack lack;   /* of no bytes, unless that is why it failed */
 };
 
-/* Runs the job into a file in results/. On failure no file is left. Call it without the lock. */
-bool result_make(struct jobs *, const struct job *, struct task *, struct outcome *,
-                 struct error *);
+/* Runs a copy of the runner's job into a file in results/. On failure no file is left. Call it
+ * without the lock. */
+bool result_make(struct runner *, const struct job *, struct outcome *, struct error *);

@@ -24,6 +24,9 @@ struct jobs *jobs_start(const struct jobs_options *, struct error *);
  * has returned, and before scheduler_stop. Accepts NULL. */
 void jobs_stop(struct jobs *);
 
+/* +1 for a request that may hold memory, and -1 at its end. Jobs wait for those. Never blocks. */
+void jobs_count_request(struct jobs *, int change);
+
 struct job_counts {
     uint64_t stored[JOB_STATES]; /* name them with job_state_name */
     uint64_t disk_bytes;         /* as counted against max-disk */

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "catalog/catalog.h"
 #include "jobs/internal.h"
 
@@ -109,8 +110,9 @@ static bool load_args(struct jobs *jobs, const struct job *job, struct args *arg
     return loaded;
 }
 
-static bool run_into(struct result_sink *file, const struct job *job, struct error *error)
+static bool run_into(struct result_sink *file, struct runner *runner, struct error *error)
 {
+    const struct job *job = file->job;
     const struct operation *operation = catalog_find(job->operation);
     if (!operation)
         return fail(error, STATUS_INVALID, "this mandeld has no operation %s", job->operation);
@@ -119,18 +121,22 @@ static bool run_into(struct result_sink *file, const struct job *job, struct err
     bool done = load_args(file->jobs, job, &args, error);
     if (done) {
         file->args_bytes = store_size_of(&args);
+        memory_set_waiter(crowding_wait, runner);
         done = operation_run(operation, &call, error);
+        memory_set_waiter(NULL, NULL);
     }
     args_free(&args);
     return done;
 }
 
-bool result_make(struct jobs *jobs, const struct job *job, struct task *task,
-                 struct outcome *outcome, struct error *error)
+bool result_make(struct runner *runner, const struct job *job, struct outcome *outcome,
+                 struct error *error)
 {
+    struct jobs *jobs = runner->jobs;
+    struct task *task = &runner->task;
     *outcome = (struct outcome){ 0 };
     struct result_sink file = { { begin_file, write_file }, jobs, job, task, outcome, .fd = -1 };
-    bool made = run_into(&file, job, error);
+    bool made = run_into(&file, runner, error);
     if (made) {
         task_phase(task, "save");
         made = folder_publish_result(&jobs->folder, job->id, file.fd, error) || blame(&file, error);

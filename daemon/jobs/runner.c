@@ -2,9 +2,11 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "jobs/internal.h"
 
-/* A job that finds memory taken by others tries again: once beside them, then alone. */
+/* A job that waited for memory in vain starts again: once beside other jobs, then alone. Its last
+ * try counts only if no request was in its way. */
 #define TRIES_IN_COMPANY 2
 static const double pause_seconds[] = { 0, 0.05, 0.5, 2, 8 }; /* before each try */
 
@@ -62,6 +64,7 @@ static bool run_once(struct runner *runner, struct outcome *outcome, struct erro
 {
     struct jobs *jobs = runner->jobs;
     task_init(&runner->task, jobs->options.scheduler, PRIORITY_JOB, 0);
+    runner->stall = (struct stall){ 0 };
     runner->job.state = JOB_RUNNING;
     runner->job.started = job_clock();
     struct job job = runner->job;
@@ -70,7 +73,7 @@ static bool run_once(struct runner *runner, struct outcome *outcome, struct erro
 
     int place = (int)(runner - jobs->runners);
     folder_note_running(&jobs->folder, place, job.number);
-    bool made = result_make(jobs, &job, &runner->task, outcome, error);
+    bool made = result_make(runner, &job, outcome, error);
     folder_note_running(&jobs->folder, place, 0);
 
     pthread_mutex_lock(&jobs->lock);
@@ -131,7 +134,7 @@ static bool try_job(struct runner *runner, bool last_try)
     bool interrupted = error.status == STATUS_CANCELLED, crowded = error.status == STATUS_BUSY;
     if (report.spoiled && (interrupted || crowded || error.status == STATUS_DEVICE))
         strike(runner->jobs, &runner->job, error.message);
-    else if (crowded && report.ready > 0 && !last_try)
+    else if (crowded && report.ready > 0 && (!last_try || runner->jobs->requests > 0))
         return true;
     else if (!interrupted)
         end_in_failure(runner, &error);
@@ -143,12 +146,14 @@ static void see_through(struct runner *runner)
 {
     struct jobs *jobs = runner->jobs;
     bool again = true;
-    for (size_t try = 0; again; try++) {
+    for (size_t try = 0; again; try = MIN(try + 1, COUNT_OF(pause_seconds) - 1)) {
         bool alone = try >= TRIES_IN_COMPANY || runner->job.strikes > 0;
         jobs->soloists += alone;
         again = wait_for_turn(runner, alone, clock_now() + pause_seconds[try]) &&
                 try_job(runner, try + 1 == COUNT_OF(pause_seconds));
         jobs->soloists -= alone;
+        if (again)
+            log_line(LOG_INFO, "job %s starts again, for want of room", runner->job.id);
     }
     runner->holds_job = false;
     pthread_cond_broadcast(&jobs->changed);

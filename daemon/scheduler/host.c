@@ -109,3 +109,11 @@ bool task_host_turn(struct task *task, struct error *error)
     task_host_leave(task);
     return task_host_enter(task, error);
 }
+
+bool task_sleep(struct task *task, double seconds, struct error *error)
+{
+    bool had_core = task->host_since != 0;
+    task_host_leave(task);
+    clock_sleep(seconds);
+    return task_check(task, error) && (!had_core || task_host_enter(task, error));
+}

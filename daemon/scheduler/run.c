@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "scheduler/internal.h"
 
 /* As many as one picture has open. With more, the cores may have better things to do than spin. */
@@ -43,6 +44,7 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
     pthread_mutex_lock(&scheduler->lock);
     run->seconds = task->device_seconds;
     run->virtual_time = task->virtual_time;
+    task->ran_unspoiled |= !scheduler->spoiled;
     policy_enter(run);
     TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
     scheduler->run_count++;
@@ -117,17 +119,34 @@ static void report_progress(const struct run *run)
         task_advance(run->task, units / (double)run->plan.units);
 }
 
-static bool can_go_on(const struct run *run, struct error *error)
+/* A piece that found no memory has left its slot, to be done again if the task can wait. */
+static bool outwait_failure(struct run *run, struct error *error)
+{
+    *error = run->error;
+    if (error->status != STATUS_BUSY)
+        return false;
+    pthread_mutex_unlock(&run->scheduler->lock);
+    bool waited = memory_wait(error);
+    pthread_mutex_lock(&run->scheduler->lock);
+    if (waited) {
+        run->error.status = STATUS_OK;
+        scheduler_wake_workers(run->scheduler);
+    }
+    return waited;
+}
+
+static bool can_go_on(struct run *run, struct error *error)
 {
     const struct scheduler *scheduler = run->scheduler;
-    if (run->error.status) {
-        *error = run->error;
+    if (run->error.status && !outwait_failure(run, error))
         return false;
-    }
+    /* STATUS_BUSY invites a second try, which must not take another daemon down. */
+    bool may_have_spoiled = scheduler->spoiled && run->task->ran_unspoiled;
     const struct device_report *last = &scheduler->workers[MAX(run->only_device, 0)].report;
     if (run->only_device == ANY_DEVICE ? !scheduler_ready_count(scheduler)
                                        : last->state != DEVICE_READY)
-        return fail(error, STATUS_BUSY, "no device is left; %s: %s", last->info.id, last->problem);
+        return fail(error, may_have_spoiled ? STATUS_DEVICE : STATUS_BUSY,
+                    "no device is left; %s: %s", last->info.id, last->problem);
     return true;
 }
 

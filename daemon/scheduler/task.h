@@ -47,6 +47,7 @@ struct task {
     int phase_count;
     double phase_started;
     double device_seconds, virtual_time; /* where its last run ended, and its next begins */
+    bool ran_unspoiled;                  /* it opened a run before any device spoiled the process */
     double host_since;                   /* when it got its core, or 0 */
 };
 
@@ -68,6 +69,9 @@ void task_advance(struct task *, double fraction);
 bool task_host_enter(struct task *, struct error *);
 bool task_host_turn(struct task *, struct error *);
 void task_host_leave(struct task *);
+
+/* Leaves the task's core, if it has one, to others meanwhile. */
+bool task_sleep(struct task *, double seconds, struct error *);
 
 /* The host's threads, which all tasks share for their loops. */
 struct thread_pool *task_threads(const struct task *);

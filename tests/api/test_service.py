@@ -182,6 +182,13 @@ def test_with_no_device_left_it_is_alive_but_not_ready_and_starves_the_watchdog(
     wait_until(lambda: time.sleep(0.6) or not manager.hear_the_rest())
 
 
+@pytest.mark.parametrize("device", ["sticky:1", "hung:1"])
+def test_a_request_that_may_have_spoiled_the_process_is_not_invited_to_retry(faulty, device):
+    server = faulty(device, hang_seconds=0.5, drain_seconds=600)
+    assert "no device is left" in server.get(PICTURE).problem(500)
+    server.kill()
+
+
 def test_a_device_out_of_memory_fails_the_request_and_stays(faulty):
     server = faulty("oom:1")
     assert "out of memory" in server.get(PICTURE).problem(503)

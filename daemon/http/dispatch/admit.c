@@ -8,6 +8,7 @@
 #include "http/dispatch/guard.h"
 #include "http/dispatch/target.h"
 #include "http/exchange/reply.h"
+#include "jobs/jobs.h"
 #include "render/render.h"
 
 static enum method method_of(const char *name)
@@ -105,6 +106,8 @@ static bool take_a_place(struct exchange *exchange, struct queue *queue, struct 
                           queue->places);
     }
     exchange->place = queue;
+    exchange->is_awaited_by_jobs = true;
+    jobs_count_request(server->site->jobs, +1);
     return true;
 }
 

@@ -13,6 +13,7 @@
 #include "http/dispatch/target.h"
 #include "http/exchange/reply_result.h"
 #include "http/exchange/response.h"
+#include "jobs/jobs.h"
 
 void *exchange_open(void *context, const char *target, struct MHD_Connection *connection)
 {
@@ -46,6 +47,8 @@ static void release(struct exchange *exchange)
     reply_buffer_free(exchange->buffer);
     body_close(exchange->body);
     args_free(&exchange->request.args);
+    if (exchange->is_awaited_by_jobs)
+        jobs_count_request(exchange->server->site->jobs, -1);
     free(exchange->target);
     free(exchange->path);
     free(exchange);

@@ -64,6 +64,7 @@ struct exchange {
     bool is_http_1_0, is_head, body_is_due;
     struct body *body;
     struct queue *_Atomic place; /* where it holds one, or NULL */
+    bool is_awaited_by_jobs;     /* which may lack the memory that it holds */
     struct reply reply;
     struct reply_buffer *buffer; /* an operation's output, which the reply points into */
 

@@ -12,7 +12,7 @@
 static const unsigned http_statuses[] = {
     [STATUS_OK] = 500,        [STATUS_INVALID] = 400, [STATUS_NOT_FOUND] = 404,
     [STATUS_TOO_LARGE] = 413, [STATUS_LIMIT] = 422,   [STATUS_BUSY] = 503,
-    [STATUS_CANCELLED] = 503, [STATUS_SYSTEM] = 500,  [STATUS_DEVICE] = 503,
+    [STATUS_CANCELLED] = 503, [STATUS_SYSTEM] = 500,  [STATUS_DEVICE] = 500,
 };
 
 void reply_header(struct request *request, const char *name, const char *format, ...)
