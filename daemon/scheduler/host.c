@@ -5,6 +5,7 @@
 #include "scheduler/internal.h"
 
 #define HOST_TURN_SECONDS 0.01
+#define TURN_BEFORE_PUBLIC_SECONDS 0.04 /* of another task, while only public ones wait */
 
 /* So that work which is told to use a few threads can, whatever the cores. */
 #define LEAST_THREADS 4
@@ -100,11 +101,25 @@ void task_host_leave(struct task *task)
     task->host_since = 0;
 }
 
+static bool is_turn_over(const struct task *task)
+{
+    double seconds = task->host_since ? clock_now() - task->host_since : 0;
+    if (seconds < HOST_TURN_SECONDS)
+        return false;
+    if (task->priority == PRIORITY_PUBLIC || seconds >= TURN_BEFORE_PUBLIC_SECONDS)
+        return true;
+    struct host *host = &task->scheduler->host;
+    pthread_mutex_lock(&host->lock);
+    bool is_awaited = !TAILQ_EMPTY(&host->waiters);
+    pthread_mutex_unlock(&host->lock);
+    return is_awaited;
+}
+
 bool task_host_turn(struct task *task, struct error *error)
 {
     if (!task_check(task, error))
         return false;
-    if (task->host_since == 0 || clock_now() - task->host_since < HOST_TURN_SECONDS)
+    if (!is_turn_over(task))
         return true;
     task_host_leave(task);
     return task_host_enter(task, error);
