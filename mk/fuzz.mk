@@ -13,16 +13,24 @@ FUZZ_CC ?= clang
 FUZZ_CFLAGS := -O1 -g -Wno-unknown-warning-option -Wno-unknown-pragmas \
 	-Wno-bitwise-instead-of-logical
 
-.PHONY: fuzz fuzz-packages fuzz-run
+.PHONY: fuzz fuzz-programs fuzz-packages fuzz-link fuzz-run
 fuzz-packages: build-packages
 	@mk/install-packages clang libclang-rt-dev
 
-fuzz: | fuzz-packages
-	@MAKEFLAGS= $(MAKE) --no-print-directory fuzz-run BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CUDA=off \
-		CFLAGS='$(FUZZ_CFLAGS)' SANITIZE=fuzzer-no-link,address,undefined
+make_for_fuzzing = MAKEFLAGS= $(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' \
+	CUDA=off ISAS=portable CFLAGS='$(FUZZ_CFLAGS)' SANITIZE=fuzzer-no-link,address,undefined
 
-fuzz-run: $(FUZZ:%=$(BUILD)/fuzz/%)
-	@set -e; for fuzzer in $^; do tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) $(FUZZ_SEED); done
+fuzz: | fuzz-packages
+	@$(make_for_fuzzing) fuzz-run
+
+fuzz-programs: | fuzz-packages
+	@$(make_for_fuzzing) fuzz-link
+
+fuzz-link: $(FUZZ:%=$(BUILD)/fuzz/%)
+
+fuzz-run: fuzz-link
+	@printf '%s\n' $(FUZZ) | xargs -P $$(nproc) -I NAME \
+		tests/fuzz/run $(BUILD)/fuzz/NAME $(FUZZ_SECONDS) $(FUZZ_SEED)
 
 $(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(BUILD)/libmandeld.a
 	$(call link,-fsanitize=fuzzer -fsanitize-link-c++-runtime)

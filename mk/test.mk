@@ -1,5 +1,5 @@
 # TEST_DEVICES=cuda:0 runs the same tests on other devices. PYTEST_FLAGS='-k tile' picks some.
-# TEST_JOBS=0 runs one API test at a time.
+# TEST_JOBS=0 runs one API test at a time. TEST_CASES=3 runs at most three cases of each.
 
 # Debian's packages are for Debian's Python, whichever one comes first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -11,7 +11,7 @@ TEST_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
 TEST_LDFLAGS += -Wl,--wrap=scheduler_start,--wrap=cuda_device_count
 TEST_PROGRAMS := $(BUILD)/mandeld $(BUILD)/mandeld-faulty $(UNIT_TESTS)
 
-.PHONY: test test-programs test-unit test-api test-gpu
+.PHONY: test test-programs test-unit test-api test-portable test-gpu
 test: test-unit test-api
 test-programs: $(TEST_PROGRAMS)
 
@@ -23,6 +23,11 @@ test-unit: test-programs
 
 test-api: test-programs | test-packages $(call after,test-unit)
 	$(PYTEST) -n $(TEST_JOBS) tests/api tests/release
+
+# For a sanitizer, which checks the escape kernels in this device alone: see cpu.mk.
+test-portable: test-programs | test-packages $(call after,test-api)
+	TEST_DEVICES=cpu:portable TEST_CASES=3 $(PYTEST) -n $(TEST_JOBS) tests/release \
+		tests/api/test_*_pixels.py tests/api/test_orbit_cache.py
 
 test-gpu: test-programs | test-packages
 	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/gpu/run $(if $(SAMPLE),--sample $(SAMPLE))

@@ -23,19 +23,24 @@ CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium)
 FIREFOX ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/firefox-esr)
 
 run_browser_tests = TEST_BUILD=$(abspath $(BUILD)) CHROMIUM=$(CHROMIUM) FIREFOX=$(FIREFOX) \
-	TEST_BROWSER=$1 node --test --test-reporter=spec $(NODE_TEST_FLAGS) tests/browser/*.test.js
+	TEST_BROWSER=$1 node --test --test-reporter=spec $(NODE_TEST_FLAGS) $(2:%=tests/browser/%.test.js)
 
-.PHONY: test-browser test-firefox lint-web browser-packages
-test: test-browser $(if $(FIREFOX),test-firefox)
+# FIREFOX_TESTS='gestures saved' runs only those files there.
+FIREFOX_TESTS ?= *
+
+.PHONY: test-viewer test-browser test-firefox lint-web browser-packages
+test: test-viewer
+test-viewer: test-browser $(if $(FIREFOX),test-firefox)
 lint: lint-web
 
 test-browser: $(BUILD)/mandeld | browser-packages $(call after,test-api)
-	$(call run_browser_tests,chromium)
+	$(call run_browser_tests,chromium,*)
 
-test-firefox: $(BUILD)/mandeld $(NODE_TOOLS) | test-packages $(call after,test-browser)
+test-firefox: $(BUILD)/mandeld $(NODE_TOOLS) | test-packages \
+		$(if $(filter test test-viewer test-browser,$(MAKECMDGOALS)),test-browser)
 	@test -n "$(FIREFOX)" || { echo "Name a Firefox that is no snap: FIREFOX=PATH"; exit 1; }
 	@test -x $(FIREFOX) || mk/install-packages firefox-esr fonts-dejavu-core
-	$(call run_browser_tests,firefox)
+	$(call run_browser_tests,firefox,$(FIREFOX_TESTS))
 
 lint-web: $(NODE_TOOLS)
 	@$(NODE_MODULES)/.bin/eslint --config tests/browser/eslint.config.js web tests/browser
