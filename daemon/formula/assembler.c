@@ -103,8 +103,3 @@ void formula_simplify(struct formula_program *formula)
     formula->count = period;
     memset(formula->steps + period, 0, (FORMULA_MAX_STEPS - period) * sizeof *formula->steps);
 }
-
-struct formula_step formula_step_of(const struct formula_program *formula, uint32_t phase)
-{
-    return formula_is_quadratic(formula) ? formula_power_step(0, 2, 0) : formula->steps[phase];
-}

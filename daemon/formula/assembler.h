@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "kernels/formula/program.h"
+#include "formula/step.h"
 
 /* The flags that do `first` and then `second`. An abs forgets any sign before it. */
 uint8_t formula_compose_flags(uint8_t first, uint8_t second);
@@ -25,6 +25,3 @@ bool assembler_add(struct assembler *, uint8_t instruction, struct error *);
 
 /* Cuts a hybrid that repeats itself to one round, and makes z² + c all zero. */
 void formula_simplify(struct formula_program *);
-
-/* The step of a phase, which for z² + c the program does not hold. */
-struct formula_step formula_step_of(const struct formula_program *, uint32_t phase);

@@ -1,6 +1,7 @@
 #include "formula/dynamics.h"
 
 #include "base/macros.h"
+#include "formula/step.h"
 #include "kernels/number/portable.h"
 
 enum formula_kind formula_kind_of(const struct formula_program *formula)
@@ -23,11 +24,7 @@ uint32_t formula_max_degree(const struct formula_program *formula)
 
 bool formula_has_folds(const struct formula_program *formula)
 {
-    uint8_t seen = 0;
-    for (uint32_t phase = 0; phase < formula->count; phase++)
-        for (size_t i = 0; i < FORMULA_MAX_INSTRUCTIONS; i++)
-            seen |= formula->steps[phase].code[i];
-    return seen & OP_ABS;
+    return formula_traits_of(formula).fold_columns > 0;
 }
 
 struct smoothing formula_smoothing(const struct formula_program *formula)

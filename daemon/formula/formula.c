@@ -180,8 +180,6 @@ static char *print_step(const struct formula_step *step, char *end)
 
 void formula_print(const struct formula_program *formula, char text[FORMULA_TEXT_BYTES])
 {
-    for (uint32_t phase = 0; phase < formula_phases(formula); phase++) {
-        struct formula_step step = formula_step_of(formula, phase);
-        text = print_step(&step, stpcpy(text, phase ? "," : ""));
-    }
+    for (uint32_t phase = 0; phase < formula_phases(formula); phase++)
+        text = print_step(formula_step_of(formula, phase), stpcpy(text, phase ? "," : ""));
 }

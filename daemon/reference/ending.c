@@ -32,48 +32,19 @@ static int32_t exponent_of(double x, double y)
     return (magnitude_key(x, y) >> 20) - 1023;
 }
 
-static struct tangent times(struct tangent a, struct tangent b)
+static struct plane_vector times(struct plane_vector a, struct plane_vector b)
 {
-    return (struct tangent){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
+    return (struct plane_vector){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
 }
 
-static struct tangent scaled(struct tangent a, double x_scale, double y_scale)
+static struct plane_vector scaled(struct plane_vector a, double x_scale, double y_scale)
 {
-    return (struct tangent){ a.x * x_scale, a.y * y_scale };
-}
-
-/* Carries both tangents through a step, but for its last addition. */
-static void differentiate(struct tangent tangents[2], struct tangent z, const uint8_t *op)
-{
-    struct tangent stored = { 0 }, stored_tangents[2] = { 0 };
-    for (;; op++) {
-        double x_sign = op_negates(*op, 0, signbit(z.x)) ? -1 : 1;
-        double y_sign = op_negates(*op, 1, signbit(z.y)) ? -1 : 1;
-        z = scaled(z, x_sign, y_sign);
-        for (int axis = 0; axis < 2; axis++) {
-            struct tangent *d = &tangents[axis];
-            *d = scaled(*d, x_sign, y_sign);
-            if (op_action(*op) == OP_STORE)
-                stored_tangents[axis] = *d;
-            if (op_action(*op) == OP_SQR)
-                *d = scaled(times(*d, z), 2, 2);
-            if (op_action(*op) == OP_MUL) {
-                struct tangent a = times(*d, stored), b = times(z, stored_tangents[axis]);
-                *d = (struct tangent){ a.x + b.x, a.y + b.y };
-            }
-        }
-        if (op_action(*op) == OP_ADD)
-            return;
-        if (op_action(*op) == OP_STORE)
-            stored = z;
-        else
-            z = times(z, op_action(*op) == OP_SQR ? z : stored);
-    }
+    return (struct plane_vector){ a.x * x_scale, a.y * y_scale };
 }
 
 KERNEL_FN int32_t mantissa_octaves(const struct ending *ending, bool quadratic)
 {
-    const struct tangent *d = ending->derivative;
+    const struct plane_vector *d = ending->derivative;
     int32_t first = exponent_of(d[0].x, d[0].y);
     return quadratic ? first : MAX(first, exponent_of(d[1].x, d[1].y));
 }
@@ -82,11 +53,11 @@ KERNEL_FN int32_t mantissa_octaves(const struct ending *ending, bool quadratic)
 KERNEL_FN int64_t step_derivative(struct ending *ending, const struct ending_rules *rules,
                                   uint32_t phase, struct floatexp z, bool quadratic)
 {
-    struct tangent *d = ending->derivative;
+    struct plane_vector *d = ending->derivative;
     if (quadratic)
-        d[0] = times(d[0], (struct tangent){ 2 * z.x, 2 * z.y });
+        d[0] = times(d[0], (struct plane_vector){ 2 * z.x, 2 * z.y });
     else
-        differentiate(d, (struct tangent){ z.x, z.y }, formula_code(rules->formula, phase));
+        step_in_doubles(&rules->formula->steps[phase], (struct plane_vector){ z.x, z.y }, d);
     ending->exponent +=
         (int64_t)z.exponent * (quadratic ? 1 : rules->formula->steps[phase].degree - 1);
 

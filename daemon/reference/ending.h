@@ -1,7 +1,7 @@
 /* Where a reference orbit ends: as soon as samples can have no more use for it. */
 #pragma once
 
-#include "kernels/formula/program.h"
+#include "formula/step.h"
 #include "kernels/perturb/reference.h"
 
 struct ending_rules {
@@ -21,9 +21,8 @@ struct ending {
     int32_t reach;
     bool is_final;    /* Z has escaped, or closed a cycle */
     int32_t distance; /* log₂ of |Z| / |dZ|, which is how far from the anchor Z would be 0 */
-    struct tangent {
-        double x, y;
-    } derivative[2]; /* of Z along each axis, over 2^exponent; z² + c needs only the first */
+    /* Of Z along each axis, over 2^exponent; z² + c needs only the first. */
+    struct plane_vector derivative[2];
     int64_t exponent, steepest;
     struct cycle_watch {
         double gain; /* Π|f′(Z)|² since Z was closest to 0, over 2^gain_exponent */

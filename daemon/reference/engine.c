@@ -41,15 +41,6 @@ void engine_fix(mpz_t whole, const mpfr_t value, long bits)
         mpz_fdiv_q_2exp(whole, whole, -shift);
 }
 
-double engine_squares(const struct formula_program *formula)
-{
-    double squares = 0;
-    for (uint32_t phase = 0; phase < formula_phases(formula); phase++)
-        for (const uint8_t *op = formula_code(formula, phase); op_action(*op) != OP_ADD; op++)
-            squares += op_action(*op) == OP_SQR ? 1 : op_action(*op) == OP_MUL ? 2 : 0;
-    return squares / formula_phases(formula);
-}
-
 struct floatexp orbit_value_floatexp(const struct orbit_value *z)
 {
     struct floatexp x = floatexp_normal(floatexp_of(z->x, 0, z->x_exponent));

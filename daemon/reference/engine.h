@@ -3,6 +3,7 @@
  * where Z or C is large. */
 #pragma once
 
+#include "formula/step.h"
 #include "kernels/number/floatexp.h"
 #include "kernels/perturb/reference.h"
 #include "reference/helpers.h"
@@ -101,29 +102,6 @@ double engine_scale(double number, long scale, int32_t *exponent);
 
 /* value·2^bits, rounded down. Initialises `whole`. */
 void engine_fix(mpz_t whole, const mpfr_t value, long bits);
-
-/* The work of an average step, in complex squares. */
-double engine_squares(const struct formula_program *);
-
-/* The instructions of a step, those of z² + c included. */
-static inline const uint8_t *formula_code(const struct formula_program *formula, uint32_t phase)
-{
-    static const uint8_t quadratic[] = { OP_SQR, OP_ADD };
-    return formula_is_quadratic(formula) ? quadratic : formula->steps[phase].code;
-}
-
-/* Whether an instruction's flags change the sign of x (axis 0) or y (axis 1). */
-static inline bool op_negates(uint8_t instruction, size_t axis, bool is_negative)
-{
-    return (is_negative && instruction & OP_ABS_X << axis) != !!(instruction & OP_NEG_X << axis);
-}
-
-/* Whether an instruction of a step other than its first takes an absolute value. Doubles could not
- * recompute the z that enters it, where x² − y² cancels. */
-static inline bool op_is_inner_fold(const uint8_t *step, const uint8_t *op)
-{
-    return step < op && *op & OP_ABS;
-}
 
 static inline uint32_t formula_next_phase(const struct formula_program *formula, uint32_t phase)
 {

@@ -20,6 +20,7 @@ struct gmp_state {
     struct blob *blob;
     const struct formula_program *formula;
     mp_size_t limbs, used;
+    struct engine_batch *batch; /* that is being advanced */
     mp_limb_t numbers[];
 };
 
@@ -76,17 +77,19 @@ static void square_one(void *context, size_t which)
         mpn_sqr(to + 2 * low, from + low, high - low);
 }
 
-static void square(struct gmp_state *state, struct helpers *helpers)
+static void square(void *context)
 {
-    helpers_share(helpers, square_one, state);
+    struct gmp_state *state = context;
+    helpers_share(state->batch->helpers, square_one, state);
     mp_limb_t *x = number(state, Z + X), *y = number(state, Z + Y);
     mpn_sub_n(x, truncated(state, X), truncated(state, Y), state->used);
     mpn_sub_n(y, truncated(state, SUM), truncated(state, X), state->used);
     mpn_sub_n(y, y, truncated(state, Y), state->used);
 }
 
-static void multiply(struct gmp_state *state)
+static void multiply(void *context)
 {
+    struct gmp_state *state = context;
     mp_size_t used = state->used;
     mpn_zero(number(state, PRODUCT + X), used);
     mpn_zero(number(state, PRODUCT + Y), used);
@@ -117,29 +120,29 @@ static void round_point(struct gmp_state *state, struct orbit_value *point)
     point->y = round_part(state, Y, &point->y_exponent);
 }
 
-static void run_step(struct gmp_state *state, const uint8_t *step, struct engine_batch *batch)
+static void negate(void *context, size_t axis, bool only_if_negative)
 {
-    mp_size_t used = state->used;
-    for (const uint8_t *code = step;; code++) {
-        if (batch->folds && op_is_inner_fold(step, code))
-            round_point(state, batch->folds++);
-        for (size_t axis = X; axis <= Y; axis++) {
-            mp_limb_t *part = number(state, Z + axis);
-            if (op_negates(*code, axis, is_negative(state, part)))
-                mpn_neg(part, part, used);
-            if (op_action(*code) == OP_STORE)
-                mpn_copyi(number(state, STORED + axis), part, used);
-            if (op_action(*code) == OP_ADD)
-                mpn_add_n(part, part, number(state, C + axis), used);
-        }
-        if (op_action(*code) == OP_SQR)
-            square(state, batch->helpers);
-        if (op_action(*code) == OP_MUL)
-            multiply(state);
-        if (op_action(*code) == OP_ADD)
-            return;
-    }
+    struct gmp_state *state = context;
+    mp_limb_t *part = number(state, Z + axis);
+    if (!only_if_negative || is_negative(state, part))
+        mpn_neg(part, part, state->used);
 }
+
+static void store(void *context)
+{
+    struct gmp_state *state = context;
+    for (size_t axis = X; axis <= Y; axis++)
+        mpn_copyi(number(state, STORED + axis), number(state, Z + axis), state->used);
+}
+
+static void note_fold(void *context)
+{
+    struct gmp_state *state = context;
+    if (state->batch->folds)
+        round_point(state, state->batch->folds++);
+}
+
+static const struct step_arithmetic in_limbs = { negate, store, square, multiply, note_fold };
 
 static bool gmp_advance(void *context, struct engine_batch *batch, struct error *error)
 {
@@ -150,10 +153,14 @@ static bool gmp_advance(void *context, struct engine_batch *batch, struct error 
     for (size_t axis = X; gained > 0 && axis <= Y; axis++)
         mpn_zero(number(state, Z + axis), gained);
 
+    state->batch = batch;
     uint32_t phase = batch->phase;
     double gain = 1;
     do {
-        run_step(state, formula_code(state->formula, phase), batch);
+        step_in_place(formula_step_of(state->formula, phase), &in_limbs, state);
+        for (size_t axis = X; axis <= Y; axis++)
+            mpn_add_n(number(state, Z + axis), number(state, Z + axis), number(state, C + axis),
+                      state->used);
         round_point(state, &batch->points[batch->done]);
         phase = formula_next_phase(state->formula, phase);
     } while (batch_continues(batch, formula_degree(state->formula, phase), &gain));
@@ -213,7 +220,8 @@ static void gmp_close(void *state)
 static double gmp_step_seconds(const struct engine_orbit *orbit, long bits, bool forced)
 {
     (void)forced;
-    return (100 + 6 * pow((double)limbs_for(bits), 1.59)) * 1e-9 * engine_squares(orbit->formula);
+    return (100 + 6 * pow((double)limbs_for(bits), 1.59)) * 1e-9 *
+           formula_traits_of(orbit->formula).squares;
 }
 
 const struct orbit_engine gmp_engine = {

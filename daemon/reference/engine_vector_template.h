@@ -300,13 +300,14 @@ VECTOR_FN void run_step(struct vector_state *state, const uint8_t *step, struct 
 {
     int blocks = state->blocks;
     for (const uint8_t *code = step;; code++) {
-        if (batch->folds && op_is_inner_fold(step, code))
+        if (batch->folds && code > step && *code & OP_ABS)
             round_point(batch->folds++, number(state, Z + X), number(state, Z + Y), blocks,
                         GENERAL_WHOLE_BITS);
         enum formula_action action = op_action(*code);
         for (size_t axis = X; axis <= Y; axis++) {
             lanes *part = number(state, Z + axis);
-            if (op_negates(*code, axis, part[0][0] < HALF)) { /* u ← 1 − u */
+            bool folds = *code & OP_ABS_X << axis && part[0][0] < HALF;
+            if (folds != !!(*code & OP_NEG_X << axis)) { /* u ← 1 − u */
                 for (int k = 0; k < blocks; k++)
                     part[k] = leading(2 * HALF, k) - part[k];
                 carry(part, blocks, 0);
@@ -336,7 +337,7 @@ static TARGET void advance_general(struct vector_state *state, struct engine_bat
     uint32_t phase = batch->phase;
     double gain = 1;
     do {
-        run_step(state, formula_code(state->formula, phase), batch);
+        run_step(state, state->formula->steps[phase].code, batch);
         round_point(&batch->points[batch->done], number(state, Z + X), number(state, Z + Y),
                     state->blocks, GENERAL_WHOLE_BITS);
         phase = formula_next_phase(state->formula, phase);
@@ -458,7 +459,8 @@ static double vector_step_seconds(const struct engine_orbit *orbit, long bits, b
     double blocks = blocks_for(orbit->formula, bits);
     if (blocks * LANES > MOST_DIGITS)
         return INFINITY;
-    return (20e-9 + blocks * (blocks + 3) * BLOCK_SECONDS) * engine_squares(orbit->formula);
+    return (20e-9 + blocks * (blocks + 3) * BLOCK_SECONDS) *
+           formula_traits_of(orbit->formula).squares;
 }
 
 #define VECTOR_ENGINE(NAME, IS_SUPPORTED)                                           \

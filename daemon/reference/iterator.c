@@ -30,20 +30,6 @@
 /* Another engine must be this much quicker to be worth the change. */
 #define SWITCH_SHARE 0.8
 
-/* Conformal unless z is folded between a store and a product, as in z·z̄. */
-static bool is_conformal(const struct formula_program *formula)
-{
-    for (uint32_t phase = 0; phase < formula_phases(formula); phase++) {
-        bool folded = false;
-        for (const uint8_t *op = formula_code(formula, phase); op_action(*op) != OP_ADD; op++) {
-            folded = op_action(*op) != OP_STORE && (folded || *op != op_action(*op));
-            if (folded && op_action(*op) == OP_MUL)
-                return false;
-        }
-    }
-    return true;
-}
-
 static bool is_short(const struct point *point)
 {
     return mpfr_min_prec(point->re) <= GMP_NUMB_BITS && mpfr_min_prec(point->im) <= GMP_NUMB_BITS;
@@ -54,7 +40,7 @@ static bool is_short(const struct point *point)
 /* log₂ G, as far as it is used. */
 static long shed_bits(const struct iterator *it)
 {
-    long most = it->sheds ? MAX(it->orbit.bits - GUARD_BITS - LEAST_BITS, 0) : 0;
+    long most = it->traits.is_conformal ? MAX(it->orbit.bits - GUARD_BITS - LEAST_BITS, 0) : 0;
     return MIN((it->gain_exponent + ilogb(it->gain)) / 2, most);
 }
 
@@ -120,11 +106,8 @@ static void pass_points(struct iterator *it, struct orbit_value *points, size_t 
     for (size_t i = 0; i < count; i++) {
         if (!it->folds && (i += pass_plain_points(it, points + i, count - i)) == count)
             break;
-        const uint8_t *step = formula_code(&it->formula, it->phase), *op = step;
-        do {
-            if (it->folds && op_is_inner_fold(step, op))
-                round_to_grid(it, it->folds++);
-        } while (op_action(*op++) != OP_ADD);
+        for (uint32_t fold = 0; it->folds && fold < it->traits.inner_folds[it->phase]; fold++)
+            round_to_grid(it, it->folds++);
         round_to_grid(it, &points[i]);
         it->phase = formula_next_phase(&it->formula, it->phase);
         grow_gain(it, &points[i]);
@@ -149,40 +132,63 @@ static struct engine_batch next_batch(const struct iterator *it)
 
 /* ---- Steps that are too large for an engine ---- */
 
-static void multiply(struct point *z, const struct point *by, mpfr_t spare)
+struct large_step {
+    struct point z, stored;
+    mpfr_t spare;
+    struct orbit_value *folds; /* or NULL */
+};
+
+static void multiply_by(struct large_step *step, const struct point *by)
 {
-    mpfr_fmms(spare, z->re, by->re, z->im, by->im, MPFR_RNDN);
+    struct point *z = &step->z;
+    mpfr_fmms(step->spare, z->re, by->re, z->im, by->im, MPFR_RNDN);
     mpfr_fmma(z->im, z->re, by->im, z->im, by->re, MPFR_RNDN);
-    mpfr_swap(z->re, spare);
+    mpfr_swap(z->re, step->spare);
+}
+
+static void square(void *step)
+{
+    multiply_by(step, &((struct large_step *)step)->z);
+}
+
+static void multiply(void *step)
+{
+    multiply_by(step, &((struct large_step *)step)->stored);
+}
+
+static void store(void *context)
+{
+    struct large_step *step = context;
+    point_set(&step->stored, &step->z);
+}
+
+static void negate(void *context, size_t axis, bool only_if_negative)
+{
+    struct large_step *step = context;
+    mpfr_ptr part = axis == 0 ? step->z.re : step->z.im;
+    if (!only_if_negative || mpfr_signbit(part))
+        mpfr_neg(part, part, MPFR_RNDN);
+}
+
+static void note_fold(void *context)
+{
+    struct large_step *step = context;
+    if (step->folds)
+        *step->folds++ = orbit_value_of(&step->z);
 }
 
 static void step_in_mpfr(struct iterator *it, struct orbit_value *point)
 {
+    static const struct step_arithmetic in_mpfr = { negate, store, square, multiply, note_fold };
     const struct point *from = iterator_settle(it);
-    struct point z, stored;
-    mpfr_t spare;
-    mpfr_inits2(next_batch(it).bits + 4L * ITERATOR_MAX_EXPONENT, z.re, z.im, stored.re, stored.im,
-                spare, NULL);
-    point_set(&z, from);
-    struct orbit_value *folds = it->folds;
-    for (const uint8_t *step = formula_code(&it->formula, it->phase), *op = step;; op++) {
-        if (folds && op_is_inner_fold(step, op))
-            *folds++ = orbit_value_of(&z);
-        for (size_t axis = 0; axis < 2; axis++) {
-            mpfr_ptr part = axis == 0 ? z.re : z.im;
-            if (op_negates(*op, axis, mpfr_signbit(part)))
-                mpfr_neg(part, part, MPFR_RNDN);
-        }
-        if (op_action(*op) == OP_ADD)
-            break;
-        if (op_action(*op) == OP_STORE)
-            point_set(&stored, &z);
-        else
-            multiply(&z, op_action(*op) == OP_SQR ? &z : &stored, spare);
-    }
-    mpfr_add(it->z.re, z.re, it->c.re, MPFR_RNDN);
-    mpfr_add(it->z.im, z.im, it->c.im, MPFR_RNDN);
-    mpfr_clears(z.re, z.im, stored.re, stored.im, spare, NULL);
+    struct large_step step = { .folds = it->folds };
+    mpfr_inits2(next_batch(it).bits + 4L * ITERATOR_MAX_EXPONENT, step.z.re, step.z.im,
+                step.stored.re, step.stored.im, step.spare, NULL);
+    point_set(&step.z, from);
+    step_in_place(formula_step_of(&it->formula, it->phase), &in_mpfr, &step);
+    mpfr_add(it->z.re, step.z.re, it->c.re, MPFR_RNDN);
+    mpfr_add(it->z.im, step.z.im, it->c.im, MPFR_RNDN);
+    mpfr_clears(step.z.re, step.z.im, step.stored.re, step.stored.im, step.spare, NULL);
     *point = orbit_value_of(&it->z);
     pass_points(it, point, 1);
 }
@@ -202,7 +208,7 @@ static struct offer offer_of(const struct iterator *it, const struct orbit_engin
     if (!engine || engine == it->failed || (it->failures > 1 && engine != &gmp_engine))
         return (struct offer){ engine, INFINITY };
     double alone = engine->step_seconds(&it->orbit, bits, engine == context->engine);
-    double helped = alone / (HELPERS + 1) + HANDOVER_SECONDS(bits) * engine_squares(&it->formula);
+    double helped = alone / (HELPERS + 1) + HANDOVER_SECONDS(bits) * it->traits.squares;
     bool with_helpers = engine->takes_helpers && (context->threads == ORBIT_THREADS_AUTO
                                                       ? context->has_spare_cores && !it->is_short &&
                                                             helped < SWITCH_SHARE * alone
@@ -348,7 +354,7 @@ void iterator_init(struct iterator *it, const struct iterator_start *start)
         .formula = *start->formula,
         .orbit = { &it->formula, &it->c, start->bits + GUARD_BITS },
         .phase = start->phase,
-        .sheds = is_conformal(start->formula),
+        .traits = formula_traits_of(start->formula),
         .gain = 1,
         .gain_exponent = 2 * start->spare_bits,
     };

@@ -23,17 +23,17 @@ struct iterator {
     uint64_t steps;
     double stop_norm; /* may be lowered from ENGINE_MAX_NORM before the first step */
 
-    /* If set, each step appends here the z that enters each of its inner folds (op_is_inner_fold).
-     */
+    /* If set, each step appends here the z that enters each of its inner folds. */
     struct orbit_value *folds;
 
     /* Private. */
     struct formula_program formula;
+    struct formula_traits traits;
     struct point z, c; /* z is out of date while an engine is open */
     struct engine_orbit orbit;
     uint32_t phase;
     double norm; /* of Z */
-    bool sheds, is_short, has_small_c;
+    bool is_short, has_small_c;
     double gain; /* G² / 2^gain_exponent; see iterator.c */
     long gain_exponent;
 

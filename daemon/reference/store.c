@@ -110,23 +110,13 @@ uint64_t orbit_store_steps_in(const struct orbit_store *store, uint64_t bytes)
                UINT32_MAX / 2);
 }
 
-static void count_folds(struct orbit_store *store, const struct formula_program *formula)
-{
-    for (uint32_t phase = 0; phase < formula->count; phase++) {
-        const uint8_t *step = formula->steps[phase].code;
-        for (const uint8_t *op = step; op < step + FORMULA_MAX_INSTRUCTIONS; op++) {
-            store->inner_folds[phase] += op_is_inner_fold(step, op);
-            if (*op & OP_ABS)
-                store->fold_columns = MAX(store->fold_columns, 1 + store->inner_folds[phase]);
-        }
-    }
-}
-
 bool orbit_store_init(struct orbit_store *store, const struct formula_program *formula,
                       uint32_t phase, const struct orbit_values *first, struct error *error)
 {
     *store = (struct orbit_store){ .phase = phase, .phases = formula_phases(formula) };
-    count_folds(store, formula);
+    struct formula_traits traits = formula_traits_of(formula);
+    store->fold_columns = traits.fold_columns;
+    memcpy(store->inner_folds, traits.inner_folds, sizeof traits.inner_folds);
     size_t row = store->fold_columns * sizeof(struct orbit_value);
     store->most_steps = orbit_store_steps_in(store, memory_limit_of(memory_account()) / 2);
     size_t most = store->most_steps + 1;

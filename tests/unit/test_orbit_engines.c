@@ -111,7 +111,7 @@ static void check_against_mpfr(const struct values *values, const struct problem
         mpfr_log2(size, size, MPFR_RNDN);
         log_gain = fmax(log_gain + log2(degree) + (degree - 1) * mpfr_get_d(size, MPFR_RNDN), 0);
         double noise = log_gain - (double)problem->bits + 2;
-        const uint8_t *code = formula_code(&problem->formula, phase);
+        const uint8_t *code = formula_step_of(&problem->formula, phase)->code;
         for (const uint8_t *op = code;; op++) {
             if (op > code && *op & OP_ABS)
                 check_value(fold++, &z, noise);

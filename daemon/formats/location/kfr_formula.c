@@ -138,7 +138,7 @@ bool kfr_read_formula(const struct args *kept, struct formula_program *formula, 
 
 bool kfr_write_formula(FILE *file, const struct formula_program *formula)
 {
-    struct formula_step wanted = formula_step_of(formula, 0), step;
+    struct formula_step wanted = *formula_step_of(formula, 0), step;
     for (size_t type = 0; formula->count <= 1 && type < COUNT_OF(types); type++) {
         bool has_power = types[type].power != ANY_POWER ||
                          wanted.degree <= (type ? OTHER_POWERS : MANDELBROT_POWERS);
