@@ -24,9 +24,13 @@ static bool is_standard_output(const struct stat *file)
 static bool begin(struct sink *sink, const struct result_info *info, struct error *error)
 {
     struct output_file *file = (struct output_file *)sink;
-    for (size_t i = 0; i < RESULT_MAX_HEADERS && !file->has_begun; i++)
-        if (info->headers[i].name && strcmp(info->headers[i].name, RESULT_IGNORED) == 0)
+    for (size_t i = 0; i < RESULT_MAX_HEADERS && !file->has_begun; i++) {
+        const char *name = info->headers[i].name ? info->headers[i].name : "";
+        if (strcmp(name, RESULT_IGNORED) == 0)
             fprintf(stderr, "mandeld: ignored: %s\n", info->headers[i].value);
+        if (strcmp(name, RESULT_READ) == 0 && isatty(STDERR_FILENO))
+            fprintf(stderr, "mandeld: read: %s\n", info->headers[i].value);
+    }
     file->has_begun = true;
     struct stat existing;
     bool exists = stat(file->path, &existing) == 0;

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/text.h"
+
 /* A path comes first for stored:NAME, which only a daemon can find. */
 static bool names_a_matrix(const char *value)
 {
@@ -10,15 +12,15 @@ static bool names_a_matrix(const char *value)
            (strncmp(value, "stored:", strlen("stored:")) == 0 && access(value, F_OK) != 0);
 }
 
-static bool is_json_array(const char *value)
+static bool is_array_or_number(const char *value)
 {
-    return *value == '[' && access(value, F_OK) != 0;
+    return (*value == '[' || text_notation(value)) && access(value, F_OK) != 0;
 }
 
 static bool add(const struct param *param, const char *value, struct args *args,
                 struct error *error)
 {
-    if (param->type != PARAM_FILE || names_a_matrix(value) || is_json_array(value))
+    if (param->type != PARAM_FILE || names_a_matrix(value) || is_array_or_number(value))
         return args_add(args, param->name, value, error);
     struct blob *file = strcmp(value, "-") == 0 ? blob_from_fd(STDIN_FILENO, "the input", error)
                                                 : blob_from_path(value, error);

@@ -62,13 +62,12 @@ static void free_entry(struct matrix_entry *entry)
     free(entry);
 }
 
-/* The row lasts as long as anything uses the matrix. Takes the lock itself. */
-static bool read_names(const struct stored_matrix *matrix, void *to, struct error *error)
+/* The row lasts as long as anything uses the matrix. */
+static bool select_names(const struct stored_matrix *matrix, void *to, struct error *error)
 {
     struct jobs *jobs = matrix->owner;
     struct database *database = &jobs->store.database;
     bool found = false;
-    pthread_mutex_lock(&jobs->lock);
     database_begin(database);
     sqlite3_stmt *row =
         database_query(database, "SELECT column_names FROM matrices WHERE number = ?",
@@ -78,9 +77,18 @@ static bool read_names(const struct stored_matrix *matrix, void *to, struct erro
         if ((found = names && (size_t)sqlite3_column_bytes(row, 0) == matrix->names_bytes))
             memcpy(to, names, matrix->names_bytes);
     }
-    bool read = database_commit(database, error);
+    return database_commit(database, error) &&
+           (found || fail(error, STATUS_SYSTEM, "cannot read the columns' names"));
+}
+
+/* Takes the lock itself. */
+static bool read_names(const struct stored_matrix *matrix, void *to, struct error *error)
+{
+    struct jobs *jobs = matrix->owner;
+    pthread_mutex_lock(&jobs->lock);
+    bool read = select_names(matrix, to, error);
     pthread_mutex_unlock(&jobs->lock);
-    return read && (found || fail(error, STATUS_SYSTEM, "cannot read the columns' names"));
+    return read;
 }
 
 static bool load_entry(struct jobs *jobs, sqlite3_stmt *row, struct error *error)
@@ -140,15 +148,23 @@ bool matrices_have_file(struct jobs *jobs, const char *id)
     return entry;
 }
 
-void matrices_each(struct jobs *jobs, void (*visit)(void *, const struct matrix_record *),
-                   void *context)
+void matrices_each(struct jobs *jobs, matrix_visitor *visit, void *context)
 {
+    size_t room = MATRIX_SHOWN_NAMES_BYTES;
     struct matrix_entry *entry;
-    pthread_mutex_lock(&jobs->matrices_lock);
-    TAILQ_FOREACH (entry, &jobs->matrices, link)
-        if (*entry->record.name)
-            visit(context, &entry->record);
-    pthread_mutex_unlock(&jobs->matrices_lock);
+    pthread_mutex_lock(&jobs->lock);
+    TAILQ_FOREACH (entry, &jobs->matrices, link) {
+        if (!*entry->record.name)
+            continue;
+        struct error left_out; /* the list must work while the disk does not */
+        size_t size = entry->matrix.names_bytes;
+        struct blob *names = size && size <= room ? blob_new(size, "names", &left_out) : NULL;
+        room -= names ? size : 0;
+        visit(context, &entry->record,
+              names && select_names(&entry->matrix, names->data, &left_out) ? names : NULL);
+        blob_release(names);
+    }
+    pthread_mutex_unlock(&jobs->lock);
 }
 
 uint64_t matrices_bytes_as_of(struct jobs *jobs, double time)
@@ -332,7 +348,7 @@ static bool insert_row(struct database *database, const struct matrix_entry *ent
                  SQL_VALUES(SQL_INTEGER(entry->matrix.number), SQL_TEXT(record->id),
                             SQL_INTEGER(record->dimensions), SQL_INTEGER(record->shape[0]),
                             SQL_INTEGER(record->shape[1]), SQL_INTEGER(record->f64),
-                            SQL_INTEGER(entry->matrix.is_integer), SQL_INTEGER(record->file_bytes),
+                            SQL_INTEGER(entry->matrix.integers), SQL_INTEGER(record->file_bytes),
                             SQL_INTEGER(entry->bytes), SQL_REAL(record->created), SQL_BLOB(names)));
     return database_commit(database, error);
 }
@@ -476,6 +492,9 @@ bool matrices_put(struct jobs *jobs, const char *name, const struct operand *ope
         return fail_no_memory(error);
     }
     uint64_t file_bytes = header->size + operand->values->size;
+    enum integers integers = operand->is_integer  ? INTEGERS_ALL
+                             : operand->needs_f64 ? INTEGERS_BEYOND_F32
+                                                  : INTEGERS_NOT_ALL;
     size_t names_bytes = operand->names ? operand->names->size : 0;
     *entry = (struct matrix_entry){
         .record = { .dimensions = operand->dimensions,
@@ -483,7 +502,7 @@ bool matrices_put(struct jobs *jobs, const char *name, const struct operand *ope
                     operand->f64,
                     file_bytes,
                     job_clock() },
-        .matrix = { .is_integer = operand->is_integer, names_bytes, read_names, jobs },
+        .matrix = { .integers = integers, names_bytes, read_names, jobs },
         .bytes = RECORD_BYTES + file_bytes + names_bytes,
     };
     snprintf(entry->record.name, sizeof entry->record.name, "%s", name);

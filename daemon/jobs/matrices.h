@@ -25,9 +25,11 @@ bool matrices_delete(struct jobs *, const char *name, struct error *);
 /* A descriptor of its NPY file, or -1. */
 int matrices_open_file(struct jobs *, const char *name, struct matrix_record *, struct error *);
 
-/* In order of name. `visit` must be quick. */
-void matrices_each(struct jobs *, void (*visit)(void *context, const struct matrix_record *),
-                   void *context);
+#define MATRIX_SHOWN_NAMES_BYTES (4 * MIB) /* of columns, in one reply */
+
+/* In order of name. `visit` must be quick. `names` are the columns', or NULL. */
+typedef void matrix_visitor(void *context, const struct matrix_record *, const struct blob *names);
+void matrices_each(struct jobs *, matrix_visitor *visit, void *context);
 
 /* Puts the matrix, as in matrix/stored.h, in the place of each stored:NAME. */
 bool matrices_resolve(struct jobs *, struct args *, struct error *);

@@ -34,18 +34,29 @@ static bool check_choices(const struct question *question, struct error *error)
            fail(error, STATUS_INVALID, "condensed is for the pairs within a, so it takes no b");
 }
 
-static bool check_points(const struct question *question, struct operand *points, struct task *task,
-                         struct error *error)
+static bool check_points(const struct operand *points, struct error *error)
 {
-    if (points->dimensions == 0 || points->columns == 0)
-        return fail(error, STATUS_INVALID, "%s must have a row for each point, but it %s",
-                    points->name, points->dimensions ? "has no columns" : "is a single number");
-    return metric_check(question->metric, points, task, error);
+    return (points->dimensions > 0 && points->columns > 0) ||
+           fail(error, STATUS_INVALID, "%s must have a row for each point, but it %s", points->name,
+                points->dimensions ? "has no columns" : "is a single number");
+}
+
+/* A vector as long as the other's rows is one point. Any other is a column of them. */
+static void turn_if_one_point(struct operand *points, const struct operand *other)
+{
+    if (points->dimensions != 1 || other->dimensions != 2 || points->rows != other->columns)
+        return;
+    points->dimensions = 2;
+    points->columns = points->rows;
+    points->rows = 1;
+    points->stored = NULL; /* what it remembers is of a column */
 }
 
 static bool settle_shapes(struct question *question, struct error *error)
 {
     struct problem *problem = &question->problem;
+    turn_if_one_point(&problem->a, &problem->b);
+    turn_if_one_point(&problem->b, &problem->a);
     const struct operand *a = &problem->a, *b = question->b ? &problem->b : a;
     if (a->columns != b->columns)
         return problem_refuse_shapes(problem, "they must have the same number of columns", error);
@@ -76,11 +87,12 @@ static bool pose(struct question *question, const struct call *call, uint64_t *b
            check_choices(question, error) &&
            metric_parse(&question->metric, &question->p, call->args, error) &&
            problem_open(problem, call,
-                        metric_spreads_nan(question->metric) ? PROBLEM_NEEDS_NUMBERS : 0, error) &&
+                        PROBLEM_PAIRS_COLUMNS |
+                            (metric_spreads_nan(question->metric) ? PROBLEM_NEEDS_NUMBERS : 0),
+                        error) &&
            settle_shapes(question, error) && result_check(&problem->result, bytes, error) &&
-           check_points(question, &problem->a, call->task, error) &&
-           (!question->b || (check_points(question, &problem->b, call->task, error) &&
-                             columns_match_any(problem, error)));
+           check_points(&problem->a, error) && (!question->b || check_points(&problem->b, error)) &&
+           metric_check(question->metric, problem, error) && columns_match_any(problem, error);
 }
 
 static bool compute(struct question *question, struct error *error)
@@ -127,6 +139,7 @@ const struct operation distance_operation = {
     .body_param = "a",
     .content_types = result_content_types,
     .json_schema = "{\"anyOf\":[" RESULT_SCHEMA "," NEIGHBOURS_SCHEMA "]}",
+    .headers = result_headers,
     .check = check,
     .run = run,
 };

@@ -280,6 +280,7 @@ const struct operation matmul_operation = {
     .body_param = "a",
     .content_types = result_content_types,
     .json_schema = RESULT_SCHEMA,
+    .headers = result_headers,
     .check = check,
     .run = run,
 };

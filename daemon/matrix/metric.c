@@ -87,12 +87,18 @@ bool metric_spreads_nan(const struct metric *metric)
     return metric->fold != FOLD_UNEQUAL && metric->mapping != point_to_bits;
 }
 
-bool metric_check(const struct metric *metric, struct operand *operand, struct task *task,
-                  struct error *error)
+bool metric_check(const struct metric *metric, struct problem *problem, struct error *error)
 {
-    return metric->finish != FINISH_ARC ||
-           (columns_put_latitude_first(operand, task, error) &&
-            rows_visit(operand, points_check_on_earth, operand, task, error));
+    struct task *task = problem->result.call->task;
+    struct operand *a = &problem->a, *b = &problem->b;
+    if (metric->finish == FINISH_COSINE && (a->dimensions == 1 || b->dimensions == 1))
+        return fail(
+            error, STATUS_INVALID,
+            "a vector is a column of one-dimensional points, which have no angle between them; "
+            "send each point as a row, as in [[1,0,1]]");
+    return metric->finish != FINISH_ARC || (columns_put_latitude_first(problem, error) &&
+                                            rows_visit(a, points_check_on_earth, a, task, error) &&
+                                            rows_visit(b, points_check_on_earth, b, task, error));
 }
 
 static bool find_magnitudes(const struct problem *problem, struct magnitudes *both,

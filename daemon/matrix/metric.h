@@ -16,7 +16,7 @@ bool metric_parse(const struct metric **, double *p, const struct args *, struct
 bool metric_spreads_nan(const struct metric *);
 
 /* Refuses points that the metric cannot measure. It may first put their columns in order. */
-bool metric_check(const struct metric *, struct operand *, struct task *, struct error *);
+bool metric_check(const struct metric *, struct problem *, struct error *);
 
 /* Turns the problem's operands into what the formula is to be applied to. */
 bool metric_prepare(const struct metric *, double p, struct problem *, struct metric_formula *,

@@ -12,6 +12,8 @@ struct operand {
     struct blob *names;  /* of the columns, as in formats/matrix/table_names.h, or NULL */
     const struct stored_matrix *stored; /* if the values are, or are remembered by, one */
     uint64_t seed;
+    bool needs_f64; /* f32 would round a number that was written as an integer */
+    bool is_picked; /* by `columns` */
 };
 
 /* Gives it uninitialised values. */

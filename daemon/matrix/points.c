@@ -98,7 +98,7 @@ static bool map_rows(void *context, uint64_t first, uint64_t end, struct error *
     const uint64_t *order = mapping->change.order;
     struct point *point = &mapping->point;
     for (uint64_t row = first; row < end && !point->cancelled; row++) {
-        point->columns = from.columns;
+        point->columns = order ? to.columns : from.columns;
         EACH_COLUMN (point, i)
             point->x[i] = operand_get(&from, row * from.columns + (order ? order[i] : i));
         if (mapping->change.mapping)

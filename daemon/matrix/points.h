@@ -25,7 +25,7 @@ struct points_change {
     bool f64;
     uint64_t columns;
     point_mapping *mapping; /* or NULL */
-    const uint64_t *order;  /* the column that each is taken from beforehand, or NULL */
+    const uint64_t *order;  /* with no mapping: the column that each is taken from, or NULL */
 };
 
 /* Replaces the operand's values. */

@@ -5,11 +5,13 @@
 
 #include "base/memory.h"
 #include "formats/matrix/npy.h"
+#include "formats/text.h"
 #include "formats/unpack.h"
+#include "matrix/columns.h"
 #include "matrix/random.h"
 #include "matrix/stored.h"
 
-enum dtype { DTYPE_F32, DTYPE_F64 };
+enum dtype { DTYPE_F32, DTYPE_F64, DTYPE_FLOAT32, DTYPE_FLOAT64 };
 
 struct choices {
     const struct arg *a, *b;
@@ -32,7 +34,7 @@ const struct param problem_b_params[] = {
 
 const struct param problem_type_params[] = {
     { "dtype", PARAM_CHOICE, offsetof(struct choices, dtype),
-      .choices = PARAM_CHOICES("f32", "f64"),
+      .choices = PARAM_CHOICES("f32", "f64", "float32", "float64"),
       .help = "Of the arithmetic and the result: f32 if every input is a float32 NPY or random, "
               "else f64" },
     { 0 },
@@ -50,9 +52,12 @@ struct input {
     const struct arg *arg; /* or NULL */
     struct operand *operand;
     struct blob *content; /* NULL for a random one */
+    struct matrix_reading reading;
+    struct matrix_file file; /* if it is an upload; its blobs are the operand's */
 };
 
-/* A field may hold the matrix itself, as JSON or as lines of text. It is never a path. */
+/* A field may hold the matrix itself, as JSON, as lines of text or as a number. It is never a path.
+ */
 static bool fetch(struct input *input, const struct call *call, struct error *error)
 {
     const struct arg *arg = input->arg;
@@ -64,14 +69,14 @@ static bool fetch(struct input *input, const struct call *call, struct error *er
                     arg->name);
     if (arg->file)
         input->content = unpack_compressed(arg->file, call->limits->max_upload, call->task, error);
-    else if (strpbrk(arg->text, "[\n"))
+    else if (strpbrk(arg->text, "[\n") || text_notation(arg->text))
         input->content = blob_copy(arg->text, strlen(arg->text), error);
     else
-        return fail(
-            error, STATUS_INVALID,
-            "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows, stored:NAME or "
-            "random:ROWSxCOLS, not '%.64s'",
-            arg->name, arg->name, arg->text);
+        return fail(error, STATUS_INVALID,
+                    "%s must be an uploaded file (curl -F %s=@FILE), a JSON array of rows, a "
+                    "number, stored:NAME or "
+                    "random:ROWSxCOLS, not '%.64s'",
+                    arg->name, arg->name, arg->text);
     if (!input->content)
         error_prefix(error, "%s: ", arg->name);
     return input->content;
@@ -89,53 +94,98 @@ static bool read_stored(struct operand *operand, const struct stored_matrix *sto
     if (!npy_parse(&array, stored->npy, error))
         return false;
     struct derivation derivation = { operand->f64, operand->f64 };
-    struct matrix_reading reading = { operand->f64, .holds_integers = stored->is_integer };
+    struct matrix_reading reading = { operand->f64,
+                                      .holds_integers = stored->integers != INTEGERS_NOT_ALL };
     struct matrix_file file = { .values = stored_recall(stored, derivation) };
     if (!file.values && !matrix_file_read(&file, stored->npy, &reading, task, error))
         return false;
     stored_remember(stored, derivation, file.values);
-    *operand =
-        (struct operand){ operand->name, array.shape[0],     array.shape[1], array.dimensions,
-                          operand->f64,  stored->is_integer, file.values,    .stored = stored };
+    *operand = (struct operand){
+        operand->name,    array.shape[0],   array.shape[1],
+        array.dimensions, operand->f64,     stored->integers == INTEGERS_ALL,
+        file.values,      .stored = stored, .needs_f64 = stored->integers == INTEGERS_BEYOND_F32
+    };
     return stored_names(stored, &operand->names, error);
 }
 
-static bool read_file(struct operand *operand, struct blob *content,
-                      const struct matrix_reading *reading, bool *saw_text, struct task *task,
-                      struct error *error)
+static bool read_file(struct input *input, struct task *task, struct error *error)
 {
-    struct matrix_file file;
-    if (!matrix_file_read(&file, content, reading, task, error))
+    struct operand *operand = input->operand;
+    struct matrix_file *file = &input->file;
+    if (!matrix_file_read(file, input->content, &input->reading, task, error))
         return false;
-    *operand = (struct operand){ operand->name, file.rows,       file.columns, file.dimensions,
-                                 operand->f64,  file.is_integer, file.values,  file.names };
-    *saw_text |= file.is_text;
+    bool is_number = input->arg->text && text_notation(input->arg->text);
+    *operand = (struct operand){ operand->name,
+                                 file->rows,
+                                 file->columns,
+                                 is_number ? 0 : file->dimensions,
+                                 operand->f64,
+                                 file->is_integer,
+                                 file->values,
+                                 file->names,
+                                 .needs_f64 = file->needs_f64,
+                                 .is_picked = file->is_text && input->reading.columns };
+    file->is_text &= !is_number;
     return true;
 }
 
-static bool read_operand(const struct input *input, struct matrix_reading reading, bool *saw_text,
-                         const struct call *call, struct error *error)
+static bool read_operand(struct input *input, const struct result_array *result,
+                         struct error *error)
 {
+    const struct call *call = result->call;
     const struct arg *arg = input->arg;
     if (!arg)
         return true;
-    *input->operand = (struct operand){ .name = arg->name, .f64 = reading.to_f64 };
+    *input->operand = (struct operand){ .name = arg->name, .f64 = result->f64 };
     if (!input->content)
         return random_parse(input->operand, arg->text, call->limits, error);
 
-    if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
-        reading.encoding = NULL;
+    if (!arg->file && text_notation(arg->text)) /* a single number is no table */
+        input->reading = (struct matrix_reading){ .prefix = "" };
+    else if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
+        input->reading.encoding = NULL;
+    input->reading.to_f64 = result->f64;
     const struct stored_matrix *stored = stored_of(input->content);
-    bool done =
-        stored ? read_stored(input->operand, stored, call->task, error)
-               : read_file(input->operand, input->content, &reading, saw_text, call->task, error);
+    bool done = stored ? read_stored(input->operand, stored, call->task, error)
+                       : read_file(input, call->task, error);
     if (!done)
         error_prefix(error, "%s: ", arg->name);
     return done;
 }
 
+/* An upload that is not text takes only its own `a.columns` or `b.columns`. A stored matrix may
+ * have been a table, so it takes `columns` too, unless that may be meant for the text beside it. */
+static bool pick_columns(const struct input *input, const struct input *other, unsigned needs,
+                         const struct call *call, struct error *error)
+{
+    struct operand *operand = input->operand;
+    const char *list = input->reading.columns;
+    if (!input->arg || !list || input->file.is_text)
+        return true;
+    bool is_own = columns_are_given_for(operand, call->args);
+    if (!is_own && !operand->stored)
+        return true;
+    bool is_too_wide = needs & PROBLEM_PAIRS_COLUMNS && operand->columns > other->operand->columns;
+    bool is_meant = is_own || !other->file.is_text || is_too_wide || strcmp(list, "0-") == 0;
+    if (columns_pick(operand, list, is_meant, call->task, error))
+        return true;
+    error_prefix(error, "%s: ", operand->name);
+    return false;
+}
+
+static void report(const struct input *input, struct result_array *result)
+{
+    const struct matrix_file *file = &input->file;
+    size_t length = strlen(result->tables_read);
+    if (file->is_text)
+        snprintf(result->tables_read + length, sizeof result->tables_read - length,
+                 "%s%s;rows=%" PRIu64 ";columns=%" PRIu64 ";header=%zu;skipped=%zu",
+                 length ? ", " : "", input->arg->name, file->rows, file->columns, file->header_line,
+                 file->skipped_lines);
+}
+
 static bool read_inputs(struct problem *problem, struct input *a, struct input *b,
-                        struct matrix_reading reading, struct error *error)
+                        struct error *error)
 {
     const struct call *call = problem->result.call;
     if (!fetch(a, call, error) || !fetch(b, call, error))
@@ -145,14 +195,23 @@ static bool read_inputs(struct problem *problem, struct input *a, struct input *
     if (!params_parse(problem_type_params, call->args, &choices, error) ||
         !params_parse(problem_format_params, call->args, &choices, error))
         return false;
-    reading.to_f64 = choices.dtype == DTYPE_F64;
-    problem->result = (struct result_array){ call, choices.format, reading.to_f64 };
+    bool f64 = choices.dtype == DTYPE_F64 || choices.dtype == DTYPE_FLOAT64;
+    problem->result = (struct result_array){ call, choices.format, f64 };
+    return read_operand(a, &problem->result, error) && read_operand(b, &problem->result, error);
+}
 
-    bool saw_text = false;
-    return read_operand(a, reading, &saw_text, call, error) &&
-           read_operand(b, reading, &saw_text, call, error) &&
-           (saw_text || !reading.columns ||
-            fail(error, STATUS_INVALID, "columns is for delimited text, and no input is that"));
+static bool settle_columns(struct problem *problem, struct input *a, struct input *b,
+                           unsigned needs, struct error *error)
+{
+    const struct call *call = problem->result.call;
+    if (!pick_columns(a, b, needs, call, error) || !pick_columns(b, a, needs, call, error))
+        return false;
+    report(a, &problem->result);
+    report(b, &problem->result);
+    return problem->a.is_picked || problem->b.is_picked || !args_find(call->args, "columns") ||
+           fail(error, STATUS_INVALID,
+                "columns is for delimited text and stored matrices, and no input is "
+                "either; a.columns and b.columns pick from any file");
 }
 
 static bool check_room(const struct problem *problem, struct error *error)
@@ -175,13 +234,16 @@ bool problem_open(struct problem *problem, const struct call *call, unsigned nee
                                       .refuses_empty_columns = needs & PROBLEM_NEEDS_NUMBERS };
     if (!params_parse(problem_a_params, args, &choices, error) ||
         ((needs & PROBLEM_NEEDS_B || args_find(args, "b")) &&
-         !params_parse(problem_b_params, args, &choices, error)) ||
-        !params_parse(matrix_reading_params, args, &reading, error) ||
-        !task_host_enter(call->task, error))
+         !params_parse(problem_b_params, args, &choices, error)))
         return false;
-    struct input a = { choices.a, &problem->a }, b = { choices.b, &problem->b };
-    bool done = read_inputs(problem, &a, &b, reading, error);
+    struct input a = { choices.a, &problem->a, .reading = reading },
+                 b = { choices.b, &problem->b, .reading = reading };
+    if (!matrix_reading_parse(&a.reading, "a", args, error) ||
+        !matrix_reading_parse(&b.reading, "b", args, error) || !task_host_enter(call->task, error))
+        return false;
+    bool done = read_inputs(problem, &a, &b, error);
     task_host_leave(call->task);
+    done = done && settle_columns(problem, &a, &b, needs, error);
     blob_release(a.content);
     blob_release(b.content);
     return done && check_room(problem, error);

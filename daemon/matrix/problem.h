@@ -18,13 +18,15 @@ extern const struct param problem_a_params[], problem_b_params[], problem_type_p
     problem_format_params[];
 
 /* An operation's tables. Its own may declare `b` otherwise. */
-#define PROBLEM_TABLES(...)                                                            \
-    PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_type_params, \
-                 problem_format_params, matrix_reading_params)
+#define PROBLEM_TABLES(...)                                                             \
+    PARAM_TABLES(problem_a_params, __VA_ARGS__, problem_b_params, problem_type_params,  \
+                 problem_format_params, matrix_reading_params, matrix_a_reading_params, \
+                 matrix_b_reading_params)
 
 enum {
     PROBLEM_NEEDS_B = 1,
     PROBLEM_NEEDS_NUMBERS = 2, /* somewhere in each column of a table */
+    PROBLEM_PAIRS_COLUMNS = 4, /* a and b must have as many */
 };
 
 /* Reads the inputs, and sets all of the result but its shape. Close it even after a failure. */

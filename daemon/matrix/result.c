@@ -17,6 +17,8 @@ const char *const result_content_types[] = {
     NULL,
 };
 
+const char *const result_headers[] = { RESULT_READ, NULL };
+
 static const char *const extensions[] = {
     [RESULT_NPY] = "npy",
     [RESULT_CSV] = "csv",
@@ -64,6 +66,8 @@ static bool begin(struct result_array *result, struct error *error)
     struct sink *sink = result->call->sink;
     struct result_info info = { result_content_types[result->format], extensions[result->format],
                                 RESULT_SIZE_UNKNOWN };
+    info.headers[0].name = *result->tables_read ? RESULT_READ : NULL;
+    snprintf(info.headers[0].value, sizeof info.headers[0].value, "%s", result->tables_read);
     result->begun = true;
     if (result->format != RESULT_NPY)
         return sink->begin(sink, &info, error);

@@ -14,14 +14,15 @@ struct result_array {
     int dimensions;
     uint64_t rows, columns; /* with fewer than two dimensions there is one column */
     bool with_indices;      /* each value has an int64 before it */
+    char tables_read[160];  /* the value of Mandeld-Read, or empty */
 
     /* Private. */
     bool begun;
     uint64_t bytes_written;
 };
 
-/* By format. Ends with NULL. */
-extern const char *const result_content_types[];
+/* The first is by format. Each ends with NULL. */
+extern const char *const result_content_types[], *const result_headers[];
 
 /* JSON Schema for a number, a vector or a matrix, in which NaN is null. */
 #define RESULT_SCHEMA                                                                     \

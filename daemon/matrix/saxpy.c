@@ -52,24 +52,29 @@ static bool compute(struct problem *problem, struct sum *sum, struct error *erro
     return result_compute(result, &plan, error);
 }
 
-/* As in NumPy, a vector goes with every row of a matrix, and a number with every value. */
+/* As in NumPy, a vector or a single row goes with every row, and a single number with every value.
+ */
 static bool fits_into(const struct operand *part, const struct operand *whole)
 {
-    if (part->dimensions == whole->dimensions)
-        return part->rows == whole->rows && part->columns == whole->columns;
-    return part->dimensions == 0 || part->rows == whole->columns;
+    uint64_t count = part->rows * part->columns;
+    bool is_row = whole->dimensions == 2 && (part->dimensions == 1 || part->rows == 1);
+    return count == 1 || (is_row && count == whole->columns) ||
+           (part->dimensions == whole->dimensions && part->rows == whole->rows &&
+            part->columns == whole->columns);
 }
 
 static bool settle_shapes(struct problem *problem, struct error *error)
 {
-    bool a_is_whole = problem->a.dimensions >= problem->b.dimensions;
-    const struct operand *whole = a_is_whole ? &problem->a : &problem->b;
+    const struct operand *a = &problem->a, *b = &problem->b;
+    bool a_is_whole = fits_into(b, a) && (a->dimensions >= b->dimensions || !fits_into(a, b));
+    const struct operand *whole = a_is_whole ? a : b;
     problem->result.dimensions = whole->dimensions;
     problem->result.rows = whole->rows;
     problem->result.columns = whole->columns;
-    return fits_into(a_is_whole ? &problem->b : &problem->a, whole) ||
+    return a_is_whole || fits_into(a, b) ||
            problem_refuse_shapes(
-               problem, "they must have the same shape, or one be a vector as long as a row",
+               problem,
+               "they must have the same shape, or one be a single number or as long as a row",
                error);
 }
 
@@ -84,14 +89,14 @@ static bool repeat_values(void *context, uint64_t first, uint64_t end, struct er
     const struct repeating *repeating = context;
     const struct operand *part = repeating->part, *whole = &repeating->whole;
     for (uint64_t i = first; i < end; i++)
-        operand_set(whole, i, operand_get(part, i % part->rows));
+        operand_set(whole, i, operand_get(part, i % (part->rows * part->columns)));
     return true;
 }
 
 static bool repeat_to_fill(struct operand *part, const struct result_array *result,
                            struct error *error)
 {
-    if (part->dimensions == result->dimensions)
+    if (part->rows * part->columns == result->rows * result->columns)
         return true;
     struct operand whole = { part->name, result->rows, result->columns, result->dimensions,
                              part->f64 };
@@ -118,7 +123,8 @@ static bool pose(struct problem *problem, struct sum *sum, const struct call *ca
                  struct error *error)
 {
     return params_parse(saxpy_params, call->args, sum, error) &&
-           problem_open(problem, call, PROBLEM_NEEDS_B, error) && settle_shapes(problem, error) &&
+           problem_open(problem, call, PROBLEM_NEEDS_B | PROBLEM_PAIRS_COLUMNS, error) &&
+           settle_shapes(problem, error) &&
            columns_match(problem, &problem->a, &problem->b, error) &&
            result_check(&problem->result, bytes, error) &&
            check_exactness(problem, sum->alpha, error);
@@ -151,6 +157,7 @@ const struct operation saxpy_operation = {
     .body_param = "a",
     .content_types = result_content_types,
     .json_schema = RESULT_SCHEMA,
+    .headers = result_headers,
     .check = check,
     .run = run,
 };

@@ -8,9 +8,16 @@
 #define STORED_PREFIX "stored:"
 #define MATRIX_NAME_MAX 128
 
+/* The values are saved in the database. */
+enum integers {
+    INTEGERS_NOT_ALL,
+    INTEGERS_ALL,
+    INTEGERS_BEYOND_F32, /* not all, but f32 would round one */
+};
+
 struct stored_matrix {
     int64_t number; /* its owner's */
-    bool is_integer;
+    enum integers integers;
     size_t names_bytes; /* of the columns' names, which stay on disk until they are used */
     bool (*read_names)(const struct stored_matrix *, void *to, struct error *);
     void *owner;

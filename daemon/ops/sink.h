@@ -6,6 +6,7 @@
 
 #define RESULT_SIZE_UNKNOWN UINT64_MAX
 #define RESULT_IGNORED "Mandeld-Ignored" /* the header that the command line prints too */
+#define RESULT_READ "Mandeld-Read"       /* and this one, on a terminal */
 #define RESULT_MAX_HEADERS 3
 
 struct result_info {

@@ -220,6 +220,7 @@ def test_damage_is_reported_and_nothing_is_deleted(start_daemon, tmp_path):
 
 def test_the_example_in_the_manual(daemon):
     code = re.search(r"```python\n(.*?)```", (ROOT / "docs/matrices.md").read_text(), re.S)[1]
-    done = subprocess.run([sys.executable, "-c", code.replace("http://localhost:8484", daemon.url)],
-                          capture_output=True, text=True)
+    code = code.replace("http://localhost:8484", daemon.url) + 'send("POST", "matmul", points[:1])'
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "[0 1 2] [0. 0. 0.]\n", done.stderr
+    assert "RuntimeError: b is missing" in done.stderr

@@ -65,7 +65,7 @@ def named(value):
     (labelled(",,x,y\n", ["0,0", "0,1", "1,0"]), {"columns": "2-"}),
     (HASHED, {"columns": "x,y", "comments": "off"}),
     (labelled("#id,x,y\n", "abc"), {"columns": "x,y", "comments": "off"}),
-    (labelled("#made,by,hand\nname,x,y\n", "abc") + "# d,1,1\n#note\n", {"columns": "x,y"}),
+    (labelled("#made,by,hand\nname,x,y\n", "abc") + "# d,e,f\n#note\n", {"columns": "x,y"}),
     (TABLE + "#7,7\n", {}),
     (labelled("firm,x,y\n", ["Eni", "Shell", "Total"]), {"columns": "x,y"}),
     (R_TABLE, {"columns": "x,y"}),
@@ -187,9 +187,10 @@ def test_names_that_match_only_in_part_are_refused(daemon):
 @pytest.mark.parametrize("names", ["lon,lat", "Longitude,Latitude", "pickup_lng,pickup_lat"])
 def test_haversine_finds_the_latitude_by_its_name(daemon, names):
     paris = f"{names}\n2.3522,48.8566\n"
-    for berlin in "lat,lon\n52.52,13.405\n", "52.52,13.405\n", f"{names}\n13.405,52.52\n":
+    for berlin in "lat,lon\n52.52,13.405\n", f"{names}\n13.405,52.52\n":
         found = distance(daemon, paris, berlin, metric="haversine").array()
         assert found == pytest.approx(878, abs=1)
+    assert "only one" in distance(daemon, paris, "52.52,13.405\n", metric="haversine").problem(400)
 
 
 def test_thousands_of_names_in_any_order(daemon):

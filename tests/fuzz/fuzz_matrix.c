@@ -20,7 +20,7 @@ static void assert_round_trip(const struct matrix_file *matrix, bool is_f64,
     struct matrix_text array = { syntax, is_f64 ? TEXT_F64 : TEXT_F32, 2, matrix->rows,
                                  matrix->columns };
     struct blob *text = matrix_text_write(&array, matrix->values->data, 0, count, &error);
-    struct matrix_reading reading = { .to_f64 = is_f64, .header = SETTING_OFF };
+    struct matrix_reading reading = { .to_f64 = is_f64, .header = SETTING_OFF, .prefix = "" };
     struct matrix_file again;
     bool was_read = text && matrix_file_read(&again, text, &reading, task, &error);
     assert(was_read && again.rows == matrix->rows && again.columns == matrix->columns);
@@ -37,7 +37,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* The size picks the options, so that an input is simply a file. */
     static const char *const columns[] = { NULL, NULL, NULL, "1,0", "x", "1-", "0-1" };
     struct matrix_reading reading = { .refuses_empty_columns = size % 13 == 0,
+                                      .prefix = "",
                                       .comments = size % 5 % 3,
+                                      .empty_rows = size % 17 % 3,
+                                      .decimal = size % 19 % 3,
+                                      .missing = "NA,#N/A,-9",
+                                      .quote = size % 23 ? NULL : "off",
                                       .encoding = size % 11 ? "utf-8" : "utf-16",
                                       .to_f64 = size % 2,
                                       .header = size % 3,

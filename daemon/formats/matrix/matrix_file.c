@@ -1,37 +1,8 @@
 #include "formats/matrix/matrix_file.h"
 
-#include <string.h>
-
 #include "formats/matrix/matrix_values.h"
 #include "formats/matrix/npy.h"
 #include "formats/unpack.h"
-
-const struct param matrix_reading_params[] = {
-    { .name = "header",
-      .type = PARAM_CHOICE,
-      .offset = offsetof(struct matrix_reading, header),
-      .choices = PARAM_CHOICES("auto", "on", "off"),
-      .fallback = "auto",
-      .help = "Whether delimited text starts with column names; auto: if that row has no number" },
-    { .name = "columns",
-      .type = PARAM_TEXT,
-      .offset = offsetof(struct matrix_reading, columns),
-      .help = "The columns of delimited text to use, by name or by number from 0, such as x,y or "
-              "1-16 or 1-" },
-    { .name = "comments",
-      .type = PARAM_CHOICE,
-      .offset = offsetof(struct matrix_reading, comments),
-      .choices = PARAM_CHOICES("auto", "on", "off"),
-      .fallback = "auto",
-      .help = "Whether a line that starts with # is a comment; auto: unless it may be a row, which "
-              "is refused" },
-    { .name = "encoding",
-      .type = PARAM_TEXT,
-      .offset = offsetof(struct matrix_reading, encoding),
-      .fallback = "utf-8",
-      .help = "Of delimited text: any name that iconv knows, such as utf-16 or cp1252" },
-    { 0 },
-};
 
 bool matrix_file_is_f32(const struct blob *file)
 {
@@ -86,10 +57,8 @@ static bool read_text(struct matrix_reader *reader, const struct blob *file)
 {
     struct text text;
     if (!text_of_file(&text, file, reader->error))
-        return fail(
-            reader->error, STATUS_INVALID,
-            "expected NPY, JSON or delimited text, but the file is binary, or text in UTF-16 "
-            "or the like; say which with `encoding`, as in encoding=utf-16");
+        return refuse(reader, "expected NPY, JSON or delimited text, but the file is binary, or in "
+                              "UTF-16 or the like; say which with `encoding`, as in utf-16");
     return values_extend(reader, 0) &&
            (is_json(text) ? matrix_read_json : matrix_read_table)(reader, text) &&
            blob_resize(reader->matrix->values, reader->count * values_item_size(reader),

@@ -1,24 +1,8 @@
 /* Reads a matrix from NPY, JSON or delimited text, whichever the content is. */
 #pragma once
 
-#include "params/param.h"
+#include "formats/matrix/matrix_reading.h"
 #include "scheduler/task.h"
-
-enum automatic { SETTING_AUTO, SETTING_ON, SETTING_OFF };
-
-struct matrix_reading {
-
-    bool to_f64;                /* else to f32 */
-    bool holds_integers;        /* though the NPY is of reals */
-    bool from_a_form;           /* as in struct args */
-    bool refuses_empty_columns; /* of delimited text */
-    enum automatic header, comments;
-    const char *columns;  /* of delimited text, or NULL for all */
-    const char *encoding; /* NULL for UTF-8 */
-};
-
-/* `header`, `columns` and the rest, as a table whose struct is matrix_reading. */
-extern const struct param matrix_reading_params[];
 
 struct matrix_file {
     struct blob *values;    /* row-major; a slice of the file if an NPY needed no conversion */
@@ -27,6 +11,8 @@ struct matrix_file {
     int dimensions;         /* 0, 1 or 2; delimited text always has 2 */
     bool is_text;           /* delimited, so `header` and `columns` applied */
     bool is_integer;        /* an NPY of integers, or every number was written as one */
+    bool needs_f64;         /* f32 would round one that was */
+    size_t header_line, skipped_lines; /* of delimited text; 0 for none */
 };
 
 /* Whether it is a float32 NPY. Looks at the header alone. */

@@ -1,10 +1,8 @@
 /* An array of numbers, or of rows of numbers. YAJL streams, so no tree is built. */
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "formats/matrix/matrix_values.h"
+#include "formats/matrix/table_cell.h"
 
 #define BYTES_PER_TURN (64 * KIB)
 #define MAX_NUMBER_LENGTH 1100 /* every digit of any double */
@@ -17,42 +15,42 @@ struct json_matrix {
 
 static bool misshapen(struct json_matrix *json)
 {
-    return fail(json->reader->error, STATUS_INVALID,
-                "expected an array of numbers, or an array of rows of numbers");
+    return refuse(json->reader, "expected an array of numbers, or an array of rows of numbers");
 }
 
-/* Makes room for a value, if one may stand here. */
-static bool begin_value(struct json_matrix *json)
-{
-    struct matrix_file *matrix = json->reader->matrix;
-    if (json->depth != matrix->dimensions)
-        return misshapen(json);
-    json->in_row++;
-    return values_extend(json->reader, 1);
-}
-
-static int on_null(void *context)
-{
-    struct json_matrix *json = context;
-    return begin_value(json) && values_set(json->reader, json->reader->count - 1, NAN, false);
-}
-
-static int on_boolean(void *context, int value)
-{
-    struct json_matrix *json = context;
-    return begin_value(json) && values_set(json->reader, json->reader->count - 1, value, true);
-}
-
+/* A string is read as a cell of a table is, but with a decimal point. */
 static int on_number(void *context, const char *digits, size_t length)
 {
     struct json_matrix *json = context;
-    char number[MAX_NUMBER_LENGTH + 1];
+    struct matrix_reader *reader = json->reader;
+    char text[MAX_NUMBER_LENGTH + 1];
+    if (json->depth != reader->matrix->dimensions)
+        return misshapen(json);
     if (length > MAX_NUMBER_LENGTH)
-        return fail(json->reader->error, STATUS_INVALID, "a number has over %d digits",
-                    MAX_NUMBER_LENGTH);
-    *(char *)mempcpy(number, digits, length) = '\0';
-    return begin_value(json) &&
-           values_set_text(json->reader, json->reader->count - 1, number, text_notation(number));
+        return refuse(reader, "a number has over %d digits", MAX_NUMBER_LENGTH);
+    *(char *)mempcpy(text, digits, length) = '\0';
+    struct cell cell;
+    cell_parse(&cell, text, NULL, DECIMAL_POINT);
+    if (cell.kind == CELL_WORD || strcspn(text, ",") < length)
+        return refuse(reader, "'%.40s' is not a number such as -1234.5", text);
+    json->in_row++;
+    return values_extend(reader, 1) &&
+           values_set_text(reader, reader->count - 1, cell.number, cell.notation);
+}
+
+static int on_string(void *json, const unsigned char *text, size_t length)
+{
+    return on_number(json, (const char *)text, length);
+}
+
+static int on_null(void *json)
+{
+    return on_number(json, "", 0);
+}
+
+static int on_boolean(void *json, int value)
+{
+    return on_number(json, value ? "1" : "0", 1);
 }
 
 static int on_array(void *context)
@@ -75,9 +73,9 @@ static int on_array_end(void *context)
         matrix->columns = 1;
     } else if (json->depth == 2) {
         if (matrix->rows++ && json->in_row != matrix->columns)
-            return fail(json->reader->error, STATUS_INVALID,
-                        "row %" PRIu64 " has %" PRIu64 " values, but row 1 has %" PRIu64,
-                        matrix->rows, json->in_row, matrix->columns);
+            return refuse(json->reader,
+                          "row %" PRIu64 " has %" PRIu64 " values, but row 1 has %" PRIu64,
+                          matrix->rows, json->in_row, matrix->columns);
         matrix->columns = json->in_row;
     }
     json->depth--;
@@ -95,13 +93,18 @@ static bool explain(struct matrix_reader *reader, yajl_handle parser, yajl_statu
     return status == yajl_status_ok;
 }
 
-/* Takes the next stretch for YAJL, respelling the words that Python writes and JSON lacks. */
+/* Takes the next stretch for YAJL, respelling the words that Python writes and JSON lacks.
+ * Takes nothing at an object, or at a string that cannot be a number. */
 static struct text take_piece(struct text *rest)
 {
     const char *word = text_take(rest, "NaN") ? "null" : text_take(rest, "Infinity") ? "1e999" : "";
     if (*word)
         return (struct text){ word, word + strlen(word) };
     const char *start = rest->at, *limit = start + MIN(text_length(*rest), BYTES_PER_TURN);
+    const char *quote = *start == '"' ? memchr(start + 1, '"', limit - start - 1) : start;
+    if (*start == '{' || !quote || (quote > start && quote[-1] == '\\'))
+        return (struct text){ 0 };
+    rest->at = quote; /* a string is left as it is */
     do
         rest->at++;
     while (rest->at < limit && !strchr("NI\"{", *rest->at));
@@ -114,9 +117,9 @@ static bool parse(struct json_matrix *json, yajl_handle parser, struct text *res
     struct matrix_reader *reader = json->reader;
     while (!text_is_empty(*rest)) {
         const char *start = rest->at;
-        if (*start == '"' || *start == '{')
-            return misshapen(json);
         struct text piece = take_piece(rest);
+        if (!piece.at)
+            return misshapen(json);
         if (!explain(reader, parser,
                      yajl_parse(parser, (const uint8_t *)piece.at, text_length(piece)))) {
             rest->at = start + MIN(yajl_get_bytes_consumed(parser), (size_t)(rest->at - start));
@@ -134,6 +137,7 @@ bool matrix_read_json(struct matrix_reader *reader, struct text text)
     static const yajl_callbacks callbacks = { .yajl_null = on_null,
                                               .yajl_boolean = on_boolean,
                                               .yajl_number = on_number,
+                                              .yajl_string = on_string,
                                               .yajl_start_array = on_array,
                                               .yajl_end_array = on_array_end };
     struct json_matrix json = { .reader = reader };

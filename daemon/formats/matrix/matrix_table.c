@@ -1,201 +1,200 @@
-/* Delimited text: the chosen columns of each row become a row of the matrix. */
+/* Delimited text: the chosen columns of each row become a row of the matrix. A line that could be a
+ * row is never dropped unasked. docs/files.md has the rules. */
 #include <math.h>
-#include <string.h>
 
-#include "formats/matrix/table_cells.h"
 #include "formats/matrix/table_columns.h"
-#include "formats/matrix/table_names.h"
-
-#define CELLS_PER_TURN 64 /* missing from one row; others take turns by their bytes */
+#include "formats/matrix/table_layout.h"
 
 #define TOTAL_TOLERANCE 1e-3 /* a spreadsheet saves rounded numbers */
 
 struct table {
     struct matrix_reader *reader;
+    struct table_lines lines;
     struct table_layout layout;
+    struct column_choice columns;
 
-    struct blob *names; /* of the header; larger than `names_size` until the first row */
-    size_t names_size;
-
-    struct blob *places;         /* from table_choose_columns; NULL if all columns are taken */
-    size_t first_used, used_end; /* the columns outside these have been empty so far */
-    size_t hashed_line; /* the first that was taken for a comment but looks like a row, or 0 */
-
+    size_t rows;       /* the matrix may have empty rows after these */
+    size_t empty_line; /* the first since the latest row, or 0 */
     size_t total_line; /* of the latest row, if it has a label such as "Total"; else 0 */
-
-    /* Lines that show which decimal mark the file uses, or 0. */
-    size_t point_line, comma_line;
-    bool comma_is_decimal; /* rather than between thousands */
+    size_t mark_lines[DECIMAL_COMMA + 1]; /* the last that has each decimal mark, or 0 */
+    bool is_mark_sure, has_title;
 };
 
-/* ---- Columns ---- */
-
-static bool add_name(struct table *table, const char *name)
+static const char *name_of(const struct table *table, size_t column)
 {
-    size_t at = table->names_size, size = strlen(name) + 1;
-    table->names_size += size;
-    if (table->names_size > table->names->size &&
-        !blob_resize(table->names, 2 * table->names_size, "the header", table->reader->error))
+    const char *name = table->layout.names ? names_next(table->layout.names, NULL) : NULL;
+    for (size_t i = 0; name && i < column; i++)
+        name = names_next(table->layout.names, name);
+    return name && *name ? name : "unnamed";
+}
+
+/* "Ada,?,?" and "None,None" have no number, but are rows rather than names. */
+static bool check_names(const struct table *table)
+{
+    const struct blob *names = table->reader->matrix->names;
+    const char *first = names_next(names, NULL), *prefix = table->reader->reading->prefix;
+    bool any_name = false, all_alike = table->columns.count > 1;
+    for (const char *name = first; name; name = names_next(names, name)) {
+        struct cell cell;
+        cell_parse(&cell, name, table->reader->reading->missing, DECIMAL_AUTO);
+        any_name |= cell.kind == CELL_WORD && cell_is_name(name);
+        all_alike &= strcmp(name, first) == 0;
+    }
+    return (any_name && !all_alike) || table->columns.is_by_name ||
+           refuse(table->reader,
+                  "line %zu may be names or data, such as '%.40s'; say %sheader=on or %sheader=off",
+                  table->layout.header_line, first, prefix, prefix);
+}
+
+static bool choose_columns(struct table *table)
+{
+    struct matrix_reader *reader = table->reader;
+    const struct table_layout *layout = &table->layout;
+    struct column_choice *choice = &table->columns;
+    const char *list = reader->reading->columns;
+    char all[24];
+    snprintf(all, sizeof all, "%zu-", layout->start);
+    /* pandas' own names look like numbers, but are one less where there are row labels. They count
+     * only with header=on, and if they make sense. */
+    bool by_place = !list || (layout->has_default_names && reader->reading->header != SETTING_ON);
+    *choice = (struct column_choice){ by_place ? NULL : layout->names, layout->width, layout->end };
+    bool chosen = columns_choose(choice, list ? list : all, reader->task, reader->error);
+    choice->names = layout->has_default_names ? NULL : layout->names;
+    if (!chosen && (!layout->has_default_names || !list ||
+                    !columns_choose(choice, list, reader->task, reader->error)))
         return false;
-    memcpy((char *)table->names->data + at, name, size);
+    if (list && by_place && columns_place(choice, 0) != COLUMN_UNUSED && !strchr(list, '-'))
+        return refuse(reader,
+                      "columns: 0 may be the row labels, or the column that pandas named 0; "
+                      "count from 1, or say header=on to go by the names");
+    reader->matrix->columns = choice->count;
+    return !choice->names ||
+           ((reader->matrix->names = columns_chosen_names(choice, reader->error)) &&
+            (!layout->is_header_assumed || check_names(table)));
+}
+
+/* A comment or a title could be a row if it has a row's cells, and values in the chosen ones. */
+static bool check_is_no_row(struct table *table)
+{
+    const struct matrix_reading *reading = table->reader->reading;
+    struct table_lines *lines = &table->lines;
+    bool is_comment = lines->kind == LINE_COMMENT;
+    if (lines->count != table->layout.width || (is_comment && reading->comments == SETTING_ON))
+        return true;
+    size_t column, values = 0;
+    EACH_CELL (lines, text, column) {
+        struct cell cell;
+        cell_parse(&cell, text, reading->missing, table->layout.decimal);
+        bool is_error = *text == '#' && text[1] >= 'A' && !strpbrk(text, " aeiou"); /* #DIV/0! */
+        values += columns_place(&table->columns, column) != COLUMN_UNUSED &&
+                  (cell.kind != CELL_WORD || is_error);
+    }
+    size_t needed = columns_place(&table->columns, 0) == COLUMN_UNUSED ? 1 : table->columns.count;
+    return values < needed ||
+           refuse(table->reader, "line %zu starts with '%.40s', and may be a row; %s",
+                  lines->number, table_lines_cells(lines),
+                  is_comment ? "say comments=off to keep such lines, or comments=on to skip them"
+                             : "say header=off to keep it, or give `skip` if it is a title");
+}
+
+static bool take_cell(struct table *table, const char *text, size_t column)
+{
+    struct matrix_reader *reader = table->reader;
+    size_t place = columns_place(&table->columns, column), line = table->lines.number;
+    if (place == COLUMN_UNUSED) {
+        if (strcasestr(text, "total") || strcasestr(text, "sum") || strcmp(text, "All") == 0)
+            table->total_line = line;
+        if (*text && column >= table->layout.width)
+            return refuse(reader, "the first row has %zu columns; see `header`",
+                          table->layout.width);
+        return !*text || reader->reading->columns ||
+               refuse(reader, "it is empty in the first rows; to use it, give `columns`");
+    }
+    struct cell cell;
+    cell_parse(&cell, text, reader->reading->missing, table->layout.decimal);
+    if (cell.kind == CELL_WORD)
+        return refuse(reader,
+                      "'%.40s' is not a number such as -1234.5. `columns` picks the numeric "
+                      "columns, `missing` lists the words for NaN, `header` and `skip` say where "
+                      "the rows start, and `separator` and `decimal` give the marks",
+                      text);
+    table->mark_lines[cell.mark] = line;
+    table->is_mark_sure = table->is_mark_sure || (cell.mark && !cell_is_doubtful(&cell));
+    return values_set_text(reader, reader->count - reader->matrix->columns + place, cell.number,
+                           cell.notation);
+}
+
+/* The cells from `from_column` on are NaN. */
+static bool add_row(struct table *table, size_t from_column)
+{
+    struct matrix_reader *reader = table->reader;
+    reader->matrix->rows++;
+    bool going = values_extend(reader, reader->matrix->columns);
+    for (size_t column = from_column; going && column < table->layout.width; column++)
+        going = take_cell(table, "", column) && table_lines_turn(&table->lines, 1);
+    return going;
+}
+
+static bool take_row(struct table *table)
+{
+    struct matrix_reader *reader = table->reader;
+    struct table_lines *lines = &table->lines;
+    if (table->empty_line && reader->reading->empty_rows == EMPTY_ROWS_AUTO)
+        return refuse(reader, "line %zu has no value; say empty-rows=nan or empty-rows=skip",
+                      table->empty_line);
+    if (lines->count < table->layout.end)
+        return refuse(reader, "line %zu, column %zu: the row that starts with '%.40s' ends early",
+                      lines->number, lines->count + 1, table_lines_cells(lines));
+    if (!add_row(table, lines->count))
+        return false;
+    table->rows = reader->matrix->rows;
+    table->total_line = 0;
+    size_t column;
+    EACH_CELL (lines, text, column)
+        if (!take_cell(table, text, column)) {
+            error_prefix(reader->error, "line %zu, column %zu (%.40s): ", lines->number, column + 1,
+                         name_of(table, column));
+            return false;
+        }
+    lines->saw_comment = false;
     return true;
 }
 
-static void name_the_column(const struct table *table, size_t column)
+static bool take_line(struct table *table)
 {
-    const char *name = names_next(table->names, NULL);
-    for (size_t i = 0; name && i < column; i++)
-        name = names_next(table->names, name);
-    name = name ? name : "";
-    error_prefix(table->reader->error, "column %zu%s%.40s%s: ", column + 1, *name ? " (" : "", name,
-                 *name ? ")" : "");
+    const struct table_lines *lines = &table->lines;
+    const struct table_layout *layout = &table->layout;
+    if (lines->number <= layout->header_line)
+        return true;
+    if (lines->kind == LINE_OF_CELLS && lines->number >= layout->first_row_line)
+        return take_row(table);
+    table->has_title |= lines->kind == LINE_OF_CELLS && lines->count == layout->width;
+    if (lines->kind != LINE_EMPTY)
+        return check_is_no_row(table);
+    /* With no header, a blank line at the top and the gap below a spreadsheet's title are no rows.
+     */
+    bool is_margin =
+        !table->rows && !layout->header_line && (table->has_title || layout->width == 1);
+    if (is_margin || lines->count != layout->width)
+        return true;
+    table->empty_line = table->empty_line ? table->empty_line : lines->number;
+    return table->reader->reading->empty_rows != EMPTY_ROWS_NAN || add_row(table, 0);
 }
 
-static size_t place_of(const struct table *table, size_t column)
-{
-    return table->places ? ((size_t *)table->places->data)[column] : column;
-}
-
-/* ---- Numbers ---- */
-
-static bool looks_like_thousands(const char *number)
-{
-    number += *number == '-' || *number == '+';
-    const char *mark = strchr(number, '.');
-    return *number != '0' && mark > number && mark - number <= 3 && strlen(mark + 1) == 3;
-}
-
-/* In a file that has both marks, one of them separates thousands. */
-static bool note_decimal_mark(struct table *table, const struct table_cell *cell)
-{
-    if (cell->had_comma) {
-        table->comma_line = table->comma_line ? table->comma_line : cell->line;
-        table->comma_is_decimal |= !looks_like_thousands(cell->text);
-    } else if (!table->point_line && strchr(cell->text, '.')) {
-        table->point_line = cell->line;
-    }
-    return !table->point_line || !table->comma_line ||
-           fail(table->reader->error, STATUS_INVALID,
-                "line %zu has a point in a number and line %zu a comma; use one decimal mark, and "
-                "none between thousands",
-                table->point_line, table->comma_line);
-}
-
+/* Where every number is like 1.200, other columns or the separator must vouch for the mark. */
 static bool check_decimal_mark(const struct table *table)
 {
-    return !table->comma_line || table->comma_is_decimal || table->layout.separator == ';' ||
-           fail(table->reader->error, STATUS_INVALID,
-                "line %zu: the commas in numbers may be decimal or between thousands; use decimal "
-                "points, and nothing between thousands",
-                table->comma_line);
-}
-
-static bool store(struct table *table, const struct table_cell *cell, size_t place)
-{
-    struct matrix_reader *reader = table->reader;
-    size_t index = reader->count - reader->matrix->columns + place;
-    if (cell->kind == CELL_WORD)
-        return fail(reader->error, STATUS_INVALID,
-                    "'%.40s' is not a number such as -1234.5; `columns` picks the numeric columns, "
-                    "by header name or by number from 0",
-                    cell->text);
-    if (cell->kind == CELL_BOOLEAN)
-        return values_set(reader, index, strcasecmp(cell->text, "true") == 0, true);
-    if (cell->kind != CELL_NUMBER)
-        return values_set(reader, index, NAN, false);
-    return note_decimal_mark(table, cell) &&
-           values_set_text(reader, index, cell->text, cell->notation);
-}
-
-/* ---- Rows ---- */
-
-static bool begin_row(struct table *table)
-{
-    struct matrix_reader *reader = table->reader;
-    if (reader->matrix->rows == 0 &&
-        (!blob_resize(table->names, table->names_size, "the header", reader->error) ||
-         (reader->reading->columns &&
-          !(table->places = table_choose_columns(&table->layout, table->names, reader)))))
-        return false;
-    table->total_line = 0;
-    reader->matrix->rows++;
-    return values_extend(reader, reader->matrix->columns);
-}
-
-static bool is_total_label(const struct table_cell *cell)
-{
-    return cell->kind == CELL_WORD &&
-           (strcasestr(cell->text, "total") || strcasestr(cell->text, "sum") ||
-            strcmp(cell->text, "All") == 0);
-}
-
-static bool take_cell(struct table *table, const struct table_cell *cell)
-{
-    if (cell->column >= table->layout.width)
-        return cell->kind == CELL_EMPTY ||
-               fail(table->reader->error, STATUS_INVALID, "line %zu has only %zu columns",
-                    table->layout.data_line, table->layout.width);
-    size_t place = place_of(table, cell->column);
-    if (place == COLUMN_UNUSED && is_total_label(cell))
-        table->total_line = cell->line;
-    return place == COLUMN_UNUSED || store(table, cell, place);
-}
-
-static bool on_cell(void *context, const struct table_cell *cell)
-{
-    struct table *table = context;
-    bool is_header = cell->line == table->layout.header_line;
-    if (!is_header && cell->line < table->layout.data_line)
-        return true;
-    size_t column = cell->column + (is_header && table->layout.lacks_first_name);
-    if (cell->kind != CELL_EMPTY && column < table->layout.width) {
-        table->first_used = MIN(table->first_used, column);
-        table->used_end = MAX(table->used_end, column + 1);
-    }
-    if (is_header)
-        return column >= table->layout.width || add_name(table, cell->text);
-    if (cell->column == 0 && !begin_row(table))
-        return false;
-    if (take_cell(table, cell))
-        return true;
-    name_the_column(table, cell->column);
-    error_prefix(table->reader->error, "line %zu, ", cell->line);
-    return false;
-}
-
-static bool on_row(void *context, size_t line, size_t cells)
-{
-    struct table *table = context;
-    if (line < table->layout.data_line || !cells)
-        return true;
-    if (cells < table->used_end)
-        return fail(table->reader->error, STATUS_INVALID,
-                    "line %zu, column %zu: the row ends early; line %zu has %zu columns", line,
-                    cells + 1, table->layout.data_line, table->layout.width);
-    struct table_cell absent = { .text = "", .line = line, .kind = CELL_EMPTY };
-    for (absent.column = cells; absent.column < table->layout.width; absent.column++)
-        take_cell(table, &absent);
-    return table->layout.width < cells + CELLS_PER_TURN ||
-           task_host_turn(table->reader->task, table->reader->error);
-}
-
-static void on_doubtful_comment(void *context, size_t line, size_t cells)
-{
-    struct table *table = context;
-    if (!table->hashed_line && line > table->layout.header_line && cells == table->layout.width)
-        table->hashed_line = line;
-}
-
-/* ---- The whole table ---- */
-
-/* Where the first column must be a number, a line that starts with # can only be a comment. */
-static bool check_comments(const struct table *table)
-{
-    return !table->hashed_line || place_of(table, 0) != COLUMN_UNUSED ||
-           fail(table->reader->error, STATUS_INVALID,
-                "line %zu starts with #, and may be a row or a comment; say comments=off to keep "
-                "such lines, or comments=on to skip them",
-                table->hashed_line);
+    const size_t *lines = table->mark_lines;
+    const bool *has_mark = table->layout.has_mark;
+    int mark = lines[DECIMAL_COMMA] ? DECIMAL_COMMA : DECIMAL_POINT;
+    int other = DECIMAL_POINT + DECIMAL_COMMA - mark;
+    bool is_usual = (mark == DECIMAL_COMMA) == (table->lines.separator == ';');
+    bool is_sure = table->is_mark_sure || (!has_mark[other] && (has_mark[mark] || is_usual));
+    return table->layout.decimal || !lines[mark] || (is_sure && !lines[other]) ||
+           refuse(table->reader,
+                  "line %zu: a point or a comma may be the decimal mark, or stand between "
+                  "thousands; say decimal=. or decimal=,",
+                  lines[mark]);
 }
 
 static bool check_total(const struct table *table)
@@ -211,110 +210,49 @@ static bool check_total(const struct table *table)
         if (fabs(sum - total) > TOTAL_TOLERANCE * fabs(total))
             return true;
     }
-    return fail(reader->error, STATUS_INVALID,
-                "line %zu is the total of the rows above it; remove it, or start it with \"# \"",
-                table->total_line);
-}
-
-/* As place_of, once the margins are dropped. */
-static size_t final_place_of(const struct table *table, size_t column)
-{
-    if (table->places || !table->used_end)
-        return place_of(table, column);
-    return column >= table->first_used && column < table->used_end ? column - table->first_used
-                                                                   : COLUMN_UNUSED;
-}
-
-/* A separator at the start or end of every line makes no column. */
-static void drop_margins(struct table *table)
-{
-    struct matrix_file *matrix = table->reader->matrix;
-    size_t size = values_item_size(table->reader), kept = table->used_end - table->first_used;
-    if (table->places || !table->used_end || kept == matrix->columns)
-        return;
-    char *values = matrix->values->data;
-    for (size_t row = 0; row < matrix->rows; row++)
-        memmove(values + row * kept * size,
-                values + (row * matrix->columns + table->first_used) * size, kept * size);
-    matrix->columns = kept;
-    table->reader->count = matrix->rows * kept;
-}
-
-static bool has_a_number(const struct matrix_reader *reader, size_t place)
-{
-    for (size_t i = place; i < reader->count; i += reader->matrix->columns)
-        if (!isnan(values_get(reader, i)))
-            return true;
-    return false;
+    return refuse(reader, "line %zu is the total of the rows above it; remove it",
+                  table->total_line);
 }
 
 static bool check_no_column_is_empty(const struct table *table)
 {
+    const struct matrix_reader *reader = table->reader;
     for (size_t column = 0; column < table->layout.width; column++) {
-        size_t place = final_place_of(table, column);
-        if (place == COLUMN_UNUSED || has_a_number(table->reader, place))
-            continue;
-        error_set(table->reader->error, STATUS_INVALID,
-                  "it is empty in every row, which would make every distance NaN; pick the others "
-                  "with `columns`");
-        name_the_column(table, column);
-        return false;
+        size_t i = columns_place(&table->columns, column);
+        while (i < reader->count && isnan(values_get(reader, i)))
+            i += reader->matrix->columns;
+        if (i >= reader->count && i != COLUMN_UNUSED)
+            return refuse(reader, "column %zu (%.40s) is empty; pick the others with `columns`",
+                          column + 1, name_of(table, column));
     }
     return true;
 }
 
-/* Gives the matrix the names of its columns, in its own order. */
-static bool keep_names(const struct table *table)
-{
-    struct matrix_reader *reader = table->reader;
-    const struct table_layout *layout = &table->layout;
-    if (!layout->header_line || layout->has_default_names || layout->has_spaced_names)
-        return true;
-    size_t count = reader->matrix->columns, size = count, column = 0;
-    struct blob *list = blob_new(count * sizeof(char *), "the header", reader->error);
-    if (!list)
-        return false;
-    const char **chosen = memset(list->data, 0, list->size);
-    for (const char *name = NULL; (name = names_next(table->names, name));) {
-        size_t place = final_place_of(table, column++);
-        if (place != COLUMN_UNUSED)
-            size += strlen(chosen[place] = name);
-    }
-    struct blob *names = reader->matrix->names = blob_new(size, "the header", reader->error);
-    for (size_t place = 0, at = 0; names && place < count; place++)
-        at += sprintf((char *)names->data + at, "%s", chosen[place] ? chosen[place] : "") + 1;
-    blob_release(list);
-    return names;
-}
-
 bool matrix_read_table(struct matrix_reader *reader, struct text text)
 {
-    struct table table = { .reader = reader, .first_used = SIZE_MAX };
+    struct table table = { reader };
+    struct matrix_file *matrix = reader->matrix;
     if (reader->reading->from_a_form && !text_is_empty(text) &&
         !text_check_line_ends(text, reader->error))
         return false;
-    if (!table_find_layout(&table.layout, &text, reader) ||
-        !(table.names = blob_new(0, "the header", reader->error)))
-        return false;
-    reader->matrix->columns = table.layout.width;
-    reader->matrix->dimensions = 2;
-    reader->matrix->is_text = true;
-
-    struct table_walk walk = { table.layout.separator,
-                               reader->reading->comments,
-                               SIZE_MAX,
-                               on_cell,
-                               on_row,
-                               on_doubtful_comment,
-                               &table };
-    bool done = (!table.layout.lacks_first_name || add_name(&table, "")) &&
-                table_walk(&walk, text, reader->task, reader->error) &&
-                check_decimal_mark(&table) && check_comments(&table) && check_total(&table);
-    if (done)
-        drop_margins(&table);
-    done = done && (!reader->reading->refuses_empty_columns || check_no_column_is_empty(&table)) &&
-           keep_names(&table);
-    blob_release(table.names);
-    blob_release(table.places);
+    bool done = table_lines_open(&table.lines, text, reader) &&
+                table_find_layout(&table.layout, &table.lines) && choose_columns(&table);
+    for (table.lines.place = table.lines.start; done && table_lines_next(&table.lines);)
+        done = take_line(&table);
+    done = done && !table.lines.failed;
+    matrix->rows = table.rows;
+    reader->count = table.rows * matrix->columns;
+    if (!done && table.lines.saw_comment && !strstr(reader->error->message, "comments="))
+        error_prefix(reader->error, "with # taken to start a comment (comments=off keeps it), ");
+    done = done && check_decimal_mark(&table) && check_total(&table) &&
+           (!reader->reading->refuses_empty_columns || check_no_column_is_empty(&table));
+    matrix->dimensions = 2;
+    matrix->is_text = true;
+    matrix->header_line = table.layout.header_line;
+    matrix->skipped_lines =
+        table.lines.place.taken - table.lines.place.joined - table.rows - (matrix->header_line > 0);
+    table_lines_close(&table.lines);
+    blob_release(table.layout.names);
+    blob_release(table.columns.places);
     return done;
 }

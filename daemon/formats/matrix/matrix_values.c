@@ -24,13 +24,14 @@ bool values_set(struct matrix_reader *reader, size_t index, long double value, b
     double stored = to_f64 ? (((double *)values)[index] = (double)value)
                            : (((float *)values)[index] = (float)value);
     if (is_integer && stored != value && !isnan(stored))
-        return fail(reader->error, STATUS_INVALID,
-                    "%s cannot hold the integer %.0Lf exactly; %s, or give it as a real number to "
-                    "have it rounded",
-                    to_f64 ? "f64" : "f32", value, to_f64 ? "subtract an offset" : "use dtype=f64");
+        return refuse(
+            reader,
+            "%s cannot hold the integer %.0Lf exactly; %s, or give it as a real number to "
+            "have it rounded",
+            to_f64 ? "f64" : "f32", value, to_f64 ? "subtract an offset" : "use dtype=f64");
     if (isinf(stored) && !isinf(value))
-        return fail(reader->error, STATUS_INVALID, "%Lg is too large for dtype=%s", value,
-                    to_f64 ? "f64" : "f32");
+        return refuse(reader, "%Lg is too large for dtype=%s", value, to_f64 ? "f64" : "f32");
+    reader->matrix->needs_f64 |= is_integer && (float)stored != stored && !isnan(stored);
     reader->matrix->is_integer &= is_integer || isnan(stored);
     return true;
 }

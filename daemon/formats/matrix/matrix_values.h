@@ -12,6 +12,8 @@ struct matrix_reader {
     size_t count;
 };
 
+#define refuse(reader, ...) fail((reader)->error, STATUS_INVALID, __VA_ARGS__)
+
 bool matrix_read_npy(struct matrix_reader *, struct blob *file);
 bool matrix_read_json(struct matrix_reader *, struct text);
 bool matrix_read_table(struct matrix_reader *, struct text);

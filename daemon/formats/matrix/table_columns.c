@@ -1,110 +1,73 @@
 #include "formats/matrix/table_columns.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include "formats/matrix/table_names.h"
-
-struct choice {
-    struct matrix_reader *reader;
-    const struct table_layout *layout;
-    const struct blob *names, *index; /* no index means by number alone */
-    struct blob *places;
-};
-
-static bool take_number(struct text *text, size_t *number)
-{
-    const char *digits = text->at;
-    if (!text_skip(text, "0123456789"))
-        return false;
-    *number = strtoull(digits, NULL, 10);
-    return true;
-}
 
 /* N, N-M or N-. */
-static bool is_range(struct text text, const struct table_layout *layout, size_t *first,
-                     size_t *last)
+static bool is_range(struct text text, size_t end, size_t *first, size_t *last)
 {
-    if (!take_number(&text, first))
-        return false;
-    *last = *first;
-    if (text_take(&text, "-") && !take_number(&text, last))
-        *last = MAX(layout->extent, 1) - 1;
-    return text_is_empty(text) && *first <= *last && *last < layout->width;
+    *first = *last = strtoull(text.at, NULL, 10);
+    bool has_first = text_skip(&text, "0123456789");
+    if (text_take(&text, "-"))
+        *last = text_is_empty(text) ? end - 1 : strtoull(text.at, NULL, 10);
+    text_skip(&text, "0123456789");
+    return has_first && text_is_empty(text) && *first <= *last;
 }
 
-static bool is_ascii(struct text text)
+static bool find_range(struct column_choice *choice, const struct blob *index, struct text wanted,
+                       size_t *first, size_t *last, struct error *error)
 {
-    while (!text_is_empty(text) && (uint8_t)*text.at < 0x80)
-        text.at++;
-    return text_is_empty(text);
-}
-
-static bool find_range(const struct choice *choice, struct text wanted, size_t *first, size_t *last)
-{
-    const struct table_layout *layout = choice->layout;
-    struct error *error = choice->reader->error;
     int length = (int)MIN(text_length(wanted), 80);
-    size_t matches = choice->index ? names_find(choice->index, wanted, first) : 0;
+    size_t matches = index ? names_find(index, wanted, first) : 0;
     *last = *first;
-    if (matches)
-        return matches == 1 ||
-               fail(error, STATUS_INVALID, "columns: %zu are named '%.*s'; give a number", matches,
+    choice->is_by_name |= matches;
+    if (matches > 1)
+        return fail(error, STATUS_INVALID, "columns: %zu are named '%.*s'; give a number", matches,
                     length, wanted.at);
-    if (is_range(wanted, layout, first, last))
-        return *last > 0 || !layout->has_default_names ||
-               choice->reader->reading->header == SETTING_ON ||
-               fail(error, STATUS_INVALID,
-                    "columns: 0 may be the row labels, or the column that pandas named 0; "
-                    "count from 1, or say header=on to go by the names");
-    return fail(error, STATUS_INVALID,
-                "columns: there is no column '%.*s'; give %s from 0 to %zu%s", length, wanted.at,
-                layout->header_line ? "a name from the header, or a number"
-                                    : "a number (the table has no header)",
-                layout->width - 1,
-                !is_ascii(text_of_blob(choice->names))
-                    ? ". If the file is not UTF-8, say what it is with `encoding`, such as cp1252"
-                : layout->skipped_hash ? COMMENTS_HINT
-                                       : "");
+    if ((matches || is_range(wanted, choice->end, first, last)) && *last < choice->width)
+        return true;
+    return fail(
+        error, STATUS_INVALID, "columns: there is no column '%.*s'; give a number from 0 to %zu%s",
+        length, wanted.at, choice->width - 1,
+        index ? ", or a name from the header in its `encoding`" : ", as there are no names");
 }
 
-static bool place_all(const struct choice *choice)
+bool columns_choose(struct column_choice *choice, const char *list, struct task *task,
+                    struct error *error)
 {
-    struct matrix_reader *reader = choice->reader;
+    if (!choice->places &&
+        !(choice->places = blob_new(choice->width * sizeof(size_t), "the columns", error)))
+        return false;
     size_t *places = memset(choice->places->data, 0xff, choice->places->size); /* COLUMN_UNUSED */
-    reader->matrix->columns = 0;
-    for (const char *list = reader->reading->columns, *end = ","; *end; list = end + 1) {
-        end = strchrnul(list, ',');
+    struct blob *index = choice->names ? names_index(choice->names, task, error) : NULL;
+    bool going = index || !choice->names;
+    choice->count = 0;
+    for (const char *end = ","; going && *end; list = end + 1) {
+        struct text wanted = text_trimmed((struct text){ list, end = strchrnul(list, ',') });
         size_t column = 0, last = 0;
-        if (!find_range(choice, text_trimmed((struct text){ list, end }), &column, &last) ||
-            !task_host_turn(reader->task, reader->error))
-            return false;
-        for (; column <= last; column++) {
-            if (places[column] != COLUMN_UNUSED)
-                return fail(reader->error, STATUS_INVALID, "columns: %zu is given twice", column);
-            places[column] = reader->matrix->columns++;
-        }
+        going =
+            find_range(choice, index, wanted, &column, &last, error) && task_host_turn(task, error);
+        for (; going && column <= last; places[column++] = choice->count++)
+            going = places[column] == COLUMN_UNUSED ||
+                    fail(error, STATUS_INVALID, "columns: %zu is given twice", column);
     }
-    return true;
+    blob_release(index);
+    return going;
 }
 
-struct blob *table_choose_columns(const struct table_layout *layout, const struct blob *names,
-                                  struct matrix_reader *reader)
+struct blob *columns_chosen_names(const struct column_choice *choice, struct error *error)
 {
-    struct blob *index = names_index(names, reader->task, reader->error);
-    struct blob *places =
-        index ? blob_new(layout->width * sizeof(size_t), "the columns", reader->error) : NULL;
-
-    /* pandas' own names look like numbers, but are one less where there are row labels. They count
-     * only with header=on, and if they make sense. */
-    bool tries_names = !layout->has_default_names || reader->reading->header == SETTING_ON;
-    bool chosen =
-        places &&
-        ((tries_names && place_all(&(struct choice){ reader, layout, names, index, places })) ||
-         (layout->has_default_names &&
-          place_all(&(struct choice){ reader, layout, names, NULL, places })));
-    blob_release(index);
-    if (!chosen)
-        blob_release(places);
-    return chosen ? places : NULL;
+    size_t size = choice->count, column = 0;
+    struct blob *list = blob_new(choice->count * sizeof(char *), "the header", error);
+    if (!list)
+        return NULL;
+    const char **chosen = memset(list->data, 0, list->size);
+    for (const char *name = NULL; (name = names_next(choice->names, name)); column++)
+        if (columns_place(choice, column) != COLUMN_UNUSED)
+            size += strlen(chosen[columns_place(choice, column)] = name);
+    struct blob *names = blob_new(size, "the header", error);
+    for (size_t place = 0, at = 0; names && place < choice->count; place++)
+        at += sprintf((char *)names->data + at, "%s", chosen[place] ? chosen[place] : "") + 1;
+    blob_release(list);
+    return names;
 }

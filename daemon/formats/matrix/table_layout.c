@@ -1,252 +1,218 @@
 #include "formats/matrix/table_layout.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "formats/matrix/table_cells.h"
-
-#define SURVEYED_ROWS 32
-
+#define SURVEYED_LINES 32
 #define LEAST_NUMERIC_NAME 100 /* such as a year or a wavelength */
+#define SERIAL_ROWS 10         /* a column that counts this many is no accident */
+#define LABEL_NAMES ",#,index,idx,id,row,level_0,Unnamed: 0,Unnamed: 0.1,...1"
 
-struct row {
-    size_t line, cells;
-    size_t start, extent; /* the cells outside these are empty */
-    size_t filled, numbers, reals, booleans, words;
-    size_t counted; /* filled cells that are 0, 1, 2 and so on in turn */
-    size_t rising;  /* whole numbers, each above the cell before */
-    long latest;    /* the last cell if it is a whole number, else -1 */
-    bool starts_with_word, starts_quoted;
-    bool has_real; /* a number that is not a plain integer */
+/* Of a line's numbers, or of its first cell. */
+enum trait { WHOLE = 1, ORDERED = 2, EVEN = 4, COUNTING = 8, QUOTED = 16, CORNER = 32 };
+
+struct line {
+    size_t number, cells, start, end; /* the cells outside the last two are empty */
+    size_t filled, numbers, booleans, words, names, labels; /* names are among the words */
+    unsigned traits;
+    bool starts_with_word;
+    double first, last, step;
     char first_word[41];
 };
 
-struct survey {
-    struct row rows[SURVEYED_ROWS];
-    size_t count;
-    bool is_spaced; /* separated by spaces, so a title has a cell for each word */
-    bool is_wide;   /* the data has more than one column */
-    bool skipped_hash;
-};
-
-static bool is_all_words(const struct row *row)
+static void note_number(struct line *line, const struct cell *cell)
 {
-    return row->words && !row->numbers;
-}
-
-/* "1 2" among rows with tabs is data with the wrong separator, and must not pass for a title. */
-static bool is_run_of_numbers(const char *text)
-{
-    return !text[strspn(text, "0123456789+-.eE \t,;")] && strpbrk(text, "0123456789") &&
-           strpbrk(text, " \t,;");
-}
-
-static bool on_cell(void *context, const struct table_cell *cell)
-{
-    struct survey *survey = context;
-    struct row *row = &survey->rows[survey->count];
-    long integer = cell->notation == DECIMAL_INTEGER ? strtol(cell->text, NULL, 10) : -1;
-    if (cell->column == 0) {
-        row->latest = -1;
-        row->starts_with_word = cell->kind == CELL_WORD;
-        row->starts_quoted = cell->row_starts_quoted;
+    double value = strtod(cell->number, NULL), step = value - line->last;
+    line->first = line->numbers ? line->first : value;
+    line->step = line->numbers == 1 ? step : line->step;
+    line->last = value;
+    line->traits &= cell->notation == DECIMAL_INTEGER ? ~0 : ~WHOLE;
+    line->traits &= value == (double)line->numbers ? ~0 : ~COUNTING;
+    if (line->numbers++) {
+        line->traits &= step * line->step > 0 ? ~0 : ~ORDERED;
+        line->traits &= fabs(step - line->step) < 0.01 * fabs(step) ? ~0 : ~EVEN;
     }
-    /* What pandas and readr call row labels that they have read and saved again. */
-    if (!row->filled && (strcmp(cell->text, "Unnamed: 0") == 0 || strcmp(cell->text, "...1") == 0))
-        return true;
-    row->counted += integer == (long)row->filled;
-    row->rising += integer > row->latest;
-    row->latest = integer;
-    row->booleans += cell->kind == CELL_BOOLEAN;
-    row->reals += cell->notation == DECIMAL_REAL;
-    if (cell->kind != CELL_EMPTY) {
-        if (!row->filled++)
-            row->start = cell->column;
-        row->extent = cell->column + 1;
+}
+
+static struct line summarise(struct table_lines *lines, struct table_layout *layout)
+{
+    struct line line = { lines->number, lines->count, .traits = WHOLE | ORDERED | EVEN | COUNTING };
+    size_t column;
+    EACH_CELL (lines, text, column) {
+        struct cell cell;
+        cell_parse(&cell, text, lines->reader->reading->missing, layout->decimal);
+        line.start += !line.filled && !*text;
+        line.starts_with_word |= *text && !line.filled++ && cell.kind == CELL_WORD;
+        line.end = *text ? column + 1 : line.end;
+        line.labels += line.labels == column && cell_is_listed(text_of_string(text), LABEL_NAMES);
+        line.booleans += cell.kind == CELL_BOOLEAN;
+        line.names += cell.kind == CELL_WORD && cell_is_name(text);
+        if (cell.kind == CELL_WORD && !line.words++)
+            snprintf(line.first_word, sizeof line.first_word, "%s", text);
+        if (cell.kind == CELL_NUMBER)
+            note_number(&line, &cell);
+        layout->has_mark[cell.mark] |= cell.mark && !cell_is_doubtful(&cell);
+        layout->decimal = cell.is_grouped && cell.mark ? cell.mark : layout->decimal;
     }
-    if (cell->kind == CELL_NUMBER || is_run_of_numbers(cell->text))
-        row->numbers++;
-    else if (cell->kind == CELL_WORD && !row->words++)
-        snprintf(row->first_word, sizeof row->first_word, "%s", cell->text);
-    row->has_real |= cell->notation == DECIMAL_REAL || (cell->column && *cell->text == '-');
-    return true;
+    line.traits &= !line.numbers || line.words || line.booleans ? 0 : line.numbers < 3 ? ~EVEN : ~0;
+    line.traits |= (lines->starts_quoted ? QUOTED : 0) | (line.start ? CORNER : 0);
+    return line;
 }
 
-static bool on_row(void *context, size_t line, size_t cells)
+/* A title has fewer or more cells than the rows, and is one cell or stands above other words. */
+static bool is_title(const struct line *line, const struct line *rows, char separator)
 {
-    struct survey *survey = context;
-    struct row *row = &survey->rows[survey->count++];
-    row->line = line;
-    row->cells = cells;
-    survey->is_wide |= row->filled > 1 && !is_all_words(row);
-    return true;
-}
-
-static void on_doubtful_comment(void *context, size_t line, size_t cells)
-{
-    (void)line, (void)cells;
-    ((struct survey *)context)->skipped_hash = true;
-}
-
-static bool is_title(const struct survey *survey, const struct row *row)
-{
-    const struct row *next = row + 1, *last = &survey->rows[survey->count - 1];
-    if (!row->words || row == last)
+    const struct line *next = line + 1;
+    if (!line->starts_with_word || (line->end >= rows->end && line->end <= rows->cells))
         return false;
-    if (row->starts_quoted && next->starts_quoted && next->cells == 2 && next->numbers)
-        return false; /* R's name for one column, above row labels and values */
-    if (!is_all_words(next))
-        return survey->is_wide && row->extent == 1;
-    return row->cells != last->cells ||
-           (survey->is_wide &&
-            (row->filled == 1 || survey->is_spaced || next->words == last->cells));
+    /* Above R's row labels, or above "1,5", it may name one column. */
+    bool may_be_name = line->cells == 1 && next->cells == 2 &&
+                       next->traits & ((line->traits & QUOTED) | (separator == ',' ? WHOLE : 0));
+    bool is_text = line->names || (line->cells == 1 && !strpbrk(line->first_word, "0123456789"));
+    return (next->words && !next->numbers) || (line->filled == 1 && is_text && !may_be_name);
 }
 
-/* "Weight" above "1,5" and "2,25" may be a title above two columns, or the name of one. */
-static bool could_be_decimal_commas(const struct survey *survey, const struct row *data)
+/* Numbers may be names, such as years, wavelengths or pandas' 0, 1, 2. Names are in order, and
+ * unlike the next rows. A few small numbers, such as 1,2,3, are so by chance too often to count. */
+static bool may_be_names(const struct line *line, const struct line *end)
 {
-    if (data == survey->rows || data[-1].cells != 1)
-        return false;
-    for (const struct row *row = data; row < survey->rows + survey->count; row++)
-        if (row->cells > 2 || row->has_real || row->filled < row->cells)
-            return false;
-    return true;
-}
-
-/* Names with spaces in them split where the data does not, which costs only the names. */
-static bool header_fits(const struct survey *survey, const struct row *header,
-                        const struct row *data)
-{
-    if (survey->is_spaced || !survey->is_wide)
-        return header->cells + 1 != data->cells;
-    return header->extent <= data->cells && data->extent <= header->cells;
-}
-
-/* As pandas names the columns of an array, with or without a gap above the row labels. */
-static bool has_default_names(const struct row *row)
-{
-    return row->filled && row->counted == row->filled && row->start <= 1 &&
-           row->start + row->filled == row->cells;
-}
-
-enum verdict { IS_DATA, IS_HEADER, IS_DOUBTFUL };
-
-/* Numbers may be names too, which shows in how they differ from the rows below. */
-static enum verdict judge_numbers(const struct row *row, const struct row *end)
-{
-    bool all_labelled = true, all_named = true, none_plain = true, all_real = true;
-    bool none_quoted = true;
-    for (const struct row *below = row + 1; below < end; below++) {
-        all_labelled &= below->start == 0;
-        all_named &= below->starts_with_word;
-        none_plain &= below->reals || below->words || below->booleans || !below->numbers;
-        all_real &= below->reals == below->numbers;
-        none_quoted &= !below->starts_quoted;
+    size_t below = MIN(end - line - 1, 3), count = line->numbers;
+    double least = fmin(line->first, line->last);
+    bool is_large = least >= LEAST_NUMERIC_NAME && count > 1, is_far = is_large && below > 1;
+    unsigned unlike = below && count == line->end - line->start ? line->traits : 0;
+    for (const struct line *row = line + 1; row <= line + below; row++) {
+        unlike &= ~row->traits;
+        is_far &= least > 10 * fmax(fabs(row->first), fabs(row->last));
     }
-    ptrdiff_t rows_below = end - row - 1;
-    if (rows_below == 0)
-        return IS_DATA;
-    if (row->start && row->start + row->filled == row->cells && all_labelled)
-        return has_default_names(row)        ? IS_HEADER
-               : all_named || rows_below > 1 ? IS_DOUBTFUL
-                                             : IS_DATA;
-    /* A lone 0 is weak evidence. So are rising numbers: data may well begin with 1,2. */
-    bool are_default = has_default_names(row) && none_plain && (row->cells > 1 || rows_below > 2);
-    bool are_rising = row->rising == row->cells && row->cells > 1 &&
-                      ((all_real && rows_below > 2 && row->latest >= LEAST_NUMERIC_NAME) ||
-                       (row->starts_quoted && none_quoted));
-    return are_default || are_rising ? IS_DOUBTFUL : IS_DATA;
+    if (unlike & CORNER) /* above row labels */
+        return below > 1 || line[1].starts_with_word || line->traits & COUNTING;
+    bool is_telling =
+        is_large || count > 4 || (line->traits & COUNTING && count + below > 2 + (count == 1));
+    return line->traits & ORDERED &&
+           (is_far || (is_telling && unlike & (WHOLE | EVEN)) || (unlike & QUOTED && count > 1) ||
+            (unlike & ORDERED && count > 7) ||
+            (is_large && below && line->step == 1 && line[1].step != 1));
 }
 
 /* For header=auto. */
-static bool find_header(const struct row *row, const struct row *end, bool *is_header,
-                        struct error *error)
+static bool find_header(const struct line *line, const struct line *end, bool *is_header,
+                        struct matrix_reader *reader)
 {
-    if (row->words && row->numbers)
-        return fail(
-            error, STATUS_INVALID,
-            "line %zu mixes numbers and words, such as '%s'; say header=on if it names the "
-            "columns, or header=off if it is data, and pick the numeric ones with `columns`",
-            row->line, row->first_word);
-    bool names_are_booleans =
-        row->booleans && !row->numbers && row + 1 < end && !row[1].booleans && row[1].numbers;
-    enum verdict verdict = row->words || names_are_booleans ? IS_HEADER : judge_numbers(row, end);
-    *is_header = verdict == IS_HEADER;
-    return verdict != IS_DOUBTFUL ||
-           fail(error, STATUS_INVALID,
-                "line %zu may be data, or numbers that stand for names, as pandas writes them; "
-                "say header=off if it is data, or header=on if it names the columns%s",
-                row->line,
-                row->start || row[1].cells > row->cells
-                    ? ", and leave out row labels with `columns`"
-                    : "");
+    bool names_booleans =
+        line->booleans > 1 && line[1].numbers && !line[1].booleans && !(line[1].traits & WHOLE);
+    bool is_doubtful = line->numbers && (line->names || may_be_names(line, end));
+    *is_header = line->numbers ? is_doubtful && line->start == 1 && line->traits & COUNTING
+                               : line->names || names_booleans;
+    const char *prefix = reader->reading->prefix, *quote = line->words ? "'" : "";
+    return *is_header || !is_doubtful ||
+           refuse(reader,
+                  "line %zu %s%s%s; say %sheader=off if it is data, %sheader=on if it is names, or "
+                  "`skip` it. `columns` leaves out any row labels",
+                  line->number,
+                  *quote ? "mixes numbers and words such as '" : "is unlike the next rows",
+                  line->first_word, quote, prefix, prefix);
 }
 
-static bool check_header(const struct table_layout *layout, const struct survey *survey,
-                         const struct row *header, const struct matrix_reading *reading,
-                         struct error *error)
+/* As NumPy writes a header: "# x,y". Returns its first name, or NULL for any other line. */
+static const char *names_in_comment(struct table_lines *lines, size_t width)
 {
-    const struct row *data = header + 1;
-    if (!layout->lacks_first_name && !header_fits(survey, header, data))
-        return fail(error, STATUS_INVALID,
-                    "the header on line %zu has %zu columns, but line %zu has %zu", header->line,
-                    header->cells, data->line, data->cells);
-    size_t first_named = header->start + layout->lacks_first_name;
-    if (reading->header == SETTING_AUTO && !reading->columns && data->start < first_named)
-        return fail(error, STATUS_INVALID,
-                    "line %zu, column %zu: the header on line %zu gives the column no name, like "
-                    "the row labels that pandas and R write; pick the others with `columns`, as "
-                    "in columns=%zu-, or say header=on to keep it",
-                    header->line, data->start + 1, header->line, first_named);
-    return true;
+    if (lines->kind != LINE_COMMENT)
+        return NULL;
+    const char *first = table_lines_cells(lines);
+    size_t column, names = 0;
+    bool apart = !first[1] && (lines->separator == ' ' || lines->count > width);
+    first += apart ? 2 : strspn(first, "# ");
+    EACH_CELL (lines, text, column)
+        names += cell_is_name(text) && (text <= first || strcmp(text, first) != 0);
+    return lines->count == width + apart && names == width ? first : NULL;
 }
 
-static bool read_top(struct table_layout *layout, const struct survey *survey,
-                     const struct matrix_reading *reading, struct error *error)
+/* From the header, which may lack its first name, or else from a comment above the row. */
+static bool read_names(struct table_layout *layout, struct table_lines *lines,
+                       const struct line *header, const struct line *row, bool is_short)
 {
-    const struct row *row = survey->rows, *end = row + survey->count;
-    const char *hint = survey->skipped_hash ? COMMENTS_HINT : "";
-    if (row == end)
-        return fail(error, STATUS_INVALID, "the input is empty%s", hint);
-    while (reading->header != SETTING_OFF && is_title(survey, row))
-        row++;
-    bool has_header = reading->header == SETTING_ON;
-    if (reading->header == SETTING_AUTO && !find_header(row, end, &has_header, error))
-        return false;
-    const struct row *data = row + has_header;
-    if (data == end)
-        return fail(error, STATUS_INVALID,
-                    "line %zu is a header with no rows of numbers below it%s", row->line, hint);
-
-    *layout = (struct table_layout){ layout->separator, has_header ? row->line : 0, data->line,
-                                     data->cells, .skipped_hash = survey->skipped_hash };
-    for (const struct row *each = row; each < end; each++)
-        layout->extent = MIN(MAX(layout->extent, each->extent), layout->width);
-    if (has_header) {
-        layout->lacks_first_name = row->cells + 1 == data->extent && data->extent == data->cells;
-        layout->has_default_names = has_default_names(row);
-        layout->has_spaced_names = survey->is_spaced && row->cells > data->cells;
-        return check_header(layout, survey, row, reading, error);
+    for (lines->place = lines->start; table_lines_next(lines) && lines->number < row->number;) {
+        const char *cells = table_lines_cells(lines),
+                   *first = header ? cells - is_short : names_in_comment(lines, row->cells);
+        if (!first || (header && lines->number != header->number))
+            continue;
+        layout->header_line = lines->number;
+        blob_release(layout->names);
+        if (!(layout->names = blob_copy(first, cells + lines->size - first, lines->reader->error)))
+            return false;
     }
-    return layout->separator != ',' || !could_be_decimal_commas(survey, data) ||
-           fail(error, STATUS_INVALID,
-                "line %zu may be a title, or the header of one column with decimal commas; "
-                "start a title with #, or use decimal points",
-                data[-1].line);
+    return !lines->failed;
 }
 
-bool table_find_layout(struct table_layout *layout, struct text *text,
-                       const struct matrix_reader *reader)
+static bool read_header(struct table_layout *layout, struct table_lines *lines,
+                        const struct line *header, const struct line *end)
 {
-    layout->separator = table_separator(text, reader->reading->comments);
-    struct survey survey = { .is_spaced = layout->separator == ' ' };
-    struct table_walk walk = { layout->separator,
-                               reader->reading->comments,
-                               SURVEYED_ROWS,
-                               on_cell,
-                               on_row,
-                               on_doubtful_comment,
-                               &survey };
-    return table_walk(&walk, *text, reader->task, reader->error) &&
-           read_top(layout, &survey, reader->reading, reader->error);
+    const struct matrix_reading *reading = lines->reader->reading;
+    const struct line *row = header + 1;
+    layout->header_line = header->number;
+    layout->has_default_names = header->traits & COUNTING;
+    layout->is_header_assumed = reading->header == SETTING_AUTO && header->words;
+    bool is_short = header->cells + 1 == row->cells && row->end == row->cells; /* as from R */
+    /* Names with spaces in them split where the rows do not, which costs only the names. */
+    if (!is_short && (header->end > row->cells || row->end > header->cells))
+        return lines->separator == ' ' ||
+               refuse(lines->reader,
+                      "the header on line %zu has %zu columns, but line %zu has %zu; see `skip`",
+                      header->number, header->cells, row->number, row->cells);
+
+    /* Row labels would be taken for a coordinate. header=on keeps those that have no name. */
+    size_t labels = header->labels + is_short, serial = 0;
+    while (row + serial < end && row[serial].first == (double)serial + (row->first == 1))
+        serial++;
+    labels = MAX(labels, serial >= SERIAL_ROWS && row + serial == end && !row->starts_with_word);
+    bool are_kept =
+        reading->header == SETTING_ON && labels == header->start + is_short && header->cells > 1;
+    if (labels > layout->start && labels < layout->end && !reading->columns && !are_kept)
+        return refuse(
+            lines->reader,
+            "line %zu, column %zu: the header on line %zu may stand above row labels; say "
+            "%scolumns=%zu- to leave them out, or 0- to keep them%s",
+            header->number, layout->start + 1, header->number, reading->prefix, labels,
+            header->cells == 1 ? ". Say decimal=, for decimal commas; `skip` a title" : "");
+    return read_names(layout, lines, header, row, is_short);
+}
+
+bool table_find_layout(struct table_layout *layout, struct table_lines *lines)
+{
+    struct matrix_reader *reader = lines->reader;
+    const struct matrix_reading *reading = reader->reading;
+    struct line survey[SURVEYED_LINES + 1] = { 0 }, *top = survey, *end = survey, *rows = survey;
+    *layout = (struct table_layout){ .decimal = reading->decimal, .start = SIZE_MAX };
+    while (end < survey + SURVEYED_LINES && table_lines_next(lines))
+        if (lines->kind == LINE_OF_CELLS)
+            *end++ = summarise(lines, layout);
+    if (lines->failed || end == survey)
+        return !lines->failed && refuse(reader, "the input is empty");
+    /* The rows are like the last with numbers, or the fullest of those that have as many cells. */
+    for (struct line *line = survey; line < end; line++)
+        if (!rows->numbers ||
+            (line->numbers && (line->cells != rows->cells || line->end > rows->end)))
+            rows = line;
+    while (!reading->has_skip && top + 1 < end && is_title(top, rows, lines->separator) &&
+           (reading->header != SETTING_OFF || top->cells == 1))
+        top++;
+
+    bool has_header = false;
+    if (reading->header == SETTING_AUTO && !find_header(top, end, &has_header, reader))
+        return false;
+    bool is_plain_row = !has_header && !top->words && !may_be_names(top, end);
+    if (is_plain_row && reading->header != SETTING_OFF && reading->comments == SETTING_AUTO &&
+        !read_names(layout, lines, NULL, top, false))
+        return false;
+    has_header |= reading->header == SETTING_ON && !layout->names;
+    if (top + has_header == end)
+        return refuse(reader, "line %zu is a header with no rows; see `separator`", top->number);
+    layout->width = top[has_header].cells;
+    layout->first_row_line = top[has_header].number;
+    for (const struct line *line = top; line < end; line++) {
+        layout->end = MIN(MAX(layout->end, MAX(line->end, 1)), layout->width);
+        layout->start = MIN(layout->start, line->filled ? line->start : SIZE_MAX);
+    }
+    layout->start = layout->start < layout->end ? layout->start : 0;
+    return !has_header || read_header(layout, lines, top, end);
 }

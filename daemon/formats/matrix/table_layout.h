@@ -1,21 +1,18 @@
-/* Works out from its first rows where a table's title and header end and its data starts. */
+/* Works out from its first lines where a table's titles and header end and its rows start. */
 #pragma once
 
-#include "formats/matrix/matrix_values.h"
+#include "formats/matrix/table_lines.h"
 
 struct table_layout {
-    char separator;
-    size_t header_line; /* 0 for none */
-    size_t data_line;
-    size_t width;  /* of the first row of data */
-    size_t extent; /* the same, but for columns at the end that are empty in the first rows */
-    bool lacks_first_name;  /* the header starts at the second column */
-    bool has_default_names; /* 0, 1, 2 and so on, as from pandas */
-    bool has_spaced_names;  /* so they have more cells than the data */
-    bool skipped_hash;      /* a line at the top was taken for a comment, and may not be one */
+    size_t header_line, first_row_line; /* the first is 0 for none */
+    struct blob *names;                 /* as in table_names.h, or NULL; the caller releases them */
+    size_t width;                       /* the cells of a row */
+    size_t start, end;                  /* the columns outside these are empty in the first lines */
+    bool is_header_assumed;             /* because it has no number */
+    bool has_default_names;             /* 0, 1, 2 and so on, as from pandas */
+    bool has_mark[DECIMAL_COMMA + 1]; /* that is surely decimal, in any column of the first lines */
+    enum decimal decimal;             /* as given, or as a number with both marks shows */
 };
 
-#define COMMENTS_HINT " (a line that starts with # was skipped; comments=off keeps it)"
-
-/* Refuses a table that has no data, or whose top could be read in two ways. */
-bool table_find_layout(struct table_layout *, struct text *, const struct matrix_reader *);
+/* Refuses a table that has no rows, or whose top could be read in two ways. */
+bool table_find_layout(struct table_layout *, struct table_lines *);

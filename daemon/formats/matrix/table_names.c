@@ -1,7 +1,6 @@
 #include "formats/matrix/table_names.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define NAMES_PER_TURN 256
 
@@ -16,18 +15,14 @@ const char *names_next(const struct blob *names, const char *name)
     return name < text_of_blob(names).end ? name : NULL;
 }
 
-/* By FNV-1a, which leaves case aside so that a name's spellings lie in one run of entries. */
+/* By FNV-1a, which leaves case aside so that a name's spellings lie in one run of entries. It
+ * points into the first two thirds of the index, so that no run reaches the end. */
 static struct entry *first_entry(const struct blob *index, struct text name)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
     for (; name.at < name.end; name.at++)
         hash = (hash ^ (uint64_t)tolower((uint8_t)*name.at)) * UINT64_C(0x100000001b3);
-    return (struct entry *)index->data + hash % (index->size / sizeof(struct entry));
-}
-
-static struct entry *next_entry(const struct blob *index, struct entry *entry)
-{
-    return (const char *)++entry == text_of_blob(index).end ? index->data : entry;
+    return (struct entry *)index->data + hash % (index->size / sizeof(struct entry) / 3 * 2);
 }
 
 struct blob *names_index(const struct blob *names, struct task *task, struct error *error)
@@ -35,14 +30,14 @@ struct blob *names_index(const struct blob *names, struct task *task, struct err
     size_t count = 0, column = 0;
     for (const char *name = NULL; (name = names_next(names, name));)
         count++;
-    struct blob *index = blob_new((2 * count + 1) * sizeof(struct entry), "the header", error);
+    struct blob *index = blob_new(3 * (count + 1) * sizeof(struct entry), "the header", error);
     if (!index)
         return NULL;
     memset(index->data, 0, index->size);
     for (const char *name = NULL; (name = names_next(names, name));) {
-        struct entry *entry = first_entry(index, (struct text){ name, name + strlen(name) });
+        struct entry *entry = first_entry(index, text_of_string(name));
         while (entry->name && strcmp(entry->name, name) != 0)
-            entry = next_entry(index, entry);
+            entry++;
         *entry = (struct entry){ name, column, entry->copies + 1 };
         if (++column % NAMES_PER_TURN == 0 && !task_host_turn(task, error)) {
             blob_release(index);
@@ -55,8 +50,7 @@ struct blob *names_index(const struct blob *names, struct task *task, struct err
 size_t names_find(const struct blob *index, struct text name, size_t *column)
 {
     size_t length = text_length(name), matches = 0;
-    for (struct entry *entry = first_entry(index, name); entry->name;
-         entry = next_entry(index, entry)) {
+    for (struct entry *entry = first_entry(index, name); entry->name; entry++) {
         if (strncasecmp(entry->name, name.at, length) != 0 || strlen(entry->name) != length)
             continue;
         *column = entry->column;

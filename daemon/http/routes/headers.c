@@ -6,6 +6,9 @@ const struct header known_headers[] = {
     { "Mandeld-Probe", "`median`: the middle smooth value, if the view was probed for `auto`; an "
                        "RFC 8941 dictionary" },
     { "Mandeld-Ignored", "What a location file holds and cannot be shown, or the reverse" },
+    { "Mandeld-Read",
+      "For each input that is delimited text: its `rows` and `columns`, the line of its `header` "
+      "or 0, and how many other lines were `skipped`; an RFC 8941 dictionary" },
     { "Server-Timing", "Milliseconds in each phase that had ended when the headers left" },
     { "Content-Disposition", "A name for the file" },
     { "Location", "The address of what was made" },

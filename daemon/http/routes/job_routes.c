@@ -278,9 +278,10 @@ const struct route job_routes[] = {
       .answers = { { 200, "Its parameters", CONTENT_JSON, PARAMS_SCHEMA }, NO_SUCH_JOB } },
     { METHOD_GET, "/v1/jobs/{id}/result", "Download a job's result", download,
       .params = PARAM_TABLES(wait_params, name_params),
-      .headers = PARAM_CHOICES("Range", "If-Range", "If-Match", "If-None-Match", "ETag",
-                               "Accept-Ranges", "Content-Range", "Content-Disposition",
-                               "Server-Timing", "Mandeld-Render", "Mandeld-Probe", RESULT_IGNORED),
+      .headers =
+          PARAM_CHOICES("Range", "If-Range", "If-Match", "If-None-Match", "ETag", "Accept-Ranges",
+                        "Content-Range", "Content-Disposition", "Server-Timing", "Mandeld-Render",
+                        "Mandeld-Probe", RESULT_IGNORED, RESULT_READ),
       .answers = { { 200, "The result, as the direct request gives it", "*/*", NULL },
                    { 206, "The Range of it that was asked for", "*/*", NULL },
                    { .status = 304, .description = "The result matches If-None-Match" },

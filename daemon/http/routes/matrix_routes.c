@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "formats/matrix/table_names.h"
 #include "http/exchange/reply.h"
 #include "http/routes/routes.h"
 #include "jobs/matrices.h"
@@ -9,6 +10,7 @@
     "{\"type\":\"object\",\"required\":[\"name\",\"shape\",\"dtype\",\"bytes\",\"created\"],"      \
     "\"properties\":{\"name\":{\"type\":\"string\"},\"dtype\":{\"enum\":[\"f32\",\"f64\"]},"       \
     "\"shape\":{\"type\":\"array\",\"items\":{\"type\":\"integer\"}},"                             \
+    "\"columns\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},"                            \
     "\"bytes\":{\"type\":\"integer\"},\"created\":{\"type\":\"string\",\"format\":\"date-time\"}}" \
     "}"
 
@@ -16,7 +18,7 @@
     "{\"type\":\"object\",\"required\":[\"matrices\"],\"properties\":{" \
     "\"matrices\":{\"type\":\"array\",\"items\":" MATRIX_SCHEMA "}}}"
 
-static void put_matrix(void *json, const struct matrix_record *matrix)
+static void put_matrix(void *json, const struct matrix_record *matrix, const struct blob *names)
 {
     json_object(json, NULL);
     json_string(json, "name", matrix->name);
@@ -24,6 +26,12 @@ static void put_matrix(void *json, const struct matrix_record *matrix)
     for (int i = 0; i < MIN(matrix->dimensions, 2); i++)
         json_integer(json, NULL, (int64_t)matrix->shape[i]);
     json_array_end(json);
+    if (names && names->size <= MATRIX_SHOWN_NAMES_BYTES) {
+        json_array(json, "columns");
+        for (const char *name = NULL; (name = names_next(names, name));)
+            json_string(json, NULL, name);
+        json_array_end(json);
+    }
     json_string(json, "dtype", matrix->f64 ? "f64" : "f32");
     json_integer(json, "bytes", (int64_t)matrix->file_bytes);
     json_time(json, "created", matrix->created);
@@ -43,7 +51,8 @@ static bool list(struct request *request, struct error *error)
 
 /* Only for its parameters and its body. */
 static const struct operation storing = {
-    .params = PARAM_TABLES(problem_a_params, problem_type_params, matrix_reading_params),
+    .params = PARAM_TABLES(problem_a_params, problem_type_params, matrix_reading_params,
+                           matrix_a_reading_params),
     .body_param = "a",
 };
 
@@ -61,13 +70,16 @@ static bool store(struct request *request, struct error *error)
                   problem_open(&problem, &call, PROBLEM_NEEDS_NUMBERS, error) &&
                   problem_draw(&problem, error) &&
                   matrices_put(jobs, name, &problem.a, call.task, &record, &replaced, error);
+    if (stored) {
+        struct json json = json_start();
+        put_matrix(&json, &record, problem.a.names);
+        if (*problem.result.tables_read)
+            reply_header(request, RESULT_READ, "%s", problem.result.tables_read);
+        stored = reply_blob(request, replaced ? 200 : 201, CONTENT_JSON, json_finish(&json, error),
+                            error);
+    }
     problem_close(&problem);
-    if (!stored)
-        return false;
-    struct json json = json_start();
-    put_matrix(&json, &record);
-    return reply_blob(request, replaced ? 200 : 201, CONTENT_JSON, json_finish(&json, error),
-                      error);
+    return stored;
 }
 
 static bool download(struct request *request, struct error *error)
@@ -96,7 +108,7 @@ const struct route matrix_routes[] = {
     { METHOD_GET, "/v1/matrices", "List the stored matrices, by name", list,
       .answers = { { 200, "The matrices", CONTENT_JSON, LIST_SCHEMA } } },
     { METHOD_PUT, "/v1/matrices/{name}", "Store a matrix, for use as stored:NAME", store, &storing,
-      .pace = PACE_QUEUED,
+      .pace = PACE_QUEUED, .headers = result_headers,
       .answers = { { 201, "The matrix, which is now on disk", CONTENT_JSON, MATRIX_SCHEMA },
                    { 200, "The same, and it has replaced another", CONTENT_JSON,
                      MATRIX_SCHEMA } } },
