@@ -10,5 +10,6 @@ KERNEL_FN double palette_place(const struct colouring *colouring, double count, 
     double rounds = (value > 0 ? value : 0) * colouring->per_cycle;
     double root = sqrt(rounds); /* outside the condition, for the sake of vector code */
     rounds = (colouring->curve == CURVE_ROOT ? root : rounds) + colouring->offset;
-    return (rounds - floor(rounds)) * PALETTE_SIZE;
+    double place = (rounds - floor(rounds)) * PALETTE_SIZE;
+    return place < PALETTE_SIZE ? place : 0; /* not NaN, since it indexes a table */
 }
