@@ -126,6 +126,14 @@ def test_parameters_override_the_palette_file_and_that_the_location(daemon, tmp_
     assert not [pair for pair in query if pair.startswith(("waves", "interior"))]
 
 
+@pytest.mark.parametrize("key, value", [("Differences", 4), ("Differences", 5),
+                                        ("SmoothingMethod", 1)])
+def test_what_is_only_approximated_is_named(daemon, key, value):
+    kfp = file_of(KFP | GRADIENT | {key: value})
+    reply = daemon.post_files("/v1/render", {"palette-file": kfp}, **VIEW).ok()
+    assert reply.headers["Mandeld-Ignored"] == key
+
+
 def test_location_gives_the_same_colours(daemon):
     kfp = file_of(KFP | GRADIENT | dict(Slopes=1, GLSL=r"vec3\ colour(){return\ vec3(1);}"))
     reply = daemon.post_files("/v1/location", {"palette-file": kfp}).ok()
@@ -136,7 +144,8 @@ def test_location_gives_the_same_colours(daemon):
 
 
 @pytest.mark.parametrize("content, cause", [
-    (b"1 2 3\n4 5\n", "line 2"), (b"1 2 256\n", "0 to 255, not '1 2 256'"), (b"0.1 0.2 0.3\n", "whole"),
+    (b"1 2 3\n4 5\n", "line 2"), (b"1 2 256\n", "0 to 255, not '1 2 256'"),
+    (b"0.1 0.2 0.3\n", "whole"),
     (b"1 2 3\n" * 1025, "1024"), (b"Re: 0\n", "no colours"), (b"\0\1\2", ".map"),
     (b"Colors: 1,2,\n", "Colors"), (b"Colors: 1,2,3\nColorMethod: 12\n", "ColorMethod"),
     (b"MultiColor: 1\nMultiColors: 1 2 3\n", "MultiColors")])

@@ -72,6 +72,7 @@ void kfr_note_colours(struct ignored *ignored, const char *key, const char *valu
     static const struct unshown unshown[] = {
         { "TextureEnabled", "0" },
         { "TriangleInequalityAverage", "0" },
+        { "SmoothingMethod", "0" },
         { 0 },
     };
     location_note_unshown(ignored, unshown, key, value);
@@ -183,12 +184,17 @@ static bool add_slopes(struct args *into, const struct colours *colours, struct 
            location_add_real(into, "slope-power", colours->slope_power, error);
 }
 
-static bool translate(const struct colours *colours, struct args *into, struct error *error)
+static bool translate(const struct colours *colours, struct location *location, struct error *error)
 {
+    enum { LEAST_SQUARES_2X2 = 4, LEAST_SQUARES_3X3 };
+    struct args *into = &location->params;
     const struct kfr_method *method = &kfr_methods[colours->method];
     bool is_coloured = *colours->list || colours->has_waves;
     bool has_gradient =
         colours->has_slopes || (is_coloured && strstr(method->coloring, "gradient"));
+    if (has_gradient &&
+        (colours->differences == LEAST_SQUARES_2X2 || colours->differences == LEAST_SQUARES_3X3))
+        ignored_add(&location->ignored, "Differences");
     if (!is_coloured && colours->flat && !args_add(into, "coloring", "bands", error))
         return false;
     return add_colours(into, "palette", "Colors", colours->list, KFR_STEPS, error) &&
@@ -205,6 +211,5 @@ static bool translate(const struct colours *colours, struct args *into, struct e
 bool kfr_read_colours(const struct args *kept, struct location *into, struct error *error)
 {
     struct colours colours = { .bailout = UNSAID };
-    return params_parse(kfr_colour_keys, kept, &colours, error) &&
-           translate(&colours, &into->params, error);
+    return params_parse(kfr_colour_keys, kept, &colours, error) && translate(&colours, into, error);
 }
