@@ -53,12 +53,16 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
     return granted;
 }
 
-/* A full disk is the fault of the job that has taken most of it. Any other tries again, even if
- * the one at fault has given its room back since the write. */
+/* A result of known size had room when it began, so if the disk is full now, it waits. Otherwise
+ * a full disk is the fault of the job that has taken most of it. Any other tries again, even if the
+ * one at fault has given its room back since the write. */
 static bool blame(const struct result_sink *file, struct error *error)
 {
     uint64_t now = file->jobs->written;
-    if (file->fd < 0 || file->outcome->claim.written >= MAX(file->written_by_all, now) / 2)
+    if (error->status == STATUS_BUSY && file->size != RESULT_SIZE_UNKNOWN &&
+        folder_disk_space(&file->jobs->folder).free < BLOCK_BYTES)
+        file->outcome->lack = (struct lack){ file->size };
+    else if (file->fd < 0 || file->outcome->claim.written >= MAX(file->written_by_all, now) / 2)
         error->status = STATUS_SYSTEM;
     return false;
 }

@@ -158,6 +158,17 @@ def fill(disk):
             ballast.write(bytes(4096))
 
 
+def test_a_job_waits_if_the_disk_is_filled_under_it(small_disk, start_daemon):
+    daemon = start_daemon(state_dir=small_disk, program=FAULTY_PROGRAM, devices="slow:100")
+    job = submit(daemon, "movie", seconds=10, span=1, cycle=9, **SMALL)
+    wait_until(lambda: any((small_disk / "partial").iterdir()))
+    fill(small_disk)
+    wait_until(lambda: f"{id_of(job)} waits for" in daemon.log())
+    assert state_of(daemon, job) == "queued"
+    (small_disk / "ballast").unlink()
+    start_of(daemon, job)
+
+
 @pytest.mark.parametrize("full_at_start, kilobytes", [(False, 1), (True, 500)])
 def test_a_matrix_is_deleted_from_a_full_disk(small_disk, start_daemon, full_at_start, kilobytes):
     daemon = start_daemon(state_dir=small_disk)
