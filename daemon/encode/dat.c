@@ -29,4 +29,8 @@ static bool write_dat(struct image *image, struct error *error)
            image_each_strip(image, put_strip, image->sink, error);
 }
 
-const struct encoder dat_encoder = { .pixel_bytes = 3, strip_format, write_dat };
+const struct encoder dat_encoder = {
+    .pixel_bytes = 3,
+    .strip_format = strip_format,
+    .write = write_dat,
+};

@@ -1,12 +1,14 @@
 #include "encode/encoder.h"
 
+#include <string.h>
+
+#include "kernels/png/png.h"
+
 #define ENCODER_OF(name, content_type) &name##_encoder,
-#define NAME_OF(name, content_type) #name,
-#define CONTENT_TYPE_OF(name, content_type) content_type,
 
 static const struct encoder *const encoders[] = { EACH_ENCODER(ENCODER_OF) };
-static const char *const names[] = { EACH_ENCODER(NAME_OF) NULL };
-const char *const encoding_content_types[] = { EACH_ENCODER(CONTENT_TYPE_OF) NULL };
+static const char *const names[] = { EACH_ENCODER(ENCODER_NAME) NULL };
+const char *const encoding_content_types[] = { EACH_ENCODER(ENCODER_CONTENT_TYPE) NULL };
 
 #define ENCODING(name) offsetof(struct encoding, name)
 
@@ -30,6 +32,25 @@ const struct param encoding_params[] = {
     { 0 },
 };
 
+bool encoder_takes(const struct encoder *encoder, const char *option)
+{
+    for (const char *const *each = encoder->options; each && *each; each++)
+        if (strcmp(*each, option) == 0)
+            return true;
+    return false;
+}
+
+/* Refuses an option that would have no effect, and names a format that takes it. */
+static bool check_option(const struct encoding *encoding, const char *option, struct error *error)
+{
+    if (encoder_takes(encoding->encoder, option))
+        return true;
+    size_t other = 0;
+    while (other + 1 < COUNT_OF(encoders) && !encoder_takes(encoders[other], option))
+        other++;
+    return fail(error, STATUS_INVALID, "%s is for format=%s", option, names[other]);
+}
+
 bool encoding_parse(struct encoding *encoding, const char *format, const struct args *args,
                     struct error *error)
 {
@@ -43,18 +64,15 @@ bool encoding_parse(struct encoding *encoding, const char *format, const struct 
         return fail(error, STATUS_INVALID,
                     "format=%s needs %s, which this program was built without",
                     names[encoding->format], encoding->encoder->needs);
-    if (encoding->field != FIELD_COUNT && encoding->encoder != &npy_encoder)
-        return fail(error, STATUS_INVALID, "field is for arrays; add format=npy");
-    if (encoding->bits != BITS_8 && encoding->encoder != &png_encoder)
-        return fail(error, STATUS_INVALID, "bits=16 is for format=png");
-    return encoding->encoder == &jpeg_encoder || !args_find(args, "quality") ||
-           fail(error, STATUS_INVALID, "quality is for format=jpeg");
+    return (encoding->field == FIELD_COUNT || check_option(encoding, "field", error)) &&
+           (encoding->bits == BITS_8 || check_option(encoding, "bits", error)) &&
+           (!args_find(args, "quality") || check_option(encoding, "quality", error));
 }
 
 bool encoding_inherit(struct encoding *encoding, const struct args *merged, struct error *error)
 {
     const struct arg *bits = args_find(merged, encoding_params[0].name);
-    return !bits || encoding->encoder != &png_encoder ||
+    return !bits || !encoder_takes(encoding->encoder, "bits") ||
            param_parse(&encoding_params[0], bits->text, encoding, error);
 }
 
@@ -67,6 +85,20 @@ bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t he
            fail(error, STATUS_LIMIT,
                 "format=%s holds at most %u pixels a side, not %u by %u; use format=png",
                 names[encoding->format], encoder->max_side, width, height);
+}
+
+uint32_t packing_band_rows(enum packing packing, uint32_t width)
+{
+    switch (packing) {
+    case PACKING_PNG:
+        return png_band_rows(width);
+    case PACKING_BLOCKS:
+        return BLOCK_ROWS;
+    case PACKING_YUV:
+        return 2;
+    default:
+        return 1;
+    }
 }
 
 static bool begin(struct image *image, uint64_t size, struct error *error)

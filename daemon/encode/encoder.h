@@ -1,17 +1,24 @@
-/* The formats of an image file. Each is one file in this folder, and one row of EACH_ENCODER. */
+/* The formats of an image file. Each is one file in this folder, and one row below. */
 #pragma once
 
 #include "kernels/colour/colouring.h"
 #include "ops/sink.h"
 #include "params/param.h"
 
-/* Its `format`, which is also its extension, and its content type. */
-#define EACH_ENCODER(ROW)                \
-    ROW(png, "image/png")                \
-    ROW(npy, "application/octet-stream") \
-    ROW(dat, "application/octet-stream") \
-    ROW(jpeg, "image/jpeg")              \
+/* A row has its `format`, which is also its extension, and its content type. A picture carries its
+ * query, so it also serves as a movie's frame and as a poster's part. Raw formats do not. */
+#define EACH_PICTURE_ENCODER(ROW) \
+    ROW(png, "image/png")         \
+    ROW(jpeg, "image/jpeg")       \
     ROW(exr, "image/x-exr")
+#define EACH_RAW_ENCODER(ROW)            \
+    ROW(npy, "application/octet-stream") \
+    ROW(dat, "application/octet-stream")
+#define EACH_ENCODER(ROW) EACH_PICTURE_ENCODER(ROW) EACH_RAW_ENCODER(ROW)
+
+/* The columns of a row, each with a comma after it. */
+#define ENCODER_NAME(name, content_type) #name,
+#define ENCODER_CONTENT_TYPE(name, content_type) content_type,
 
 /* What the request says of the file. */
 struct encoding {
@@ -31,7 +38,7 @@ extern const char *const encoding_content_types[];
 /* `format` is a name from EACH_ENCODER, or NULL for the one in the args. */
 bool encoding_parse(struct encoding *, const char *format, const struct args *, struct error *);
 
-/* A PNG keeps the depth of the one that it starts from. `merged` has the location's args too. */
+/* A file keeps the `bits` of the one that it starts from. `merged` has the location's args too. */
 bool encoding_inherit(struct encoding *, const struct args *merged, struct error *);
 
 /* Refuses an image that the format cannot hold. Gives the least that the file's size can be. */
@@ -47,6 +54,9 @@ enum packing {
 };
 
 #define BLOCK_ROWS 16
+
+/* Strips of that width are cut only at multiples of this many rows. */
+uint32_t packing_band_rows(enum packing, uint32_t width);
 
 /* What an encoder needs its strips to be. */
 struct strip_format {
@@ -73,9 +83,13 @@ struct encoder {
     uint32_t pixel_bytes; /* in the file; 0 if it is compressed */
     struct strip_format (*strip_format)(const struct encoding *);
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
-    bool holds_locations;
-    const char *needs; /* a library that the build lacked, or NULL */
+    const char *const *options; /* the parameters that it heeds, besides `dpi`; may be NULL */
+    bool is_array;              /* of one sample's number a pixel, with no colours */
+    bool holds_locations;       /* for other programs */
+    const char *needs;          /* a library that the build lacked, or NULL */
 };
+
+bool encoder_takes(const struct encoder *, const char *option);
 
 /* Begins the sink, for a file of unknown size. */
 bool image_begin(struct image *, struct error *);

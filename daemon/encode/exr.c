@@ -142,7 +142,12 @@ static struct strip_format strip_format(const struct encoding *encoding)
     return (struct strip_format){ PRODUCT_CHANNELS };
 }
 
-const struct encoder exr_encoder = { .pixel_bytes = 32, strip_format, write_exr, true };
+const struct encoder exr_encoder = {
+    .pixel_bytes = 32,
+    .strip_format = strip_format,
+    .write = write_exr,
+    .holds_locations = true,
+};
 #else
 const struct encoder exr_encoder = { .needs = "OpenEXR 3.1 or later" };
 #endif

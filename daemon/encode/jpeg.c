@@ -228,5 +228,9 @@ static struct strip_format strip_format(const struct encoding *encoding)
     return (struct strip_format){ PRODUCT_RGBX, PACKING_BLOCKS };
 }
 
-const struct encoder jpeg_encoder = { JPEG_MAX_DIMENSION, .strip_format = strip_format,
-                                      write_jpeg };
+const struct encoder jpeg_encoder = {
+    .max_side = JPEG_MAX_DIMENSION,
+    .strip_format = strip_format,
+    .write = write_jpeg,
+    .options = PARAM_CHOICES("quality"),
+};

@@ -18,4 +18,10 @@ static bool write_npy(struct image *image, struct error *error)
            image_put_strips(image, error);
 }
 
-const struct encoder npy_encoder = { .pixel_bytes = 8, strip_format, write_npy };
+const struct encoder npy_encoder = {
+    .pixel_bytes = 8,
+    .strip_format = strip_format,
+    .write = write_npy,
+    .options = PARAM_CHOICES("field"),
+    .is_array = true,
+};

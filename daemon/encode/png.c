@@ -41,4 +41,8 @@ static bool write_png(struct image *image, struct error *error)
     return done;
 }
 
-const struct encoder png_encoder = { .strip_format = strip_format, write_png };
+const struct encoder png_encoder = {
+    .strip_format = strip_format,
+    .write = write_png,
+    .options = PARAM_CHOICES("bits", "compression"),
+};

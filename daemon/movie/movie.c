@@ -17,7 +17,7 @@
 struct movie {
     const char *range, *last_quantiles;
     double crf;
-    enum { FORMAT_Y4M, FORMAT_MP4, FORMAT_FRAMES /* and on: an encoder's */ } format;
+    enum movie_format format;
     struct encoding encoding;
 
     const struct call *call;
@@ -27,7 +27,9 @@ struct movie {
 
 #define MOVIE(name) offsetof(struct movie, name)
 
-static const char *const formats[] = { "y4m", "mp4", "png", "jpeg", "exr", NULL };
+const char *const movie_formats[] = { "y4m", "mp4", EACH_PICTURE_ENCODER(ENCODER_NAME) NULL };
+static const char *const content_types[] = { "video/x-yuv4mpeg", "video/mp4",
+                                             EACH_PICTURE_ENCODER(ENCODER_CONTENT_TYPE) NULL };
 
 const struct param movie_params[] = {
     { "last-cycle", PARAM_REAL, MOVIE(pipeline.interpolation.last_cycle), "auto", 1e-12, 1e30,
@@ -39,7 +41,7 @@ const struct param movie_params[] = {
           "Iterate each octave of a zoom once, and filter the frames from that: quick and calm" },
     { "frames", PARAM_TEXT, MOVIE(range),
       .help = "FIRST-LAST, from 0: only these frames, exactly as they are in the whole movie" },
-    { "format", PARAM_CHOICE, MOVIE(format), "y4m", .choices = formats,
+    { "format", PARAM_CHOICE, MOVIE(format), "y4m", .choices = movie_formats,
       .help = "Raw 4:2:0 video; H.264 by ffmpeg; or a file a frame, with -o f%05d.png" },
     { "crf", PARAM_REAL, MOVIE(crf), "18", 0, 51,
       .help = "Quality of an mp4: lower is better and larger" },
@@ -115,7 +117,7 @@ static bool check_format(const struct movie *movie, struct error *error)
            fail(error, STATUS_INVALID,
                 "format=%s holds one frame: choose it with frames=, or number the files on the "
                 "command line, as in -o f%%05d.%s",
-                formats[movie->format], formats[movie->format]);
+                movie_formats[movie->format], movie_formats[movie->format]);
 }
 
 static bool check_frames(struct movie *movie, struct error *error)
@@ -137,8 +139,8 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
     *movie = (struct movie){ .call = call };
     struct pipeline *pipeline = &movie->pipeline;
     if (!params_parse(movie_params, call->args, movie, error) ||
-        !encoding_parse(&movie->encoding, formats[MAX(movie->format, FORMAT_FRAMES)], call->args,
-                        error) ||
+        !encoding_parse(&movie->encoding, movie_formats[MAX(movie->format, FORMAT_FRAMES)],
+                        call->args, error) ||
         !path_parse(&pipeline->path, call, error))
         return false;
     if (parse_range(pipeline, movie->range, error) &&
@@ -173,7 +175,7 @@ static bool write_y4m(struct movie *movie, struct sink *sink, struct error *erro
 {
     const struct region *crop = &movie->pipeline.path.named.crop;
     struct y4m_head head = y4m_head(crop->width, crop->height, movie->pipeline.path.fps);
-    movie->info.content_type = "video/x-yuv4mpeg";
+    movie->info.content_type = content_types[FORMAT_Y4M];
     movie->info.extension = "y4m";
     return sink->begin(sink, &movie->info, error) &&
            sink_put_bytes(sink, head.text, head.size, error) &&
@@ -228,8 +230,7 @@ const struct operation movie_operation = {
     .params = PARAM_TABLES(path_params, movie_params, view_params, style_params, look_params,
                            picture_params, encoding_params),
     .body_param = "location",
-    .content_types =
-        PARAM_CHOICES("video/x-yuv4mpeg", "video/mp4", "image/png", "image/jpeg", "image/x-exr"),
+    .content_types = content_types,
     .headers = report_header_names,
     .check = movie_check,
     .run = movie_run,

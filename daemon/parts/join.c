@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "movie/ffmpeg.h"
+#include "movie/movie.h"
 #include "parts/joiners.h"
 #include "parts/parts.h"
 #include "parts/request.h"
@@ -11,7 +12,7 @@ struct join {
     const char *parts, *output, *crf;
 
     struct call call;
-    enum { FORMAT_POSTER, FORMAT_Y4M, FORMAT_MP4 } format;
+    enum movie_format format; /* FORMAT_FRAMES for a poster */
     struct poster poster;
     struct clip first_clip;
     struct ffmpeg ffmpeg;
@@ -30,7 +31,7 @@ static const struct param join_params[] = {
 static const char *output_format(const struct join *join)
 {
     const char *dot = strrchr(join->output, '.');
-    const char *const *format = PARAM_CHOICES("png", "jpeg", "exr", "y4m", "mp4");
+    const char *const *format = movie_formats;
     const char *extension = !dot ? "" : strcasecmp(dot, ".jpg") == 0 ? "jpeg" : dot + 1;
     while (*format && strcasecmp(*format, extension) != 0)
         format++;
@@ -57,12 +58,12 @@ static bool open_ffmpeg(struct join *join, struct error *error)
 static bool choose_format(struct join *join, const struct blob *first, struct error *error)
 {
     const char *asked = output_format(join), *strips = poster_extension(first);
+    join->format = strips ? FORMAT_FRAMES : FORMAT_Y4M;
     if (strips)
         return !asked || output_is(join, strips) ||
                fail(error, STATUS_INVALID, "such strips join into a .%s, not a .%s", strips, asked);
     if (asked && !output_is(join, "y4m") && !output_is(join, "mp4"))
         return fail(error, STATUS_INVALID, "it is not a PNG, a JPEG or an EXR");
-    join->format = FORMAT_Y4M;
     return clip_parse(&join->first_clip, first, error) &&
            (!output_is(join, "mp4") || open_ffmpeg(join, error));
 }
@@ -76,7 +77,7 @@ static bool add_part(struct join *join, const char *path, bool is_first, bool is
         return false;
     bool done = !is_first || choose_format(join, part, error);
     struct sink *sink = join->format == FORMAT_MP4 ? &join->ffmpeg.sink : call->sink;
-    done = done && (join->format == FORMAT_POSTER
+    done = done && (join->format == FORMAT_FRAMES
                         ? poster_add(&join->poster, part, is_last, sink, error)
                         : clip_add(&join->first_clip, part, is_first, call->task, sink, error));
     blob_release(part);

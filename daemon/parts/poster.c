@@ -7,9 +7,11 @@
 #include "parts/strip.h"
 #include "view/view.h"
 
+#define POSTER_OF(name, content_type) &name##_poster,
+
 static const struct poster_format *format_of(const struct blob *file)
 {
-    static const struct poster_format *const formats[] = { &png_poster, &jpeg_poster, &exr_poster };
+    static const struct poster_format *const formats[] = { EACH_PICTURE_ENCODER(POSTER_OF) };
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (formats[i]->is_file(file))
             return formats[i];

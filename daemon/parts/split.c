@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "encode/encoder.h"
-#include "kernels/png/png.h"
 #include "movie/movie.h"
 #include "movie/path.h"
 #include "parts/parts.h"
@@ -11,26 +10,25 @@
 
 struct split {
     uint64_t parts;
-    enum { FORMAT_PNG, FORMAT_JPEG, FORMAT_EXR, FORMAT_Y4M, FORMAT_MP4 } format;
+    enum movie_format format; /* those of frames are a poster's */
 };
 
 static const struct param split_params[] = {
     { "parts", PARAM_COUNT, offsetof(struct split, parts), NULL, 1, 1e5, .required = true,
       .help = "How many; there are fewer if the work cannot be cut so fine" },
-    { "format", PARAM_CHOICE, offsetof(struct split, format), "png",
-      .choices = PARAM_CHOICES("png", "jpeg", "exr", "y4m", "mp4"),
+    { "format", PARAM_CHOICE, offsetof(struct split, format), "png", .choices = movie_formats,
       .help = "Of the joined file: a render or a movie" },
     { 0 },
 };
 
 /* Cuts only between bands, so that the joined file has the very bytes of an uncut one. */
-static bool print_strips(struct split split, const struct args *args, struct error *error)
+static bool print_strips(uint64_t parts, const struct args *args, struct error *error)
 {
     struct encoding encoding;
     struct picture picture;
     if (!encoding_parse(&encoding, NULL, args, error))
         return false;
-    if (split.format == FORMAT_PNG && encoding.compression != COMPRESSION_FAST)
+    if (encoder_takes(encoding.encoder, "compression") && encoding.compression != COMPRESSION_FAST)
         return fail(error, STATUS_INVALID, "strips with compression=small cannot be joined");
     if (args_find(args, "crop"))
         return fail(error, STATUS_INVALID, "a crop cannot be split; give its view as bbox");
@@ -39,10 +37,10 @@ static bool print_strips(struct split split, const struct args *args, struct err
     uint32_t width = picture.view.width, height = picture.view.height;
     picture_free(&picture);
 
-    uint64_t band_rows = split.format == FORMAT_PNG    ? png_band_rows(width)
-                         : split.format == FORMAT_JPEG ? BLOCK_ROWS
-                                                       : 1;
-    uint64_t bands = divide_up(height, band_rows), parts = MIN(split.parts, bands);
+    uint64_t band_rows =
+        packing_band_rows(encoding.encoder->strip_format(&encoding).packing, width);
+    uint64_t bands = divide_up(height, band_rows);
+    parts = MIN(parts, bands);
     for (uint64_t part = 0, top = 0, end; part < parts; part++, top = end) {
         end = MIN((part + 1) * bands / parts * band_rows, height);
         printf("crop=0,%" PRIu64 ",%" PRIu32 ",%" PRIu64 "\n", top, width, end - top);
@@ -90,8 +88,8 @@ static bool run(const struct args *args, struct error *error)
     struct split split;
     if (!params_parse(split_params, args, &split, error))
         return false;
-    if (split.format < FORMAT_Y4M)
-        return check(&render_operation, args, error) && print_strips(split, args, error);
+    if (split.format >= FORMAT_FRAMES)
+        return check(&render_operation, args, error) && print_strips(split.parts, args, error);
     if (args_find(args, "frames"))
         return fail(error, STATUS_INVALID, "a range of frames cannot be split; leave out frames");
     return check(&movie_operation, args, error) && print_ranges(split.parts, args, error);

@@ -1,6 +1,7 @@
 /* A strip is a picture's crop of whole rows. Each format joins them without decoding a pixel. */
 #pragma once
 
+#include "encode/encoder.h"
 #include "parts/joiners.h"
 
 struct strip {
@@ -21,7 +22,8 @@ struct poster_format {
     bool (*add)(struct poster *, const struct strip *, struct sink *, struct error *);
 };
 
-extern const struct poster_format png_poster, jpeg_poster, exr_poster;
+#define DECLARE_POSTER(name, content_type) extern const struct poster_format name##_poster;
+EACH_PICTURE_ENCODER(DECLARE_POSTER)
 
 /* Refuses a strip of this size unless it is the next one. */
 bool poster_take_rows(struct poster *, const struct strip *, uint32_t width, uint32_t rows,
