@@ -11,6 +11,25 @@ template <typename T> KERNEL_FN T negated_if(bool holds, T a)
     return holds ? -a : a;
 }
 
+template <typename T> KERNEL_FN T abs_if(bool holds, T a)
+{
+    return holds ? fabs(a) : a;
+}
+
+#ifdef __CUDA_ARCH__
+/* On the sign bit, an abs and a negation together are one integer instruction. In f64 they would
+ * be two additions and two selections, each waiting for the last. */
+KERNEL_FN double abs_if(bool holds, double a)
+{
+    return __hiloint2double(__double2hiint(a) & ~((uint32_t)holds << 31), __double2loint(a));
+}
+
+KERNEL_FN double negated_if(bool holds, double a)
+{
+    return __hiloint2double(__double2hiint(a) ^ (uint32_t)holds << 31, __double2loint(a));
+}
+#endif
+
 /* Lane by lane, on the CPU. */
 template <typename mask, typename T> KERNEL_FN T negated_if(mask holds, T a)
 {
@@ -46,8 +65,7 @@ template <typename T> struct direct_operand {
     {
         decltype(z.x < z.x) none = {};
         negate_rows(dz, x ? z.x < T(0) : none, y ? z.y < T(0) : none);
-        T abs_x = fabs(z.x), abs_y = fabs(z.y);
-        z = { x ? abs_x : z.x, y ? abs_y : z.y };
+        z = { abs_if(x, z.x), abs_if(y, z.y) };
     }
 
     KERNEL_METHOD void negate(bool x, bool y)
