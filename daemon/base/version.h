@@ -1,3 +1,3 @@
 #pragma once
 
-#define MANDELD_VERSION "0.1.0"
+#define MANDELD_VERSION "0.2.0"

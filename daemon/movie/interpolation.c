@@ -1,5 +1,7 @@
 #include "movie/interpolation.h"
 
+#include <string.h>
+
 #include "movie/tour.h"
 #include "render/auto.h"
 
@@ -7,8 +9,17 @@
 #define LENGTH_A_PART 2.0 /* of a tour's leg */
 #define TOLERANCE 3.0     /* how much faster or slower than its best a view's palette may be */
 
-/* The most that they change from one frame to the next. */
+/* Counts rise for good as a zoom passes a minibrot. So knots that differ this much get another
+ * between them, until they are a frame apart. */
+#define UNLIKE_MEDIANS 1.25
+#define UNLIKE_PACES 4.0
+#define LOW_COUNT 64 /* medians far below this are all alike */
+#define MOST_ADDED_KNOTS 256
+
+/* The most that they change from one frame to the next. Where the zoom is quick, the pace may
+ * change by as much as the span does, up to the second ratio. */
 #define PACE_RATIO 1.02
+#define QUICK_PACE_RATIO 1.25
 #define ITERATIONS_RATIO 1.05
 
 /* A count n is `pace · curve(n) + shift` rounds of the palette beyond the frame's own offset. */
@@ -23,9 +34,10 @@ struct knot {
 
     /* What `render` would choose. The median is NaN if there was nothing to fit. */
     double needed, cycle, median;
+    double octaves; /* log₂ of its span */
     struct quantiles quantiles;
 
-    double limit;
+    double limit, highest_pace;
     struct colour_map colours;
 };
 
@@ -41,7 +53,7 @@ static size_t parts_of_leg(const struct path *path, const struct keyframe *from)
 static bool place_knots(struct interpolation *plan, const struct path *path, struct error *error)
 {
     struct keyframe *last = &path->keys.each[path->keys.count - 1];
-    size_t count = 1;
+    size_t count = 1 + MOST_ADDED_KNOTS;
     for (struct keyframe *key = path->keys.each; key < last; key++)
         count += parts_of_leg(path, key);
     if (!(plan->memory = blob_new(count * sizeof *plan->knots, "a movie's probes", error)))
@@ -65,13 +77,15 @@ static bool fit_view(struct knot *knot, const struct path *path, const struct ca
                      struct error *error)
 {
     struct picture picture;
-    struct limits limits = *call->limits;
     path_picture(path, knot->moment, &picture);
-    if (!path->keyframes && !knot->place)
-        limits.max_iterations = picture.shared_orbit->limit;
-    bool done = auto_resolve(&picture, &limits, call->task, &knot->median, error);
+    bool done = auto_resolve(&picture, call->task, &knot->median, error);
     knot->needed = (double)picture.style.iterations;
+    if (!path->keyframes && !knot->place)
+        knot->needed = fmin(knot->needed, (double)picture.shared_orbit->limit);
     knot->cycle = picture.style.cycle;
+    long exponent;
+    knot->octaves = log2(mpfr_get_d_2exp(&exponent, picture.view.span_y, MPFR_RNDN));
+    knot->octaves += (double)exponent;
     knot->quantiles = picture.style.look.quantiles;
     if (knot->place)
         knot->place->orbit.limit = picture.style.iterations;
@@ -90,22 +104,59 @@ static bool fit_views(struct interpolation *plan, const struct path *path, const
     return true;
 }
 
+static struct colour_map best_map(const struct knot *knot, enum curve curve)
+{
+    double pace = curve == CURVE_ROOT ? pow(knot->cycle, -0.5) : 1 / curve_at(curve, knot->cycle);
+    return (struct colour_map){ pace, .middle = curve_at(curve, fmax(knot->median, 0)) };
+}
+
+static double frames_to_next(const struct knot *knot, const struct path *path)
+{
+    return (knot[1].moment - knot->moment) * path->travel;
+}
+
+static bool differs_from_next(const struct knot *knot, enum curve curve)
+{
+    double medians = (knot[1].median + LOW_COUNT) / (knot->median + LOW_COUNT);
+    double paces = best_map(knot + 1, curve).pace / best_map(knot, curve).pace;
+    return fabs(log(medians)) > log(UNLIKE_MEDIANS) || fabs(log(paces)) > log(UNLIKE_PACES);
+}
+
+/* Each sweep halves the gaps that need it, so that the whole movie shares the knots. */
+static bool add_knots(struct interpolation *plan, const struct path *path, const struct call *call,
+                      struct error *error)
+{
+    size_t most = plan->count + MOST_ADDED_KNOTS;
+    for (size_t before = 0; before < plan->count;) {
+        before = plan->count;
+        for (size_t i = before - 1; i > 0 && plan->count < most; i--) {
+            struct knot *knot = &plan->knots[i];
+            if (frames_to_next(knot - 1, path) <= 1 ||
+                !differs_from_next(knot - 1, path->named.style.curve))
+                continue;
+            memmove(knot + 1, knot, (plan->count++ - i) * sizeof *knot);
+            *knot = (struct knot){ (knot[-1].moment + knot[1].moment) / 2 };
+            if (!fit_view(knot, path, call, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* ---- Knots ---- */
 
 /* What a ratio a frame comes to between a knot and the next. */
 static double over_frames(double ratio, const struct knot *knot, const struct path *path)
 {
-    return pow(ratio, (knot[1].moment - knot->moment) * path->travel);
+    return pow(ratio, frames_to_next(knot, path));
 }
 
-/* A knot meets its neighbours' needs too, since what lies between them was not probed. */
 static void plan_limits(struct interpolation *plan, const struct path *path)
 {
     struct knot *first = plan->knots, *last = first + plan->count - 1;
     bool goes_in = !path->keyframes && last->place, goes_out = !path->keyframes && first->place;
     for (struct knot *knot = first; knot <= last; knot++)
-        knot->limit =
-            fmax(knot->needed, fmax(knot[-(knot > first)].needed, knot[knot < last].needed));
+        knot->limit = knot->needed;
     for (struct knot *knot = first; knot < last; knot++)
         knot[1].limit = fmax(knot[1].limit,
                              knot->limit / over_frames(goes_in ? 1 : ITERATIONS_RATIO, knot, path));
@@ -141,15 +192,29 @@ static struct colour_map map_between(struct colour_map later, struct colour_map 
     return map;
 }
 
-static struct colour_map best_map(const struct knot *knot, enum curve curve)
-{
-    double pace = curve == CURVE_ROOT ? pow(knot->cycle, -0.5) : 1 / curve_at(curve, knot->cycle);
-    return (struct colour_map){ pace, .middle = curve_at(curve, fmax(knot->median, 0)) };
-}
-
 static double clamp_ratio(double value, double near, double ratio)
 {
     return fmin(fmax(value, near / ratio), near * ratio);
+}
+
+/* The most that the pace changes between a knot and the next. */
+static double pace_ratio(const struct knot *knot, const struct path *path)
+{
+    double zoom = exp2(fabs(knot[1].octaves - knot->octaves));
+    return fmin(fmax(zoom, over_frames(PACE_RATIO, knot, path)),
+                over_frames(QUICK_PACE_RATIO, knot, path));
+}
+
+/* Noise is worse than a flat view, so the pace does not rise sooner than it can without a jump. */
+static void plan_highest_paces(const struct interpolation *plan, const struct path *path)
+{
+    for (struct knot *knot = plan->knots; knot < plan->knots + plan->count; knot++) {
+        double best = best_map(knot, path->named.style.curve).pace;
+        knot->highest_pace = isnan(knot->median) ? INFINITY : best * TOLERANCE;
+        if (knot > plan->knots)
+            knot->highest_pace =
+                fmin(knot->highest_pace, knot[-1].highest_pace * pace_ratio(knot - 1, path));
+    }
 }
 
 static void plan_colours(struct interpolation *plan, struct path *path)
@@ -167,8 +232,8 @@ static void plan_colours(struct interpolation *plan, struct path *path)
         struct knot *knot = later - 1;
         bool is_empty = isnan(knot->median);
         struct colour_map map = is_empty ? later->colours : best_map(knot, style->curve);
-        double fair = clamp_ratio(later->colours.pace, map.pace, TOLERANCE);
-        map.pace = clamp_ratio(fair, later->colours.pace, over_frames(PACE_RATIO, knot, path));
+        double fair = fmin(fmax(later->colours.pace, map.pace / TOLERANCE), knot->highest_pace);
+        map.pace = clamp_ratio(fair, later->colours.pace, pace_ratio(knot, path));
         map.shift = map_between(later->colours, map, 1).shift;
         knot->colours = map;
         if (is_empty)
@@ -179,12 +244,14 @@ static void plan_colours(struct interpolation *plan, struct path *path)
 bool interpolation_plan(struct interpolation *plan, struct path *path, const struct call *call,
                         struct error *error)
 {
-    if (!place_knots(plan, path, error) || !fit_views(plan, path, call, error))
+    if (!place_knots(plan, path, error) || !fit_views(plan, path, call, error) ||
+        !add_knots(plan, path, call, error))
         return false;
     plan->fits_quantiles = look_needs_quantiles(&path->named.style);
     plan->keeps_colours = path_is_strips(path);
     plan_limits(plan, path);
     plan_orbits(plan, path);
+    plan_highest_paces(plan, path);
     plan_colours(plan, path);
     path->named.style.iterations = path->keys.each[path->keys.count - 1].place->orbit.limit;
     return true;

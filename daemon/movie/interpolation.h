@@ -1,7 +1,7 @@
-/* iterations=auto and cycle=auto for a whole movie: found at a few moments, with slow changes
- * between them.
+/* iterations=auto and cycle=auto for a whole movie: found at some moments, the knots, with slow
+ * changes between them. Knots are closest where the view changes most, as beside a minibrot.
  *
- * The limit has risen before a view needs it, and on a straight zoom it never falls with depth.
+ * On a straight zoom the first limit never falls with depth. Each frame's passes go on from it.
  *
  * While the cycle stays the same, every point keeps its colour, so the last frame's holds for as
  * far back as it makes a fair picture. Where it would leave a view flat or noisy it moves towards

@@ -55,8 +55,15 @@ static bool refuse_number(const struct param *param, const char *text, struct er
     else if (isfinite(param->min))
         snprintf(range, sizeof range, " from %.16g up", param->min);
     return fail(error, STATUS_INVALID, "%s must be %s%s%s, not '%.64s'", param->name,
-                param->automatic ? "auto or " : "", number_types[param->type].description, range,
-                text);
+                param->takes_start ? "auto, auto:N or "
+                : param->automatic ? "auto or "
+                                   : "",
+                number_types[param->type].description, range, text);
+}
+
+bool param_is_auto(const char *text)
+{
+    return strcmp(text, "auto") == 0 || strncmp(text, "auto:", strlen("auto:")) == 0;
 }
 
 static bool parse_number(const struct param *param, const char *text, void *field,
@@ -65,7 +72,8 @@ static bool parse_number(const struct param *param, const char *text, void *fiel
     bool whole = number_types[param->type].whole;
     long double value = 0;
     if (!param->automatic || strcmp(text, "auto") != 0) {
-        value = read_number(text, number_types[param->type].units);
+        size_t prefix = param->takes_start && param_is_auto(text) ? strlen("auto:") : 0;
+        value = read_number(text + prefix, number_types[param->type].units);
         if (param->type == PARAM_BYTES)
             value = floorl(value);
         double rounded = (double)value;

@@ -25,6 +25,7 @@ struct param {
     double min, max;            /* for numbers; there is no upper bound if max is 0 */
     const char *const *choices; /* ends with NULL */
     bool automatic;             /* a number that also takes `auto`, stored as 0 */
+    bool takes_start;           /* and `auto:N`, stored as N; param_is_auto tells it from N */
     bool required;
     const char *help;
 };
@@ -39,6 +40,9 @@ const struct param *params_find(const struct param *const *tables, const char *n
 /* Refuses a name that no table has, and suggests one that it nearly is. */
 bool params_check_name(const struct param *const *tables, const char *name, struct error *);
 bool params_check_names(const struct param *const *tables, const struct args *, struct error *);
+
+/* Whether the text is `auto` or `auto:N`. */
+bool param_is_auto(const char *text);
 
 /* Fills one field of `target`. Text fields point into `text`. */
 bool param_parse(const struct param *, const char *text, void *target, struct error *);

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "base/order.h"
-#include "formula/dynamics.h"
 #include "render/probe.h"
-
-#define LAST_LIMIT (UINT64_C(1) << 30)
+#include "render/strips.h"
 
 #define PLAIN_CYCLE 96 /* for a view with nothing to fit */
 
@@ -18,18 +16,9 @@
 
 #define CYCLE_STEPS_AN_OCTAVE 4 /* coarse, so that views which are nearly the same agree */
 
-/* Folds make whole regions of chaos, whose orbits neither escape nor repeat, or leak out at any
- * count. No limit decides those, so it stops at one that suffices for places of this depth. */
-static uint64_t last_limit_of(const struct view *view)
-{
-    if (!formula_has_folds(&view->formula))
-        return LAST_LIMIT;
-    const int64_t limit_an_octave = 8192;
-    int64_t octaves = 2 - mpfr_get_exp(view->span_y), limit = limit_an_octave / 2;
-    while (limit < limit_an_octave * octaves && limit < (int64_t)LAST_LIMIT)
-        limit *= 4;
-    return limit;
-}
+/* A hard limit is found on a picture of at most this many pixels, and allows for a finer one. */
+#define MOST_DRAWN_PIXELS (3840.0 * 2160)
+#define HEADROOM 4
 
 struct percentiles {
     double low, median, high;
@@ -61,18 +50,17 @@ static double fit_cycle(double low, double high, enum curve curve)
     return fmax(strtod(digits, NULL), 1e-12);
 }
 
-bool auto_resolve(struct picture *picture, const struct limits *limits, struct task *task,
-                  double *median, struct error *error)
+bool auto_resolve(struct picture *picture, struct task *task, double *median, struct error *error)
 {
     struct style *style = &picture->style;
     *median = NAN;
     if (style->iterations && style->cycle && !look_needs_quantiles(style))
         return true;
     struct probe probe;
-    if (!probe_picture(&probe, picture, MIN(last_limit_of(&picture->view), limits->max_iterations),
-                       task, error))
+    if (!probe_picture(&probe, picture, task, error))
         return false;
-    style->iterations = probe.limit;
+    if (!style->iterations)
+        style->iterations = probe.limit;
     struct percentiles found = percentiles_of(&probe);
     *median = found.median;
     if (!style->cycle)
@@ -80,4 +68,39 @@ bool auto_resolve(struct picture *picture, const struct limits *limits, struct t
     if (look_needs_quantiles(style))
         quantiles_fit(&style->look.quantiles, probe.values, probe.escaped);
     return true;
+}
+
+static bool take_highest(void *context, struct output output, struct error *error)
+{
+    (void)error;
+    uint64_t *highest = context, *counts = output.bytes->data;
+    for (size_t i = 0; i < output.bytes->size / sizeof *counts; i++)
+        *highest = MAX(*highest, counts[i]);
+    blob_release(output.bytes);
+    return true;
+}
+
+bool auto_hard_limit(const struct picture *picture, uint64_t *limit, struct task *task,
+                     struct error *error)
+{
+    struct picture drawn = *picture;
+    struct view *view = &drawn.view;
+    double shrink = fmin(sqrt(MOST_DRAWN_PIXELS / view->width / view->height), 1);
+    view->width = (uint32_t)ceil(view->width * shrink);
+    view->height = (uint32_t)ceil(view->height * shrink);
+    drawn.style.samples = 1;
+    drawn.style.precision = PRECISION_AUTO;
+    struct strips strips = { picture_scene(&drawn, PRODUCT_COUNT),
+                             { 0, 0, view->width, view->height } };
+    struct plan plan;
+    if (!strips_plan(&plan, &strips, &drawn, task, error))
+        return false;
+    task_phase(task, "render");
+    uint64_t highest = 0;
+    bool done = run_each(task, &plan, take_highest, &highest, error);
+    drawing_release(&plan);
+    for (*limit = picture->style.iterations; *limit < highest * HEADROOM;)
+        *limit *= 2;
+    *limit = MIN(*limit, picture->style.most_iterations);
+    return done;
 }

@@ -1,6 +1,7 @@
 #include "render/drawing.h"
 
 #include "kernels/colour/raw.h"
+#include "render/passes.h"
 
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
@@ -12,11 +13,13 @@ _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan ho
 bool drawing_prepare(struct plan *plan, struct scene *scene, const struct picture *picture,
                      struct task *task, struct error *error)
 {
+    uint64_t limit = scene->iteration.limit, most = scene->iteration.ceiling;
+    uint64_t steps = passes_least_ceiling(limit, most);
     if (scene->iteration.variant.method == METHOD_PERTURBATION) {
         const struct shared_orbit own = { &picture->view };
         const struct shared_orbit *orbit = picture->shared_orbit ? picture->shared_orbit : &own;
         struct iteration iteration = scene->iteration;
-        iteration.limit = MAX(iteration.limit, orbit->limit);
+        iteration.limit = passes_orbit_limit(MAX(limit, orbit->limit), most);
         struct references references;
         if (!references_prepare(&references, task, orbit->deepest, &iteration, error))
             return false;
@@ -24,7 +27,10 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
         scene->reference.axis_is_inside = view_axis_is_inside(&picture->view, &iteration);
         for (int i = 0; i < REFERENCE_TABLES; i++)
             plan->inputs[INPUT_REFERENCE + i] = references.tables[i];
+        if (!scene->reference.is_whole)
+            steps = MIN(steps, iteration.limit);
     }
+    scene->iteration.ceiling = count_after_steps(scene, steps, most);
     plan->preload = true;
     plan->f64 = scene->iteration.variant.number == NUMBER_F64;
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
@@ -43,7 +49,7 @@ size_t drawing_bytes(const struct scene *scene, struct region region)
     if (product == PRODUCT_RAW)
         return sizeof(struct raw_sample) * region.width * region.height;
     if (product == PRODUCT_CHANNELS)
-        return sizeof(uint32_t) * channels_line_words(scene->look.limit, region.width) *
+        return sizeof(uint32_t) * channels_line_words(scene->look.highest_count, region.width) *
                region.height;
     bool is_rgbx = product == PRODUCT_RGBX || product == PRODUCT_LIGHT;
     return (is_rgbx ? sizeof(uint32_t) : sizeof(uint64_t)) * region.width * region.height;
@@ -99,7 +105,6 @@ static bool next_patch(struct drawing *drawing, struct piece *piece)
         aim_at_patch(drawing, region.left, patch.top + patch.height);
     else
         return false;
-    *drawing->args.progress = (struct escape_progress){ 0 };
     return true;
 }
 
@@ -114,14 +119,22 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     for (int i = 0; i < REFERENCE_TABLES; i++)
         args->scene.reference.tables[i] = piece_mirror(piece, piece->inputs[INPUT_REFERENCE + i]);
 
+    drawing->first_pass = &scene->iteration;
     drawing->region = drawing->patch = region;
     args->pixels = drawing->pixels = piece_scratch(piece, drawing_bytes(scene, region));
     if (scene->product == PRODUCT_LIGHT)
         args->pixels = piece_scratch(piece, sizeof(uint64_t) * region.width * region.height);
     if (has_patches(scene))
         args->pixels = piece_scratch(piece, begin_patches(drawing));
+
+    /* A later patch may lie across one more row or column of blocks. */
+    struct escape_args largest = *args;
+    largest.region.left |= has_patches(scene);
+    largest.region.top |= has_patches(scene);
+    if (scene->iteration.ceiling)
+        args->marks.bytes = piece_scratch(piece, escape_samples(&largest));
     args->scratch =
-        piece_scratch(piece, piece->device->kernels->escape_scratch_bytes(piece->queue, args));
+        piece_scratch(piece, piece->device->kernels->escape_scratch_bytes(piece->queue, &largest));
     args->progress = piece_mapped_buffer(piece, sizeof *args->progress);
     if (args->progress)
         *args->progress = (struct escape_progress){ 0 };
@@ -132,19 +145,22 @@ static double share_drawn(const struct drawing *drawing)
     const struct escape_args *args = &drawing->args;
     const struct region *region = &drawing->region, *patch = &drawing->patch;
     double ended = (double)(args->progress->started - args->progress->parked);
-    double samples = (double)args->scene.samples * args->scene.samples;
-    double of_patch = fmin(ended / (samples * args->region.width * args->region.height), 1);
+    double of_patch = fmin(ended / (double)escape_samples(args), 1);
     double of_rows = (patch->left - region->left + of_patch * patch->width) / region->width;
     return (patch->top - region->top + of_rows * patch->height) / region->height;
 }
 
 bool drawing_advance(struct drawing *drawing, struct piece *piece)
 {
-    const struct escape_args *args = &drawing->args;
+    struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
-    if (!args->progress->finished || (has_patches(&args->scene) && next_patch(drawing, piece))) {
-        piece->progress = share_drawn(drawing);
+    if (args->progress->finished &&
+        ((args->marks.bytes && passes_next(args, drawing->first_pass)) ||
+         (has_patches(&args->scene) && next_patch(drawing, piece))))
+        *args->progress = (struct escape_progress){ 0 };
+    if (!args->progress->finished) {
+        piece->progress = fmax(piece->progress, share_drawn(drawing));
         piece_launch(piece, escape, args);
         return false;
     }

@@ -21,11 +21,14 @@ struct drawing {
     /* Raw samples take much more room than pixels, so they are drawn a patch at a time. */
     struct region region, patch;
     uint32_t patch_width, patch_height;
+
+    const struct iteration *first_pass;
 };
 
 /* Of a region's pixels. */
 size_t drawing_bytes(const struct scene *, struct region);
 
+/* The scene must outlast the drawing. */
 void drawing_begin(struct drawing *, struct piece *, const struct scene *, struct region);
 
 /* Queues a time slice and returns false, until the pixels are there for what is queued next. */

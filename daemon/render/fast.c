@@ -64,14 +64,13 @@ bool fast_check_open(struct fast_check *check, const struct picture *picture, st
         return true;
     uint64_t columns = picture->view.width * style->samples,
              rows = picture->view.height * style->samples;
-    const struct arg *iterations = args_find(&picture->args, "iterations");
     check->columns = MIN(columns, GRID_SIDE);
     check->rows = MIN(rows, GRID_SIDE);
     check->shrink_x = (float)check->columns / (float)columns;
     check->shrink_y = (float)check->rows / (float)rows;
     check->limit = style->iterations;
-    check->limit_is_auto = !iterations || strcasecmp(iterations->text, "auto") == 0;
-    enum precision exact = precision_needed(&picture->view, style->samples, style->iterations);
+    check->limit_is_auto = style->most_iterations;
+    enum precision exact = picture_precision_needed(picture);
     return open_grid(&check->in_f64, check, picture, exact, task, error) &&
            open_grid(&check->in_f32, check, picture, PRECISION_PERTURB32, task, error);
 }
@@ -100,7 +99,7 @@ static double smooth_error(const struct raw_sample *f32, const struct raw_sample
                            uint64_t limit)
 {
     if (!f32->count || !f64->count)
-        return (double)(limit + 1 - f32->count - f64->count);
+        return (double)(limit + 1 - MIN(f32->count + f64->count, limit));
     return fabs((double)(int64_t)(f32->count - f64->count) + (f32->fraction - f64->fraction));
 }
 

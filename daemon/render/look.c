@@ -167,6 +167,7 @@ struct look look_of(const struct picture *picture, enum product product)
         .rows = (float)(picture->view.height * style->samples),
         .first_row = picture->crop.top,
         .limit = style->iterations,
+        .highest_count = picture_highest_count(picture, product),
         .bailout_log_log = (float)log2(log2(style->bailout)),
         .phases = formula_phases(formula),
         .coloring = style->coloring,

@@ -4,17 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/critical.h"
 #include "formula/dynamics.h"
 #include "reference/references.h"
 #include "render/inherit.h"
 #include "render/palette.h"
+#include "render/passes.h"
 
 #define STYLE(name) offsetof(struct style, name)
 #define COLORING_NAME(coloring, name, measure, reads, cycle) name,
 
 const struct param style_params[] = {
     { "iterations", PARAM_COUNT, STYLE(iterations), "auto", .min = 1, .automatic = true,
-      .help = "The limit; auto raises it until hardly any point of the view is undecided" },
+      .takes_start = true,
+      .help = "A hard limit; auto goes on wherever that would hide something, and auto:N does so "
+              "from N" },
     { "bailout", PARAM_REAL, STYLE(bailout), "256", 2, 1e6, .help = "Escape radius" },
     { "precision", PARAM_CHOICE, STYLE(precision), "auto",
       .choices = PARAM_CHOICES("auto", "fast", "f32", "f64", "perturb", "perturb32"),
@@ -122,6 +126,9 @@ bool picture_parse_at(struct picture *picture, const struct placement *at, const
                        palette_tables(picture->style.palette, picture->style.look.blend, error));
     if (!args_find(&picture->args, "precision"))
         picture->style.precision = picture->style.default_precision;
+    const struct arg *iterations = args_find(&picture->args, "iterations");
+    if (parsed && (!iterations || param_is_auto(iterations->text)))
+        picture->style.most_iterations = limits->max_iterations;
     if (!parsed)
         picture_free(picture);
     return parsed;
@@ -134,13 +141,26 @@ void picture_free(struct picture *picture)
     args_free(&picture->args);
 }
 
+/* In a Julia set, whole regions outlast the first limit only if the orbit of 0 escapes late. */
+enum precision picture_precision_needed(const struct picture *picture)
+{
+    const struct style *style = &picture->style;
+    const struct view *view = &picture->view;
+    enum precision first = precision_needed(view, style->samples, style->iterations);
+    if (!view->is_julia || !style->most_iterations)
+        return first;
+    enum precision later = precision_needed(
+        view, style->samples, passes_least_ceiling(style->iterations, style->most_iterations));
+    return later != first && critical_count(view) ? later : first;
+}
+
 enum precision picture_precision(const struct picture *picture)
 {
     const struct style *style = &picture->style;
     const struct view *view = &picture->view;
     enum precision precision = style->precision;
     if (precision == PRECISION_AUTO || precision == PRECISION_FAST)
-        precision = precision_needed(view, style->samples, style->iterations);
+        precision = picture_precision_needed(picture);
     if (!precision_f32_has_range(view, style->bailout))
         return precision == PRECISION_F32         ? PRECISION_F64
                : precision == PRECISION_PERTURB32 ? PRECISION_PERTURB
@@ -148,6 +168,16 @@ enum precision picture_precision(const struct picture *picture)
     bool tries_f32 =
         style->precision == PRECISION_FAST && precision != PRECISION_F32 && !view_is_far_out(view);
     return tries_f32 ? PRECISION_PERTURB32 : precision;
+}
+
+/* An EXR must say so before its first pixel, and is best read with counts of 31 bits. */
+uint64_t picture_highest_count(const struct picture *picture, enum product product)
+{
+    const uint64_t narrow = INT32_MAX - CHANNELS_COUNT_BIAS - 1;
+    uint64_t limit = picture->style.iterations, most = picture->style.most_iterations;
+    if (product == PRODUCT_CHANNELS && passes_least_ceiling(limit, most) <= narrow)
+        most = MIN(most, narrow);
+    return MAX(limit, most);
 }
 
 struct scene picture_scene(const struct picture *picture, enum product product)
@@ -163,6 +193,8 @@ struct scene picture_scene(const struct picture *picture, enum product product)
                               variant.method == METHOD_PERTURBATION),
         .iteration = { .variant = variant,
                        .limit = style->iterations,
+                       .ceiling =
+                           style->most_iterations ? picture_highest_count(picture, product) : 0,
                        .bailout_squared = style->bailout * style->bailout,
                        .shortcuts = style->shortcuts,
                        .wants_derivative =

@@ -8,8 +8,9 @@
 #include "render/precision.h"
 
 struct style {
-    uint64_t iterations; /* 0 for auto, until auto_resolve */
-    double cycle;        /* likewise */
+    uint64_t iterations;      /* 0 for auto, until auto_resolve */
+    double cycle;             /* likewise */
+    uint64_t most_iterations; /* that passes may go on to, or 0 if `iterations` is a hard limit */
     double bailout, offset;
     uint64_t samples;
     enum precision precision;
@@ -49,9 +50,15 @@ bool picture_parse_at(struct picture *, const struct placement *, const struct a
                       const struct limits *, struct error *);
 void picture_free(struct picture *);
 
+/* The fastest that gets every stable sample right. */
+enum precision picture_precision_needed(const struct picture *);
+
 /* The precision that was asked for, or the one that `auto` stands for. For `fast` it is the one
  * to try: see fast.h. */
 enum precision picture_precision(const struct picture *);
+
+/* No count of this product is higher. */
+uint64_t picture_highest_count(const struct picture *, enum product);
 
 /* Lacks the tables that drawing.h adds. */
 struct scene picture_scene(const struct picture *, enum product);

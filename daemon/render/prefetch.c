@@ -20,8 +20,7 @@ static bool prepare(struct picture *picture, const struct call *call, struct err
 {
     double median;
     if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error) ||
-        (!picture->style.iterations &&
-         !auto_resolve(picture, call->limits, call->task, &median, error)))
+        (!picture->style.iterations && !auto_resolve(picture, call->task, &median, error)))
         return false;
     struct scene scene = picture_scene(picture, PRODUCT_PROBE);
     struct plan plan = { 0 };

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "formula/critical.h"
+#include "formula/dynamics.h"
 #include "formula/parabolic.h"
 #include "render/drawing.h"
+#include "render/passes.h"
 
 #define HARDLY_ANY (PROBE_POINTS / 512)
 
@@ -17,6 +19,13 @@
  * this much longer is seldom computed in vain. */
 #define ORBIT_GROWTH 1024
 
+#define MOST_STEPS (UINT64_C(1) << 30) /* of a sample, or of a reference orbit */
+
+/* With folds, a probe that has not settled by this limit may be in chaos. It then ends at so many
+ * times the limit by which its samples have parted, since chaos leaks out at any count. */
+#define CHAOS_FROM 65536
+#define CHAOS_REACH 64
+
 /* While nothing escapes at all, a few points are enough to find out when something does. */
 #define SCOUT_SIDE 8
 #define SCOUT_FROM 65536
@@ -24,11 +33,13 @@
 enum grid { GRID_FULL, GRID_SCOUTS, GRIDS };
 static const uint32_t sides[GRIDS] = { PROBE_SIDE, SCOUT_SIDE };
 
-/* The round that is next, or the last one once it is settled. */
+/* The round that is next, or the last one once the probe has ended. */
 struct round {
     uint64_t limit;
     enum grid grid;
-    bool is_settled, all_were_undecided;
+    enum { PROBING, SETTLED, GIVEN_UP } state;
+    bool all_were_undecided;
+    uint64_t useful_limit; /* the first, or the last one that let more samples escape */
 };
 
 struct recipe {
@@ -37,6 +48,7 @@ struct recipe {
     uint64_t horizon, last_limit; /* of this piece, and of the probe */
     struct parabolic_offsets parabolic;
     uint64_t critical_count; /* of a Julia set */
+    bool finds_chaos;
 };
 
 struct outcome {
@@ -91,11 +103,14 @@ static void judge_round(struct outcome *outcome, const struct recipe *recipe, co
     struct round *round = &outcome->round;
     struct census census = take_values(&outcome->probe, recipe, *round, values);
     round->all_were_undecided = census.undecided == census.points;
+    if (census.late || !round->useful_limit)
+        round->useful_limit = round->limit;
     if (round->grid == GRID_SCOUTS && !round->all_were_undecided) {
         round->grid = GRID_FULL;
-    } else if (round->limit == recipe->last_limit ||
-               is_settled(&outcome->probe, census, recipe->critical_count)) {
-        round->is_settled = true;
+    } else if (is_settled(&outcome->probe, census, recipe->critical_count)) {
+        round->state = SETTLED;
+    } else if (round->limit >= recipe->last_limit) {
+        round->state = GIVEN_UP;
     } else {
         round->limit = MIN(round->limit * GROWTH, recipe->last_limit);
         if (round->all_were_undecided && round->limit >= SCOUT_FROM)
@@ -130,7 +145,7 @@ static enum step probe_step(struct piece *piece)
     }
     while (drawing_advance(&rounds->drawings[round->grid], piece)) {
         judge_round(&rounds->outcome, recipe, rounds->drawings[round->grid].args.pixels);
-        if (round->is_settled || round->limit > recipe->horizon) {
+        if (round->state != PROBING || round->limit > recipe->horizon) {
             piece_deliver_host(piece, &rounds->outcome, sizeof rounds->outcome);
             return STEP_DONE;
         }
@@ -177,6 +192,7 @@ static bool prepare(struct recipe *recipe, struct plan *plan, const struct pictu
     recipe->horizon = same_precision_until(picture, round.limit, recipe->last_limit);
     uint64_t orbit_limit =
         MIN(round.limit * (round.all_were_undecided ? ORBIT_GROWTH / GROWTH : 1), recipe->horizon);
+    orbit_limit = MAX(MIN(orbit_limit, MOST_STEPS), round.limit);
     struct picture full = coarse_picture(picture, GRID_FULL, orbit_limit);
     struct picture scouts = coarse_picture(picture, GRID_SCOUTS, orbit_limit);
     scouts.style.precision = picture_precision(&full);
@@ -191,37 +207,72 @@ static bool prepare(struct recipe *recipe, struct plan *plan, const struct pictu
     bool is_perturbed = scene->iteration.variant.method == METHOD_PERTURBATION;
     if (is_perturbed && !scene->reference.is_whole)
         recipe->horizon = orbit_limit;
-    for (int grid = 0; grid < GRIDS; grid++)
-        recipe->scenes[grid].iteration.horizon = recipe->horizon;
+    recipe->last_limit = count_after_steps(scene, MAX(MOST_STEPS, round.limit), recipe->last_limit);
+    recipe->horizon = MIN(recipe->horizon, recipe->last_limit);
+    for (int grid = 0; grid < GRIDS; grid++) {
+        struct iteration *iteration = &recipe->scenes[grid].iteration;
+        iteration->horizon = recipe->horizon;
+        iteration->wants_derivative = iteration->finds_chaos = recipe->finds_chaos;
+    }
     recipe->parabolic = parabolic_offsets(is_perturbed ? &picture->view : NULL);
     return true;
 }
 
-bool probe_picture(struct probe *probe, const struct picture *picture, uint64_t most,
-                   struct task *task, struct error *error)
+/* Goes on from the outcome's round until the probe ends, at `last_limit` at most. */
+static bool run_rounds(struct outcome *outcome, const struct picture *picture, uint64_t last_limit,
+                       bool finds_chaos, struct task *task, struct error *error)
 {
-    uint64_t given = picture->style.iterations;
-    struct outcome outcome = { { given ? given : MIN(FIRST_LIMIT, most) } };
+    bool may_grow = outcome->round.limit < last_limit;
     struct recipe recipe = {
-        .last_limit = given ? given : most,
-        .critical_count = !given && picture->view.is_julia ? critical_count(&picture->view) : 0,
+        .critical_count = may_grow && picture->view.is_julia ? critical_count(&picture->view) : 0,
+        .finds_chaos = finds_chaos,
     };
-    while (!outcome.round.is_settled) {
+    for (outcome->round.state = PROBING; outcome->round.state == PROBING;) {
         struct plan plan = { .units = 1,
                              .step = probe_step,
                              .state_size = sizeof(struct rounds),
                              .recipe = &recipe,
                              .recipe_size = sizeof recipe,
                              .silent = true };
-        recipe.first = outcome.round;
+        recipe.first = outcome->round;
+        recipe.last_limit = last_limit;
         if (!prepare(&recipe, &plan, picture, task, error))
             return false;
         task_phase(task, "probe");
-        bool done = run_each(task, &plan, take_outcome, &outcome, error);
+        bool done = run_each(task, &plan, take_outcome, outcome, error);
         drawing_release(&plan);
         if (!done)
             return false;
     }
+    return true;
+}
+
+static bool run_with_folds(struct outcome *outcome, const struct picture *picture, uint64_t most,
+                           struct task *task, struct error *error)
+{
+    uint64_t suspect = MIN(MAX(CHAOS_FROM, outcome->round.limit), most);
+    if (!run_rounds(outcome, picture, suspect, false, task, error))
+        return false;
+    if (outcome->round.state == SETTLED || suspect == most)
+        return true;
+    struct outcome parted = { { MIN(FIRST_LIMIT, most) } };
+    if (!run_rounds(&parted, picture, most, true, task, error))
+        return false;
+    uint64_t last_limit = MIN(parted.round.limit * CHAOS_REACH, most);
+    return last_limit <= suspect || run_rounds(outcome, picture, last_limit, false, task, error);
+}
+
+bool probe_picture(struct probe *probe, const struct picture *picture, struct task *task,
+                   struct error *error)
+{
+    uint64_t given = picture->style.iterations, most = MAX(picture->style.most_iterations, given);
+    struct outcome outcome = { { given ? given : MIN(FIRST_LIMIT, most) } };
+    if (!(formula_has_folds(&picture->view.formula)
+              ? run_with_folds(&outcome, picture, most, task, error)
+              : run_rounds(&outcome, picture, most, false, task, error)))
+        return false;
     *probe = outcome.probe;
+    if (outcome.round.state == GIVEN_UP) /* so that the picture does not try it all again */
+        probe->limit = outcome.round.useful_limit;
     return true;
 }

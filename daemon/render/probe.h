@@ -12,7 +12,6 @@ struct probe {
     double values[PROBE_POINTS]; /* the smooth values of those that escaped */
 };
 
-/* Probes at the picture's limit. If that is `auto`, it raises the limit until hardly any point is
- * undecided, to `most` at most. */
-bool probe_picture(struct probe *, const struct picture *, uint64_t most, struct task *,
-                   struct error *);
+/* Probes at the picture's limit. Unless that is hard, it raises the limit until hardly any point is
+ * undecided, or until it has shown that they will not be decided in any reasonable time. */
+bool probe_picture(struct probe *, const struct picture *, struct task *, struct error *);

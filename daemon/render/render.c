@@ -65,7 +65,7 @@ static bool try_drawing(struct picture *picture, const struct encoding *encoding
     struct task *task = call->task;
     double median = NAN;
     if ((encoding->encoder != &npy_encoder || !picture->style.iterations) &&
-        !auto_resolve(picture, call->limits, task, &median, error))
+        !auto_resolve(picture, task, &median, error))
         return false;
     struct fast_check check = { 0 };
     struct run *run = open_image(picture, encoding, &check, task, error);

@@ -87,7 +87,8 @@ char *report_query(const struct picture *picture, bool is_16_bit)
         return NULL;
     put_table(query, view_params, &picture->args);
     put_formula(query, &picture->view.formula);
-    fprintf(query, "&iterations=%" PRIu64 "&precision=%s", picture->style.iterations,
+    fprintf(query, "&iterations=%s%" PRIu64 "&precision=%s",
+            picture->style.most_iterations ? "auto:" : "", picture->style.iterations,
             precision_name(picture));
     put_pair(query, "cycle", spell(picture->style.cycle).text);
     put_table(query, style_params, &picture->args);

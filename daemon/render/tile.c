@@ -194,13 +194,15 @@ static void place(struct placement *at, const struct map *map, const struct tile
 
 /* ---- The style ---- */
 
-static bool add_unless_given(struct args *args, const char *name, uint64_t value,
-                             struct error *error)
+static bool add_unless_given(struct args *args, const char *name, const char *prefix,
+                             uint64_t value, struct error *error)
 {
+    char text[32];
+    snprintf(text, sizeof text, "%s%" PRIu64, prefix, value);
     const char *given = text_of(args, name);
     if (given && strcmp(given, "auto") == 0)
         args_remove(args, name);
-    return args_find(args, name) || args_set_number(args, name, (double)value, error);
+    return args_find(args, name) || args_add(args, name, text, error);
 }
 
 /* `auto` depends on the level alone, so that tiles join. */
@@ -214,10 +216,10 @@ static bool add_style(struct args *args, const struct call *call, const struct s
             return false;
     }
     uint64_t iterations = MIN(1024 + 64 * level * MIN(level, 64), call->limits->max_iterations);
-    if (!add_unless_given(args, "iterations", iterations, error))
+    if (!add_unless_given(args, "iterations", "auto:", iterations, error))
         return false;
     uint64_t cycle = style->curve <= CURVE_LINEAR ? 96 + 8 * MIN(level, 64) : SLOW_CURVE_CYCLE;
-    return !coloring_counts(style->coloring) || add_unless_given(args, "cycle", cycle, error);
+    return !coloring_counts(style->coloring) || add_unless_given(args, "cycle", "", cycle, error);
 }
 
 /* The histogram is that of the whole map, under this level's limit. */
@@ -228,7 +230,7 @@ static bool add_quantiles(struct args *args, const struct placement *whole, cons
     struct picture picture;
     if (!picture_parse_at(&picture, whole, args, call->limits, error))
         return false;
-    bool done = auto_resolve(&picture, call->limits, call->task, &median, error) &&
+    bool done = auto_resolve(&picture, call->task, &median, error) &&
                 quantiles_put(args, &picture.style.look.quantiles, error);
     picture_free(&picture);
     return done;

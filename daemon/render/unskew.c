@@ -96,7 +96,7 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
 static bool find_stretch(struct stretch *stretch, const struct picture *picture,
                          const struct limits *limits, struct task *task, struct error *error)
 {
-    uint64_t given = picture->style.iterations;
+    uint64_t given = picture->style.most_iterations ? 0 : picture->style.iterations;
     uint64_t last = given ? given : MIN(LAST_LIMIT, limits->max_iterations);
     struct survey survey = { .is_undecided = true };
     for (uint64_t limit = given ? given : FIRST_LIMIT; survey.is_undecided; limit *= GROWTH) {

@@ -69,7 +69,7 @@ KERNEL_FN void deposit(const struct scene *scene, const struct region *region, v
             ((uint32_t *)pixels)[at] = 0;
         else if (scene->product != PRODUCT_LIGHT)
             ((double *)pixels)[at] =
-                scene->product == PRODUCT_PROBE && escape->undecided ? INFINITY : NAN;
+                scene->product == PRODUCT_PROBE && awaits_decision(scene, escape) ? INFINITY : NAN;
     } else if (scene->product == PRODUCT_DISTANCE && scene->camera.is_exponential) {
         struct raw_sample raw = raw_of(scene, escape);
         localise_distance(&scene->camera, region, at, &raw);

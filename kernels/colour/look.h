@@ -65,8 +65,8 @@ struct look {
     uint32_t first_row;   /* of the crop */
 
     /* Of the iteration. */
-    uint64_t limit;
-    float bailout_log_log; /* log₂ log₂ of the escape radius */
+    uint64_t limit, highest_count; /* they differ if passes go on */
+    float bailout_log_log;         /* log₂ log₂ of the escape radius */
     uint32_t phases;
     uint8_t degrees[FORMULA_MAX_STEPS];
     bool mirrors_x; /* some step has an absx or a negx */

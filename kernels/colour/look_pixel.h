@@ -37,7 +37,7 @@ KERNEL_FN void store_channels(const struct look *look, uint32_t *word, size_t pl
     *(word += plane) = word_of(raw->de_y / (float)look->samples);
     *(word += plane) = word_of(light.levels[1]);
     *(word += plane) = (uint32_t)count;
-    if (channels_split_counts(look->limit))
+    if (channels_split_counts(look->highest_count))
         *(word += plane) = (uint32_t)(count >> 32);
     *(word += plane) = word_of(clampf(fraction, 0, 1));
     *(word += plane) = word_of(light.levels[0]);
@@ -64,7 +64,7 @@ KERNEL_FN void store_pixel(const struct look *look, const struct region *region,
         }
         ((uint64_t *)pixels)[element] = pixel;
     } else {
-        size_t words = channels_line_words(look->limit, region->width);
+        size_t words = channels_line_words(look->highest_count, region->width);
         uint32_t *line = (uint32_t *)pixels + (y - region->top) * words;
         if (x == region->left) {
             line[0] = y - look->first_row;

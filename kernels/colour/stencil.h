@@ -22,14 +22,16 @@ KERNEL_FN float raw_distance(const struct raw_sample *raw)
     return sqrtf(raw->de_x * raw->de_x + raw->de_y * raw->de_y);
 }
 
-/* How much higher a neighbour's smooth value is. The interior stands one above the limit. */
+/* How much higher a neighbour's smooth value is. The interior stands one above the limit, or
+ * above this sample if that went on past it. */
 KERNEL_FN float rise_to(const struct look *look, struct stencil stencil, int32_t right,
                         int32_t down)
 {
     if (stencil.stride == 0)
         return 0;
     const struct raw_sample *other = stencil.raw + right + (ptrdiff_t)down * stencil.stride;
-    int64_t steps = (int64_t)((other->count ? other->count : look->limit + 1) - stencil.raw->count);
+    uint64_t count = stencil.raw->count, interior = (count > look->limit ? count : look->limit) + 1;
+    int64_t steps = (int64_t)((other->count ? other->count : interior) - count);
     return (float)steps +
            ((other->count ? other->fraction : -look->shift.high) - stencil.raw->fraction);
 }

@@ -36,6 +36,18 @@ KERNEL_FN void sample_gradient(const struct camera *camera, const struct escape 
     *up = out_x * camera->up_x + out_y * camera->up_y;
 }
 
+/* Whether the sample is undecided, and a higher limit may yet decide it. With `finds_chaos`, one is
+ * chaotic if its orbit has parted from its neighbours': the derivative says that they would be
+ * 1 apart or more, or it has overflowed. */
+KERNEL_FN bool awaits_decision(const struct scene *scene, const struct escape *escape)
+{
+    if (!escape->undecided || !scene->iteration.finds_chaos)
+        return escape->undecided;
+    double right, up, size = sqrt(escape->x * escape->x + escape->y * escape->y);
+    sample_gradient(&scene->camera, escape, size, &right, &up);
+    return size < 0x1p-400 || fabs(right) + fabs(up) < 1; /* at 0 it has no direction */
+}
+
 /* |z|·ln|z| / |dz|, in pixels. The true distance to the set is within a factor of two. */
 KERNEL_FN double distance_estimate(const struct scene *scene, const struct escape *escape)
 {

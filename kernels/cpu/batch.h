@@ -10,7 +10,7 @@
 
 struct sample_batch {
     uint32_t live; /* samples that have not ended */
-    uint32_t element[BATCH_SAMPLES];
+    struct sample_id id[BATCH_SAMPLES];
     alignas(64) double x[BATCH_SAMPLES], y[BATCH_SAMPLES]; /* as camera_locate gives them */
 };
 
@@ -31,7 +31,7 @@ KERNEL_API const struct batch_kernel *PER_ISA(cpu_perturbation_kernel)(struct va
  * vector code. */
 struct escapes {
     size_t size;
-    uint32_t element[MOST_DEPOSITS];
+    struct sample_id id[MOST_DEPOSITS];
     uint64_t count[MOST_DEPOSITS];
     double x[MOST_DEPOSITS], y[MOST_DEPOSITS], dx[MOST_DEPOSITS], dy[MOST_DEPOSITS];
     bool undecided[MOST_DEPOSITS];

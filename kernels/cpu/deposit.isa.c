@@ -38,10 +38,16 @@ void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escapes *
         find_places(scene, list, places);
     for (size_t i = 0; i < list->size; i++) {
         struct escape escape = escape_at(list, i);
+        struct sample_id id = list->id[i];
+        if (args->marks.bytes)
+            args->marks.bytes[id.mark] = mark_of(&args->marks, scene->iteration.limit, escape.count,
+                                                 awaits_decision(scene, &escape));
+        if (id.element == NO_ELEMENT)
+            continue;
         if (escape.count && is_coloured(scene))
-            deposit_light(scene, pixels, list->element[i],
+            deposit_light(scene, pixels, id.element,
                           light_of(scene->colouring.tables, places[i], shade_of(scene, &escape)));
         else
-            deposit(scene, &args->region, pixels, list->element[i], &escape);
+            deposit(scene, &args->region, pixels, id.element, &escape);
     }
 }

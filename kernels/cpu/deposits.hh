@@ -22,10 +22,10 @@ class deposits
         flush();
     }
 
-    KERNEL_METHOD void add(uint32_t element, const struct escape &escape)
+    KERNEL_METHOD void add(struct sample_id id, const struct escape &escape)
     {
         size_t i = list.size++;
-        list.element[i] = element, list.count[i] = escape.count;
+        list.id[i] = id, list.count[i] = escape.count;
         list.x[i] = escape.x, list.y[i] = escape.y;
         list.dx[i] = escape.dx, list.dy[i] = escape.dy;
         list.undecided[i] = escape.undecided;
@@ -33,11 +33,9 @@ class deposits
             flush();
     }
 
-    KERNEL_METHOD void add_inside(uint32_t element, bool undecided)
+    KERNEL_METHOD void add_inside(struct sample_id id)
     {
-        struct escape escape = {};
-        escape.undecided = undecided;
-        add(element, escape);
+        add(id, {});
     }
 
   private:

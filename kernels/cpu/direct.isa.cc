@@ -57,11 +57,12 @@ template <typename formula> struct direct_batch : sample_batch {
 
     /* The samples that escaped in a batch of steps, as they were before it. */
     struct escaped_list : list {
-        uint32_t element[BATCH_SAMPLES], count;
+        struct sample_id id[BATCH_SAMPLES];
+        uint32_t count;
 
-        KERNEL_METHOD void add(const typename list::sample &state, uint32_t its_element)
+        KERNEL_METHOD void add(const typename list::sample &state, struct sample_id its_id)
         {
-            element[count] = its_element;
+            id[count] = its_id;
             this->set(count++, state);
         }
     };
@@ -74,10 +75,10 @@ template <typename formula> struct direct_batch : sample_batch {
         for (uint32_t i = 0, count = live; i < count; i++) {
             complex<real> place = { (real)x[i], (real)y[i] };
             if (is_known_inside<formula>(iteration, place)) {
-                ended.add_inside(element[i], false);
+                ended.add_inside(id[i]);
             } else {
                 set_lane<real>(samples.vectors[kept / LANES].c, kept % LANES, place);
-                element[kept++] = element[i];
+                id[kept++] = id[i];
             }
         }
         for (auto *state = samples.vectors; state < samples.vectors + howmany(kept, LANES); state++)
@@ -103,7 +104,7 @@ template <typename formula> struct direct_batch : sample_batch {
         if (done < iteration.limit)
             return live;
         for (uint32_t i = 0; i < live; i++)
-            ended.add_inside(element[i], true);
+            ended.add(id[i], direct_undecided(iteration, samples.get(i).at));
         live = keeps_undecided(&iteration) ? live : 0;
         return false;
     }
@@ -148,19 +149,18 @@ template <typename formula> struct direct_batch : sample_batch {
 
             /* A few are first gathered into full groups. */
             if (__builtin_popcountll(outside) > (int)GROUP / 4)
-                replay<wants_derivative>(iteration, group, element + first, outside, ended);
+                replay<wants_derivative>(iteration, group, id + first, outside, ended);
             else
                 for (uint64_t left = outside; left; left &= left - 1)
-                    escaped.add(samples.get(first + lowest(left)), element[first + lowest(left)]);
+                    escaped.add(samples.get(first + lowest(left)), id[first + lowest(left)]);
             for (uint64_t left = returned; left; left &= left - 1)
-                ended.add_inside(element[first + lowest(left)], false);
+                ended.add_inside(id[first + lowest(left)]);
             remove(first, outside | returned);
         }
         escaped.pad(escaped.count);
         for (uint32_t first = 0; first < escaped.count; first += GROUP)
-            replay<wants_derivative>(iteration, &escaped.vectors[first / LANES],
-                                     escaped.element + first, first_lanes(escaped.count - first),
-                                     ended);
+            replay<wants_derivative>(iteration, &escaped.vectors[first / LANES], escaped.id + first,
+                                     first_lanes(escaped.count - first), ended);
     }
 
     KERNEL_METHOD static uint64_t first_lanes(uint32_t count)
@@ -180,7 +180,7 @@ template <typename formula> struct direct_batch : sample_batch {
             lane = 63 - __builtin_clzll(ends);
             if (first + lane != --live) {
                 samples.set(first + lane, samples.get(live));
-                element[first + lane] = element[live];
+                id[first + lane] = id[live];
             }
         }
     }
@@ -188,7 +188,7 @@ template <typename formula> struct direct_batch : sample_batch {
     /* Takes these lanes of a group to the very step at which each escaped. */
     template <bool wants_derivative>
     void replay(const struct iteration &iteration, const direct_state<formula, vector> *group,
-                const uint32_t *elements, uint64_t wanted, deposits &ended)
+                const struct sample_id *ids, uint64_t wanted, deposits &ended)
     {
         const vector bailout_squared((real)iteration.bailout_squared),
             dc((real)!iteration.is_julia);
@@ -219,8 +219,7 @@ template <typename formula> struct direct_batch : sample_batch {
         for (; wanted; wanted &= wanted - 1) {
             uint32_t v = lowest(wanted) / LANES, lane = lowest(wanted) % LANES;
             auto its = get_lane<real, direct_point<formula, real>>(at[v], lane);
-            ended.add(elements[lowest(wanted)],
-                      direct_escape(iteration, done + taken[v][lane], its));
+            ended.add(ids[lowest(wanted)], direct_escape(iteration, done + taken[v][lane], its));
         }
     }
 };

@@ -9,51 +9,73 @@
 
 #define SMALLEST_BATCH 64  /* fills four of the widest vectors */
 #define BATCHES_A_THREAD 4 /* at least, so that threads finish together */
-#define RESOLVE_CHUNK 16384
+#define CHUNK 16384        /* of pixels to resolve, or of blocks to judge */
 
 struct slice {
     const struct escape_args *args;
     const struct batch_kernel *kernel;
     double deadline;
+    struct region cover;
     uint64_t pixels;
-    uint32_t batch_pixels, batches;
+    uint32_t run_pixels;    /* a batch takes this many at a time, */
+    uint32_t least_samples; /* until it has this many samples */
+    uint32_t batches;
     _Atomic uint64_t started; /* pixels */
-    atomic_uint parked, kept;
+    atomic_uint parked, kept, blocks_going_on;
 };
 
-/* Adds the samples of `count` pixels of one row. */
-static void add_samples(const struct escape_args *args, struct sample_batch *batch, uint32_t x,
-                        uint32_t y, uint32_t count)
+/* Adds the same sample of `count` pixels of a row. Its column and row are the cover's. */
+static void add_samples(const struct slice *slice, struct sample_batch *batch, uint32_t column,
+                        uint32_t row, uint32_t count)
 {
-    const struct region region = args->region;
-    const struct camera camera = args->scene.camera;
-    uint32_t samples = args->scene.samples;
-    uint32_t element = region_element(&region, x, y);
-    uint32_t stride = region_element(&region, x + 1, y) - element;
-    for (uint32_t sample = 0; sample < samples * samples; sample++) {
-        int32_t column = (int32_t)((region.left + x) * samples + sample % samples);
-        int32_t row = (int32_t)((region.top + y) * samples + sample / samples);
-        size_t first = batch->live;
-        camera_locate_row(&camera, column, row, samples, count, batch->x + first, batch->y + first);
-        for (uint32_t i = 0; i < count; i++)
-            batch->element[first + i] = element + i * stride;
-        batch->live += count;
+    const struct region region = slice->args->region, cover = slice->cover;
+    const struct camera camera = slice->args->scene.camera;
+    uint32_t samples = slice->args->scene.samples, first = batch->live;
+    camera_locate_row(&camera, (int32_t)(cover.left * samples + column),
+                      (int32_t)(cover.top * samples + row), samples, count, batch->x + first,
+                      batch->y + first);
+    uint32_t x = cover.left + column / samples, y = cover.top + row / samples;
+    for (uint32_t i = 0; i < count; i++)
+        batch->id[first + i] =
+            (struct sample_id){ element_at(&region, x + i, y),
+                                mark_index(cover.width * samples, column + i * samples, row) };
+    batch->live += count;
+}
+
+/* Adds those samples of `count` pixels of a row that take part in the pass. */
+static void add_pixels(const struct slice *slice, struct sample_batch *batch, uint32_t x,
+                       uint32_t y, uint32_t count)
+{
+    const struct escape_args *args = slice->args;
+    const struct marks marks = args->marks;
+    uint32_t samples = args->scene.samples, columns = slice->cover.width * samples;
+    for (uint32_t row = y * samples; row < (y + 1) * samples; row++) {
+        for (uint32_t i = 0; marks.pass == 0 && i < samples; i++)
+            add_samples(slice, batch, x * samples + i, row, count);
+        for (uint32_t i = x * samples; marks.pass > 0 && i < (x + count) * samples; i++)
+            if (takes_part(&marks, mark_index(columns, i, row)))
+                add_samples(slice, batch, i, row, 1);
     }
-    for (uint32_t i = 0; args->scene.product == PRODUCT_LIGHT && i < count; i++)
-        ((uint64_t *)args->pixels)[element + i * stride] = 0;
+    const struct sample_id *last = &batch->id[batch->live];
+    for (uint32_t i = 1; marks.pass == 0 && args->scene.product == PRODUCT_LIGHT && i <= count; i++)
+        if ((last - i)->element != NO_ELEMENT)
+            ((uint64_t *)args->pixels)[(last - i)->element] = 0;
 }
 
 static bool refill(struct slice *slice, struct sample_batch *batch)
 {
-    uint64_t next = atomic_fetch_add(&slice->started, slice->batch_pixels);
-    if (next >= slice->pixels)
-        return false;
-    uint32_t width = slice->args->region.width;
-    for (uint64_t end = MIN(next + slice->batch_pixels, slice->pixels); next < end;) {
-        uint32_t x = next % width, count = MIN(end - next, width - x);
-        add_samples(slice->args, batch, x, next / width, count);
-        next += count;
+    uint32_t width = slice->cover.width;
+    for (uint64_t next;
+         batch->live < slice->least_samples &&
+         (next = atomic_fetch_add(&slice->started, slice->run_pixels)) < slice->pixels;) {
+        for (uint64_t end = MIN(next + slice->run_pixels, slice->pixels); next < end;) {
+            uint32_t x = next % width, count = MIN(end - next, width - x);
+            add_pixels(slice, batch, x, next / width, count);
+            next += count;
+        }
     }
+    if (!batch->live)
+        return false;
     slice->kernel->start(slice->args, batch);
     return true;
 }
@@ -84,19 +106,35 @@ static struct slice slice_of(struct thread_pool *pool, const struct escape_args 
     struct variant variant = args->scene.iteration.variant;
     uint32_t per_pixel = args->scene.samples * args->scene.samples;
     uint32_t threads = thread_pool_size(pool);
-    uint64_t pixels = (uint64_t)args->region.width * args->region.height;
-    uint64_t fair_share =
-        roundup(pixels * per_pixel / threads / BATCHES_A_THREAD + 1, SMALLEST_BATCH);
-    uint32_t batch_pixels = MIN(fair_share, BATCH_SAMPLES) / per_pixel;
+    struct region cover = escape_cover(args);
+    uint64_t pixels = (uint64_t)cover.width * cover.height;
+    bool is_sparse = args->marks.pass > 0;
+    uint64_t samples = is_sparse ? 4 * (uint64_t)args->marks.blocks_going_on : pixels * per_pixel;
+    uint32_t fair_share =
+        MIN(roundup(samples / threads / BATCHES_A_THREAD + 1, SMALLEST_BATCH), BATCH_SAMPLES);
+    uint32_t run_pixels = (is_sparse ? SMALLEST_BATCH : fair_share) / per_pixel;
     return (struct slice){
         args,
         variant.method == METHOD_DIRECT ? PER_ISA(cpu_direct_kernel)(variant)
                                         : PER_ISA(cpu_perturbation_kernel)(variant),
+        .cover = cover,
         .pixels = pixels,
-        .batch_pixels = batch_pixels,
+        .run_pixels = run_pixels,
+        .least_samples = is_sparse ? MIN(fair_share, BATCH_SAMPLES - SMALLEST_BATCH) : 1,
         /* One that keeps samples for a higher limit cannot be refilled. */
-        .batches = args->scene.iteration.horizon ? howmany(pixels, batch_pixels) : threads,
+        .batches = args->scene.iteration.horizon ? howmany(pixels, run_pixels) : threads,
     };
+}
+
+static void judge_chunk(void *context, size_t chunk)
+{
+    struct slice *slice = context;
+    const struct marks marks = slice->args->marks;
+    size_t end = MIN((chunk + 1) * CHUNK, escape_samples(slice->args) / 4);
+    uint32_t going_on = 0;
+    for (size_t block = chunk * CHUNK; block < end; block++)
+        going_on += judge_block(&marks, block);
+    slice->blocks_going_on += going_on;
 }
 
 size_t PER_ISA(cpu_escape_scratch_bytes)(void *pool, const struct escape_args *args)
@@ -117,18 +155,21 @@ int PER_ISA(cpu_escape)(void *pool, const struct escape_args *args)
     progress->parked = slice.parked;
     progress->slices++;
     progress->finished = slice.started >= slice.pixels && slice.parked == slice.kept;
+    if (progress->finished && args->marks.bytes)
+        thread_pool_for(pool, howmany(escape_samples(args) / 4, CHUNK), judge_chunk, &slice);
+    progress->blocks_going_on = slice.blocks_going_on;
     return 0;
 }
 
 static void resolve_chunk(void *context, size_t chunk)
 {
     const struct resolve_args args = *(const struct resolve_args *)context;
-    for (size_t i = chunk * RESOLVE_CHUNK; i < MIN((chunk + 1) * RESOLVE_CHUNK, args.count); i++)
+    for (size_t i = chunk * CHUNK; i < MIN((chunk + 1) * CHUNK, args.count); i++)
         args.pixels[i] = pixel_of(args.tables, args.light[i], args.samples * args.samples);
 }
 
 int PER_ISA(cpu_resolve)(void *pool, const struct resolve_args *args)
 {
-    thread_pool_for(pool, howmany(args->count, RESOLVE_CHUNK), resolve_chunk, (void *)args);
+    thread_pool_for(pool, howmany(args->count, CHUNK), resolve_chunk, (void *)args);
     return 0;
 }

@@ -122,7 +122,7 @@ template <typename formula> struct perturbation_batch : sample_batch {
         its.stage = end_round(scene, state, &escape) ? slot::EMPTY : slot::BETWEEN_ROUNDS;
         if (its.stage != slot::EMPTY)
             return;
-        ended.add(element[its.sample], escape);
+        ended.add(id[its.sample], escape);
         has_ended[its.sample] = !(escape.undecided && keeps_undecided(&scene.iteration));
         live -= has_ended[its.sample];
     }

@@ -24,11 +24,11 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
     {
         const struct iteration &iteration = scene.iteration;
         if (done == iteration.limit) /* it was kept for a higher one */
-            return escape->undecided = true;
+            return meets_limit(iteration, escape);
         uint32_t batch = batch_steps(iteration, done);
         uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), LONGEST_ROUND);
         uint32_t steps = (uint32_t)min((uint64_t)round, iteration.limit - done);
-        enum batch_end end = batch == LONG_BATCH    ? run<LONG_BATCH>(iteration, steps)
+        enum batch_end end = batch == LONG_BATCH    ? run_long(iteration, steps)
                              : batch == SHORT_BATCH ? run<SHORT_BATCH>(iteration, steps)
                                                     : run<1>(iteration, steps);
         if (end == ESCAPED)
@@ -37,7 +37,7 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
             return true;
         if (is_checkpoint(done))
             set_checkpoint(iteration, state);
-        return escape->undecided = done == iteration.limit;
+        return done == iteration.limit && meets_limit(iteration, escape);
     }
 
   private:
@@ -45,21 +45,43 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
     real bailout_squared; /* kept here, or the compiler converts it anew in every batch */
     uint64_t done;
 
+    __device__ bool meets_limit(const struct iteration &iteration, struct escape *escape) const
+    {
+        if (wants_derivative)
+            *escape = direct_undecided(iteration, state.at);
+        return escape->undecided = true;
+    }
+
+    /* Looking up a step's folds takes longer than the step. With one phase it is done once. */
+    __device__ enum batch_end run_long(const struct iteration &iteration, uint32_t steps)
+    {
+        if constexpr (!formula::HAS_ONE_PHASE && !formula::HAS_HIGH_DEGREE)
+            if (iteration.formula.count == 1)
+                return run<LONG_BATCH, true>(iteration, steps);
+        return run<LONG_BATCH>(iteration, steps);
+    }
+
     /* Runs the whole batches that fit in `steps`, and stops before one that escapes. */
-    template <uint32_t batch>
+    template <uint32_t batch, bool has_one_phase = formula::HAS_ONE_PHASE>
     __device__ enum batch_end run(const struct iteration &iteration, uint32_t steps)
     {
         const real dc = !iteration.is_julia;
-        formula f(iteration, done);
+        formula f(iteration, has_one_phase ? 0 : done);
         direct_point<formula, real> before;
         bool escaped, returned;
         uint32_t left = steps / batch;
 #pragma unroll 1
         do {
             before = state.at;
-#pragma unroll(formula::HAS_HIGH_DEGREE ? 1 : formula::HAS_ONE_PHASE || batch == 1 ? batch : 4)
-            for (uint32_t i = 0; i < batch; i++, f.next())
+#pragma unroll(formula::HAS_HIGH_DEGREE               ? 1     \
+               : formula::HAS_ONE_PHASE || batch == 1 ? batch \
+               : has_one_phase                        ? 16    \
+                                                      : 4)
+            for (uint32_t i = 0; i < batch; i++) {
                 direct_step<wants_derivative>(f, state.at, state.c, dc);
+                if (!has_one_phase)
+                    f.next();
+            }
             escaped = is_outside(state.at.z, bailout_squared);
             returned = has_returned(state.at.z, state.checkpoint);
         } while ((--left != 0) & !escaped & !returned);

@@ -15,6 +15,7 @@
 /* A warp is 8 by 4 samples: a compact patch has the most even counts. */
 constexpr uint32_t TILE_WIDTH = 8, WARP = 32, WARPS = 4, BLOCK = WARPS * WARP;
 constexpr uint32_t WARPS_A_MULTIPROCESSOR = 8; /* so few hardly wait for each other */
+constexpr uint32_t JUDGE_BLOCK = 512;
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <typename formula, bool wants_derivative> struct perturbed_orbit {
@@ -36,7 +37,7 @@ template <typename formula, bool wants_derivative> struct perturbed_orbit {
 
 template <typename orbit_type> struct sample {
     orbit_type orbit;
-    uint32_t element;
+    struct sample_id id;
 };
 
 /* At the head of the scratch memory, and zeroed for each launch. Two lists of samples follow. */
@@ -45,13 +46,16 @@ struct counters {
     alignas(128) uint32_t tickets; /* in another line, or reading the deadline would wait for it */
     uint32_t in_front, in_back;    /* samples parked at each end of the list */
     uint32_t kept;                 /* of those, for a higher limit */
+    uint32_t blocks_going_on;      /* of 2 by 2 samples */
 };
 
 struct slice {
     struct counters *counters;
+    struct region cover;
+    struct marks marks;
     uint32_t resumed, resumed_in_front, resuming_blocks;
     uint32_t list_end;
-    uint32_t first_tile, tiles_across;
+    uint32_t first_tile, tiles_across, tiles;
     uint32_t resumed_lanes, fresh_lanes; /* of a warp, that have a sample */
     uint64_t nanoseconds;
 };
@@ -125,15 +129,18 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
         sample = resumed[index + gap];
     } else {
         uint32_t column = ticket.left + slot % TILE_WIDTH, row = ticket.top + slot / TILE_WIDTH;
-        uint32_t samples = scene.samples;
-        if (ticket.is_late || column >= region.width * samples || row >= region.height * samples)
+        uint32_t samples = scene.samples, columns = slice.cover.width * samples;
+        if (ticket.is_late || column >= columns || row >= slice.cover.height * samples)
+            return;
+        sample.id.mark = mark_index(columns, column, row);
+        if (!takes_part(&slice.marks, sample.id.mark))
             return;
         double x, y;
-        camera_locate(&scene.camera, region.left * samples + column, region.top * samples + row, &x,
-                      &y);
+        camera_locate(&scene.camera, slice.cover.left * samples + column,
+                      slice.cover.top * samples + row, &x, &y);
         if (samples > 1) /* an easy sample would feel the divisions */
             column /= samples, row /= samples;
-        sample.element = region_element(&region, column, row);
+        sample.id.element = element_at(&region, slice.cover.left + column, slice.cover.top + row);
         ended = sample.orbit.start(scene, x, y, &escape);
     }
 
@@ -146,18 +153,40 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
         atomicAdd(&slice.counters->kept, 1);
     if (is_kept || !ended)
         parked[park(slice)] = sample;
-    if (ended) /* last, so that it can have the orbit's registers */
-        deposit(&scene, &region, pixels, sample.element, &escape);
+    if (ended && slice.marks.bytes)
+        slice.marks.bytes[sample.id.mark] = mark_of(&slice.marks, scene.iteration.limit,
+                                                    escape.count, awaits_decision(&scene, &escape));
+    if (ended && sample.id.element != NO_ELEMENT) /* last, to have the orbit's registers */
+        deposit(&scene, &region, pixels, sample.id.element, &escape);
 }
 
-__global__ static void report_kernel(const struct counters *counters, struct escape_progress before,
-                                     uint32_t tile_samples, uint32_t tiles,
+__device__ static bool has_finished(const struct slice &slice)
+{
+    const struct counters &counters = *slice.counters;
+    return slice.first_tile + counters.tickets == slice.tiles &&
+           counters.in_front + counters.in_back == counters.kept;
+}
+
+/* It follows every slice, since asking the host whether that was the last would take longer. */
+__global__ static void judge_kernel(struct slice slice, uint32_t blocks)
+{
+    uint32_t block = blockIdx.x * blockDim.x + threadIdx.x;
+    int going_on = __syncthreads_count(block < blocks && has_finished(slice) &&
+                                       judge_block(&slice.marks, block));
+    if (threadIdx.x == 0 && going_on)
+        atomicAdd(&slice.counters->blocks_going_on, going_on);
+}
+
+__global__ static void report_kernel(struct slice slice, uint32_t slices,
                                      struct escape_progress *progress)
 {
-    uint64_t started = before.started + (uint64_t)counters->tickets * tile_samples;
-    uint32_t parked = counters->in_front + counters->in_back;
-    *progress = { started, parked, counters->in_front, before.slices + 1,
-                  started == (uint64_t)tiles * tile_samples && parked == counters->kept };
+    const struct counters &counters = *slice.counters;
+    *progress = { (uint64_t)(slice.first_tile + counters.tickets) * WARPS * slice.fresh_lanes,
+                  counters.in_front + counters.in_back,
+                  counters.in_front,
+                  slices,
+                  counters.blocks_going_on,
+                  has_finished(slice) };
 }
 
 __global__ static void resolve_kernel(struct resolve_args args)
@@ -181,9 +210,7 @@ static uint32_t resident_threads(const struct cuda_queue *queue)
  * starts no new ones while it resumes more than can be resident. */
 static size_t list_capacity(const struct cuda_queue *queue, const struct escape_args *args)
 {
-    uint32_t samples = args->scene.samples;
-    return std::min((size_t)args->region.width * args->region.height * samples * samples,
-                    (size_t)2 * resident_threads(queue));
+    return std::min(escape_samples(args), (size_t)2 * resident_threads(queue));
 }
 
 /* A warp's samples take turns wherever their paths differ. When there are too few to fill the card,
@@ -203,11 +230,10 @@ static uint32_t lanes_for(const struct cuda_queue *queue, struct variant variant
 template <typename orbit_type>
 static int launch(const struct cuda_queue *queue, const struct escape_args *args)
 {
-    const struct region &region = args->region;
+    const struct region &region = args->region, cover = escape_cover(args);
     const struct escape_progress before = *args->progress;
     const struct variant variant = args->scene.iteration.variant;
-    uint32_t columns = region.width * args->scene.samples,
-             rows = region.height * args->scene.samples;
+    uint32_t columns = cover.width * args->scene.samples, rows = cover.height * args->scene.samples;
     uint32_t fresh_lanes = lanes_for(queue, variant, (uint64_t)columns * rows, TILE_WIDTH / WARPS);
     uint32_t tiles_across = pieces_of(columns, TILE_WIDTH);
     uint32_t tiles = tiles_across * pieces_of(rows, tile_height(fresh_lanes));
@@ -217,12 +243,15 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     size_t capacity = list_capacity(queue, args);
     struct slice slice = {
         (struct counters *)args->scratch,
+        cover,
+        args->marks,
         before.parked,
         before.parked_in_front,
         pieces_of(before.parked, WARPS * resumed_lanes),
         (uint32_t)capacity,
         first_tile,
         tiles_across,
+        tiles,
         resumed_lanes,
         fresh_lanes,
         (uint64_t)(args->seconds * 1e9),
@@ -233,14 +262,16 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     auto *lists = (sample<orbit_type> *)(slice.counters + 1);
 
     cudaStream_t stream = queue->stream;
-    if (before.slices == 0 && args->scene.product == PRODUCT_LIGHT)
+    if (before.slices == 0 && args->marks.pass == 0 && args->scene.product == PRODUCT_LIGHT)
         cudaMemsetAsync(args->pixels, 0, sizeof(uint64_t) * region.width * region.height, stream);
     cudaMemsetAsync(slice.counters, 0, sizeof *slice.counters, stream);
     escape_kernel<<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
         args->scene, region, args->pixels, slice, lists + before.slices % 2 * capacity,
         lists + (before.slices + 1) % 2 * capacity);
-    report_kernel<<<1, 1, 0, stream>>>(slice.counters, before, WARPS * fresh_lanes, tiles,
-                                       args->progress);
+    uint32_t blocks = escape_samples(args) / 4;
+    if (args->marks.bytes)
+        judge_kernel<<<pieces_of(blocks, JUDGE_BLOCK), JUDGE_BLOCK, 0, stream>>>(slice, blocks);
+    report_kernel<<<1, 1, 0, stream>>>(slice, before.slices + 1, args->progress);
     return cudaGetLastError();
 }
 

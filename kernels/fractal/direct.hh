@@ -80,6 +80,17 @@ KERNEL_FN struct escape direct_escape(const struct iteration &, uint64_t count,
     return escape;
 }
 
+template <typename formula, typename real>
+KERNEL_FN struct escape direct_undecided(const struct iteration &iteration,
+                                         const direct_point<formula, real> &at)
+{
+    struct escape escape = {};
+    if (iteration.finds_chaos)
+        escape = direct_escape(iteration, 0, at);
+    escape.undecided = true;
+    return escape;
+}
+
 /* A Julia set's c can be so large that it pulls an orbit back inside the bailout. */
 KERNEL_FN bool escape_is_final(const struct iteration &iteration)
 {

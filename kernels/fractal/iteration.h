@@ -28,9 +28,13 @@ struct iteration {
      * kept, and carry on from there. */
     uint64_t horizon;
 
+    /* How far passes may raise the limit where whole blocks are undecided, or 0 if it is hard. */
+    uint64_t ceiling;
+
     double bailout_squared;
     bool shortcuts;
     bool wants_derivative; /* for the distance estimate */
+    bool finds_chaos;      /* with the derivative: a chaotic sample does not count as undecided */
     bool is_julia;
     double julia_x, julia_y;
 
@@ -45,8 +49,8 @@ KERNEL_FN bool keeps_undecided(const struct iteration *iteration)
 
 /* How a sample's orbit ended. */
 struct escape {
-    uint64_t count; /* 0 if it did not escape, and then only `undecided` matters */
-    double x, y;    /* z at that count */
+    uint64_t count; /* 0 if it did not escape */
+    double x, y;    /* z at that count, or at the limit */
     /* If wanted: dz/dc, or dz/dz₀ for a Julia set, times 2^camera.exponent. It may overflow. */
     double dx, dy;
     bool undecided; /* it met the limit before it escaped or was found on a cycle */

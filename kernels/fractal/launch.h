@@ -1,6 +1,7 @@
 /* The arguments of the kernels that draw a scene. */
 #pragma once
 
+#include "kernels/fractal/marks.h"
 #include "kernels/fractal/scene.h"
 
 /* A rectangle of pixels. They are stored row by row, or column by column from the bottom up. */
@@ -21,6 +22,7 @@ struct escape_progress {
     uint32_t parked;          /* samples stopped in mid-orbit, or kept for a higher limit */
     uint32_t parked_in_front; /* of those, at the front of a GPU's list */
     uint32_t slices;
+    uint32_t blocks_going_on; /* once it has finished, if there are marks */
     bool finished;
 };
 
@@ -33,7 +35,34 @@ struct escape_args {
     double seconds;
     void *scratch;                    /* escape_scratch_bytes, kept from launch to launch */
     struct escape_progress *progress; /* in a mapped buffer */
+    struct marks marks;               /* for the samples of the cover */
 };
+
+/* The pixels that are iterated: the region's, and those that complete its blocks. */
+KERNEL_FN struct region escape_cover(const struct escape_args *args)
+{
+    struct region cover = args->region;
+    uint32_t odd = args->scene.iteration.ceiling ? args->scene.samples & 1 : 0;
+    cover.width = (cover.width + (cover.left & odd) + odd) & ~odd;
+    cover.height = (cover.height + (cover.top & odd) + odd) & ~odd;
+    cover.left &= ~odd;
+    cover.top &= ~odd;
+    return cover;
+}
+
+KERNEL_FN size_t escape_samples(const struct escape_args *args)
+{
+    struct region cover = escape_cover(args);
+    return (size_t)cover.width * cover.height * args->scene.samples * args->scene.samples;
+}
+
+/* For pixel (x, y) of the whole image. */
+KERNEL_FN uint32_t element_at(const struct region *region, uint32_t x, uint32_t y)
+{
+    x -= region->left, y -= region->top;
+    return x < region->width && y < region->height ? (uint32_t)region_element(region, x, y)
+                                                   : NO_ELEMENT;
+}
 
 /* Turns summed light into RGBX. */
 struct resolve_args {

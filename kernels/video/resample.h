@@ -110,8 +110,7 @@ KERNEL_FN struct raw_sample resample_load(const struct resample_args *args, uint
             raw.fraction = (float)(value - (double)count);
         }
     }
-    const struct raw_sample inside = { 0 };
-    return raw.count <= args->look.limit ? raw : inside;
+    return raw;
 }
 
 /* The pixel that is x to the right of the region's corner, and y below it. */

@@ -90,7 +90,7 @@ def test_smooth_values_have_no_bands(daemon, formula):
     assert np.nanmax(abs(near - far)) < 1e-3
 
 
-@pytest.mark.parametrize("view, limit", [(dict(span=3), 4096), (dict(span=0.02), 65536)])
+@pytest.mark.parametrize("view, limit", [(dict(span=3), 65536), (dict(span=0.02), 4096)])
 def test_auto_does_not_wait_for_chaos_to_end(daemon, view, limit):
     reply = daemon.get("/v1/render", formula="burning-ship", width=2, height=2, **view, **CHAOS)
     assert f"iterations={limit}," in reply.ok().headers["Mandeld-Render"]

@@ -159,7 +159,7 @@ def test_the_limit_follows_the_depth_without_a_jump(tmp_path, ends):
     """Counts are near 31,400 at the deeper end."""
     frames = png_frames(tmp_path, re="-0.75", im="0.0001", width=2, height=2, seconds=4, **ends)
     frames = frames[::-1] if "from_span" in ends else frames
-    limits = np.array([int(query_of(frame)["iterations"]) for frame in frames])
+    limits = np.array([int(query_of(frame)["iterations"].removeprefix("auto:")) for frame in frames])
     growth = limits[1:] / limits[:-1]
     assert growth.min() >= 1 and growth.max() < 1.051 and limits[-1] > 2 * limits[0]
     for frame in frames[::-7]:
@@ -180,12 +180,19 @@ def test_last_cycle_sets_the_last_frame_alone(tmp_path):
     assert float(query_of(frames[0])["cycle"]) < 5000
 
 
+def test_in_a_slow_zoom_the_pace_changes_by_2_per_cent_a_frame_at_most(tmp_path):
+    frames = png_frames(tmp_path, re=0, im=1, span=0.5, width=2, height=2, seconds=4,
+                        last_cycle=1e-3)
+    changes = np.diff(np.log([float(query_of(frame)["cycle"])**-0.5 for frame in frames]))
+    assert 0.019 < np.abs(changes).max() < 0.021
+
+
 def test_a_palette_that_does_not_glides(tmp_path):
     """Deep on the way to i all counts are close together, and the home view would be noise."""
     view = dict(re=0, im=1, width=16, height=16)
     queries = [query_of(frame) for frame in png_frames(tmp_path, span="1e-300", **view)]
     pace = np.array([float(query["cycle"])**-0.5 for query in queries])
-    assert np.abs(np.diff(np.log(pace))).max() < 0.021
+    assert np.abs(np.diff(np.log(pace))).max() < np.log(1.25)
 
     best = float(query_of(operate("render", span=4, **view))["cycle"])**-0.5
     assert pace[0] / best < pace[-1] / best / 1.2 and pace[-1] / best > 3

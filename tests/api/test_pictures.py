@@ -116,7 +116,9 @@ def test_auto_gives_up_on_points_that_are_never_decided(daemon):
 
 def test_auto_stops_at_max_iterations(start_daemon):
     limited = start_daemon(max_iterations=5000)
-    assert chosen(limited, re=-0.75, im=0.0001, span="1e-9")["iterations"] == "5000"
+    assert chosen(limited, re=-0.75, im=0.0007, span="1e-9")["iterations"] == "5000"
+    assert not limited.get("/v1/render", re=-0.75, im=0.0001, span="1e-9", width=4, height=4,
+                           format="npy").array().any()
 
 
 @pytest.mark.parametrize("place", [{}, dict(re=-0.7436438870371, im=0.1318259042, span=1e-6)])

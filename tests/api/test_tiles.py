@@ -16,11 +16,15 @@ def test_the_first_tile_covers_the_set(daemon):
     assert np.array_equal(tile(daemon, 0, 0, 0, **style).pixels(), whole.pixels())
 
 
+def as_params(header):
+    return dict(member.split("=") for member in header.replace("=", "=auto:", 1).split(", "))
+
+
 @pytest.mark.parametrize("style", [{}, dict(iterations="auto", cycle="auto", julia="-0.8,0.156")])
 def test_tiles_join_with_their_defaults(daemon, style):
     replies = [[tile(daemon, 3, x, y, **style) for x in (2, 3)] for y in (2, 3)]
     header, = {reply.headers["Mandeld-Render"] for row in replies for reply in row}
-    chosen = dict(member.split("=") for member in header.split(", "))
+    chosen = as_params(header)
     whole = daemon.get("/v1/render", bbox="-1.5,0,-0.5,1", width=512, height=512, **style | chosen)
     joined = np.vstack([np.hstack([reply.pixels() for reply in row]) for row in replies])
     assert np.array_equal(joined, whole.pixels())
@@ -28,7 +32,7 @@ def test_tiles_join_with_their_defaults(daemon, style):
 
 def test_a_tile_at_2x_is_the_same_square(daemon):
     coarse, fine = tile(daemon, 2, 1, 1), tile(daemon, 2, 1, "1@2x")
-    chosen = dict(member.split("=") for member in coarse.headers["Mandeld-Render"].split(", "))
+    chosen = as_params(coarse.headers["Mandeld-Render"])
     whole = daemon.get("/v1/render", bbox="-1.5,0,-0.5,1", width=512, height=512, **chosen)
     assert np.array_equal(fine.pixels(), whole.pixels())
     assert fine.headers["ETag"] != coarse.headers["ETag"]

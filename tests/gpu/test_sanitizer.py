@@ -27,6 +27,8 @@ QUERIES = [
     f"render?{SIZE}&re=-1.9&im=0&span=1e-9000",  # long enough for the FFT
     f"render?{SIZE}&re=0&im=1&span=1e-60&precision=fast",
     f"render?{SIZE}&formula=burning-ship&re=-2&im=0&span=1e-20&precision=fast&shading=relief",
+    "render?width=67&height=35&iterations=auto:8&cycle=20&crop=3,5,61,27&samples=3",
+    "render?width=67&height=35&iterations=auto:8&formula=burning-ship&coloring=distance",
     f"render?{SIZE}&format=jpeg",
     f"render?{SIZE}&bits=16&coloring=histogram&shading=slopes&differences=central&samples=2",
     f"render?{SIZE}&format=exr&coloring=stripes&waves=h:9,s:7,b:5",

@@ -30,6 +30,8 @@ static void put_number_schema(struct json *json, const struct param *param)
     if (param->automatic) {
         json_array(json, "anyOf");
         json_raw(json, NULL, "{\"const\":\"auto\"}");
+        if (param->takes_start)
+            json_raw(json, NULL, "{\"type\":\"string\",\"pattern\":\"^auto:\"}");
         json_object(json, NULL);
     }
     json_string(json, "type", whole ? "integer" : "number");

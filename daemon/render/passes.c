@@ -1,0 +1,70 @@
+#include "render/passes.h"
+
+#include "base/macros.h"
+#include "formula/dynamics.h"
+
+#define GROWTH 4
+
+/* The ceiling is at least so many times the first limit, and at least the second number. */
+#define LEAST_REACH 256
+#define LOWEST_CEILING (UINT64_C(1) << 20)
+
+/* Only the orbit of a neutral point, or of one very near it, goes on for so long without an end. */
+#define MOST_ORBIT_POINTS (UINT64_C(1) << 26)
+
+/* A minibrot's rim takes some hundreds of its periods. This bounds what is never decided. */
+#define MOST_CIRCUITS (UINT64_C(1) << 20)
+
+/* A sample that parted from its neighbours within this share of the limit, and is still undecided, is
+ * in chaos. Elsewhere, samples escape soon after they part. */
+#define CHAOS_SHARE 8
+
+static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
+{
+    return a > most / b ? most : a * b;
+}
+
+uint64_t passes_least_ceiling(uint64_t limit, uint64_t most)
+{
+    return MAX(product_within(limit, LEAST_REACH, most), MIN(LOWEST_CEILING, most));
+}
+
+uint64_t passes_orbit_limit(uint64_t limit, uint64_t most)
+{
+    return MAX(limit, passes_least_ceiling(limit, MIN(most, MOST_ORBIT_POINTS)));
+}
+
+uint64_t count_after_steps(const struct scene *scene, uint64_t steps, uint64_t most)
+{
+    uint64_t count = MIN(steps, most);
+    for (int kind = 0; scene->reference.is_whole && kind < ORBIT_KINDS; kind++)
+        count =
+            MAX(count, product_within(scene->reference.shapes[kind].length, MOST_CIRCUITS, most));
+    return count;
+}
+
+bool passes_next(struct escape_args *args, const struct iteration *first)
+{
+    struct iteration *iteration = &args->scene.iteration;
+    struct marks *marks = &args->marks;
+    bool has_looked_for_chaos = iteration->finds_chaos;
+    uint64_t limit = first->limit;
+    for (uint32_t pass = 0; pass < marks->pass; pass++)
+        limit = product_within(limit, GROWTH, first->ceiling);
+
+    *iteration = *first;
+    marks->blocks_going_on = args->progress->blocks_going_on;
+    if (!marks->blocks_going_on || limit >= first->ceiling) {
+        marks->pass = 0;
+        return false;
+    }
+    iteration->shortcuts = true; /* or the whole interior would go on to the ceiling */
+    if (marks->pass > 0 && !has_looked_for_chaos && formula_has_folds(&first->formula)) {
+        iteration->limit = divide_up(limit, CHAOS_SHARE);
+        iteration->wants_derivative = iteration->finds_chaos = true;
+    } else {
+        iteration->limit = product_within(limit, GROWTH, first->ceiling);
+        marks->pass++;
+    }
+    return true;
+}
