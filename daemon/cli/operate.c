@@ -77,7 +77,9 @@ static bool run(const struct operation *operation, const struct args *args,
                 struct error *error)
 {
     struct scheduler *scheduler = NULL;
-    if (!operation->is_query && !(scheduler = command_start_devices(options, error)))
+    bool uses_devices =
+        !operation->is_query || (operation->uses_devices && operation->uses_devices(args));
+    if (uses_devices && !(scheduler = command_start_devices(options, error)))
         return false;
     struct task task;
     struct progress progress;

@@ -23,6 +23,9 @@ struct operation {
     bool is_query;              /* answers with a little JSON, and is never a job */
     bool restates_args;         /* so none of the server's settings is added to them */
 
+    /* For a query that uses the devices with some args. Other queries start none. */
+    bool (*uses_devices)(const struct args *);
+
     /* Finds what is wrong with the args without using a device or the sink, so that a job is
      * refused rather than accepted and failed. Gives the result's size, or the least it can be,
      * or 0. It may parse files, so it too runs on a task's thread. NULL for a query. */

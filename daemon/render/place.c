@@ -7,15 +7,13 @@
 #include "encode/encoder.h"
 #include "formats/location/palette_file.h"
 #include "formats/text.h"
+#include "render/auto.h"
 #include "render/inherit.h"
 #include "render/palette.h"
+#include "render/passes.h"
 #include "render/report.h"
 
 #define ZOOM_DIGITS 17
-
-/* The other programs need a number where we would probe. Few places need more than this. */
-#define ITERATIONS_AT_TOP 10000
-#define ITERATIONS_AN_OCTAVE 1000
 
 enum format { FORMAT_JSON, FORMAT_KFR, FORMAT_F3 };
 
@@ -118,12 +116,11 @@ static bool find_place(struct place *place, struct args *texts, const struct pic
         !add_coordinate(texts, "im", picture, view->centre.im, view_digits(view), error) ||
         !add_coordinate(texts, "zoom", picture, zoom, ZOOM_DIGITS, error))
         return false;
-    uint64_t ample = ITERATIONS_AT_TOP + ITERATIONS_AN_OCTAVE * MAX(mpfr_get_exp(zoom) - 1, 0);
     *place = (struct place){
         .re = texts->items[0].text,
         .im = texts->items[1].text,
         .zoom = texts->items[2].text,
-        .iterations = picture->style.iterations ? picture->style.iterations : ample,
+        .iterations = picture->style.iterations,
         .rotate = view->rotate_degrees,
         .flip = view->flip,
         .is_exponential = view->projection == PROJECTION_EXPONENTIAL,
@@ -198,7 +195,10 @@ struct blob *place_file(location_writer *write, const struct picture *picture, c
                         struct error *error)
 {
     struct picture resolved = *picture;
+    const struct style *style = &picture->style;
     resolved.args = (struct args){ 0 };
+    if (style->most_iterations) /* the file is written before any pixel is known */
+        resolved.style.iterations = passes_least_ceiling(style->iterations, style->most_iterations);
     struct blob *file = args_add_query(&resolved.args, query, strlen(query), error)
                             ? as_file(write, &resolved, error)
                             : NULL;
@@ -218,16 +218,36 @@ static bool put_translation(struct sink *sink, const struct blob *file, struct e
     return done;
 }
 
+/* The other programs need numbers where we have `auto`. Fraktaler 3's files hold no colours. */
+static bool resolve(struct picture *picture, enum format format, const struct call *call,
+                    struct error *error)
+{
+    struct style *style = &picture->style;
+    uint64_t given = style->iterations, most = call->limits->max_iterations;
+    bool is_hard = !style->most_iterations;
+    style->iterations = MIN(given, most);
+    style->most_iterations = is_hard ? 0 : most;
+    double median;
+    if (((!given || format == FORMAT_KFR) && !auto_resolve(picture, call->task, &median, error)) ||
+        (!is_hard && !auto_hard_limit(picture, &given, call->task, error)))
+        return false;
+    style->iterations = given;
+    return true;
+}
+
 static bool put_picture(const struct call *call, enum format format, struct error *error)
 {
-    struct limits limits = *call->limits; /* nothing is drawn */
+    struct limits limits = *call->limits; /* a file may ask for more than this server would draw */
     limits.max_pixels = limits.max_iterations = UINT64_MAX;
     struct picture picture;
     if (!params_parse(encoding_params, call->args, &(struct encoding){ 0 }, error) ||
         !picture_parse(&picture, call->args, &limits, error))
         return false;
-    struct blob *file = format == FORMAT_JSON ? as_json(&picture.args, error)
-                                              : as_file(formats[format].write, &picture, error);
+    struct blob *file = NULL;
+    if (format == FORMAT_JSON)
+        file = as_json(&picture.args, error);
+    else if (resolve(&picture, format, call, error))
+        file = as_file(formats[format].write, &picture, error);
     bool done = put_file(call->sink, format, file, &picture.ignored, error);
     picture_free(&picture);
     return done;
@@ -252,6 +272,12 @@ static bool run(const struct call *call, struct error *error)
                : put_picture(call, request.format, error);
 }
 
+static bool writes_for_another_program(const struct args *args)
+{
+    const struct arg *format = args_find(args, "format");
+    return format && format->text && strcasecmp(format->text, "json") != 0;
+}
+
 const struct operation location_operation = {
     .name = "location",
     .summary = "Read a saved place, or save one for another program",
@@ -261,11 +287,13 @@ const struct operation location_operation = {
     .content_types = PARAM_CHOICES("application/json", "text/plain", "application/toml"),
     .json_schema =
         "{\"description\":\"Parameters of "
-        "render\",\"type\":\"object\",\"properties\":{\"iterations\":{\"type\":\"integer\"},"
+        "render\",\"type\":\"object\",\"properties\":{\"iterations\":{\"type\":[\"integer\","
+        "\"string\"]},"
         "\"width\":{\"type\":\"integer\"},\"height\":{\"type\":\"integer\"},\"samples\":{\"type\":"
         "\"integer\"}},\"additionalProperties\":{\"type\":\"string\"}}",
     .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
     .restates_args = true,
+    .uses_devices = writes_for_another_program,
     .run = run,
 };

@@ -235,8 +235,14 @@ def test_a_kfr_that_we_save_is_not_one_flat_colour(daemon, coloring, cycle):
                        iterations=5000, palette="gray", coloring=coloring, cycle=cycle).ok()
     is_lost = coloring not in ("smooth", "bands")
     assert saved.headers["Mandeld-Ignored"] == ("coloring" if is_lost else None)
-    low, high = np.percentile(draw(daemon, saved.body, width=64, height=36).pixels(), [25, 75])
-    assert high - low > 80
+    pixels = draw(daemon, saved.body, width=64, height=36).pixels().astype(int)
+    if cycle == "auto" and coloring in ("smooth", "bands", "stripes"):
+        own = daemon.get("/v1/render", re=-0.7462, im=0.1118, span=0.003, iterations=5000,
+                         palette="gray", width=64, height=36).pixels()
+        assert np.median(np.abs(pixels - own)) <= 3
+    else:
+        low, high = np.percentile(pixels, [25, 75])
+        assert high - low > 80
 
 
 def test_a_kfr_gets_the_cycle_that_auto_means_to_a_gradient(daemon):

@@ -7,7 +7,7 @@
 
 #define CUSTOM_BAILOUT 3 /* among the values of BailoutRadiusPreset */
 
-/* It needs a number where we would probe. On a curve, this is typical of what `auto` finds; on a
+/* For a colouring that it lacks, whose cycle is in other units. On a curve, this is typical of what `auto` finds; on a
  * line we take its own default, a step of the palette to an iteration. */
 #define TYPICAL_CYCLE 32
 
