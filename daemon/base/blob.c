@@ -154,6 +154,13 @@ struct blob *blob_slice(struct blob *whole, size_t offset, size_t size, struct e
     return blob_wrap((char *)whole->data + offset, size, dispose_slice, blob_retain(whole), error);
 }
 
+size_t blob_counted_bytes(const struct blob *blob)
+{
+    while (blob->dispose == dispose_slice)
+        blob = blob->owner;
+    return blob->dispose == dispose_heap ? blob->size : 0;
+}
+
 struct blob *blob_retain(struct blob *blob)
 {
     if (blob)

@@ -47,6 +47,9 @@ struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), 
 struct blob *blob_retain(struct blob *);
 void blob_release(struct blob *);
 
+/* What it keeps of max-memory, if it is from blob_new or is a part of such a one; else 0. */
+size_t blob_counted_bytes(const struct blob *);
+
 /* Whether anyone holds it besides the caller. */
 bool blob_is_shared(const struct blob *);
 

@@ -1,6 +1,8 @@
 /* Distances between rows: all of them, each pair once, or each row's k nearest. */
 #include <inttypes.h>
 
+#include "base/memory.h"
+#include "kernels/matrix/nearest.h"
 #include "matrix/columns.h"
 #include "matrix/matrix.h"
 #include "matrix/metric.h"
@@ -79,6 +81,14 @@ static bool settle_shapes(struct question *question, struct error *error)
     return true;
 }
 
+/* A row's heap, as it is kept and as it is delivered; and in JSON, distances follow all indices. */
+static uint64_t bytes_for_nearest(const struct question *question)
+{
+    const struct result_array *result = &question->problem.result;
+    uint64_t waiting = result->format == RESULT_JSON ? result->rows * real_size(result->f64) : 0;
+    return question->k * (2 * sizeof(struct neighbour) + waiting);
+}
+
 static bool pose(struct question *question, const struct call *call, uint64_t *bytes,
                  struct error *error)
 {
@@ -92,7 +102,9 @@ static bool pose(struct question *question, const struct call *call, uint64_t *b
                         error) &&
            settle_shapes(question, error) && result_check(&problem->result, bytes, error) &&
            check_points(&problem->a, error) && (!question->b || check_points(&problem->b, error)) &&
-           metric_check(question->metric, problem, error) && columns_match_any(problem, error);
+           metric_check(question->metric, problem, error) && columns_match_any(problem, error) &&
+           memory_check(bytes_for_nearest(question), "keeping the k nearest", error) &&
+           metric_check_room(question->metric, problem, bytes_for_nearest(question), error);
 }
 
 static bool compute(struct question *question, struct error *error)

@@ -252,7 +252,8 @@ static bool pose(struct problem *problem, struct product *product, const struct 
            problem_open(problem, call, PROBLEM_NEEDS_B, error) &&
            settle_shapes(problem, product, error) && result_check(&problem->result, bytes, error) &&
            (product->transpose != TRANSPOSE_B || columns_match_any(problem, error)) &&
-           check_exactness(problem, product, error);
+           check_exactness(problem, product, error) &&
+           problem_check_room(problem, (struct demand){ 0 }, error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

@@ -101,13 +101,14 @@ bool metric_check(const struct metric *metric, struct problem *problem, struct e
                                             rows_visit(b, points_check_on_earth, b, task, error));
 }
 
+/* Leaves out a random operand that is not drawn yet. */
 static bool find_magnitudes(const struct problem *problem, struct magnitudes *both,
                             struct error *error)
 {
     struct task *task = problem->result.call->task;
-    struct magnitudes a, b;
-    if (!rows_find_magnitudes(&problem->a, &a, task, error) ||
-        !rows_find_magnitudes(&problem->b, &b, task, error))
+    struct magnitudes a = { INFINITY, 0 }, b = a;
+    if ((problem->a.values && !rows_find_magnitudes(&problem->a, &a, task, error)) ||
+        (problem->b.values && !rows_find_magnitudes(&problem->b, &b, task, error)))
         return false;
     *both = (struct magnitudes){ MIN(a.least, b.least), MAX(a.most, b.most) };
     return true;
@@ -119,6 +120,41 @@ static bool powers_fit(struct magnitudes values, double p, uint64_t columns)
 {
     return pow(values.least * (DBL_EPSILON / 2), p) >= DBL_MIN &&
            pow(2 * values.most, p) * (double)columns < DBL_MAX;
+}
+
+static bool needs_wider_squares(struct magnitudes values)
+{
+    return values.least < F32_SAFE_FROM || values.most > F32_SAFE_UP_TO;
+}
+
+/* With the row that is being mapped. 0 if the operand serves as it is. */
+static uint64_t copy_bytes(const struct metric *metric, const struct operand *operand, bool f64)
+{
+    if (!operand->name || (!metric->mapping && operand->f64 == f64))
+        return 0;
+    uint64_t columns = metric->mapped_columns ? metric->mapped_columns : operand->columns;
+    return columns * (operand->rows * real_size(f64) + sizeof(double));
+}
+
+static bool has_room(const struct metric *metric, const struct problem *problem, bool f64,
+                     uint64_t beside, struct error *error)
+{
+    struct demand demand = { copy_bytes(metric, &problem->a, f64),
+                             copy_bytes(metric, &problem->b, f64), beside };
+    return problem_check_room(problem, demand, error);
+}
+
+/* The values are looked at only if the answer depends on them. */
+bool metric_check_room(const struct metric *metric, const struct problem *problem, uint64_t beside,
+                       struct error *error)
+{
+    bool f64 = problem->result.f64 || metric->needs_f64;
+    struct magnitudes values = { 1, 1 };
+    if (!f64 && metric->finish == FINISH_SQUARE_ROOT &&
+        !has_room(metric, problem, true, beside, error) &&
+        !find_magnitudes(problem, &values, error))
+        return false;
+    return has_room(metric, problem, f64 || needs_wider_squares(values), beside, error);
 }
 
 static bool map_operand(const struct metric *metric, struct operand *operand, bool f64,
@@ -152,7 +188,7 @@ bool metric_prepare(const struct metric *metric, double p, struct problem *probl
     struct magnitudes values = { 1, 1 };
     if ((has_f32_squares || has_powers) && !find_magnitudes(problem, &values, error))
         return false;
-    f64 |= values.least < F32_SAFE_FROM || values.most > F32_SAFE_UP_TO;
+    f64 |= needs_wider_squares(values);
     if (!map_operand(metric, &problem->a, f64, task, error) ||
         !map_operand(metric, &problem->b, f64, task, error))
         return false;

@@ -18,6 +18,10 @@ bool metric_spreads_nan(const struct metric *);
 /* Refuses points that the metric cannot measure. It may first put their columns in order. */
 bool metric_check(const struct metric *, struct problem *, struct error *);
 
+/* problem_check_room, with the copies that metric_prepare will make. */
+bool metric_check_room(const struct metric *, const struct problem *, uint64_t beside,
+                       struct error *);
+
 /* Turns the problem's operands into what the formula is to be applied to. */
 bool metric_prepare(const struct metric *, double p, struct problem *, struct metric_formula *,
                     struct error *);

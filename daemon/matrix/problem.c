@@ -11,6 +11,11 @@
 #include "matrix/random.h"
 #include "matrix/stored.h"
 
+/* Of max-memory: the scheduler's window of finished pieces, and a few that are being made. */
+#define PIECES_SHARE (1.0 / 8 + 1.0 / 16)
+#define MOST_TEXT_BYTES (3 * MIB) /* that are made of them at a time */
+#define MOST_TEXT_A_VALUE 128
+
 enum dtype { DTYPE_F32, DTYPE_F64, DTYPE_FLOAT32, DTYPE_FLOAT64 };
 
 struct choices {
@@ -214,15 +219,6 @@ static bool settle_columns(struct problem *problem, struct input *a, struct inpu
                 "either; a.columns and b.columns pick from any file");
 }
 
-static bool check_room(const struct problem *problem, struct error *error)
-{
-    const struct operand *a = &problem->a, *b = &problem->b;
-    uint64_t bytes = a->rows * operand_row_bytes(a) + b->rows * operand_row_bytes(b);
-    return a->values || b->values || bytes <= memory_limit() ||
-           fail(error, STATUS_LIMIT, "a and b take %" PRIu64 " bytes, and max-memory is %" PRIu64,
-                bytes, memory_limit());
-}
-
 bool problem_open(struct problem *problem, const struct call *call, unsigned needs,
                   struct error *error)
 {
@@ -246,7 +242,37 @@ bool problem_open(struct problem *problem, const struct call *call, unsigned nee
     done = done && settle_columns(problem, &a, &b, needs, error);
     blob_release(a.content);
     blob_release(b.content);
-    return done && check_room(problem, error);
+    return done;
+}
+
+static uint64_t bytes_held(const struct operand *operand)
+{
+    return operand->values ? blob_counted_bytes(operand->values)
+                           : operand->rows * operand_row_bytes(operand);
+}
+
+/* A job, which is checked with no sink, must fit even if the devices run as far ahead as they may.
+ * A request is free to try with less. */
+static uint64_t bytes_for_result(const struct result_array *result)
+{
+    double values = (double)result->rows * (double)result->columns;
+    double pieces = MIN(values * 2 * sizeof(double), (double)memory_limit() * PIECES_SHARE);
+    double text = MIN(values * MOST_TEXT_A_VALUE, (double)MOST_TEXT_BYTES);
+    return result->call->sink ? 0
+                              : (uint64_t)(result->format == RESULT_NPY ? pieces : pieces + text);
+}
+
+bool problem_check_room(const struct problem *problem, struct demand demand, struct error *error)
+{
+    uint64_t a = bytes_held(&problem->a), b = bytes_held(&problem->b);
+    uint64_t new_a = demand.a_copy ? demand.a_copy : a, new_b = demand.b_copy ? demand.b_copy : b;
+    uint64_t pieces = bytes_for_result(&problem->result);
+    uint64_t copying = MAX(a + demand.a_copy + b, new_a + b + demand.b_copy);
+    return memory_check(MAX(copying, new_a + new_b + demand.beside + pieces),
+                        demand.a_copy || demand.b_copy
+                            ? "the work, with a converted copy of its input,"
+                            : "the work, with its inputs,",
+                        error);
 }
 
 void problem_close(struct problem *problem)

@@ -33,6 +33,14 @@ enum {
 bool problem_open(struct problem *, const struct call *, unsigned needs, struct error *);
 void problem_close(struct problem *);
 
+/* The memory that an operation takes besides its inputs. A copy then takes its input's place. */
+struct demand {
+    uint64_t a_copy, b_copy, beside;
+};
+
+/* Refuses work that could never fit in max-memory. Ask once the result has passed its own check. */
+bool problem_check_room(const struct problem *, struct demand, struct error *);
+
 /* Makes the random inputs, which can wait until everything else has been checked. */
 bool problem_draw(struct problem *, struct error *);
 

@@ -93,6 +93,13 @@ static bool repeat_values(void *context, uint64_t first, uint64_t end, struct er
     return true;
 }
 
+/* 0 for a part that needs no repeating. */
+static uint64_t filled_bytes(const struct operand *part, const struct result_array *result)
+{
+    uint64_t count = result->rows * result->columns;
+    return part->rows * part->columns == count ? 0 : count * real_size(part->f64);
+}
+
 static bool repeat_to_fill(struct operand *part, const struct result_array *result,
                            struct error *error)
 {
@@ -127,7 +134,11 @@ static bool pose(struct problem *problem, struct sum *sum, const struct call *ca
            settle_shapes(problem, error) &&
            columns_match(problem, &problem->a, &problem->b, error) &&
            result_check(&problem->result, bytes, error) &&
-           check_exactness(problem, sum->alpha, error);
+           check_exactness(problem, sum->alpha, error) &&
+           problem_check_room(problem,
+                              (struct demand){ filled_bytes(&problem->a, &problem->result),
+                                               filled_bytes(&problem->b, &problem->result) },
+                              error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

@@ -1,9 +1,10 @@
 """A job waits for memory that others hold, and one that could never fit is refused."""
 
+import numpy as np
 import pytest
 
 from harness import wait_until
-from jobs import id_of, result_of, submit
+from jobs import id_of, npy_of, result_of, submit
 from wire import Wire, await_log, head, metrics
 
 INPUT = dict(a="random:1x256", b="random:8000x256", k=1)
@@ -53,3 +54,45 @@ def test_jobs_that_each_hold_half_of_what_they_need_all_finish(tight):
         jobs = [start_waiting(tight, "distance", a="random:1x1600000", b="random:1x1600000:7")
                 for _ in range(3)]
     assert len({result_of(tight, job).body for job in jobs}) == 1
+
+
+def largest_accepted(daemon, operation, params_of, most):
+    """The largest size up to `most` whose job is accepted. Others are refused for memory."""
+    low, high = 0, most
+    while high - low > most // 256:
+        size = (low + high) // 2
+        reply = daemon.post(f"/v1/jobs/{operation}", **params_of(size))
+        if reply.status == 202:
+            daemon.post(f"{reply.headers['Location']}/cancel").ok()
+            low = size
+        else:
+            assert "max-memory" in reply.problem(422)
+            high = size
+    assert 0 < low and high < most
+    return params_of(low)
+
+
+@pytest.mark.parametrize("operation, params_of", [
+    ("distance", lambda n: dict(a=f"random:{n}x16", b="random:1x16")),
+    ("distance", lambda n: dict(a=f"random:{n}x16", b="random:1x16", format="csv")),
+    ("distance", lambda n: dict(a="random:1x16", b=f"random:{n}x16", metric="minkowski", p=3, k=1)),
+    ("distance", lambda n: dict(a=f"random:1x{n * 4}", b=f"random:1x{n * 4}", metric="cosine")),
+    ("distance", lambda n: dict(a=f"random:{n}x1", b="random:16x1", k=16, format="json")),
+    ("distance", lambda n: dict(a="random:1x1", b=f"random:{n * 2}x1", k=n * 2)),
+    ("saxpy", lambda n: dict(a=f"random:{n}x8", b="[2]")),
+    ("matmul", lambda n: dict(a=f"random:{n}x16", b="random:16x1")),
+], ids=["npy", "csv", "converted", "long rows", "nearest in JSON", "long heap", "saxpy", "matmul"])
+def test_the_largest_job_that_is_accepted_fits(tight, operation, params_of):
+    params = largest_accepted(tight, operation, params_of, 2 ** 19)
+    result_of(tight, submit(tight, operation, **params))
+
+
+@pytest.mark.parametrize("least, params", [(1, dict(metric="minkowski", p=3)), (1e-20, {})])
+def test_a_stored_matrix_whose_copy_cannot_fit_is_refused(tight, least, params):
+    points = np.ones((150000, 16), np.float32)
+    points[-1, -1] = least
+    tight.request("PUT", "/v1/matrices/m", npy_of(points)).ok()
+    work = dict(a="random:1x16", b="stored:m", k=1)
+    for path in "/v1/distance", "/v1/jobs/distance":
+        assert "converted copy" in tight.post(path, **work | params).problem(422)
+    result_of(tight, submit(tight, "distance", metric="cityblock", **work))
