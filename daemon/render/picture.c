@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formula/critical.h"
 #include "formula/dynamics.h"
 #include "reference/references.h"
 #include "render/inherit.h"
 #include "render/palette.h"
 #include "render/passes.h"
+#include "view/critical.h"
 
 #define STYLE(name) offsetof(struct style, name)
 #define COLORING_NAME(coloring, name, measure, reads, cycle) name,

@@ -2,9 +2,9 @@
 
 #include <float.h>
 
-#include "formula/critical.h"
 #include "formula/dynamics.h"
 #include "reference/references.h"
+#include "view/critical.h"
 
 /* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
  * them in the hundredth of a pixel within which a stable pixel keeps its count. */

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-#include "formula/critical.h"
 #include "formula/dynamics.h"
-#include "formula/parabolic.h"
 #include "render/drawing.h"
 #include "render/passes.h"
+#include "view/critical.h"
+#include "view/parabolic.h"
 
 #define HARDLY_ANY (PROBE_POINTS / 512)
 

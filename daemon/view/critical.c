@@ -1,4 +1,4 @@
-#include "formula/critical.h"
+#include "view/critical.h"
 
 #include "formula/step.h"
 

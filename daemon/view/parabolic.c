@@ -1,4 +1,4 @@
-#include "formula/parabolic.h"
+#include "view/parabolic.h"
 
 #include <float.h>
 
