@@ -5,6 +5,7 @@ import { takesText } from './input/focus.js';
 import * as pointer from './input/pointer.js';
 import * as travel from './input/travel.js';
 import { element } from './page/dom.js';
+import * as notice from './page/notice.js';
 import * as bookmarks from './panel/bookmarks.js';
 import * as julia from './panel/julia.js';
 import * as minibrot from './panel/minibrot.js';
@@ -13,16 +14,16 @@ import * as screen from './picture/screen.js';
 
 const TURN_DEGREES = 15;
 
-/** @type {Record<string, {keys: string[], run: () => void}>} */
+/** @type {Record<string, {keys: string[], run: () => void, repeats?: boolean}>} */
 const COMMANDS = {
-  left: { keys: ['arrowleft'], run: () => pan(-1, 0) },
-  right: { keys: ['arrowright'], run: () => pan(1, 0) },
-  up: { keys: ['arrowup'], run: () => pan(0, -1) },
-  down: { keys: ['arrowdown'], run: () => pan(0, 1) },
-  zoomIn: { keys: ['+', '='], run: () => travel.zoom(2) },
-  zoomOut: { keys: ['-', '_'], run: () => travel.zoom(0.5) },
-  turnLeft: { keys: ['['], run: () => travel.turn(-TURN_DEGREES) },
-  turnRight: { keys: [']'], run: () => travel.turn(TURN_DEGREES) },
+  left: { keys: ['arrowleft'], run: () => pan(-1, 0), repeats: true },
+  right: { keys: ['arrowright'], run: () => pan(1, 0), repeats: true },
+  up: { keys: ['arrowup'], run: () => pan(0, -1), repeats: true },
+  down: { keys: ['arrowdown'], run: () => pan(0, 1), repeats: true },
+  zoomIn: { keys: ['+', '='], run: () => travel.zoom(2), repeats: true },
+  zoomOut: { keys: ['-', '_'], run: () => travel.zoom(0.5), repeats: true },
+  turnLeft: { keys: ['['], run: () => travel.turn(-TURN_DEGREES), repeats: true },
+  turnRight: { keys: [']'], run: () => travel.turn(TURN_DEGREES), repeats: true },
   cancel: { keys: ['escape'], run: pointer.endGesture },
   home: { keys: ['h', 'home'], run: travel.goHome },
   julia: { keys: ['j'], run: julia.toggle },
@@ -61,6 +62,8 @@ function keyDown(event) {
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(key));
   if (command) {
     event.preventDefault();
+    if (event.repeat && !command.repeats) return;
+    notice.clearFailure();
     command.run();
   } else if (key === ' ' && !target.closest('button, summary, input:not([type=range])')) {
     event.preventDefault();

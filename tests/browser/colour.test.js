@@ -97,7 +97,19 @@ scenario('a picture is exported in each kind of file', async (viewer, page) => {
     await viewer.button('Export picture').click();
     await until(async () => await viewer.button('Download').count() > index);
     const { name, bytes } = await viewer.download(page.getByText('Download').first());
-    assert.ok(name.endsWith(`_40x30.${extension}`), name);
+    assert.ok(name.endsWith(`_80${params.bits ? '_16bit' : ''}_40x30.${extension}`), name);
+    const file = label.replace(', with raw data', '');
+    await page.locator('#jobs li').first().getByText(file, { exact: true }).waitFor();
     assert.ok(bytes.equals(await viewer.daemon.render({ ...picture, ...params })), label);
   }
 }, { daemon: {} });
+
+scenario('a place that loses nothing is saved without a warning', async (viewer, page) => {
+  await viewer.open('re=-0.7463&im=0.1102&span=0.3');
+  await viewer.after(() => page.evaluate(async () => (await import('./input/travel.js')).zoom(99)));
+  await viewer.unfold('Places');
+  for (const extension of ['.kfr', '.f3.toml']) {
+    await viewer.download(viewer.button(extension));
+    assert.equal(await viewer.notices.innerText(), '');
+  }
+});

@@ -168,12 +168,12 @@ scenario('drafts are fast, and the finished frame exact unless switched', async 
   await pretendCard(page, 2);
   await viewer.open('re=0&im=1&span=1e-20');
   assert.deepEqual(precisions(viewer), ['fast', 'auto']);
-  assert.equal(await page.innerText('#frame-precision'), 'perturb');
+  assert.equal(await page.innerText('#frame-precision'), 'Exact arithmetic');
 
   await viewer.unfold();
   await viewer.after(() => viewer.field('Fast arithmetic').check());
   await viewer.after(() => page.reload());
-  assert.equal(await page.innerText('#frame-precision'), 'perturb32');
+  assert.equal(await page.innerText('#frame-precision'), 'Fast arithmetic');
 });
 
 scenario('on a card that is slow at f64, the finished frame is fast too', async (viewer, page) => {
@@ -189,7 +189,7 @@ scenario('on a card that is slow at f64, the finished frame is fast too', async 
 scenario('the status line tells time, precision and shares', async (viewer, page) => {
   await viewer.open('re=0&im=1&span=1e-9');
   assert.match(await page.innerText('#frame-time'), /^[\d.]+ m?s$/);
-  assert.equal(await page.innerText('#frame-precision'), 'f64');
+  assert.equal(await page.getAttribute('#frame-precision', 'title'), 'precision=f64');
   await until(async () => await page.locator('#shares span').count() === DEVICES.split(',').length);
   const shares = (await page.innerText('#status')).match(/\d+(?=%)/g);
   assert.ok(Math.abs(shares.reduce((sum, share) => sum + Number(share), 0) - 100) < shares.length);

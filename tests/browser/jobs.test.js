@@ -151,3 +151,24 @@ for (const look of ['coloring=smooth', 'coloring=histogram', 'coloring=histogram
     assert.ok(bytes.subarray(-expected.length).equals(expected));
   }, OWN_DAEMON);
 }
+
+scenario('a deletion outlasts paging, and an emptied page is left', async (viewer, page) => {
+  await addJobs(viewer.daemon, 11);
+  const hasRows = (count) => until(async () => await page.locator('#jobs li').count() === count);
+  const turn = (button, count) => viewer.button(button).click().then(() => hasRows(count));
+  await viewer.open();
+  await viewer.unfold('Jobs');
+  await turn('Older', 1);
+  await viewer.stopClock();
+  await viewer.button('Delete').click();
+  await turn('Newer', 10);
+  await turn('Older', 1);
+  await viewer.button('Undo').click();
+  await page.clock.fastForward(60_000);
+  assert.equal((await viewer.daemon.jobs()).length, 11);
+
+  await viewer.button('Delete').click();
+  await page.clock.fastForward(60_000);
+  await hasRows(10);
+  assert.equal(await viewer.button('Newer').count() + await viewer.button('Older').count(), 0);
+}, OWN_DAEMON);

@@ -85,12 +85,13 @@ scenario('points are read as people and programs write them', async (viewer, pag
     '-0.75, 0.1', '-0.75,0.1', '−0.75 + 0.1i', '(-7.5e-1 1e-1)', '(-0.75+0.1j)', '[-0.75, 0.1]',
     'Re: -0.75 Im: 0.1', 'Re = -.75\r\nIm = +.1', 'c = -0.75, 0.1', '-0,75; 0,1', '-0,75 0,1',
     'complex(-0.75, 0.1)', '-0.75 + 0.1*I', '-0.75 + i 0.1', '{-0.75, 0.1}', '-0.75\t0.1',
+    '-0.75 +0.1', '-0.75+0.1im',
   ];
   assert.deepEqual(await read(points), points.map(() => [-0.75, 0.1]));
   assert.deepEqual(await read(['0, -1', '0 - 1i', '0 + -1i', '(0,-1)']), Array(4).fill([0, -1]));
   const others = [
     '-0,75', 'Re: -0,75', 'c = -0,75', '0,1i', '-0.75', '1e-5', '1, 2, 3', 'Im: 0.1 Re: -0.75',
-    '1.2.3, 4', 'x, y',
+    '1.2.3, 4', 'x, y', '555-1234', '2024-05', '1-2', '1 - 2', '1+2', '555 1234', '1 05', '3, 2024',
   ];
   assert.deepEqual(await read(others), others.map(() => null));
 });
@@ -101,6 +102,7 @@ scenario('a paste that is no place is explained, and the view stays', async (vie
   for (const [text, words] of [
     ['https://example.com/watch?v=abc&zoom=3', 'That is no place'],
     ['-0,75', 'decimal comma'],
+    ['2024-05', 'That is no place'],
     ['https://example.com/#section=2', 'That is no place'],
     ['re=1e200&im=0', 're must be within'],
     ['https://example.com/paper.pdf#page=2&zoom=100', 'That is no place'],
@@ -188,4 +190,24 @@ scenario('decimals agree with ordinary arithmetic', async (viewer, page) => {
     });
   });
   assert.deepEqual(failures, []);
+});
+
+scenario('a pasted point changes the centre and nothing else', async (viewer, page) => {
+  const start = await viewer.open('re=0&im=0&span=1&julia=-1,0&rotate=30&cycle=9&offset=0.5');
+  await page.focus('#picture');
+  const pasted = await viewer.after(() => viewer.paste('0.5, 0.25'));
+  assert.deepEqual(pasted, { ...start, re: '0.5', im: '0.25' });
+});
+
+scenario('unhurried notches of the wheel are one step back', async (viewer, page) => {
+  await viewer.open('span=4&iterations=50&cycle=20');
+  await viewer.stopClock();
+  for (const pauseMs of [600, 600, 5000, 600, 600, 600]) {
+    await viewer.wheel({ x: 160, y: 120 }, -200);
+    await page.clock.runFor(pauseMs);
+  }
+  await page.clock.resume();
+  assert.equal((await viewer.rest()).span, '0.0625');
+  assert.equal((await viewer.after(() => viewer.back())).span, '0.5');
+  assert.equal((await viewer.after(() => viewer.back())).span, '4');
 });

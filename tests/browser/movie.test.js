@@ -57,3 +57,22 @@ scenario('a tour visits the ticked bookmarks in order', async (viewer, page) => 
   assert.ok(bytes.length > 15 * FRAME_BYTES);
   assert.ok(bytes.equals(await movie(viewer.daemon, { keyframes, cycle: 20, samples: 2 })));
 }, { daemon: {} });
+
+scenario('a tour compares settings by their meaning, and turns the short way', async (viewer) => {
+  await viewer.open('span=3&rotate=165&cycle=20');
+  await viewer.unfold('Places');
+  await viewer.type('Name of the bookmark', 'plain');
+  const place = { span: 2, rotate: -165, stretch: '1,30', iterations: 50, ...SIZE };
+  const png = await viewer.daemon.render(place);
+  assert.equal((await viewer.after(() => viewer.drop('a.png', png))).flip, 'off');
+  await viewer.type('Name of the bookmark', 'dropped');
+
+  await fillForm(viewer);
+  await viewer.field('Path').selectOption('tour');
+  for (const name of ['plain', 'dropped']) await viewer.field(name).check();
+  await viewer.button('Export movie').click();
+  await viewer.button('Download').waitFor();
+  const [{ id }] = await viewer.daemon.jobs();
+  const { params } = await (await viewer.daemon.get(`jobs/${id}/params`)).json();
+  assert.deepEqual(JSON.parse(params.keyframes).map(({ rotate }) => rotate), [165, 195]);
+}, { daemon: {} });

@@ -59,3 +59,51 @@ over({ megabits: 1000, roundTripMs: 200 }, 'a long link has several drafts in fl
   assert.ok(await page.evaluate(() => window.held.aborted));
   await viewer.matchesLink();
 });
+
+/** Moves the page's stopped clock on, a second at a time, until the notice comes. */
+const waitOutSilence = (viewer) => until(async () => {
+  await viewer.page.clock.runFor(1000);
+  return (await viewer.notices.innerText()).includes('does not answer. Trying again');
+});
+
+/** Runs in the page, and stands in for the daemon's report so that no real time passes. */
+function reportQueue(requests) {
+  const { fetch } = window;
+  window.checks = 0;
+  window.fetch = async (url, options) => {
+    if (url !== 'metrics') return fetch(url, options);
+    window.checks++;
+    return { text: async () => `mandeld_queue_requests ${requests}\n` };
+  };
+}
+
+scenario('a link that goes silent gets a notice, and a retry', async (viewer, page) => {
+  await viewer.open(BUSY);
+  await viewer.stopClock();
+  await page.route(/\/v1\/|\/metrics/, () => {});
+  await page.keyboard.press('+');
+  await waitOutSilence(viewer);
+  await page.unrouteAll();
+  await page.clock.resume();
+  await viewer.matchesLink();
+  assert.equal(await viewer.notices.innerText(), '');
+});
+
+scenario('a frame is waited for as long as the daemon has work in hand', async (viewer, page) => {
+  await viewer.open(BUSY);
+  const metrics = await (await fetch(`${viewer.url}metrics`)).text();
+  assert.match(metrics, /^mandeld_queue_requests \d+$/m);
+  await viewer.stopClock();
+  await page.evaluate(reportQueue, 1);
+  const release = await viewer.holdUp(/\/v1\/render/);
+  await page.keyboard.press('+');
+  await until(() => page.clock.runFor(3000).then(() => page.evaluate(() => window.checks > 20)));
+  assert.equal(viewer.frames.filter(({ params }) => params.span === '0.005').length, 1);
+  assert.equal(await viewer.notices.innerText(), '');
+
+  await page.evaluate(reportQueue, 0);
+  await waitOutSilence(viewer);
+  release();
+  await page.clock.resume();
+  await viewer.matchesLink();
+});

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { until } from './harness.js';
 import { scenario } from './suite.js';
 
 const ROOMY = { viewport: { width: 640, height: 300 } };
@@ -129,4 +130,68 @@ scenario('a double-click removes one bookmark, and that can be undone', async (v
   await viewer.button('Remove c').click();
   await page.reload();
   assert.deepEqual(await names(), ['a']);
+});
+
+scenario('Explore opens the Julia set of the preview, which has the look', async (viewer, page) => {
+  await viewer.open('re=-1&im=0&span=3&palette=ffffff&shading=distance');
+  await viewer.unfold('Julia set');
+  const explore = () => viewer.after(() => viewer.button('Explore this Julia set').click());
+  await page.mouse.move(420, 100);
+  await viewer.button('Explore this Julia set').hover();
+  const png = await viewer.daemon.render({
+    julia: '0,0.5', re: 0, span: 2.4, iterations: 500, samples: 2, width: 480, height: 300,
+    palette: 'ffffff', shading: 'distance',
+  });
+  await until(() => viewer.shows(png, 0, '#julia-preview'));
+  assert.equal((await explore()).julia, '0,0.5');
+
+  // A click keeps its point while the pointer crosses the picture to the button.
+  await viewer.after(() => viewer.back());
+  await viewer.withoutFlight(() => page.mouse.click(445, 150));
+  await page.mouse.move(340, 200);
+  assert.equal((await explore()).julia, '0.25,0');
+}, ROOMY);
+
+scenario('a move ends the search for a minibrot', async (viewer, page) => {
+  await viewer.open('iterations=50&cycle=20');
+  const release = await viewer.holdUp(/\/v1\/minibrot/);
+  await viewer.unfold();
+  await viewer.button('Find the minibrot here').click();
+  await viewer.button('Stop searching').waitFor();
+  const moved = await viewer.after(() => page.keyboard.press('ArrowLeft'));
+  release();
+  await viewer.button('Find the minibrot here').waitFor();
+  assert.deepEqual(await viewer.rest(), moved);
+});
+
+scenario('a failure is shown until the next action', async (viewer, page) => {
+  await viewer.open();
+  await viewer.unfold();
+  await viewer.stopClock();
+  for (const act of [
+    () => viewer.type('Span', '2'),
+    () => viewer.button('Copy link').click(),
+    () => viewer.button('Zoom in').click(),
+    () => page.press('#picture', 'b'),
+  ]) {
+    await viewer.type('Span', 'wide');
+    await viewer.notices.getByText('span must be a number').waitFor();
+    await act();
+    assert.equal(await viewer.notices.getByText('span must be').count(), 0);
+  }
+});
+
+scenario('a key that is held makes one bookmark, but goes on zooming', async (viewer, page) => {
+  const hold = async (key) => {
+    for (let i = 0; i < 3; i++) await page.keyboard.down(key);
+    await page.keyboard.up(key);
+  };
+  await viewer.open('span=4&iterations=50&cycle=20');
+  await hold('b');
+  await hold('=');
+  assert.equal((await viewer.rest()).span, '0.5');
+  await viewer.unfold('Places');
+  await viewer.field('Name of the bookmark').focus();
+  await hold('Enter');
+  assert.equal(await page.locator('#bookmarks li').count(), 2);
 });

@@ -81,3 +81,30 @@ for (const [width, height] of [[390, 760], [667, 375]]) {
     assert.ok(close.y > 0 && close.y + close.height < height);
   }, phone(width, height));
 }
+
+scenario('a finger that slips a little still flies', async (viewer, page) => {
+  const touch = (type, ...touchPoints) =>
+    viewer.devtools.send('Input.dispatchTouchEvent', { type, touchPoints });
+  await viewer.open(`span=3&${QUICK}`);
+  await viewer.stopClock();
+  await touch('touchStart', { x: 100, y: 100 });
+  await page.$eval('#picture', (canvas) => {
+    const pointerId = [...Array(10).keys()].find((id) => canvas.hasPointerCapture(id));
+    canvas.dispatchEvent(new PointerEvent('pointermove',
+      { pointerId, pointerType: 'touch', clientX: 106, clientY: 106 }));
+  });
+  await page.clock.runFor(1000);
+  await touch('touchEnd');
+  await page.clock.resume();
+  assert.ok((await viewer.rest()).span < 3);
+}, { ...phone(240, 320), needsChromium: 'the driver cannot hold a finger down' });
+
+for (const [width, height, folds] of [[390, 760, false], [667, 375, true]]) {
+  scenario(`at ${width}×${height} a minibrot that is found is in sight`, async (viewer, page) => {
+    await viewer.open(`re=-1.76&im=0&span=1&${QUICK}`);
+    await viewer.unfold();
+    await viewer.button('Find the minibrot here').click();
+    await viewer.notices.getByText('A minibrot of period').waitFor();
+    assert.equal(await page.locator('#panel-body').isHidden(), folds);
+  }, phone(width, height));
+}

@@ -140,6 +140,15 @@ export class Viewer {
     await this.page.addInitScript(() => { performance.addEventListener = () => {}; });
   }
 
+  /** Keeps requests from the daemon until the function that it returns is called. */
+  async holdUp(pattern) {
+    let release;
+    const gate = new Promise((resolve) => { release = resolve; });
+    await this.page.route(pattern, (route) => gate.then(() => route.continue())
+      .catch(() => { /* The viewer has lost interest. */ }));
+    return release;
+  }
+
   async type(name, text) {
     await this.field(name).fill(text);
     await this.field(name).press('Enter');

@@ -20,6 +20,26 @@ let seen = {};
 let timer = 0;
 let isRestoring = false;
 
+/** @type {object | undefined} The gesture that is moving the view at this moment. */
+let acting;
+
+/** @type {object | undefined} The one that made the current entry. */
+let author;
+
+/**
+ * Runs a step of a gesture whose steps share one entry, however long it pauses between them.
+ * @param {object} gesture
+ * @param {() => void} step
+ */
+export function within(gesture, step) {
+  acting = gesture;
+  try {
+    step();
+  } finally {
+    acting = undefined;
+  }
+}
+
 export const isRecorded = () => !timer;
 
 function endMovement() {
@@ -33,11 +53,13 @@ function follow(change) {
   const previous = query;
   query = toQuery(paramsOf(store.view));
   const isStep = query !== previous && !isRestoring && change !== 'amend' && change !== 'repair';
-  if (isStep && change === 'jump' && timer) endMovement();
+  const isResumed = acting !== undefined && acting === author;
+  if (isStep && timer && !isResumed && (acting || author || change === 'jump')) endMovement();
   seen = tuning.snapshot();
   if (isStep) {
-    notice.clear('view');
-    if (!timer) history.pushState(null, '', linkTo(seen));
+    notice.clearFailure();
+    if (!timer && !isResumed) history.pushState(null, '', linkTo(seen));
+    author = acting;
     clearTimeout(timer);
     timer = setTimeout(endMovement, PAUSE_MS);
   } else if (!timer && linkTo(seen) !== location.href) {
@@ -48,12 +70,13 @@ function follow(change) {
 function restore() {
   clearTimeout(timer);
   timer = 0;
+  author = undefined;
   isRestoring = true;
   try {
-    notice.clear('view');
+    notice.clearFailure();
     travel.open(fromLink(location.search, location.hash.slice(1)));
   } catch (error) {
-    notice.hold('view', `This link cannot be shown. ${notice.wordsFor(error)}`);
+    notice.fail(`This link cannot be shown. ${notice.wordsFor(error)}`);
     travel.open(seen);
   }
   isRestoring = false;

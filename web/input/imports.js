@@ -1,7 +1,7 @@
 // What comes from outside: location and palette files, and pasted links or coordinates.
 
 import { isAmbiguous, parseLink, parsePoint } from '../model/links.js';
-import { without } from '../model/params.js';
+import { paramsOf, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
@@ -24,7 +24,7 @@ async function openFile(file, kind) {
 
   // A picture records the precision that sufficed for it, which a zoom would soon outgrow.
   if (kind === 'location') travel.open(without(params, ['precision']));
-  else store.adjust(params);
+  else store.adoptPalette(params);
   if (ignored) notice.inform(`Opened without these, which mandeld cannot show: ${ignored}`);
 }
 
@@ -36,7 +36,7 @@ async function openText(text) {
   const point = parsePoint(text);
   const link = parseLink(text);
   if (point) {
-    travel.roam({ ...point, span: String(store.view.span) });
+    travel.open({ ...paramsOf(store.view), ...point });
   } else if (link) {
     travel.open(link);
   } else if (text.includes('\n')) {

@@ -2,6 +2,7 @@
 
 import { element } from '../page/dom.js';
 import * as screen from '../picture/screen.js';
+import * as address from './address.js';
 import * as flight from './flight.js';
 import * as travel from './travel.js';
 
@@ -9,8 +10,9 @@ import * as travel from './travel.js';
 
 const HOLD_MS = 350;
 
-/** A press that strays less, in pixels, is not a drag. */
-const SLOP = 5;
+/** A press that strays less, in pixels, is not a drag. A finger rolls as it presses. */
+const MOUSE_SLOP = 5;
+const FINGER_SLOP = 14;
 
 /** A smaller box is a click that slipped. */
 const MIN_BOX = 20;
@@ -19,6 +21,9 @@ const MIN_BOX = 20;
 const WHEEL_PER_DOUBLING = 200;
 const PINCH_PER_DOUBLING = 100 * Math.LN2;
 const WHEEL_UNITS = [1, 33, 600];
+
+/** Notches that are closer than this are one zoom, which Back undoes as a whole. */
+const WHEEL_PAUSE_MS = 2000;
 
 const { canvas } = screen;
 const outline = element('zoom-box', HTMLElement);
@@ -29,9 +34,18 @@ const pressed = new Map();
 /** @type {{kind: 'press' | 'drag' | 'box' | 'flight', origin: Pixel} | undefined} */
 let gesture;
 let holdTimer = 0;
+let wheeling = { until: 0 };
 
 /** @type {Pixel | undefined} Where the pointer is, while it is over the picture. */
 export let hovered;
+
+/** @type {((pixel: Pixel) => void)[]} */
+const clickListeners = [];
+
+/** @param {(pixel: Pixel) => void} listener For a press that became neither a drag nor a flight. */
+export function onClick(listener) {
+  clickListeners.push(listener);
+}
 
 /** @param {MouseEvent} event */
 const pixelOf = (event) => ({ x: event.clientX, y: event.clientY - screen.size().top });
@@ -66,7 +80,8 @@ function move(event) {
   if (!gesture || !pressed.has(event.pointerId)) return;
   const { origin } = gesture;
   if (gesture.kind === 'press') {
-    if (Math.hypot(pixel.x - origin.x, pixel.y - origin.y) < SLOP) return;
+    const slop = event.pointerType === 'mouse' ? MOUSE_SLOP : FINGER_SLOP;
+    if (Math.hypot(pixel.x - origin.x, pixel.y - origin.y) < slop) return;
     gesture.kind = 'drag';
   }
   const before = grasp();
@@ -83,10 +98,10 @@ function move(event) {
 function release(event) {
   pressed.delete(event.pointerId);
   if (pressed.size > 0) return;
-  if (gesture?.kind === 'box' && event.type === 'pointerup') {
-    zoomToBox(boxBetween(gesture.origin, pixelOf(event)));
-  }
+  const ended = event.type === 'pointerup' ? gesture : undefined;
   endGesture();
+  if (ended?.kind === 'box') zoomToBox(boxBetween(ended.origin, pixelOf(event)));
+  if (ended?.kind === 'press') clickListeners.forEach((listener) => listener(ended.origin));
 }
 
 /** Whatever is still pressed does nothing more. */
@@ -127,7 +142,11 @@ function wheel(event) {
   const pixels = event.deltaY * WHEEL_UNITS[event.deltaMode];
   const doublings = -pixels / (event.ctrlKey ? PINCH_PER_DOUBLING : WHEEL_PER_DOUBLING);
   const factor = 2 ** Math.max(-10, Math.min(10, doublings));
-  if (factor !== 1) travel.zoom(factor, pixelOf(event), event.ctrlKey ? 'move' : 'glide');
+  if (factor === 1) return;
+  if (performance.now() > wheeling.until) wheeling = { until: 0 };
+  wheeling.until = performance.now() + WHEEL_PAUSE_MS;
+  const change = event.ctrlKey ? 'move' : 'glide';
+  address.within(wheeling, () => travel.zoom(factor, pixelOf(event), change));
 }
 
 export function start() {

@@ -89,12 +89,14 @@ export function visit(place) {
 }
 
 /**
- * The same within the present formula, which stays the same way up.
- * @param {Params} place
+ * The whole of a Julia set in the present look and formula, which stays the same way up.
+ * @param {string} julia
+ * @returns {Params}
  */
-export function roam(place) {
+export function wholeJulia(julia) {
   const { settings } = store.view;
-  visit({ ...settings.formula && only(settings, ['formula', 'flip']), ...place });
+  const formula = settings.formula && only(settings, ['formula', 'flip']);
+  return { ...portable(settings), ...formula, re: '0', im: '0', julia };
 }
 
 /** @param {string} [formula] */
@@ -105,7 +107,7 @@ export function showWhole(formula) {
 
 export function goHome() {
   const { julia, formula } = store.view.settings;
-  if (julia) roam({ re: '0', im: '0', julia });
+  if (julia) open(wholeJulia(julia));
   else showWhole(formula);
 }
 

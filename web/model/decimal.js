@@ -43,6 +43,12 @@ export class Decimal {
     return this.exponent + this.#figures.length - 1;
   }
 
+  /** Of the absolute value, at any exponent. */
+  get log2() {
+    const fraction = Number(`0.${this.#figures.slice(0, 17)}`);
+    return Math.log2(fraction) + (this.magnitude + 1) * Math.log2(10);
+  }
+
   get #figures() {
     return this.#spelt ??= String(this.digits < 0n ? -this.digits : this.digits);
   }

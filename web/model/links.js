@@ -12,10 +12,17 @@ const OF_A_POINT = ['re', 'im', 'julia'];
 /** The links of maps and PDFs have these too, so in another site's they name no place. */
 const OF_AN_EXTENT = ['span', 'zoom', 'bbox'];
 
-const NUMBER = String.raw`(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:e[+-]?\d+)?`;
-const PAIR = new RegExp(String.raw`^(?:(?:re|real|x)\s*[:=]?\s*)?([+-]?${NUMBER})` +
-  String.raw`(?:\s*[,;]\s*|\s+|(?=[+-]))(?:(?:im|imag|imaginary|y)\s*[:=]?\s*)?` +
+/** Only dates and the like have a 0 before another digit. */
+const NUMBER = String.raw`(?:(?!0\d)\d+(?:[.,]\d+|\.)?|\.\d+)(?:e[+-]?\d+)?`;
+
+/** A sign alone parts two numbers only in a sum with an i. Without one it is a range or a date. */
+const SEPARATOR = String.raw`(?:\s*[,;]\s*|\s+(?!\s|[+-]\s)|\s*(?=[+-].*[ij]))`;
+const PAIR = new RegExp(String.raw`^(?:(?:re|real|x)\s*[:=]?\s*)?([+-]?${NUMBER})${SEPARATOR}` +
+  String.raw`(?:(?:im|imag|imaginary|y)\s*[:=]?\s*)?` +
   String.raw`(?:\+\s*)?(-?)\s*(?:[ij]\s*\*?\s*)?(${NUMBER})(?:\s*\*?\s*(?:[ij]|im))?$`, 'i');
+
+/** Every set lies well within this, so larger numbers are something else. */
+const FARTHEST = 10;
 
 /**
  * The fragment is exactly render's parameters, so what is only for the viewer goes before it.
@@ -57,7 +64,9 @@ export function parsePoint(text) {
   const bare = text.replaceAll('−', '-').replace(/^[cz]\s*=\s*/i, '')
     .replace(/^(?:complex)?[([{]\s*(.*\S)\s*[)\]}]$/is, '$1');
   const [, re, sign, im] = PAIR.exec(bare) ?? [];
-  return re ? { re: re.replace(',', '.'), im: sign + im.replace(',', '.') } : undefined;
+  if (!re) return undefined;
+  const point = { re: re.replace(',', '.'), im: sign + im.replace(',', '.') };
+  return Math.hypot(Number(point.re), Number(point.im)) < FARTHEST ? point : undefined;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The settings that colour a picture, and some finished combinations of them.
 
-import { only, without } from './params.js';
+import { AUTO_CYCLE, only, viewFromParams, without } from './params.js';
 
 /** @import { Params } from './view.js' */
 
@@ -14,6 +14,9 @@ const PORTABLE = [
 const FITTED = ['cycle', 'offset', 'density', 'shift', 'waves', 'quantiles'];
 
 export const LOOK = [...PORTABLE, ...FITTED, 'curve'];
+
+/** How Kalles Fraktaler's files lay their palette over a picture. They suit no other palette. */
+export const MAPPING = [...FITTED, 'coloring', 'curve', 'blend', 'phase'];
 
 /** @type {Record<string, (value: number) => number>} */
 const CURVES = { root: Math.sqrt, linear: (value) => value, log: Math.log1p };
@@ -42,6 +45,29 @@ export const followsCounts = ({ coloring = 'smooth' }) =>
 export function portable(settings) {
   if (!followsCounts(settings)) return without(only(settings, LOOK), ['quantiles']);
   return only(settings, settings.cycle ? PORTABLE : [...PORTABLE, 'curve']);
+}
+
+/** @param {Params} settings */
+export const hasFileMapping = ({ blend, waves = 'off', coloring = '' }) =>
+  blend === 'sine' || waves !== 'off' || coloring.startsWith('gradient');
+
+/**
+ * The changes that return these settings to their defaults.
+ * @param {string[]} names
+ */
+export const defaults = (names) => Object.fromEntries(names.map((name) => [name, '']));
+
+/**
+ * A saved view with the changes of look that were made after it was left.
+ * @param {Params} saved
+ * @param {Params} settings The present ones.
+ * @returns {Params}
+ */
+export function withLookOf(saved, settings) {
+  const [then, now] = [portable(viewFromParams(saved).settings), portable(settings)];
+  const changed = LOOK.filter((name) => then[name] !== now[name]);
+  const outdated = changed.some((name) => MAPPING.includes(name)) ? [...LOOK, AUTO_CYCLE] : changed;
+  return { ...without(saved, outdated), ...only(now, outdated) };
 }
 
 /**

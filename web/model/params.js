@@ -13,6 +13,9 @@ const OF_THE_PICTURE = [
 /** In a saved view this repeats `cycle`, to say that the user did not choose it. */
 export const AUTO_CYCLE = 'auto-cycle';
 
+/** It has this before it if the cycle was still on its way to the place's own. */
+export const PASSING = 'from-';
+
 /**
  * Settings are passed on unread, so that the daemon alone judges them.
  * @param {Params} params
@@ -44,8 +47,10 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
  * @param {Params} settings
  */
 function takeSeen(settings) {
+  const { cycle, [AUTO_CYCLE]: mark } = settings;
+  const wasAuto = Number(cycle) > 0 && [cycle, PASSING + cycle].includes(mark);
   const seen = only(settings, [
-    ...settings[AUTO_CYCLE] === settings.cycle && Number(settings.cycle) > 0 ? ['cycle'] : [],
+    ...wasAuto ? ['cycle', AUTO_CYCLE] : [],
     ...settings.quantiles?.includes(',') ? ['quantiles'] : [],
   ]);
   for (const name of [AUTO_CYCLE, ...Object.keys(seen)]) delete settings[name];

@@ -1,14 +1,15 @@
 // The view that the user wants. Everything on the page follows it.
 
+import { defaults, hasFileMapping, MAPPING } from './looks.js';
 import { viewFromParams } from './params.js';
 
 /** @import { Params, Point, View } from './view.js' */
 
 /**
- * @typedef {'move' | 'glide' | 'jump' | 'amend' | 'repair'} Change
- *   A move shows at once and a glide eases there. A jump leaves for somewhere unrelated. An
- *   amendment only writes down what the screen already shows. A repair takes the place of a view
- *   that cannot be drawn.
+ * @typedef {'move' | 'glide' | 'jump' | 'recolour' | 'amend' | 'repair'} Change
+ *   A move shows at once and a glide eases there. A jump leaves for somewhere unrelated. A
+ *   recolouring brings colours that owe nothing to the ones before. An amendment only writes down
+ *   what the screen already shows. A repair takes the place of a view that cannot be drawn.
  * @typedef {(change: Change, focus?: Point) => void} Listener
  *   The focus is the point that a gesture holds.
  */
@@ -41,4 +42,14 @@ export function set(next, change, focus) {
 export function adjust(changes, change = 'move') {
   const settings = Object.entries({ ...view.settings, ...changes }).filter(([, value]) => value);
   set({ ...view, settings: Object.fromEntries(settings) }, change);
+}
+
+/**
+ * Takes up another palette, and drops whatever a file had fitted to the last one.
+ * @param {Params} colours
+ */
+export function adoptPalette(colours) {
+  const outdated = hasFileMapping(view.settings) ? MAPPING : [];
+  const isExact = outdated.length > 0 || 'offset' in colours;
+  adjust({ ...defaults(outdated), ...colours }, isExact ? 'recolour' : 'move');
 }

@@ -36,7 +36,7 @@ export function stretchOf(view) {
 }
 
 /** @param {View} view */
-const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
+export const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
 
 /**
  * Whether every point lies at the same pixel in both. Decimals that did not change are shared.

@@ -32,8 +32,8 @@ export function clear(topic) {
 }
 
 /** @param {string} text */
-export function flash(text, className = '', ms = FLASH_MS) {
-  hold('passing', text, className);
+export function flash(text, ms = FLASH_MS) {
+  hold('passing', text, '');
   clearTimeout(timer);
   timer = setTimeout(clear, ms, 'passing');
 }
@@ -42,13 +42,27 @@ export function flash(text, className = '', ms = FLASH_MS) {
  * For what takes longer to read.
  * @param {string} text
  */
-export const inform = (text) => flash(text, '', READING_MS);
+export const inform = (text) => flash(text, READING_MS);
 
 /**
- * Says why an action failed, unless the user cancelled it.
+ * Says why an action failed, unless the user cancelled it. That stays until the next action.
  * @param {unknown} error
  */
 export function fail(error) {
   if (error instanceof DOMException && error.name === 'AbortError') return;
-  flash(wordsFor(error), 'problem', READING_MS);
+  clear('passing');
+  hold('failure', wordsFor(error));
+}
+
+export const clearFailure = () => clear('failure');
+
+// These run before the action itself, which may fail in its turn. A press comes before the change
+// of the field that it leaves.
+for (const type of ['change', 'submit', 'paste', 'drop']) {
+  addEventListener(type, clearFailure, { capture: true });
+}
+for (const type of ['pointerdown', 'keydown']) {
+  addEventListener(type, ({ target }) => {
+    if (target instanceof Element && target.closest('button, canvas')) clearFailure();
+  }, { capture: true });
 }

@@ -42,4 +42,10 @@ export function createDeleteButton(label, remove) {
   return button;
 }
 
+/**
+ * Whether a row's × has been pressed, and that has not been undone.
+ * @param {Element} row
+ */
+export const isCovered = (row) => row.querySelector('.deleted') !== null;
+
 addEventListener('pagehide', () => pending.forEach((finish) => finish()));

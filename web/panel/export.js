@@ -47,10 +47,10 @@ function pictureParams() {
  * @param {Params} saved
  */
 function endingIn(saved) {
-  const { [AUTO_CYCLE]: seenCycle, quantiles, ...params } = saved;
+  const { [AUTO_CYCLE]: wasAuto, quantiles, ...params } = saved;
   if (quantiles) params['last-quantiles'] = quantiles;
-  if (!seenCycle || !followsCounts(params)) return params;
-  return { ...params, 'cycle': 'auto', 'last-cycle': seenCycle };
+  if (!wasAuto || !followsCounts(params)) return params;
+  return { ...params, 'cycle': 'auto', 'last-cycle': params.cycle };
 }
 
 /** @returns {Params} */

@@ -7,7 +7,7 @@ import { endOf } from '../model/tour.js';
 import { create } from '../page/dom.js';
 import { download } from '../page/download.js';
 import * as notice from '../page/notice.js';
-import { createDeleteButton } from '../page/undo.js';
+import { createDeleteButton, isCovered } from '../page/undo.js';
 import * as status from '../picture/status.js';
 import * as api from '../server/api.js';
 import * as token from '../server/token.js';
@@ -29,6 +29,9 @@ const UNITS = ['bytes', 'kB', 'MB', 'GB'];
 
 /** @type {Record<string, string>} The operations that have a view. */
 const KINDS = { render: 'Picture', movie: 'Movie' };
+
+/** @type {Record<string, string>} */
+const DEFAULT_FORMATS = { render: 'png', movie: 'y4m' };
 
 /** These describe a movie, and not its last view. */
 const OF_THE_MOVIE = [
@@ -62,6 +65,7 @@ export class JobRow {
   #place = create('button', { className: 'place', disabled: true }, this.#picture);
   #title = create('b');
   #kind = create('span');
+  #file = create('span');
   #outcome = create('span', { className: 'outcome' });
   #action = create('button', { className: 'link action' });
   #progress = create('progress');
@@ -70,13 +74,16 @@ export class JobRow {
   #fileName = '';
   #job;
   #onChange;
+  #onRemove;
   #described;
 
   /**
    * @param {Job} job
    * @param {() => void} onChange
+   * @param {() => void} onRemove
    */
-  constructor(job, onChange) {
+  constructor(job, onChange, onRemove) {
+    this.#onRemove = onRemove;
     this.#job = job;
     this.#onChange = onChange;
     this.#title.textContent = this.#place.ariaLabel = KINDS[job.op] ?? job.op;
@@ -86,10 +93,15 @@ export class JobRow {
     const time = new Date(job.created)
       .toLocaleString([], { dateStyle: 'short', timeStyle: 'short' });
     this.element = create('li', { title: job.id }, this.#place, this.#title,
-      create('small', {}, this.#kind, this.#outcome, create('span', {}, time)),
+      create('small', {}, this.#kind, this.#outcome,
+        create('span', {}, this.#file, time)),
       this.#action, this.#delete, this.#progress, this.#error);
     this.#described = api.persist(() => this.#describe())
       .catch(() => { /* It was deleted, or its view is one that the viewer cannot read. */ });
+  }
+
+  get isDeleted() {
+    return isCovered(this.element);
   }
 
   /**
@@ -115,11 +127,12 @@ export class JobRow {
     /** @type {{params: Params}} */
     const { params } = await api.json(`jobs/${id}/params`);
     if (Object.keys(params).length === 0) return;
-    const { width = '1920', height = '1080' } = params;
+    const { width = '1920', height = '1080', format = DEFAULT_FORMATS[op], bits = '8' } = params;
+    this.#file.textContent = `${format.toUpperCase()}${bits === '8' ? '' : `, ${bits} bits`}`;
     const view = viewOf(params);
     this.#title.textContent = this.#title.title = nameOf(view);
     this.#kind.textContent = `${params.keyframes ? 'Tour' : KINDS[op]} ${width}×${height}`;
-    this.#fileName = `${fileNameOf(view)}_${width}x${height}`;
+    this.#fileName = `${fileNameOf(view)}${bits === '8' ? '' : `_${bits}bit`}_${width}x${height}`;
     this.#place.ariaLabel = this.#place.title = `Go to ${nameOf(view)}`;
     this.#place.disabled = false;
     this.#place.onclick = () => travel.open(paramsOf(view));
@@ -136,7 +149,7 @@ export class JobRow {
     await api.request(`jobs/${this.#job.id}`, { method: 'DELETE', keepalive: true })
       .catch(notice.fail);
     this.element.remove();
-    this.#onChange();
+    this.#onRemove();
   }
 
   /** A link cannot carry the token, so with one the result passes through the page. */
@@ -147,8 +160,7 @@ export class JobRow {
     const query = this.#fileName && `?${toQuery({ name: this.#fileName })}`;
     const path = `jobs/${this.#job.id}/result${query}`;
     if (!token.isSet()) return download(`v1/${path}`);
-    const response = await api.request(path);
-    download(await status.whileWorking(response.blob()),
-      api.member(response.headers, 'Content-Disposition', 'filename'));
+    const { body, headers } = await status.whileWorking(api.request(path));
+    download(body, api.member(headers, 'Content-Disposition', 'filename'));
   }
 }

@@ -19,8 +19,8 @@ const newer = element('newer-jobs', HTMLButtonElement);
 const older = element('older-jobs', HTMLButtonElement);
 const trouble = element('jobs-trouble', HTMLElement);
 
-/** @type {WeakMap<Element, JobRow>} */
-const rows = new WeakMap();
+/** @type {Map<string, JobRow>} This page's, and any whose deleting can still be undone. */
+const rows = new Map();
 
 /** @type {{jobs: Job[], next: string | null}} */
 let page = { jobs: [], next: null };
@@ -47,20 +47,29 @@ export async function submit(operation, params) {
 }
 
 /** @param {Job} job */
-function createRow(job) {
-  const row = new JobRow(job, refresh);
-  rows.set(row.element, row);
-  return row.element;
+function rowOf(job) {
+  const row = rows.get(job.id) ?? new JobRow(job, refresh, () => {
+    rows.delete(job.id);
+    page.jobs = page.jobs.filter(({ id }) => id !== job.id);
+    refresh();
+  });
+  rows.set(job.id, row);
+  row.update(job, trouble.hidden);
+  return row;
 }
 
 function show() {
   const { jobs, next } = page;
-  showRows(list, jobs.map(({ id }) => id), (index) => createRow(jobs[index]))
-    .forEach((row, index) => rows.get(row)?.update(jobs[index], trouble.hidden));
+  const shown = jobs.map(rowOf);
+  showRows(list, jobs.map(({ id }) => id), (index) => shown[index].element);
+  for (const [id, row] of rows) {
+    if (!shown.includes(row) && !row.isDeleted) rows.delete(id);
+  }
   newer.hidden = trail.length === 0;
   older.hidden = !next;
 }
 
+/** @returns {Promise<void>} */
 async function refresh() {
   clearTimeout(timer);
   polling.abort();
@@ -70,6 +79,7 @@ async function refresh() {
     const query = toQuery({ limit: String(PAGE), after: trail.at(-1) ?? '' });
     page = await api.json(`jobs?${query}`, { signal });
     trouble.hidden = true;
+    if (page.jobs.length === 0 && trail.length > 0) return turnPage(trail.slice(0, -1));
   } catch (error) {
     if (signal.aborted) return;
     trouble.hidden = false;

@@ -1,13 +1,12 @@
 // Previews the Julia set of the point under the pointer, and leads into it and back.
 
-import * as pointer from '../input/pointer.js';
+import * as marker from '../input/marker.js';
 import * as travel from '../input/travel.js';
-import { only, pointParam, sizeParams } from '../model/params.js';
+import { followsCounts, withLookOf } from '../model/looks.js';
+import { pointParam, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
-import { pointAt, rounded } from '../model/view.js';
 import { display, element } from '../page/dom.js';
 import { stored } from '../page/storage.js';
-import * as screen from '../picture/screen.js';
 import * as tuning from '../picture/tuning.js';
 import * as api from '../server/api.js';
 import * as panel from './panel.js';
@@ -17,10 +16,10 @@ import * as panel from './panel.js';
 const SECTION = 'julia-section';
 
 /** Fixed, so that the preview is quick and its colours hold still. */
-const PREVIEW = { re: '0', im: '0', span: '2.4', iterations: '500', cycle: '120', samples: '2' };
+const PREVIEW = { span: '2.4', iterations: '500', samples: '2' };
+const PREVIEW_CYCLE = '120';
 
 const preview = element('julia-preview', HTMLCanvasElement);
-const crosshair = element('crosshair', HTMLElement);
 
 /** Where the latest Julia sets were entered from, newest first. */
 const entrances = stored('julia-entrances', /** @type {{julia: string, from: Params}[]} */ ([]));
@@ -29,39 +28,30 @@ const MAX_ENTRANCES = 10;
 let previewed = '';
 let isLoading = false;
 
-function chosenPoint() {
-  const { view } = store;
-  const { hovered } = pointer;
-  return hovered ? rounded(pointAt(view, hovered, screen.size()), view) : view;
-}
-
 export function toggle() {
-  const { julia, formula } = store.view.settings;
-  if (julia) {
-    const entrance = entrances.load().find((known) => known.julia === julia);
-    if (entrance) travel.open(entrance.from);
-    else travel.showWhole(formula);
+  const { settings } = store.view;
+  if (settings.julia) {
+    const entrance = entrances.load().find(({ julia }) => julia === settings.julia);
+    if (entrance) travel.open(withLookOf(entrance.from, settings));
+    else travel.showWhole(settings.formula);
     return;
   }
-  const entrance = { julia: pointParam(chosenPoint()), from: tuning.snapshot() };
-  travel.roam({ re: '0', im: '0', julia: entrance.julia });
+  const entrance = { julia: pointParam(marker.point()), from: tuning.snapshot() };
+  travel.open(travel.wholeJulia(entrance.julia));
   entrances.save([entrance, ...entrances.load()].slice(0, MAX_ENTRANCES));
 }
 
+/** @returns {Params} */
 function previewParams() {
   const { settings } = store.view;
-  const { re, im } = chosenPoint();
-  return {
-    ...PREVIEW,
-    ...sizeParams(preview),
-    ...only(settings, ['palette', 'formula', 'flip']),
-    julia: settings.julia ?? pointParam({ re: re.roundedAt(-6), im: im.roundedAt(-6) }),
-  };
+  const { re, im } = marker.point();
+  const julia = settings.julia ?? pointParam({ re: re.roundedAt(-6), im: im.roundedAt(-6) });
+  const cycle = followsCounts(settings) && { cycle: PREVIEW_CYCLE };
+  return { ...travel.wholeJulia(julia), ...PREVIEW, ...cycle, ...sizeParams(preview) };
 }
 
 /** Asks for one preview at a time, and then catches up. */
 async function refresh() {
-  crosshair.hidden = !panel.isShowing(SECTION) || !!pointer.hovered || !!store.view.settings.julia;
   if (isLoading || !panel.isShowing(SECTION)) return;
   const params = previewParams();
   if (JSON.stringify(params) === previewed) return;
@@ -78,13 +68,11 @@ async function refresh() {
 }
 
 export function start() {
-  panel.onToggle(SECTION, refresh);
-  screen.canvas.addEventListener('pointermove', refresh);
-  screen.canvas.addEventListener('pointerleave', refresh);
+  panel.onToggle(SECTION, marker.update);
+  marker.subscribe(() => panel.isShowing(SECTION) && !store.view.settings.julia, refresh);
   store.subscribe(() => {
     const { julia, formula } = store.view.settings;
     const back = formula ? 'Leave this Julia set' : 'Back to the Mandelbrot set';
     element('julia', HTMLElement).textContent = julia ? back : 'Explore this Julia set';
-    refresh();
   });
 }

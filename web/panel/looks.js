@@ -1,6 +1,6 @@
 // Finished looks to click, and the controls that they are made with.
 
-import { followsCounts, LOOK, LOOKS } from '../model/looks.js';
+import { defaults, followsCounts, LOOK, LOOKS } from '../model/looks.js';
 import * as store from '../model/store.js';
 import { create, element } from '../page/dom.js';
 import { preview } from './previews.js';
@@ -16,9 +16,6 @@ const shadings = element('shading', HTMLElement).querySelectorAll('input');
 const light = element('light', HTMLInputElement);
 const strength = element('strength', HTMLInputElement);
 const interior = element('interior', HTMLInputElement);
-
-/** @param {string[]} names */
-const defaults = (names) => Object.fromEntries(names.map((name) => [name, '']));
 
 /**
  * A file may bring a choice that the list does not offer, which is then its last, hidden option.
@@ -52,7 +49,7 @@ function refresh() {
 /** @param {{name: string, params: Params}} look */
 function addLook({ name, params }) {
   const canvas = create('canvas', { width: 96, height: 96 });
-  const onclick = () => store.adjust({ ...defaults(LOOK), ...params });
+  const onclick = () => store.adjust({ ...defaults(LOOK), ...params }, 'recolour');
   const button = create('button', { onclick }, canvas, create('small', {}, name));
   element('looks', HTMLElement).append(button);
   preview(canvas, { ...SAMPLE, ...params });

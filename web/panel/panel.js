@@ -1,6 +1,7 @@
 // Folds the panel away, and tells its sections when they can be seen.
 
 import { element } from '../page/dom.js';
+import * as screen from '../picture/screen.js';
 
 const body = element('panel-body', HTMLElement);
 const button = element('panel-toggle', HTMLElement);
@@ -11,6 +12,14 @@ export function toggle() {
   body.hidden = !body.hidden;
   button.ariaExpanded = String(!body.hidden);
   changes.dispatchEvent(new Event('toggle'));
+}
+
+/** Folds the panel if it hides the middle half of the picture, as on a phone that lies flat. */
+export function uncoverMiddle() {
+  const [picture, panel] = [screen.size(), body.getBoundingClientRect()];
+  const reach = Math.min(picture.width, picture.height) / 4;
+  const [x, y] = [picture.left + picture.width / 2, picture.top + picture.height / 2];
+  if (!body.hidden && panel.right > x - reach && panel.top < y + reach) toggle();
 }
 
 /** @param {string} id */
@@ -38,7 +47,17 @@ function ignoreSecondClick(event) {
   event.stopPropagation();
 }
 
+/**
+ * Holding Enter presses a button, or submits a form, once.
+ * @param {KeyboardEvent} event
+ */
+function ignoreRepeatedEnter(event) {
+  const { dataset } = /** @type {HTMLElement} */ (event.target);
+  if (event.repeat && event.key === 'Enter' && !('repeats' in dataset)) event.preventDefault();
+}
+
 export function start() {
+  body.addEventListener('keydown', ignoreRepeatedEnter);
   body.addEventListener('click', ignoreSecondClick, { capture: true });
   if (matchMedia('(width >= 1000px)').matches) toggle();
 }

@@ -1,7 +1,7 @@
 // Saves the place as a file for this or another program.
 
 import { fileNameOf } from '../model/names.js';
-import { paramsOf, sizeParams } from '../model/params.js';
+import { paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { element } from '../page/dom.js';
 import { download } from '../page/download.js';
@@ -11,18 +11,29 @@ import * as tuning from '../picture/tuning.js';
 import * as api from '../server/api.js';
 
 /**
+ * What the user did not choose is left out where a format cannot hold it. A warning of that would
+ * come every time, and hide a real loss.
+ * @param {string} format
+ * @param {import('../model/view.js').View} view
+ */
+function unchosen(format, { settings }) {
+  if (format === 'kfr') return ['width', 'height'];
+  return format === 'f3' && !settings.cycle ? ['cycle', 'offset', 'quantiles'] : [];
+}
+
+/**
  * @param {string} format
  * @param {string} extension
  */
 async function save(format, extension) {
   const { view } = store;
   const params = { ...paramsOf(view), ...tuning.params(view), ...sizeParams(deviceSize()), format };
-  const response = await api.operate('location', params);
+  const reply = await api.operate('location', without(params, unchosen(format, view)));
 
   // Firefox would add .txt to the name of a text.
-  download(new Blob([await response.blob()], { type: 'application/octet-stream' }),
+  download(new Blob([reply.body], { type: 'application/octet-stream' }),
     fileNameOf(view) + extension);
-  const ignored = response.headers.get('Mandeld-Ignored');
+  const ignored = reply.headers.get('Mandeld-Ignored');
   if (ignored) notice.inform(`Saved without these, which a ${extension} cannot hold: ${ignored}`);
 }
 

@@ -4,6 +4,7 @@
 import { pointParam } from '../model/params.js';
 import * as store from '../model/store.js';
 import { distanceTo, rounded, zoomed } from '../model/view.js';
+import * as api from '../server/api.js';
 import * as orbit from './orbit.js';
 
 /** @import { Params, Point } from '../model/view.js' */
@@ -31,7 +32,7 @@ export async function prepareNext(frame) {
   if (!next || next.preparation) return;
   const { point } = next;
   const { signal } = next.preparation = new AbortController();
-  await orbit.prepare({ ...frame, anchor: pointParam(point) }, signal)
+  await api.persist(() => orbit.prepare({ ...frame, anchor: pointParam(point) }, signal))
     .catch(() => { /* Its first frame then computes it, or reports why it cannot. */ });
   if (!signal.aborted) adopt(point);
 }

@@ -57,6 +57,7 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
   signal.throwIfAborted();
   const { size, quality } = shape;
   const tuned = tuning.params(view);
+  /** @type {Params} */
   const params = {
     ...paramsOf(view), ...tuned, ...anchor.params(), ...sizeParams(size), samples: String(samples),
     ...samples > 1 ? precision.ofFinished(view) : precision.ofDraft(view),
@@ -72,7 +73,9 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
   previousRequest = JSON.stringify(params);
   screen.show({ bitmap, view, look: lookOf(view, tuned) }, isDraft);
   notice.clear('frame');
-  if (isDraft || view === store.view) status.describeFrame({ size, samples, elapsedMs, headers });
+  if (isDraft || view === store.view) {
+    status.describeFrame({ size, samples, precision: params.precision, elapsedMs, headers });
+  }
   pace.learn(shape, { ...cost, daemonMs: cost.daemonMs / samples ** 2 });
 }
 

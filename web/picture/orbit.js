@@ -25,8 +25,7 @@ const DEEP_MAGNITUDE = -9;
 export async function prepare(frame, signal, report) {
   const params = { ...only(frame, OF_THE_ORBIT), wait: POLL_SECONDS };
   for (;;) {
-    const { ready, progress } = await (await api.operate('orbit', params, signal)).json();
-    signal.throwIfAborted();
+    const { ready, progress } = await api.ask('orbit', params, signal);
     if (ready) return;
     report?.(progress);
   }

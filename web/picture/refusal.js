@@ -30,6 +30,6 @@ export function repair(message) {
   if (culprit in view.settings) store.set({ ...view, settings }, 'repair');
   else if (culprit in view.seen) store.set({ ...view, seen: {} }, 'jump');
   else store.set(accepted, 'repair');
-  notice.hold('view', message);
+  notice.fail(message);
   return true;
 }

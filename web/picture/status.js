@@ -46,15 +46,19 @@ const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).to
  * @param {object} frame
  * @param {import('../model/view.js').Size} frame.size
  * @param {number} frame.samples
+ * @param {string} frame.precision The one that was asked for.
  * @param {number} frame.elapsedMs
  * @param {Headers} frame.headers
  */
-export function describeFrame({ size, samples, elapsedMs, headers }) {
+export function describeFrame({ size, samples, precision, elapsedMs, headers }) {
+  const used = api.member(headers, 'Mandeld-Render', 'precision') ?? '';
+  const isFast = used.endsWith('32') && precision !== 'auto';
+  element('frame-precision', HTMLElement).title = `precision=${used}`;
   const limit = Number(api.member(headers, 'Mandeld-Render', 'iterations')).toLocaleString('en');
   const texts = {
     'frame-time': duration(elapsedMs),
     'frame-size': `${size.width}×${size.height}${samples > 1 ? `, ${samples ** 2} samples` : ''}`,
-    'frame-precision': api.member(headers, 'Mandeld-Render', 'precision') ?? '',
+    'frame-precision': isFast ? 'Fast arithmetic' : 'Exact arithmetic',
   };
   for (const [id, text] of Object.entries(texts)) element(id, HTMLElement).textContent = text;
   const iterations = element('iterations', HTMLInputElement);

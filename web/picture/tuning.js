@@ -8,7 +8,7 @@
 // seen with, through a resize and in its link, until the view moves on.
 
 import { LOOK, roundsAt } from '../model/looks.js';
-import { AUTO_CYCLE, only, paramsOf, sizeParams, without } from '../model/params.js';
+import { AUTO_CYCLE, only, paramsOf, PASSING, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import * as api from '../server/api.js';
 import * as anchor from './anchor.js';
@@ -176,9 +176,6 @@ function driftedOffset({ settings }) {
   return String(Number((offset - Math.floor(offset)).toFixed(3)));
 }
 
-/** @param {View} view */
-const quantiles = (view) => only(probed?.colours ?? heldFor(view), ['quantiles']);
-
 /**
  * The values that frames have for now.
  * @param {View} view
@@ -189,21 +186,24 @@ export function params(view) {
     iterations: view.settings.iterations ?? probed?.iterations ?? 'auto',
     cycle: view.settings.cycle ?? cycle ?? probed?.colours.cycle ?? 'auto',
     offset: driftedOffset(view),
-    ...quantiles(view),
+    ...only(probed?.colours ?? heldFor(view), ['quantiles']),
   };
 }
 
 /**
- * The wanted view as it is now seen, for a link or a bookmark.
+ * The wanted view as it is now seen, for a link or a bookmark. If its colours have yet to settle,
+ * they settle in the same way when it is opened.
  * @returns {Params}
  */
 export function snapshot() {
   const { view } = store;
+  const settled = heldFor(view);
+  const mark = cycle === settled.cycle ? '' : PASSING;
   return {
     ...paramsOf(view),
-    ...quantiles(view),
+    ...only(settled, ['quantiles']),
     ...drift && { offset: driftedOffset(view) },
-    ...cycle && !view.settings.cycle && { cycle, [AUTO_CYCLE]: cycle },
+    ...cycle && !view.settings.cycle && { cycle, [AUTO_CYCLE]: mark + cycle },
   };
 }
 
@@ -223,12 +223,13 @@ function forgetWhatIsUnrelated(change) {
   const { view } = store;
   const previousScale = scale;
   scale = `${view.settings.coloring} ${view.settings.curve}`;
-  if (change !== 'jump' && change !== 'repair' && scale === previousScale) return;
+  if (!['jump', 'recolour', 'repair'].includes(change) && scale === previousScale) return;
   backgroundProbe?.abort();
   probed = undefined;
   drift = 0;
-  hold(view, change === 'jump' ? view.seen : heldFor(view));
-  ({ cycle } = held.colours);
+  const { [AUTO_CYCLE]: mark, ...colours } = change === 'jump' ? view.seen : heldFor(view);
+  hold(view, mark?.startsWith(PASSING) ? without(colours, ['cycle']) : colours);
+  cycle = view.settings.cycle ?? colours.cycle;
 }
 
 export function start() {

@@ -1,9 +1,13 @@
 // Requests to the daemon. URLs are relative, so the viewer works under any base path.
 
 import { toQuery } from '../model/params.js';
+import * as silence from './silence.js';
 import * as token from './token.js';
 
-/** @import { Params } from '../model/view.js' */
+/**
+ * @import { Params } from '../model/view.js'
+ * @typedef {{url: string, status: number, headers: Headers, body: Blob}} Reply
+ */
 
 /** Proxies commonly refuse request lines from 4 or 8 KiB up. */
 const MAX_QUERY_LENGTH = 2000;
@@ -29,11 +33,11 @@ const workMsOf = (headers) => Number(member(headers, 'Server-Timing', 'total;dur
 
 /**
  * The browser's own timing of a request leaves out the time that this page was busy painting.
- * @param {Response} response One that has been read.
+ * @param {string} url
  * @param {number} start
  */
-const networkMsOf = (response, start) =>
-  performance.getEntriesByName(response.url).find(({ startTime }) => startTime >= start)?.duration;
+const networkMsOf = (url, start) =>
+  performance.getEntriesByName(url).find(({ startTime }) => startTime >= start)?.duration;
 
 performance.addEventListener('resourcetimingbufferfull', () => performance.clearResourceTimings());
 
@@ -45,28 +49,64 @@ function noteLatency(ms) {
 }
 
 /**
+ * One request and the whole of its reply.
+ * @param {string} url
+ * @param {RequestInit} options
+ * @returns {Promise<Reply>}
+ */
+async function exchange(url, options) {
+  const lost = new AbortController();
+  const watch = silence.watch(() => lost.abort());
+  const signal = AbortSignal.any([lost.signal, ...options.signal ? [options.signal] : []]);
+  const start = performance.now();
+  try {
+    const response = await fetch(url, { ...options, signal });
+    const { status, headers } = response;
+    noteLatency(performance.now() - start - workMsOf(headers));
+    const type = headers.get('Content-Type') ?? '';
+    const pieces = [];
+    for (const reader = response.body?.getReader(); reader;) {
+      watch.hear();
+      const { done, value } = await reader.read();
+      if (done) break;
+      pieces.push(value);
+    }
+    return { url: response.url, status, headers, body: new Blob(pieces, { type }) };
+  } catch (error) {
+    // Fetch reports every failure of the network as a TypeError.
+    const isAway = error instanceof TypeError || lost.signal.aborted;
+    throw isAway ? new Unavailable('The daemon does not answer.') : error;
+  } finally {
+    watch.end();
+  }
+}
+
+/**
  * Resolves to a successful reply, after asking for the token if need be.
  * @param {string} path
  * @param {RequestInit} options
- * @returns {Promise<Response>}
+ * @returns {Promise<Reply>}
  */
 export async function request(path, options = {}) {
   const headers = token.headers();
-  const start = performance.now();
-  const response = await reachable(fetch(`v1/${path}`, { ...options, headers }));
-  noteLatency(performance.now() - start - workMsOf(response.headers));
-  if (response.ok) return response;
-  if (response.status !== 401) throw await failureOf(response);
+  const reply = await exchange(`v1/${path}`, { ...options, headers });
+  if (reply.status < 300) return reply;
+  if (reply.status !== 401) throw await failureOf(reply);
   await token.replace(headers);
   return request(path, options);
 }
+
+/** @param {Reply} reply */
+const parse = async ({ body }) => JSON.parse(await body.text());
 
 /**
  * @param {string} path
  * @param {RequestInit} [options]
  */
 export async function json(path, options) {
-  return reachable((await request(path, options)).json());
+  const value = await parse(await request(path, options));
+  options?.signal?.throwIfAborted();
+  return value;
 }
 
 /**
@@ -83,17 +123,27 @@ export function operate(operation, params, signal) {
 }
 
 /**
+ * The same for an operation that answers in JSON.
+ * @param {string} operation
+ * @param {Params} params
+ * @param {AbortSignal} signal
+ */
+export async function ask(operation, params, signal) {
+  const answer = await parse(await operate(operation, params, signal));
+  signal.throwIfAborted();
+  return answer;
+}
+
+/**
  * @param {Params} params
  * @param {AbortSignal} [signal]
  */
 export async function render(params, signal) {
   const start = performance.now();
-  const response = await operate('render', params, signal);
-  const { headers } = response;
-  const file = await reachable(response.blob());
+  const { url, headers, body: file } = await operate('render', params, signal);
 
   // A reply without a length was made while it was sent, so the link's part cannot be told.
-  const ms = (networkMsOf(response, start) ?? performance.now() - start) - latencyMs;
+  const ms = (networkMsOf(url, start) ?? performance.now() - start) - latencyMs;
   const daemonMs = headers.has('Content-Length') ? workMsOf(headers) : ms;
   const cost = { bytes: file.size, daemonMs, linkMs: ms - daemonMs };
   const bitmap = await createImageBitmap(file);
@@ -114,10 +164,10 @@ export async function render(params, signal) {
 export async function translate(kind, file, signal) {
   const body = new FormData();
   body.append(kind, file);
-  const response = await request('location', { method: 'POST', body, signal });
-  const values = Object.entries(await reachable(response.json()));
+  const reply = await request('location', { method: 'POST', body, signal });
+  const values = Object.entries(await parse(reply));
   const params = Object.fromEntries(values.map(([name, value]) => [name, `${value}`]));
-  return { params, ignored: response.headers.get('Mandeld-Ignored') };
+  return { params, ignored: reply.headers.get('Mandeld-Ignored') };
 }
 
 /**
@@ -147,21 +197,10 @@ export function member(headers, header, key) {
   return found?.[1] ?? found?.[2];
 }
 
-/**
- * Fetch reports every failure of the network as a TypeError.
- * @template T
- * @param {Promise<T>} transfer
- */
-function reachable(transfer) {
-  return transfer.catch((error) => {
-    throw error instanceof TypeError ? new Unavailable('The daemon does not answer.') : error;
-  });
-}
-
-/** @param {Response} response */
-async function failureOf(response) {
-  const { status } = response;
-  const { detail = `The server answered ${status}.` } = await response.json().catch(() => ({}));
+/** @param {Reply} reply */
+async function failureOf(reply) {
+  const { status } = reply;
+  const { detail = `The server answered ${status}.` } = await parse(reply).catch(() => ({}));
   if ([502, 503, 504].includes(status)) return new Unavailable(detail);
   return [400, 422].includes(status) ? new Refused(detail) : new Error(detail);
 }
