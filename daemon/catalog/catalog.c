@@ -4,13 +4,15 @@
 
 #include "matrix/matrix.h"
 #include "minibrot/minibrot.h"
+#include "minibrot/point.h"
 #include "movie/movie.h"
 #include "render/place.h"
 #include "render/render.h"
 
 const struct operation *const catalog[] = {
-    &render_operation, &movie_operation,    &distance_operation, &matmul_operation,
-    &saxpy_operation,  &minibrot_operation, &location_operation, NULL,
+    &render_operation, &movie_operation,    &distance_operation,
+    &matmul_operation, &saxpy_operation,    &minibrot_operation,
+    &point_operation,  &location_operation, NULL,
 };
 
 const struct operation *catalog_find(const char *name)

@@ -2,6 +2,15 @@
 
 #include <complex.h>
 
+struct floatexp jacobian_gradient(const struct jacobian *j, struct floatexp z)
+{
+    struct floatexp by_x = j->by_x, by_y = j->by_y;
+    double weight = 1 / floatexp_norm(z);
+    return floatexp_add(
+        floatexp_of((by_x.x * z.x + by_x.y * z.y) * weight, 0, by_x.exponent - z.exponent),
+        floatexp_of(0, (by_y.x * z.x + by_y.y * z.y) * weight, by_y.exponent - z.exponent));
+}
+
 struct floatexp jacobian_solve(const struct jacobian *j, struct floatexp z)
 {
     struct floatexp x = floatexp_cross(z, j->by_y), y = floatexp_cross(j->by_x, z);

@@ -32,6 +32,9 @@ static inline struct floatexp jacobian_determinant(const struct jacobian *j)
     return floatexp_cross(j->by_x, j->by_y);
 }
 
+/* Of ln |z|, where J is z's derivative: Jᵀ·z / |z|². */
+struct floatexp jacobian_gradient(const struct jacobian *, struct floatexp z);
+
 /* J⁻¹·z. Not finite if J is singular. */
 struct floatexp jacobian_solve(const struct jacobian *, struct floatexp z);
 

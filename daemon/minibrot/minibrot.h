@@ -2,5 +2,5 @@
 
 #include "ops/operation.h"
 
-/* Answers with the centre, the period and a fitting span of the view's lowest-period minibrot. */
+/* Answers with the centre, the period and a span for the view's lowest-period minibrot. */
 extern const struct operation minibrot_operation;

@@ -14,12 +14,18 @@
  * which is the part of Dolotin and Morozov's shape estimate (2008) that any formula has. */
 #include "minibrot/nucleus.h"
 
+#include "formula/dynamics.h"
 #include "reference/iterator.h"
 
 /* As a share of d^(-1/(d-1)), which is the distortion of the bulb of period 2. In thousands of
  * components of z² + c, bulbs had at least 0.92 of that and cardioids at most 0.37. Bulbs of higher
  * powers had 0.6 or more; there the largest copies are as distorted, and are passed over too. */
 #define BULB_DISTORTION 0.55
+
+/* A minibrot reaches twice its size from its centre, in whichever direction it points. A ship on the
+ * needle needs room for its masts too: those of the largest are 4 times its size. */
+#define SIZES_A_SPAN 4.5
+#define SIZES_A_SPAN_ON_A_FOLD 11
 
 #define SPARE_DIGITS 18
 #define SPARE_BITS 16    /* beyond each estimate of an error */
@@ -41,10 +47,8 @@ struct sums {
 static void add_step(struct sums *sums, const struct formula_program *formula, uint32_t phase)
 {
     struct floatexp z = sums->z, by_x = sums->j.by_x, by_y = sums->j.by_y;
-    double weight = (formula_degree(formula, phase) - 1) / floatexp_norm(z);
-    struct floatexp term = floatexp_add(
-        floatexp_of((by_x.x * z.x + by_x.y * z.y) * weight, 0, by_x.exponent - z.exponent),
-        floatexp_of(0, (by_y.x * z.x + by_y.y * z.y) * weight, by_y.exponent - z.exponent));
+    struct floatexp term = jacobian_gradient(&sums->j, z);
+    term = floatexp_scaled(term, formula_degree(formula, phase) - 1, term.exponent);
     sums->gradient = floatexp_normal(floatexp_add(sums->gradient, term));
 
     struct jacobian step = jacobian_of_step(formula, phase, z);
@@ -92,7 +96,7 @@ static void add_scaled(mpfr_t to, double mantissa, long exponent)
     mpfr_add(to, to, term, MPFR_RNDN);
 }
 
-static void move_by(struct point *c, struct floatexp offset, double sign)
+void point_move_by(struct point *c, struct floatexp offset, double sign)
 {
     add_scaled(c->re, sign * offset.x, offset.exponent);
     add_scaled(c->im, sign * offset.y, offset.exponent);
@@ -135,7 +139,7 @@ static bool measure(struct nucleus *nucleus, struct task *task, struct error *er
         nucleus->error_log2 = NAN;
         return true;
     }
-    move_by(&nucleus->c, step, -1);
+    point_move_by(&nucleus->c, step, -1);
     nucleus->error_log2 =
         fmax(step_log2 + fmax(bend_log2, skew_log2 - JACOBIAN_BITS), (double)-bits);
     bool is_copy = distortion_log2 < log2(BULB_DISTORTION) - log2(degree) / (degree - 1);
@@ -189,16 +193,20 @@ bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct fl
                                  .error_log2 = span_log2 - JACOBIAN_BITS };
     mpfr_inits2(mpfr_get_prec(view->anchor.re), nucleus->c.re, nucleus->c.im, NULL);
     point_set(&nucleus->c, &view->anchor);
-    move_by(&nucleus->c, offset, 1);
+    point_move_by(&nucleus->c, offset, 1);
     bool done = true;
     for (int i = 0; done && i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2);
          i++)
         done = measure(nucleus, task, error);
-    if (!done || (may_be_on_fold(nucleus) && !measure_larger_side(nucleus, task, error))) {
+    bool is_on_axis = done && may_be_on_fold(nucleus);
+    if (!done || (is_on_axis && !measure_larger_side(nucleus, task, error))) {
         nucleus_free(nucleus);
         return false;
     }
     if (nucleus->shape) {
+        bool has_masts = is_on_axis && formula_has_folds(&view->formula);
+        nucleus->span_log2 =
+            nucleus->size_log2 + log2(has_masts ? SIZES_A_SPAN_ON_A_FOLD : SIZES_A_SPAN);
         double finest_log2 =
             fmin(floor(nucleus->size_log2 - log2(nucleus->skew.factor)) + 1, span_log2);
         nucleus->digits = (long)(-finest_log2 * M_LN2 / M_LN10) + SPARE_DIGITS;
@@ -216,7 +224,7 @@ static bool take_difference(const struct nucleus *nucleus, struct differences *d
                             struct floatexp h, long bits, struct task *task, struct error *error)
 {
     point_set(&d->moved, &nucleus->c);
-    move_by(&d->moved, h, 1);
+    point_move_by(&d->moved, h, 1);
     if (!iterate(nucleus, &d->moved, bits, to, NULL, task, error))
         return false;
     mpfr_sub(to->re, to->re, d->z.re, MPFR_RNDN);

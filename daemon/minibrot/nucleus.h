@@ -11,6 +11,7 @@ struct nucleus {
     uint64_t period;
     enum { SHAPE_UNKNOWN, SHAPE_BULB, SHAPE_CARDIOID } shape; /* unknown: c is no simple root */
     double size_log2;                                         /* where the whole set's size is 1 */
+    double span_log2;                                         /* of a square that frames it */
     struct skew skew;
     long digits; /* after the point, that place c well within both the minibrot and the view */
 
@@ -29,3 +30,6 @@ bool nucleus_measure(struct nucleus *, const struct view *, struct floatexp offs
 bool nucleus_refine(struct nucleus *, struct task *, struct error *);
 
 void nucleus_free(struct nucleus *);
+
+/* Adds sign·offset. */
+void point_move_by(struct point *, struct floatexp offset, double sign);

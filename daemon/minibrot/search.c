@@ -395,7 +395,7 @@ static bool try_root(struct search *search, const struct cell *cell, struct nucl
     if (!nucleus_measure(nucleus, spec->view, offset, period, search->task, error))
         return false;
     search->steps += (double)period;
-    *found = nucleus->shape == SHAPE_CARDIOID && nucleus->size_log2 <= spec->largest_log2;
+    *found = nucleus->shape == SHAPE_CARDIOID && nucleus->span_log2 <= spec->largest_log2;
     if (*found)
         return true;
     double radius = nucleus->shape == SHAPE_UNKNOWN

@@ -7,7 +7,7 @@ struct search_spec {
     const struct view *view;
     uint64_t highest_period;
     bool is_patient;     /* the caller named that period, so follow even an idle orbit to it */
-    double largest_log2; /* larger copies are passed over */
+    double largest_log2; /* copies of a larger span are passed over */
 };
 
 /* Leaves the nucleus measured but not refined. STATUS_NOT_FOUND if it finds none, or gives up. */

@@ -120,6 +120,9 @@ def test_each_deeper_find_zooms_in(daemon, view):
     (place_of("seahorse") | dict(iterations=900), 404, "up to iterations, 900"),
     (dict(re=-1, im=0, span=0.1), 404, "no minibrot"),
     (dict(re=0.25, im=0, span="1e-40"), 404, "gave up"),
+    (dict(depth=1.5), 400, "depth"),
+    (dict(crop="1900,0,30,30"), 400, "crop"),
+    (dict(crop="0,0,30,30"), 404, "no minibrot"),
     (dict(julia="0,1"), 400, "Julia")])
 def test_refusals(daemon, view, status, words):
     assert words in daemon.get("/v1/minibrot", **view).problem(status)
@@ -131,5 +134,62 @@ def test_a_centre_past_max_digits(start_daemon):
 
 
 def test_the_command_line_and_a_location_file(daemon):
-    printed = json.loads(run("minibrot", "re=-1.75", "span=0.1").stdout)
+    printed = json.loads(run("minibrot", "re=-1.75", "span=0.1", "flip=on").stdout)
     assert printed == daemon.post("/v1/minibrot", "Re: -1.75\nIm: 0\nZoom: 40\n").ok().json()
+
+
+MORPHED = dict(re=0, im=1, span="1e-30", width=160, height=90)
+
+
+@pytest.mark.parametrize("depth", [0, 0.3, 0.75])
+def test_depth_is_a_share_of_the_zoom(daemon, depth):
+    whole, part = find(daemon, **MORPHED), find(daemon, **MORPHED, depth=depth)
+    span = 1e-30 ** (1 - depth) * float(whole.pop("span")) ** depth
+    assert float(part.pop("span")) / span == pytest.approx(1, rel=1e-3)
+    assert part == whole
+
+
+@pytest.mark.parametrize("depth, folds", [(0.5, 2), (0.78, 4)])
+def test_a_morph_has_its_symmetry(daemon, depth, folds):
+    found = find(daemon, **MORPHED, crop="55,65,20,20", depth=depth)
+    del found["period"]
+    values = daemon.get("/v1/render", **found, width=32, height=32, format="npy",
+                        field="smooth").array()
+    change = [np.median(abs(values - np.rot90(values, 4 // n))) for n in (2, 4)]
+    assert [each < 0.05 for each in change] == [True, folds == 4]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crop_is_searched_alone(daemon, seed):
+    rng = random.Random(seed)
+    view = MORPHED | dict(rotate=rng.uniform(-180, 180), flip=rng.choice(["on", "off"]))
+    distances = daemon.get("/v1/render", **view, format="npy", field="distance").array()
+    top, left = rng.choice(np.argwhere(distances[2:-4, 2:-4] < 0.2).tolist())
+    found = find(daemon, **view, crop=f"{left},{top},6,5")
+    check_is_a_copy_in(dict(re=0, im=1, span="3e-30"), found)
+    plane = exact.Plane(**view, iterations=1)
+    offset = complex((exact.mp.mpc(found["re"], found["im"]) - plane.centre) / plane.pitch)
+    pixel = plane.middle + (offset if plane.flip else offset.conjugate()) + 0.5 + 0.5j
+    assert left <= pixel.real <= left + 6 and top <= pixel.imag <= top + 5
+
+
+def test_the_answer_keeps_the_look_and_the_rotation(daemon):
+    kept = dict(rotate="30", flip="on", palette="ember", shading="relief", light="40")
+    picture = daemon.get("/v1/render", re=-1.75, span=0.1, width=16, height=9, iterations=50,
+                         coloring="histogram", **kept).ok().body
+    plain = find(daemon, re=-1.75, span=0.1)
+    assert find(daemon, re=-1.75, span=0.1, **kept) == plain | kept
+    assert (daemon.post("/v1/minibrot", picture).ok().json() ==
+            plain | kept | dict(coloring="histogram", cycle="100"))
+
+
+@pytest.mark.parametrize("name, start", [("a.kfr", "Re: "), ("a.f3.toml", "program = ")])
+def test_the_answer_as_another_programs_file(daemon, tmp_path, name, start):
+    run("minibrot", "re=0", "im=1", "span=1e-30", "rotate=30", "-o", tmp_path / name)
+    text = (tmp_path / name).read_bytes()
+    assert text.startswith(start.encode())
+    found = find(daemon, re=0, im=1, span="1e-30", rotate=30)
+    read = daemon.post("/v1/location", text).ok().json()
+    assert [read[key] for key in ("re", "im", "rotate")] == [found["re"], found["im"], "30"]
+    counts = daemon.post("/v1/render", text, width=32, height=32, format="npy").array()
+    assert np.mean(counts == 0) == pytest.approx(1.507 / 4.5 ** 2, rel=0.2)

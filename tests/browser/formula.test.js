@@ -104,3 +104,10 @@ scenario("a formula's minibrot comes with its stretch", async (viewer, page) => 
   assert.deepEqual([found.formula, found.flip, found.stretch], ['burning-ship', 'on', stretch]);
   assert.equal(Number(found.re), Number(re));
 }, { viewport: { width: 48, height: 36 } });
+
+scenario('a ship on the needle is shown with its masts', async (viewer, page) => {
+  await viewer.open('formula=burning-ship&flip=on&re=-1.76&im=0&span=1');
+  const { re, span } = await viewer.after(() => page.keyboard.press('m'));
+  const mastHeight = 0.081;
+  assert.ok(re.startsWith('-1.75487') && span / 2 > mastHeight && span < 0.25, `${re} ${span}`);
+}, { viewport: { width: 48, height: 36 } });

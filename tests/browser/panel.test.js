@@ -168,13 +168,13 @@ scenario('a failure is shown until the next action', async (viewer, page) => {
   await viewer.open();
   await viewer.unfold();
   await viewer.stopClock();
-  for (const act of [
+  for (const [index, act] of [
     () => viewer.type('Span', '2'),
     () => viewer.button('Copy link').click(),
     () => viewer.button('Zoom in').click(),
     () => page.press('#picture', 'b'),
-  ]) {
-    await viewer.type('Span', 'wide');
+  ].entries()) {
+    await viewer.type('Span', `wide ${index}`);
     await viewer.notices.getByText('span must be a number').waitFor();
     await act();
     assert.equal(await viewer.notices.getByText('span must be').count(), 0);
