@@ -1,5 +1,6 @@
 // What keys and buttons do. A button names its command in `data-command`.
 
+import * as autopilot from './input/autopilot.js';
 import * as flight from './input/flight.js';
 import { takesText } from './input/focus.js';
 import * as pointer from './input/pointer.js';
@@ -7,6 +8,7 @@ import * as travel from './input/travel.js';
 import { element } from './page/dom.js';
 import * as notice from './page/notice.js';
 import * as bookmarks from './panel/bookmarks.js';
+import * as inspector from './panel/inspector.js';
 import * as julia from './panel/julia.js';
 import * as minibrot from './panel/minibrot.js';
 import * as panel from './panel/panel.js';
@@ -24,10 +26,14 @@ const COMMANDS = {
   zoomOut: { keys: ['-', '_'], run: () => travel.zoom(0.5), repeats: true },
   turnLeft: { keys: ['['], run: () => travel.turn(-TURN_DEGREES), repeats: true },
   turnRight: { keys: [']'], run: () => travel.turn(TURN_DEGREES), repeats: true },
-  cancel: { keys: ['escape'], run: pointer.endGesture },
+  cancel: { keys: ['escape'], run: cancel },
   home: { keys: ['h', 'home'], run: travel.goHome },
   julia: { keys: ['j'], run: julia.toggle },
   minibrot: { keys: ['m'], run: minibrot.toggleSearch },
+  twofold: { keys: ['2'], run: () => minibrot.morph('twofold') },
+  fourfold: { keys: ['4'], run: () => minibrot.morph('fourfold') },
+  autopilot: { keys: ['a'], run: autopilot.toggle },
+  inspect: { keys: ['i'], run: inspector.toggle },
   bookmark: { keys: ['b'], run: bookmarks.add },
   panel: { keys: ['p'], run: panel.toggle },
   fullScreen: { keys: ['f'], run: toggleFullScreen },
@@ -42,6 +48,11 @@ function pan(right, down) {
   const middle = travel.middle();
   const step = screen.size().height / 8;
   travel.carry({ x: middle.x + right * step, y: middle.y + down * step }, middle, 1, 'glide');
+}
+
+function cancel() {
+  pointer.endGesture();
+  minibrot.disarm();
 }
 
 function toggleFullScreen() {

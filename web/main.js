@@ -5,13 +5,16 @@ import * as hint from './input/hint.js';
 import * as imports from './input/imports.js';
 import * as magnification from './input/magnification.js';
 import * as marker from './input/marker.js';
+import * as pilot from './input/pilot.js';
 import * as pointer from './input/pointer.js';
+import * as way from './input/way.js';
 import * as bookmarks from './panel/bookmarks.js';
 import * as colour from './panel/colour.js';
 import * as exports from './panel/export.js';
 import * as formula from './panel/formula.js';
 import * as gallery from './panel/gallery.js';
 import * as gradient from './panel/gradient.js';
+import * as inspector from './panel/inspector.js';
 import * as jobs from './panel/jobs.js';
 import * as julia from './panel/julia.js';
 import * as looks from './panel/looks.js';
@@ -29,8 +32,8 @@ import * as tuning from './picture/tuning.js';
 
 // Whatever follows the view starts before the address sets it, and frames are asked for after.
 const parts = [
-  screen, anchor, tuning, pointer, marker, focus, magnification, commands, imports,
-  place, minibrot, looks, palettes, gradient, colour, formula, skew, julia,
+  screen, anchor, tuning, pointer, marker, pilot, way, focus, magnification, commands, imports,
+  place, minibrot, inspector, looks, palettes, gradient, colour, formula, skew, julia,
   gallery, tour, bookmarks, save, exports, jobs, panel,
   hint, address, frames,
 ];

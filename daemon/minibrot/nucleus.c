@@ -14,7 +14,6 @@
  * which is the part of Dolotin and Morozov's shape estimate (2008) that any formula has. */
 #include "minibrot/nucleus.h"
 
-#include "formula/dynamics.h"
 #include "reference/iterator.h"
 
 /* As a share of d^(-1/(d-1)), which is the distortion of the bulb of period 2. In thousands of
@@ -22,10 +21,8 @@
  * powers had 0.6 or more; there the largest copies are as distorted, and are passed over too. */
 #define BULB_DISTORTION 0.55
 
-/* A minibrot reaches twice its size from its centre, in whichever direction it points. A ship on the
- * needle needs room for its masts too: those of the largest are 4 times its size. */
+/* A minibrot reaches twice its size from its centre, in whichever direction it points. */
 #define SIZES_A_SPAN 4.5
-#define SIZES_A_SPAN_ON_A_FOLD 11
 
 #define SPARE_DIGITS 18
 #define SPARE_BITS 16    /* beyond each estimate of an error */
@@ -198,15 +195,12 @@ bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct fl
     for (int i = 0; done && i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2);
          i++)
         done = measure(nucleus, task, error);
-    bool is_on_axis = done && may_be_on_fold(nucleus);
-    if (!done || (is_on_axis && !measure_larger_side(nucleus, task, error))) {
+    if (!done || (may_be_on_fold(nucleus) && !measure_larger_side(nucleus, task, error))) {
         nucleus_free(nucleus);
         return false;
     }
     if (nucleus->shape) {
-        bool has_masts = is_on_axis && formula_has_folds(&view->formula);
-        nucleus->span_log2 =
-            nucleus->size_log2 + log2(has_masts ? SIZES_A_SPAN_ON_A_FOLD : SIZES_A_SPAN);
+        nucleus->span_log2 = nucleus->size_log2 + log2(SIZES_A_SPAN);
         double finest_log2 =
             fmin(floor(nucleus->size_log2 - log2(nucleus->skew.factor)) + 1, span_log2);
         nucleus->digits = (long)(-finest_log2 * M_LN2 / M_LN10) + SPARE_DIGITS;

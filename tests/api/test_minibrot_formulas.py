@@ -53,21 +53,11 @@ def test_a_copy_fills_its_frame_as_the_whole_set_does(daemon, formula, re, im):
     assert share == pytest.approx(whole, rel=0.25)
 
 
-def test_a_ship_on_the_needle_is_sized_by_its_hull(daemon):
+def test_a_ship_on_the_needle_is_framed_by_its_hull(daemon):
     """On the real axis the ship is z² + c, and below it the first fold is all that differs."""
     view = dict(re=-1.9408, im=0, span=0.1)
-    ship = daemon.get("/v1/minibrot", formula="burning-ship", **view).ok().json()
-    plain = daemon.get("/v1/minibrot", **view).ok().json()
-    assert float(ship.pop("span")) / float(plain.pop("span")) == pytest.approx(11 / 4.5, rel=1e-3)
-    assert ship == plain | dict(formula="burning-ship")
-
-
-def test_the_largest_ship_on_the_needle_is_framed_with_its_masts(daemon):
-    found = daemon.get("/v1/minibrot", formula="burning-ship", re=-1.76, span=0.1).ok().json()
-    del found["period"]
-    distances = daemon.get("/v1/render", **found, width=64, height=64, iterations=200,
-                           format="npy", field="distance").array()
-    assert distances[[0, -1]].min() > 0.5 and np.isnan(distances).any()
+    assert (daemon.get("/v1/minibrot", formula="burning-ship", **view).ok().json() ==
+            daemon.get("/v1/minibrot", **view).ok().json() | dict(formula="burning-ship"))
 
 
 def test_the_answer_opens_as_a_location(daemon):

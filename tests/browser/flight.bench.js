@@ -1,13 +1,17 @@
-// Flies over a slow link, for tests/bench/viewer.py. Prints the drafts a second, how many of them
-// had at least 960×540 pixels, their median height, and 1 if the picture at rest was exact.
+// Usage: flight.bench.js VIEW slow-link MEGABITS ROUND_TRIP_MS, or VIEW stand-in ANSWER_MS
+//
+// Flies, for tests/bench/viewer.py. Prints the drafts a second, how many of them had at least
+// 960×540 pixels, their median height, and 1 if the picture at rest was exact.
 
 import { Daemon, launchBrowser } from './harness.js';
 import { SlowLink } from './slow-link.js';
+import { StandIn } from './stand-in.js';
 import { Viewer } from './viewer.js';
 
 const WARM_UP_MS = 1500;
 const FLIGHT_MS = 4000;
-const [megabits, roundTripMs, fragment] = process.argv.slice(2);
+const [fragment, kind, ...words] = process.argv.slice(2);
+const numbers = words.map(Number);
 
 /**
  * Runs in the page: notes each frame when it is first due to be painted. This browser has no GPU,
@@ -26,7 +30,10 @@ function watchFrames() {
 }
 
 const [browser, daemon] = await Promise.all([launchBrowser(), new Daemon().start()]);
-const link = await new SlowLink(daemon, { megabits, roundTripMs }).start();
+const view = Object.fromEntries(new URLSearchParams(fragment));
+const link = await (kind === 'stand-in'
+  ? new StandIn(daemon, { view, answerMs: numbers[0] })
+  : new SlowLink(daemon, { megabits: numbers[0], roundTripMs: numbers[1] })).start();
 try {
   const viewer = await Viewer.create(browser, daemon, { viewport: { width: 1280, height: 720 } });
   const { page } = viewer;

@@ -14,7 +14,14 @@ const TOLERABLE_LAG = 3;
 let request = 0;
 
 /**
+ * The share of its speed at which a flight stays with the frames.
  * @param {1 | -1} direction In or out.
+ */
+export const headroom = (direction) =>
+  Math.min(1, direction > 0 ? TOLERABLE_LAG / screen.lag() : screen.lag() ** 6);
+
+/**
+ * @param {1 | -1} direction
  * @param {() => Pixel | undefined} target
  */
 export function start(direction, target) {
@@ -23,8 +30,7 @@ export function start(direction, target) {
   let steppedAt = startedAt;
   const step = () => {
     const now = performance.now();
-    const headroom = direction > 0 ? TOLERABLE_LAG / screen.lag() : screen.lag() ** 6;
-    const throttle = Math.min(1, (now - startedAt) / TAKE_OFF_MS, headroom);
+    const throttle = Math.min((now - startedAt) / TAKE_OFF_MS, headroom(direction));
     const seconds = Math.min(0.1, (now - steppedAt) / 1000);
     travel.zoom(2 ** (direction * DOUBLINGS_PER_SECOND * throttle * seconds), target(), 'move');
     steppedAt = now;

@@ -38,6 +38,16 @@ export class Decimal {
     return new Decimal(BigInt(sign + whole + fraction), Number(power) - fraction.length);
   }
 
+  /**
+   * 2 to a power of any size, to 9 figures.
+   * @param {number} power
+   */
+  static fromLog2(power) {
+    const decades = power / Math.log2(10);
+    const exponent = Math.floor(decades) - 8;
+    return new Decimal(BigInt(Math.round(10 ** (decades - exponent))), exponent);
+  }
+
   /** The power of ten of the leading digit. */
   get magnitude() {
     return this.exponent + this.#figures.length - 1;

@@ -27,6 +27,10 @@ export function stepsOf(formula = DEFAULT_FORMULA) {
   });
 }
 
+/** @param {string} [formula] */
+export const hasFolds = (formula) => stepsOf(formula).some(({ name }) =>
+  (named.has(name) ? !['mandelbrot', 'tricorn'].includes(name) : name.includes('abs')));
+
 /** @param {Step[]} steps */
 export const formulaOf = (steps) =>
   steps.map(({ name, power }) => (power === 2 ? name : `${name}:${power}`)).join();

@@ -47,6 +47,17 @@ export function portable(settings) {
   return only(settings, settings.cycle ? PORTABLE : [...PORTABLE, 'curve']);
 }
 
+/**
+ * Settings that will suit any depth. A fixed limit would end in black, and a fixed cycle in a flat
+ * colour.
+ * @param {Params} settings
+ * @returns {Params}
+ */
+export function forAnyDepth(settings) {
+  const free = without(settings, ['iterations', 'precision']);
+  return settings.cycle ? { ...without(free, LOOK), ...portable(settings) } : free;
+}
+
 /** @param {Params} settings */
 export const hasFileMapping = ({ blend, waves = 'off', coloring = '' }) =>
   blend === 'sine' || waves !== 'off' || coloring.startsWith('gradient');

@@ -1,5 +1,6 @@
 // Turns the view into a job for a picture or a movie, or into a command.
 
+import * as way from '../input/way.js';
 import { followsCounts } from '../model/looks.js';
 import { AUTO_CYCLE, fromQuery, paramsOf, toQuery } from '../model/params.js';
 import * as store from '../model/store.js';
@@ -53,6 +54,12 @@ function endingIn(saved) {
   return { ...params, 'cycle': 'auto', 'last-cycle': params.cycle };
 }
 
+function stopsOfPath() {
+  if (path.value === 'tour') return tour.stops();
+  if (way.stops().length === 0) throw new Error('Let the autopilot fly first: press A.');
+  return way.stops();
+}
+
 /** @returns {Params} */
 function movieParams() {
   const fields = { ...precision.ofFinished(store.view), ...fieldsOf(movieForm) };
@@ -60,13 +67,12 @@ function movieParams() {
 
   // Only a straight zoom can be resampled.
   const { seconds, resample, ...rest } = fields;
-  return { ...endingIn(tourOf(tour.stops(), Number(seconds))), ...rest, ...resample && SMOOTH };
+  return { ...endingIn(tourOf(stopsOfPath(), Number(seconds))), ...rest, ...resample && SMOOTH };
 }
 
 function followPath() {
-  const isTour = path.value === 'tour';
-  tourList.hidden = !isTour;
-  element('ease', HTMLInputElement).disabled = isTour;
+  tourList.hidden = path.value !== 'tour';
+  element('ease', HTMLInputElement).disabled = path.value !== 'zoom';
 }
 
 /**

@@ -1,8 +1,11 @@
-// Finds a minibrot deeper in the view and goes there.
+// Finds a minibrot deeper in the view and goes there, or stops on the way for a Julia morph.
 
+import * as dive from '../input/dive.js';
+import * as pointer from '../input/pointer.js';
 import * as travel from '../input/travel.js';
 import { Decimal } from '../model/decimal.js';
-import { only, paramsOf, sizeParams, without } from '../model/params.js';
+import { hasFolds } from '../model/formulas.js';
+import { only, paramsOf, sizeParams, viewFromParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, ORIENTATION } from '../model/view.js';
 import { element } from '../page/dom.js';
@@ -12,6 +15,21 @@ import * as status from '../picture/status.js';
 import * as api from '../server/api.js';
 import * as panel from './panel.js';
 
+/** @import { Params, Pixel } from '../model/view.js' */
+
+/** The daemon's span holds a ship's hull. On the needle, its masts reach twice as far. */
+const ROOM_FOR_MASTS = 2.4;
+
+/** A morph's feature is within this share of the screen's shorter side from the click. */
+const FEATURE_REACH = 0.04;
+
+const MORPHS = {
+  twofold: { depth: '0.5', button: element('twofold', HTMLButtonElement) },
+  fourfold: { depth: '0.75', button: element('fourfold', HTMLButtonElement) },
+};
+
+/** @typedef {keyof MORPHS} Morph */
+
 const button = element('minibrot', HTMLButtonElement);
 const label = button.textContent;
 
@@ -19,35 +37,99 @@ const label = button.textContent;
 let search;
 let searchedView = store.view;
 
-/** @param {AbortSignal} signal */
-async function find(signal) {
-  const size = screen.deviceSize();
-  const place = only(paramsOf(store.view), ['re', 'im', 'span', 'formula', ...ORIENTATION]);
-  const asked = { ...place, ...sizeParams(size), deeper: 'on' };
-  const { period, ...found } = await api.ask('minibrot', asked, signal);
+/** @type {Morph | undefined} The one that the next click is for. */
+let armed;
 
-  // The span is for the shorter side.
-  const span = Decimal.from(found.span).times(Math.max(1, size.height / size.width)).withFigures(4);
-  const centre = only(found, ['re', 'im', 'stretch']);
-  travel.visit({ ...without(place, ['stretch']), ...centre, span: String(span) });
-  panel.uncoverMiddle();
-  notice.flash(`A minibrot of period ${Number(period).toLocaleString('en')}`);
-}
+const presentPlace = () =>
+  only(paramsOf(store.view), ['re', 'im', 'span', 'formula', ...ORIENTATION]);
 
-export async function toggleSearch() {
-  if (button.disabled) return;
-  if (search) return search.abort();
-  search = new AbortController();
+/**
+ * @param {Params} params
+ * @param {(found: Params, period: string) => void} arrive
+ */
+async function find(params, arrive) {
+  search?.abort();
+  const mine = search = new AbortController();
   searchedView = store.view;
   button.textContent = 'Stop searching';
-  await status.whileWorking(find(search.signal)).catch(notice.fail);
+  try {
+    const size = sizeParams(screen.deviceSize());
+    const asked = { ...presentPlace(), ...size, ...params, deeper: 'on' };
+    const found = await status.whileWorking(api.ask('minibrot', asked, mine.signal));
+    arrive(only(found, ['re', 'im', 'span', 'stretch']), found.period.toLocaleString('en'));
+    panel.uncoverMiddle();
+  } catch (error) {
+    notice.fail(error);
+  }
+  if (search !== mine) return;
   button.textContent = label;
   search = undefined;
 }
 
+export function toggleSearch() {
+  if (button.disabled) return;
+  if (search) return search.abort();
+  find({}, (found, period) => {
+    // The span is for the shorter side.
+    const { width, height } = screen.size();
+    const hasMasts = found.im === '0' && hasFolds(store.view.settings.formula);
+    const room = Math.max(1, height / width) * (hasMasts ? ROOM_FOR_MASTS : 1);
+    const span = String(Decimal.from(found.span).times(room).withFigures(4));
+    travel.visit({ ...without(presentPlace(), ['stretch']), ...found, span });
+    notice.flash(`A minibrot of period ${period}`);
+  });
+}
+
+/** @param {Pixel} pixel */
+function cropAround({ x, y }) {
+  const { width, height } = screen.deviceSize();
+  const reach = Math.ceil(FEATURE_REACH * Math.min(width, height));
+  const [column, row] = [x, y].map((css) => Math.floor(css * devicePixelRatio));
+  const [left, top] = [column, row].map((middle) => Math.max(0, middle - reach));
+  return [left, top, Math.min(width, column + reach) - left, Math.min(height, row + reach) - top];
+}
+
+/**
+ * @param {Morph} kind
+ * @param {Pixel} pixel
+ */
+function morphAt(kind, pixel) {
+  disarm();
+  find({ depth: MORPHS[kind].depth, crop: cropAround(pixel).join() }, (found, period) => {
+    dive.to(viewFromParams(found));
+    notice.flash(`A ${kind} morph, around a minibrot of period ${period}`);
+  });
+}
+
+export function disarm() {
+  if (!armed) return;
+  MORPHS[armed].button.ariaPressed = 'false';
+  armed = undefined;
+  notice.clear('morph');
+}
+
+/**
+ * Morphs the feature under the pointer, or else the next one that is clicked.
+ * @param {Morph} kind
+ */
+export function morph(kind) {
+  if (button.disabled) return;
+  if (pointer.hovered) return morphAt(kind, pointer.hovered);
+  if (armed === kind) return disarm();
+  disarm();
+  armed = kind;
+  MORPHS[kind].button.ariaPressed = 'true';
+  notice.hold('morph', `Pick a feature, to see it ${kind}`, '');
+  panel.uncoverMiddle();
+}
+
 export function start() {
-  store.subscribe(() => {
-    button.disabled = 'julia' in store.view.settings;
+  pointer.onClick((pixel) => armed && morphAt(armed, pixel));
+  store.subscribe((change) => {
+    for (const each of [button, MORPHS.twofold.button, MORPHS.fourfold.button]) {
+      each.disabled = 'julia' in store.view.settings;
+    }
+    if (change === 'jump') disarm();
     if (!isSamePlace(searchedView, store.view)) search?.abort();
   });
 }

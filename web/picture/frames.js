@@ -1,5 +1,5 @@
 // Keeps the screen supplied: drafts while the view moves, then sharper frames and a supersampled
-// one. Over a long link several drafts travel at once, and one that is overtaken is given up.
+// one. Several quick drafts may be under way at once, and one that is overtaken is given up.
 
 import { paramsOf, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
@@ -144,7 +144,11 @@ async function launch() {
   clearTimeout(launchTimer);
   screen.canvas.ariaBusy = String(isDue || attempts.length > 0);
   if (!isDue || attempts.length >= pace.draftsInFlight()) return;
-  const waitMs = launchedAt + pace.INTERVAL_MS - performance.now();
+
+  // Movement comes at the display's rate by itself, and a full wait would just miss some of it.
+  const intervalMs = pace.intervalMs();
+  const gapMs = intervalMs > screen.refreshMs ? intervalMs : intervalMs / 2;
+  const waitMs = launchedAt + gapMs - performance.now();
   if (attempts.length > 0 && waitMs > 0) {
     launchTimer = setTimeout(launch, waitMs);
     return;

@@ -1,20 +1,22 @@
-// What a frame can be and still arrive in time, learnt from the frames before it. The daemon limits
-// its pixels and the link its bytes. Latency limits neither: it calls for more requests in flight.
+// What a frame can be and still arrive in time, learnt from the frames before it. The daemon and
+// the browser's decoder limit its pixels, and the link its bytes. Latency limits neither: it calls
+// for more requests in flight.
 
 import * as api from '../server/api.js';
+import * as screen from './screen.js';
 
 /**
  * @import { Size } from '../model/view.js'
  * @typedef {{size: Size, quality?: number}} Shape With a quality it is a JPEG, and else a PNG.
  */
 
-/** The daemon has this long for a draft, and so has the link. */
-export const INTERVAL_MS = 50;
+/** Drafts give up quality and pixels rather than come further apart than this. */
+const LONGEST_INTERVAL_MS = 50;
 
 const MIN_PIXELS = 160 * 100;
 const CAUTIOUS_PIXELS = 640 * 360;
 
-/** Below this size, a JPEG gives up quality before it gives up pixels. */
+/** Drafts come less often, and then give up quality, before they fall below this size. */
 const CRISP_PIXELS = 1120 * 630;
 const MIN_QUALITY = 20;
 const MAX_QUALITY = 80;
@@ -23,14 +25,17 @@ const MAX_QUALITY = 80;
 const MAX_IN_FLIGHT = 4;
 const NEARBY_MS = 15;
 
-/** A shorter time on the link cannot be told from chance. */
-const JITTER_MS = 10;
+/** A shorter share of the interval cannot be told from chance. */
+const JITTER = 0.2;
 
 /** At rest, each frame has at most this many times the pixels of the one before. */
 const GROWTH = 9;
 
+// What each can do in the longest interval.
 let daemonPixels = CAUTIOUS_PIXELS;
 let linkBytes = 500e3;
+const decoderPixels = { png: 4e6, jpeg: 8e6 };
+
 const bytesAPixel = { png: 1.5, jpeg: 0.3 };
 let quality = 60;
 
@@ -51,17 +56,31 @@ function scaled(full, pixels) {
   return { width: Math.ceil(height * full.width / full.height), height };
 }
 
-/** @param {Size} size */
-const fitsLink = (size) => pixelsOf(size) * bytesAPixel.png <= linkBytes;
+/**
+ * @param {Size} size
+ * @param {number} share Of the longest interval.
+ */
+const fitsLink = (size, share = 1) => pixelsOf(size) * bytesAPixel.png <= share * linkBytes;
+
+const jpegPixels = () => Math.min(linkBytes / bytesAPixel.jpeg, decoderPixels.jpeg);
+
+/** As short as the display's, if crisp drafts can be had at that rate. */
+export function intervalMs() {
+  const crisp = Math.min(CRISP_PIXELS, pixelsOf(screen.deviceSize()));
+  const neededMs = LONGEST_INTERVAL_MS * crisp / Math.min(daemonPixels, jpegPixels());
+  return Math.min(LONGEST_INTERVAL_MS, Math.max(screen.refreshMs, neededMs));
+}
 
 /**
  * @param {Size} full
  * @returns {Shape}
  */
 export function draft(full) {
-  const size = daemonPixels > 0.64 * pixelsOf(full) ? full : scaled(full, daemonPixels);
-  if (fitsLink(size)) return { size };
-  return { size: scaled(full, Math.min(pixelsOf(size), linkBytes / bytesAPixel.jpeg)), quality };
+  const share = intervalMs() / LONGEST_INTERVAL_MS;
+  const pixels = share * daemonPixels;
+  const size = pixels > 0.64 * pixelsOf(full) ? full : scaled(full, pixels);
+  if (fitsLink(size, share) && pixelsOf(size) <= share * decoderPixels.png) return { size };
+  return { size: scaled(full, Math.min(pixelsOf(size), share * jpegPixels())), quality };
 }
 
 /**
@@ -77,28 +96,41 @@ export function refinements(full) {
   return sizes.map((size) => (fitsLink(size) ? { size } : { size, quality: MAX_QUALITY }));
 }
 
-/** A draft spends an interval in the daemon and one on the link, besides its latency. */
+/** A draft spends up to an interval in the daemon, on the link and in the decoder. */
 export function draftsInFlight() {
-  if (!isFluent || api.latencyMs < NEARBY_MS) return 1;
-  return Math.min(MAX_IN_FLIGHT, 2 + Math.ceil(api.latencyMs / INTERVAL_MS));
+  const ms = intervalMs();
+  if (!isFluent) return 1;
+  if (api.latencyMs < NEARBY_MS) return ms < LONGEST_INTERVAL_MS ? 3 : 1;
+  return Math.min(MAX_IN_FLIGHT, 2 + Math.ceil(api.latencyMs / ms));
+}
+
+/**
+ * A small amount that was done in time says nothing against larger ones.
+ * @param {number} estimate
+ * @param {number} amount
+ * @param {number} ms
+ */
+function revised(estimate, amount, ms) {
+  const allowedMs = intervalMs();
+  const measured = amount * LONGEST_INTERVAL_MS / Math.max(JITTER * allowedMs, ms);
+  return ms > allowedMs || measured > estimate ? Math.sqrt(estimate * measured) : estimate;
 }
 
 /**
  * Each estimate moves only halfway, since one frame may have waited for an orbit or a lost packet.
  * @param {Shape} shape
- * @param {{bytes: number, daemonMs: number, linkMs: number}} cost
+ * @param {{bytes: number, daemonMs: number, linkMs: number, decodeMs: number}} cost
  */
-export function learn(shape, { bytes, daemonMs, linkMs }) {
+export function learn(shape, { bytes, daemonMs, linkMs, decodeMs }) {
   const pixels = pixelsOf(shape.size);
-  isFluent = daemonMs < 2 * INTERVAL_MS;
+  const format = shape.quality ? 'jpeg' : 'png';
+  isFluent = daemonMs < 2 * LONGEST_INTERVAL_MS;
+  linkBytes = revised(linkBytes, bytes, linkMs);
+  decoderPixels[format] = revised(decoderPixels[format], pixels, decodeMs);
   daemonPixels = Math.max(MIN_PIXELS,
-    Math.sqrt(daemonPixels * pixels * INTERVAL_MS / Math.max(1, daemonMs)));
+    Math.sqrt(daemonPixels * pixels * LONGEST_INTERVAL_MS / Math.max(1, daemonMs)));
 
-  // A small file that came in time says nothing against larger ones.
-  const carried = bytes * INTERVAL_MS / Math.max(JITTER_MS, linkMs);
-  if (linkMs > INTERVAL_MS || carried > linkBytes) linkBytes = Math.sqrt(linkBytes * carried);
-
-  bytesAPixel[shape.quality ? 'jpeg' : 'png'] = bytes / pixels;
+  bytesAPixel[format] = bytes / pixels;
   if (!shape.quality) return;
   const room = linkBytes / bytesAPixel.jpeg / Math.min(CRISP_PIXELS, daemonPixels);
   const step = Math.max(-15, Math.min(3, Math.round(30 * Math.log(room))));

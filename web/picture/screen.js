@@ -10,11 +10,14 @@ import * as layers from './layers.js';
 
 const GLIDE_MS = 200;
 const FADE_MS = 200;
+const MIN_REFRESH_MS = 4;
 
 /** Events come just before a paint, so a glide that began at each of them would never move. */
 const HEAD_START_MS = 16;
 
 const calm = matchMedia('(prefers-reduced-motion: reduce)');
+
+export const isCalm = () => calm.matches;
 
 export const canvas = element('picture', HTMLCanvasElement);
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', { alpha: false }));
@@ -25,6 +28,10 @@ let newest = { view: store.view, shownAt: 0 };
 let camera = store.view;
 let glide = { from: camera, start: -Infinity };
 let isPaintDue = false;
+let paintedAt = 0;
+
+/** The shortest recent time between paints. It creeps up, to follow a move to a slower display. */
+export let refreshMs = 1000 / 60;
 
 /** In CSS pixels, as the pointer is. */
 export const size = () => canvas.getBoundingClientRect();
@@ -58,7 +65,7 @@ export function show(frame, isDraft) {
 /** @type {store.Listener} */
 function follow(change) {
   if (change === 'amend') return;
-  const glides = change === 'glide' && !calm.matches;
+  const glides = change === 'glide' && !isCalm();
   glide = { from: camera, start: glides ? performance.now() - HEAD_START_MS : -Infinity };
   if (!glides) camera = store.view;
   if (change === 'jump') {
@@ -74,8 +81,11 @@ function requestPaint() {
   isPaintDue = true;
 }
 
-function paint() {
+/** @param {number} now */
+function paint(now) {
   isPaintDue = false;
+  refreshMs = Math.max(MIN_REFRESH_MS, Math.min(1.01 * refreshMs, now - paintedAt));
+  paintedAt = now;
   const glided = (performance.now() - glide.start) / GLIDE_MS;
   camera = glided < 1 ? between(glide.from, store.view, 1 - (1 - glided) ** 3) : store.view;
   clear();

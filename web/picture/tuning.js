@@ -176,6 +176,9 @@ function driftedOffset({ settings }) {
   return String(Number((offset - Math.floor(offset)).toFixed(3)));
 }
 
+/** The automatic limit of a recent view, or 0. */
+export const limit = () => Number(probed?.iterations) || 0;
+
 /**
  * The values that frames have for now.
  * @param {View} view

@@ -145,13 +145,26 @@ export async function render(params, signal) {
   // A reply without a length was made while it was sent, so the link's part cannot be told.
   const ms = (networkMsOf(url, start) ?? performance.now() - start) - latencyMs;
   const daemonMs = headers.has('Content-Length') ? workMsOf(headers) : ms;
-  const cost = { bytes: file.size, daemonMs, linkMs: ms - daemonMs };
+  const arrivedAt = performance.now();
   const bitmap = await createImageBitmap(file);
+  const decodeMs = performance.now() - arrivedAt;
+  const cost = { bytes: file.size, daemonMs, linkMs: ms - daemonMs, decodeMs };
   if (signal?.aborted) {
     bitmap.close();
     throw signal.reason;
   }
   return { bitmap, headers, file, cost };
+}
+
+/**
+ * Each pixel's distance to the set, by rows.
+ * @param {Params} params
+ * @param {AbortSignal} signal
+ */
+export async function distances(params, signal) {
+  const { body } = await operate('render', { ...params, format: 'npy', field: 'distance' }, signal);
+  const bytes = Float64Array.BYTES_PER_ELEMENT * Number(params.width) * Number(params.height);
+  return new Float64Array(await body.slice(-bytes).arrayBuffer());
 }
 
 /**
