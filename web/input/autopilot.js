@@ -49,7 +49,7 @@ async function findGoal(view, heading, signal) {
     ...paramsOf(view), ...sizeParams(size), ...anchor.params(), ...precision.ofDraft(view),
     iterations: tuning.params(view).iterations,
   }, signal));
-  const best = bestOf({ ...size, distances }, pixelAt(view, heading, size));
+  const best = bestOf({ ...size, distances, view }, pixelAt(view, heading, size));
   return best && pointAt(view, best, size);
 }
 
