@@ -4,6 +4,7 @@
 
 #include "minibrot/answer.h"
 #include "minibrot/search.h"
+#include "render/place.h"
 
 #define AUTO_PERIOD (UINT64_C(1) << 30)
 #define SEARCH_SHARE 0.2 /* of the progress bar */
@@ -33,7 +34,7 @@ static const struct param option_params[] = {
 /* picture_parse reads these. */
 static const struct param search_params[] = {
     { "iterations", PARAM_COUNT, .fallback = "auto", .min = 1, .automatic = true,
-      .help = "The highest period to look for" },
+      .takes_start = true, .help = "The highest period to look for" },
     { "crop", PARAM_TEXT, .help = "x,y,w,h: search only these pixels" },
     { 0 },
 };
@@ -83,7 +84,7 @@ static bool find(const struct call *call, struct picture *picture, struct error 
         return fail(error, STATUS_INVALID, "a Julia set has no minibrots; leave julia out");
     double whole_log2 = log2_of(view->span_y);
     narrow_to(view, picture->crop);
-    uint64_t named = picture->style.iterations;
+    uint64_t named = picture->style.most_iterations ? 0 : picture->style.iterations;
     double side_log2 = fmin(log2_of(view->span_x), log2_of(view->span_y));
     struct search_spec spec = {
         view,
@@ -118,6 +119,11 @@ static bool minibrot_run(const struct call *call, struct error *error)
     return done;
 }
 
+static bool uses_devices(const struct args *args)
+{
+    return location_operation.uses_devices(args);
+}
+
 const struct operation minibrot_operation = {
     .name = "minibrot",
     .summary = "Find the minibrot of lowest period in a view",
@@ -133,5 +139,6 @@ const struct operation minibrot_operation = {
                    "\"additionalProperties\":{\"type\":\"string\"}}",
     .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
+    .uses_devices = uses_devices,
     .run = minibrot_run,
 };

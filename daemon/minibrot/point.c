@@ -11,8 +11,9 @@
 #include "formula/formula.h"
 #include "minibrot/cycle.h"
 #include "reference/iterator.h"
+#include "render/passes.h"
 
-#define AUTO_LIMIT (UINT64_C(1) << 24)
+#define AUTO_START 65536
 #define MOST_POINTS 10000
 #define CHUNK_POINTS 1024
 #define FARTHEST 1e9 /* within ITERATOR_MAX_EXPONENT */
@@ -36,7 +37,8 @@ static const struct param point_params[] = {
       .help = "re,im of c; the point is then the orbit's start" },
     { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
     { "iterations", PARAM_COUNT, FIELD(iterations), "auto", .min = 1, .automatic = true,
-      .help = "The limit; auto is 16777216" },
+      .takes_start = true,
+      .help = "The limit; auto:N goes as far as a picture's would, and auto is auto:65536" },
     { "bailout", PARAM_REAL, FIELD(bailout), "256", 2, 1e6, .help = "Escape radius" },
     { "points", PARAM_COUNT, FIELD(points), "16", 0, MOST_POINTS,
       .help = "How many of the first iterates to list" },
@@ -109,11 +111,13 @@ static bool parse(struct inspection *in, struct error *error)
     if (!params_parse(point_params, in->call->args, request, error) ||
         !formula_parse(request->formula, &in->formula, error) || !parse_points(in, error))
         return false;
+    const struct arg *given = args_find(in->call->args, "iterations");
+    if (!given || param_is_auto(given->text))
+        request->iterations = passes_least_ceiling(
+            MIN(request->iterations ? request->iterations : AUTO_START, most), most);
     if (request->iterations > most)
         return fail(error, STATUS_LIMIT, "iterations is %" PRIu64 "; max-iterations is %" PRIu64,
                     request->iterations, most);
-    if (!request->iterations)
-        request->iterations = MIN(AUTO_LIMIT, most);
     in->bits = first_bits(in);
     return in->bits < FLOATEXP_RANGE / 4 ||
            fail(error, STATUS_LIMIT, "the point has too many digits to iterate");

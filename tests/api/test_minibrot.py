@@ -193,3 +193,7 @@ def test_the_answer_as_another_programs_file(daemon, tmp_path, name, start):
     assert [read[key] for key in ("re", "im", "rotate")] == [found["re"], found["im"], "30"]
     counts = daemon.post("/v1/render", text, width=32, height=32, format="npy").array()
     assert np.mean(counts == 0) == pytest.approx(1.507 / 4.5 ** 2, rel=0.2)
+
+
+def test_a_pictures_automatic_limit_is_no_bound_on_the_period(daemon):
+    assert find(daemon, re=-1.75, span=0.1, iterations="auto:2")["period"] == 3

@@ -89,3 +89,10 @@ def test_the_orbit_ends_where_it_escapes():
     (dict(formula="x"), 400, "formula"), (dict(re="1e-99999999"), 422, "max-digits")])
 def test_refusals(daemon, params, status, words):
     assert words in daemon.get("/v1/point", **params).problem(status)
+
+
+def test_auto_goes_on_past_its_start(daemon):
+    counts = [inspect(daemon, re=0.250001, iterations=limit)["count"]
+              for limit in (100, "auto:100", "auto")]
+    slow = exact.Plane("0.250001", 0, 1, 1, 1, 10 ** 4).count(0, 0)
+    assert counts == [0, slow, slow]

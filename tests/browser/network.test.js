@@ -107,3 +107,29 @@ scenario('a frame is waited for as long as the daemon has work in hand', async (
   await page.clock.resume();
   await viewer.matchesLink();
 });
+
+scenario('drafts come as often as the slowest of their limits allows', async (viewer, page) => {
+  await viewer.open();
+  const paces = await page.evaluate(async () => {
+    const [pace, screen] = await Promise.all(['pace', 'screen']
+      .map((name) => import(`./picture/${name}.js`)));
+    const full = screen.deviceSize();
+
+    // Each is the time that a PNG of the whole screen takes. A JPEG costs a quarter as much.
+    return [[1, 1, 1], [200, 1, 1], [1, 400, 1], [1, 1, 400]].map(([daemon, link, decoder]) => {
+      for (let i = 0; i < 200; i++) {
+        const shape = i % 10 ? pace.draft(full) : { size: full }; // Each rest ends in a PNG.
+        const share = shape.size.height ** 2 / full.height ** 2;
+        const bulk = shape.quality ? share / 4 : share;
+        pace.learn(shape, {
+          bytes: 1e5 * bulk, linkMs: link * bulk, daemonMs: daemon * share,
+          decodeMs: decoder * bulk,
+        });
+      }
+      const isAtDisplayRate = pace.intervalMs() === Math.min(50, screen.refreshMs);
+      const { size, quality } = pace.draft(full);
+      return [size.height === full.height ? isAtDisplayRate : pace.intervalMs(), !!quality];
+    });
+  });
+  assert.deepEqual(paces, [[true, false], [50, false], [50, true], [50, true]]);
+});

@@ -110,7 +110,8 @@ export const sizeParams = ({ width, height }) => ({ width: String(width), height
 export const pointParam = ({ re, im }) => `${re},${im}`;
 
 /** @param {Params} params */
-export const toQuery = (params) => String(new URLSearchParams(params)).replaceAll('%2C', ',');
+export const toQuery = (params) =>
+  String(new URLSearchParams(params)).replaceAll('%2C', ',').replaceAll('%3A', ':');
 
 /** @param {string} query */
 export const fromQuery = (query) => Object.fromEntries(new URLSearchParams(query));

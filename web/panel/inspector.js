@@ -2,6 +2,7 @@
 
 import * as marker from '../input/marker.js';
 import { Decimal } from '../model/decimal.js';
+import { autoFrom, limitOf } from '../model/limit.js';
 import { only, toQuery } from '../model/params.js';
 import * as store from '../model/store.js';
 import { pixelAt } from '../model/view.js';
@@ -26,10 +27,6 @@ const ORBIT_POINTS = 200;
 /** An orbit ranges over the whole set, so a smaller view shows next to none of it. */
 const SHALLOW_LOG2 = -5;
 
-/** A cycle takes longer to be sure of than a neighbour takes to escape. */
-const LIMIT_FACTOR = 16;
-const LEAST_LIMIT = 100_000;
-
 /** A slower answer is given up when the point moves on. */
 const PATIENCE_MS = 500;
 
@@ -52,23 +49,19 @@ const isShallow = () => store.view.span.log2 > SHALLOW_LOG2;
 function paramsNow() {
   const { view } = store;
   const { re, im } = marker.point();
-  const limit = Math.max(LEAST_LIMIT, LIMIT_FACTOR * tuning.limit());
   return {
     re: String(re),
     im: String(im),
-    iterations: String(Number(view.settings.iterations) || limit),
+    iterations: autoFrom(limitOf(tuning.params(view))),
     points: String(isShallow() ? ORBIT_POINTS : 0),
     ...only(view.settings, ['formula', 'julia', 'bailout']),
   };
 }
 
-/**
- * @param {Answer} answer
- * @param {Params} params
- */
-function wordsFor({ count, smooth, distance, period }, { iterations }) {
+/** @param {Answer} answer */
+function wordsFor({ count, smooth, distance, period }) {
   if (period) return ['Inside', `period ${period.toLocaleString('en')}`];
-  if (!count) return [`No escape in ${Number(iterations).toLocaleString('en')} iterations`];
+  if (!count) return ['No escape and no cycle was found'];
   return [
     `Count ${count.toLocaleString('en')}`,
     `smooth ${smooth?.toLocaleString('en', { maximumFractionDigits: 2 })}`,
@@ -98,7 +91,7 @@ function drawOrbit() {
 async function inspect(params, signal) {
   /** @type {Answer} */
   const answer = await api.persist(() => api.ask('point', params, signal));
-  say(wordsFor(answer, params));
+  say(wordsFor(answer));
 
   // In a Julia set the orbit starts at the point. Elsewhere that is its first iterate.
   const orbit = [...params.julia ? [[params.re, params.im]] : [], ...answer.orbit];

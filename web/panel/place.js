@@ -38,7 +38,8 @@ function applyCoordinate(field) {
 }
 
 function applyIterations() {
-  const limit = iterations.value.trim().replace(/^auto$/i, '').replace(/[\s,](?=\d{3}\b)/g, '');
+  const limit = iterations.value.trim().replace(/^auto\s*:\s*/i, 'auto:').replace(/^auto$/i, '')
+    .replace(/[\s,](?=\d{3}\b)/g, '');
   store.adjust({ iterations: limit });
 }
 

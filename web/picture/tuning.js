@@ -7,6 +7,7 @@
 // What `auto` chooses depends on the window's shape. So a place keeps the colours that it was first
 // seen with, through a resize and in its link, until the view moves on.
 
+import { autoFrom, isHard, limitOf } from '../model/limit.js';
 import { LOOK, roundsAt } from '../model/looks.js';
 import { AUTO_CYCLE, only, paramsOf, PASSING, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
@@ -30,7 +31,7 @@ const TOLERANCE = 0.2;
 const PROBE_PAUSE_MS = 150;
 
 /**
- * @type {{query: string, iterations: string, colours: Params, median: number} | undefined}
+ * @type {{query: string, limit: number, colours: Params, median: number} | undefined}
  *   The colours are the cycle, and a histogram's quantiles.
  */
 let probed;
@@ -38,6 +39,9 @@ let probedAt = 0;
 
 /** @type {{place: string, colours: Params}} */
 let held = { place: '', colours: {} };
+
+/** An `auto:N` that the user gave stands as it is at this span. At others, N may rise. */
+let given = { iterations: '', span: store.view.span };
 
 /** What the cycle is a measure of. */
 let scale = '';
@@ -54,7 +58,11 @@ let easedAt = 0;
 const isHistogram = ({ settings }) => settings.coloring === 'histogram';
 
 /** @param {View} view */
-const hasAuto = (view) => !view.settings.iterations || !view.settings.cycle || isHistogram(view);
+const isLimitGiven = ({ settings }) =>
+  isHard(settings) || (!!settings.iterations && given.span === store.view.span);
+
+/** @param {View} view */
+const hasAuto = (view) => !isLimitGiven(view) || !view.settings.cycle || isHistogram(view);
 
 /**
  * What the automatic values depend on, besides the window.
@@ -62,7 +70,8 @@ const hasAuto = (view) => !view.settings.iterations || !view.settings.cycle || i
  * @returns {Params}
  */
 const placeOf = (view) => ({
-  ...without(paramsOf(view), LOOK), ...only(view.settings, ['coloring', 'curve', 'quantiles']),
+  ...without(paramsOf(view), [...LOOK, ...isHard(view.settings) ? [] : ['iterations']]),
+  ...only(view.settings, ['coloring', 'curve', 'quantiles']),
 });
 
 /**
@@ -96,7 +105,7 @@ async function probe(view, signal) {
   const recorded = isHistogram(view) ? (await api.translate('location', file, signal)).params : {};
   probed = {
     query,
-    iterations: api.member(headers, 'Mandeld-Render', 'iterations') ?? 'auto',
+    limit: Number(api.member(headers, 'Mandeld-Render', 'iterations') ?? 0),
     colours: {
       cycle: api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
       ...only(recorded, ['quantiles']),
@@ -176,8 +185,13 @@ function driftedOffset({ settings }) {
   return String(Number((offset - Math.floor(offset)).toFixed(3)));
 }
 
-/** The automatic limit of a recent view, or 0. */
-export const limit = () => Number(probed?.iterations) || 0;
+/** @param {View} view */
+const iterationsOf = (view) => (isLimitGiven(view)
+  ? view.settings.iterations
+  : autoFrom(Math.max(limitOf(view.settings), probed?.limit ?? 0)));
+
+/** @param {View} view */
+const raisedLimit = (view) => view.settings.iterations && { iterations: iterationsOf(view) };
 
 /**
  * The values that frames have for now.
@@ -186,7 +200,7 @@ export const limit = () => Number(probed?.iterations) || 0;
  */
 export function params(view) {
   return {
-    iterations: view.settings.iterations ?? probed?.iterations ?? 'auto',
+    iterations: iterationsOf(view),
     cycle: view.settings.cycle ?? cycle ?? probed?.colours.cycle ?? 'auto',
     offset: driftedOffset(view),
     ...only(probed?.colours ?? heldFor(view), ['quantiles']),
@@ -204,19 +218,19 @@ export function snapshot() {
   const mark = cycle === settled.cycle ? '' : PASSING;
   return {
     ...paramsOf(view),
+    ...raisedLimit(view),
     ...only(settled, ['quantiles']),
     ...drift && { offset: driftedOffset(view) },
     ...cycle && !view.settings.cycle && { cycle, [AUTO_CYCLE]: mark + cycle },
   };
 }
 
-/** Takes the last step, and writes the drift into the view. */
+/** Takes the last step, and writes the drift and any higher limit into the view. */
 export function commit() {
   const { view } = store;
   changeCycle(view, view.settings.cycle ?? probed?.colours.cycle);
   if (probed && hasAuto(view)) hold(view, probed.colours);
-  /** @type {Params} */
-  const changes = drift ? { offset: driftedOffset(view) } : {};
+  const changes = { ...raisedLimit(view), ...drift && { offset: driftedOffset(view) } };
   drift = 0;
   store.adjust(changes, 'amend');
 }
@@ -235,6 +249,14 @@ function forgetWhatIsUnrelated(change) {
   cycle = view.settings.cycle ?? colours.cycle;
 }
 
+/** @type {store.Listener} */
+function noteGivenLimit(change) {
+  const { span, settings: { iterations = '' } } = store.view;
+  const isGiven = change === 'jump' || (change !== 'amend' && iterations !== given.iterations);
+  given = { iterations, span: isGiven ? span : given.span };
+}
+
 export function start() {
+  store.subscribe(noteGivenLimit);
   store.subscribe(forgetWhatIsUnrelated);
 }
