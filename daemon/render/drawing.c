@@ -1,5 +1,6 @@
 #include "render/drawing.h"
 
+#include "base/memory.h"
 #include "kernels/colour/raw.h"
 #include "render/passes.h"
 
@@ -7,6 +8,10 @@
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
 
 #define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
+
+/* The CPU's scratch comes on top of max-memory, so it stays in proportion to that. */
+#define PATCHES_IN_MEMORY 64
+#define FEWEST_PATCH_SAMPLES 65536
 
 _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan holds the tables");
 
@@ -78,12 +83,19 @@ static void aim_at_patch(struct drawing *drawing, uint32_t left, uint32_t top)
                          width * samples + 2 * margin, height * samples + 2 * margin };
 }
 
+static uint32_t patch_samples(const struct device *device)
+{
+    uint64_t fitting = memory_limit() / PATCHES_IN_MEMORY / sizeof(struct raw_sample);
+    return device->host_memory ? MIN(MAX(fitting, FEWEST_PATCH_SAMPLES), PATCH_SAMPLES)
+                               : PATCH_SAMPLES;
+}
+
 /* Returns the size of the largest patch's samples. */
-static size_t begin_patches(struct drawing *drawing)
+static size_t begin_patches(struct drawing *drawing, const struct device *device)
 {
     const struct region *region = &drawing->region;
     uint32_t samples = drawing->args.scene.look.samples,
-             pixels = PATCH_SAMPLES / (samples * samples);
+             pixels = patch_samples(device) / (samples * samples);
     drawing->patch_width = MIN(region->width, pixels);
     drawing->patch_height =
         divide_up(region->height, divide_up(region->height, pixels / drawing->patch_width));
@@ -125,7 +137,7 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     if (scene->product == PRODUCT_LIGHT)
         args->pixels = piece_scratch(piece, sizeof(uint64_t) * region.width * region.height);
     if (has_patches(scene))
-        args->pixels = piece_scratch(piece, begin_patches(drawing));
+        args->pixels = piece_scratch(piece, begin_patches(drawing, piece->device));
 
     /* A later patch may lie across one more row or column of blocks. */
     struct escape_args largest = *args;

@@ -46,9 +46,12 @@ def test_parked_public_tiles_hold_up_no_other_request(start_public):
 
 
 @pytest.mark.parametrize("method, path", [("POST", "/v1/jobs/render"), ("GET", "/v1/render")])
-def test_a_small_request_starts_beside_a_slow_poster(start_daemon, method, path):
+def test_a_small_request_starts_beside_slow_posters(start_daemon, method, path):
     daemon = start_daemon(max_memory="256M", devices="cpu")
-    with Wire(daemon, head(method, f"{path}?re=0&im=0&span=0.01&width=8000&height=8000&{HEAVY}")):
+    poster = head(method, f"{path}?re=0&im=0&span=0.01&width=8000&height=8000&{HEAVY}")
+    with contextlib.ExitStack() as clients:
+        for _ in range(24):
+            clients.enter_context(Wire(daemon, poster))
         await_work(daemon)
         daemon.get(f"/v1/render?{SMALL}").ok()
 
@@ -80,3 +83,10 @@ def test_public_orbits_evict_only_each_other(start_public):
 def test_a_public_tile_takes_no_body(start_public):
     daemon = start_public()
     assert "no body" in daemon.get("/v1/tiles/0/0/0.png", body="iterations=5").problem(400)
+
+
+def test_the_cpus_smaller_patches_give_the_same_pixels(start_daemon):
+    view = "/v1/render?width=600&height=40&samples=4&coloring=distance&shading=distance"
+    small, large = (start_daemon(max_memory=size, devices="cpu").get(view).pixels()
+                    for size in ("16M", "8G"))
+    assert (small == large).all()
