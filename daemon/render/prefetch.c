@@ -9,18 +9,32 @@
 #include "render/render.h"
 #include "render/unskew.h"
 
+/* A probe cannot carry on in the next request, so it gets at least this long. */
+#define LEAST_PROBE_SECONDS 0.5
+
 static const struct param wait_params[] = {
     { "wait", PARAM_SECONDS, .fallback = "1", .max = 50,
       .help = "Answer after about this long if the orbit is not ready" },
     { 0 },
 };
 
+static bool may_need_orbit(const struct picture *picture)
+{
+    struct picture longest = *picture;
+    longest.style.iterations = MAX(picture->style.iterations, picture->style.most_iterations);
+    enum precision precision = picture_precision(&longest);
+    return precision == PRECISION_PERTURB || precision == PRECISION_PERTURB32;
+}
+
 /* With iterations=auto, only the probe can tell how much of the orbit is needed. */
 static bool prepare(struct picture *picture, const struct call *call, struct error *error)
 {
     double median;
-    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error) ||
-        (!picture->style.iterations && !auto_resolve(picture, call->task, &median, error)))
+    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error))
+        return false;
+    if (!may_need_orbit(picture))
+        return true;
+    if (!picture->style.iterations && !auto_resolve(picture, call->task, &median, error))
         return false;
     struct scene scene = picture_scene(picture, PRODUCT_PROBE);
     struct plan plan = { 0 };
@@ -56,11 +70,16 @@ static bool prefetch_run(const struct call *call, struct error *error)
     struct orbit_patience patience = { wait };
     own.patience = &patience;
     task->orbits = &own;
-    bool ready = prepare(&picture, call, error);
+    task_set_budget(task, fmax(wait, LEAST_PROBE_SECONDS), "orbit");
+    bool prepared = prepare(&picture, call, error);
+    /* If it is the probe that ran out of time, asking again would only repeat it. */
+    bool ready = prepared || !task_check(task, &(struct error){ 0 });
+    task_set_budget(task, 0, NULL);
     task->orbits = shared;
     picture_free(&picture);
-    return (ready || (error->status == STATUS_CANCELLED && task_check(task, error))) &&
-           sink_put_json(call->sink, describe(ready, &task->orbit, error), error);
+    if (!prepared && (error->status != STATUS_CANCELLED || !task_check(task, error)))
+        return false;
+    return sink_put_json(call->sink, describe(ready, &task->orbit, error), error);
 }
 
 const struct operation prefetch_operation = {

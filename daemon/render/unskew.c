@@ -78,6 +78,7 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
         scene.reference.tables[i] = references.tables[i] ? references.tables[i]->data : NULL;
 
     *survey = (struct survey){ 0 };
+    task_phase(task, "probe");
     const int spacing = SIDE / POINTS_A_SIDE;
     bool entered = task_host_enter(task, error), done = entered;
     for (int i = 0; done && i < POINTS_A_SIDE * POINTS_A_SIDE; i++) {

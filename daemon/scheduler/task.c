@@ -22,9 +22,27 @@ void task_cancel(struct task *task)
     task->cancelled = true;
 }
 
+void task_set_budget(struct task *task, double seconds, const char *free_phase)
+{
+    task->budget_seconds = seconds;
+    task->free_phase = free_phase;
+}
+
+static bool is_over_budget(const struct task *task)
+{
+    if (task->budget_seconds == 0 || !task->current ||
+        strcmp(task->current->name, task->free_phase) == 0)
+        return false;
+    double seconds = clock_now() - task->phase_started;
+    for (int i = 0; i < task->phase_count; i++)
+        if (strcmp(task->phases[i].name, task->free_phase) != 0)
+            seconds += task->phases[i].seconds;
+    return seconds > task->budget_seconds;
+}
+
 bool task_check(struct task *task, struct error *error)
 {
-    if (task->cancelled)
+    if (task->cancelled || is_over_budget(task))
         return fail(error, STATUS_CANCELLED, "cancelled");
     if (task->max_seconds > 0 && clock_now() - task->started > task->max_seconds)
         return fail(error, STATUS_LIMIT, "the request took longer than %s (%g); %s",

@@ -46,6 +46,8 @@ struct task {
     struct phase phases[TASK_MAX_PHASES], *current;
     int phase_count;
     double phase_started;
+    const char *free_phase; /* see task_set_budget */
+    double budget_seconds;
     double device_seconds, virtual_time; /* where its last run ended, and its next begins */
     bool ran_unspoiled;                  /* it opened a run before any device spoiled the process */
     double host_since;                   /* when it got its core, or 0 */
@@ -58,6 +60,10 @@ bool task_check(struct task *, struct error *);
 
 /* Charges the time from now on to this phase, or to none if NULL. */
 void task_phase(struct task *, const char *name);
+
+/* Once its phases other than `free_phase` have taken so long, the task counts as cancelled. 0 ends
+ * that. */
+void task_set_budget(struct task *, double seconds, const char *free_phase);
 
 /* From now on, task_advance's 0 to 1 fills the progress from where it is up to `until`. */
 void task_stage(struct task *, double until);

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from exact import CASES
-from harness import PROGRAM, operate, wait_until
+from harness import FAULTY_PROGRAM, PROGRAM, operate, wait_until
 
 TINY = dict(width=16, height=9, format="npy", field="smooth", cycle=1)
 FLAKE = CASES["flake"]["view"] | TINY
@@ -140,6 +140,8 @@ def test_an_orbit_can_be_fetched_in_slices(daemon, start_daemon, iterations):
     assert len(points) > 3 and points == sorted(set(points))
     assert 0 < answers[-1]["progress"] < 1 == answer["progress"]
 
+    if iterations == "auto":  # on a slow machine, the probe may have been given up
+        fresh.get("/v1/orbit", wait=50, **view).ok()
     before = misses(fresh)
     frame = fresh.get("/v1/render", **view | TINY).ok().body
     assert misses(fresh) == before and frame == daemon.get("/v1/render", **view | TINY).ok().body
@@ -164,6 +166,27 @@ def test_it_prepares_every_orbit_that_the_render_uses(start_daemon, default, vie
 def test_a_shallow_view_has_no_orbit_to_wait_for(daemon):
     assert daemon.get("/v1/orbit", wait=0).ok().json() == {"ready": True, "progress": 1}
     assert "wait" in daemon.get("/v1/orbit", wait=51).problem(400)
+
+
+SIEGEL = "-0.3905408702184000506697626,-0.5867879073469687511967146"
+
+
+def test_a_shallow_view_is_not_probed(start_daemon):
+    """In this Siegel disc, that would take minutes."""
+    daemon = start_daemon()
+    assert daemon.get("/v1/orbit", julia=SIEGEL, re=-0.35, im=-0.33, span=0.01,
+                      wait=50).ok().json()["ready"]
+    assert not any(device["tiles"] for device in daemon.get("/v1/devices").json()["devices"])
+
+
+def test_a_slow_probe_is_given_up(start_daemon):
+    """Its first round would show that this orbit must be longer."""
+    daemon = start_daemon(program=FAULTY_PROGRAM, devices="slow:600")
+    view = {name: FLAKE[name] for name in ("re", "im", "span")}
+    wait_until(lambda: daemon.get("/v1/orbit", wait=0.1, **view).ok().json()["ready"], 120)
+    before = misses(daemon)
+    daemon.get("/v1/orbit", wait=50, iterations=60000, **view).ok()
+    assert misses(daemon) == before + 1
 
 
 def test_another_request_can_watch_an_orbit(start_daemon):
