@@ -99,14 +99,8 @@ static bool check_limits(const struct picture *picture, const struct limits *lim
                 picture->style.iterations, limits->max_iterations);
 }
 
-bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
-                   struct error *error)
-{
-    return picture_parse_at(picture, NULL, args, limits, error);
-}
-
-bool picture_parse_at(struct picture *picture, const struct placement *at, const struct args *args,
-                      const struct limits *limits, struct error *error)
+static bool parse(struct picture *picture, const struct placement *at, const struct args *args,
+                  const struct limits *limits, struct error *error)
 {
     *picture = (struct picture){ 0 };
     struct framing framing = { 0 };
@@ -131,6 +125,24 @@ bool picture_parse_at(struct picture *picture, const struct placement *at, const
         picture->style.most_iterations = limits->max_iterations;
     if (!parsed)
         picture_free(picture);
+    return parsed;
+}
+
+bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
+                   struct error *error)
+{
+    return parse(picture, NULL, args, limits, error);
+}
+
+bool picture_parse_at(struct picture *picture, const struct placement *at, const struct call *call,
+                      struct error *error)
+{
+    bool is_slow = at && at->digits > PLACEMENT_SLOW_DIGITS;
+    if (is_slow && !task_host_enter(call->task, error))
+        return false;
+    bool parsed = parse(picture, at, call->args, call->limits, error);
+    if (is_slow)
+        task_host_leave(call->task);
     return parsed;
 }
 

@@ -41,13 +41,16 @@ struct picture {
     const struct shared_orbit *shared_orbit; /* or NULL to get its own */
 };
 
+/* Working with more takes milliseconds, and so a turn on the host. */
+#define PLACEMENT_SLOW_DIGITS 3000
+
 /* `location`, `palette-file` and `crop`. */
 extern const struct param picture_params[];
 
 /* It needs picture_free only if these succeed. For the placement, see view_parse_at. */
 bool picture_parse(struct picture *, const struct args *, const struct limits *, struct error *);
-bool picture_parse_at(struct picture *, const struct placement *, const struct args *,
-                      const struct limits *, struct error *);
+bool picture_parse_at(struct picture *, const struct placement *, const struct call *,
+                      struct error *);
 void picture_free(struct picture *);
 
 /* The fastest that gets every stable sample right. */

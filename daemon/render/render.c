@@ -21,7 +21,7 @@ static bool parse(struct render *render, const struct placement *at, const struc
 {
     struct picture *picture = &render->picture;
     if (!encoding_parse(&render->encoding, NULL, call->args, error) ||
-        !picture_parse_at(picture, at, call->args, call->limits, error))
+        !picture_parse_at(picture, at, call, error))
         return false;
     if (encoding_inherit(&render->encoding, &picture->args, error) &&
         encoding_check(&render->encoding, picture->crop.width, picture->crop.height,

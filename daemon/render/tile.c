@@ -228,7 +228,7 @@ static bool add_quantiles(struct args *args, const struct placement *whole, cons
 {
     double median;
     struct picture picture;
-    if (!picture_parse_at(&picture, whole, args, call->limits, error))
+    if (!picture_parse_at(&picture, whole, &(struct call){ args, call->limits, call->task }, error))
         return false;
     bool done = auto_resolve(&picture, call->task, &median, error) &&
                 quantiles_put(args, &picture.style.look.quantiles, error);
@@ -269,7 +269,10 @@ static bool tile_run(const struct call *call, struct error *error)
         struct map map;
         struct placement at;
         mpfr_inits2((mpfr_prec_t)tile.level + SPARE_BITS, NUMBERS_OF(map, at), NULL);
-        done = parse_map(&map, call, error) && draw(&at, &map, &tile, call, error);
+        bool is_slow = (double)tile.level * DIGITS_A_LEVEL > PLACEMENT_SLOW_DIGITS;
+        done = (!is_slow || task_host_enter(call->task, error)) && parse_map(&map, call, error);
+        task_host_leave(call->task);
+        done = done && draw(&at, &map, &tile, call, error);
         mpfr_clears(NUMBERS_OF(map, at), NULL);
     }
     mpz_clears(tile.x, tile.y, NULL);
