@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/words.h"
-#include "reference/context.h"
+#include "reference/settings.h"
 
 #define MAX_TABLES 16
 

@@ -11,3 +11,10 @@ void orbit_cache_stop(struct orbit_cache *);
 /* From the task's cache, from another task that is building it, or built now. Needs orbit_free only
  * if it succeeds. */
 bool orbit_cache_get(struct orbit *, const struct orbit_spec *, struct task *, struct error *);
+
+struct orbit_cache_report {
+    uint64_t hits, misses;
+    uint64_t orbits, bytes;
+};
+
+struct orbit_cache_report orbit_cache_report(struct orbit_cache *);

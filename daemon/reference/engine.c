@@ -1,13 +1,5 @@
 #include "reference/engine.h"
 
-const struct orbit_engine *const orbit_engines[] = {
-    &gmp_engine,
-#ifdef __x86_64__
-    &avx2_engine, &ifma_engine,
-#endif
-    &fft_engine,  NULL,
-};
-
 double engine_scale(double number, long scale, int32_t *exponent)
 {
     bool is_plain = number == 0 || scale > -512;

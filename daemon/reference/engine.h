@@ -114,6 +114,3 @@ static inline bool engine_is_supported(const struct orbit_engine *engine)
 }
 
 extern const struct orbit_engine gmp_engine, avx2_engine, ifma_engine, fft_engine;
-
-/* All of them, and then NULL. The first can take any step. */
-extern const struct orbit_engine *const orbit_engines[];

@@ -30,6 +30,14 @@
 /* Another engine must be this much quicker to be worth the change. */
 #define SWITCH_SHARE 0.8
 
+const struct orbit_engine *const orbit_engines[] = {
+    &gmp_engine,
+#ifdef __x86_64__
+    &avx2_engine, &ifma_engine,
+#endif
+    &fft_engine,  NULL,
+};
+
 static bool is_short(const struct point *point)
 {
     return mpfr_min_prec(point->re) <= GMP_NUMB_BITS && mpfr_min_prec(point->im) <= GMP_NUMB_BITS;

@@ -7,6 +7,9 @@
 /* The coordinates of Z₀ and C must be below 2^this. */
 #define ITERATOR_MAX_EXPONENT 30
 
+/* All the engines, and then NULL. The first can take any step. */
+extern const struct orbit_engine *const orbit_engines[];
+
 struct iterator_start {
     const struct formula_program *formula;
     uint32_t phase;

@@ -3,7 +3,7 @@
 
 #include "http/site.h"
 #include "params/param.h"
-#include "reference/context.h"
+#include "reference/settings.h"
 
 /* Its text points into itself, so it stays where it was loaded. */
 struct settings {

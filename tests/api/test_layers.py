@@ -3,6 +3,8 @@
 import graphlib
 import re
 
+import pytest
+
 from harness import ROOT
 
 SOURCES = (".c", ".h", ".cc", ".hh", ".cu", ".cuh")
@@ -28,9 +30,10 @@ def test_each_http_folder_uses_only_those_below_it():
             assert not [name for name in names if name.startswith(above)], path
 
 
-def test_no_http_modules_include_each_other():
+@pytest.mark.parametrize("folder", ["daemon/http", "daemon/reference"])
+def test_no_modules_include_each_other(folder):
     order = graphlib.TopologicalSorter()
-    for path, names in includes_under("daemon/http").items():
+    for path, names in includes_under(folder).items():
         module = str(path.relative_to(ROOT / "daemon").with_suffix(""))
         order.add(module, *{name.removesuffix(".h") for name in names} - {module})
     order.prepare()

@@ -4,7 +4,7 @@
  * newline, each two bytes choose one of the operation's parameters and a value for it. */
 #include "base/memory.h"
 #include "catalog/catalog.h"
-#include "reference/context.h"
+#include "reference/settings.h"
 #include "render/render.h"
 #include "tests/fuzz/fuzz.h"
 

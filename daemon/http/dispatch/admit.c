@@ -11,7 +11,7 @@
 #include "jobs/jobs.h"
 #include "render/render.h"
 
-static enum method method_of(const char *name)
+static enum http_method method_of(const char *name)
 {
     if (strcmp(name, "GET") == 0 || strcmp(name, "HEAD") == 0)
         return METHOD_GET;
@@ -63,13 +63,13 @@ static bool reply_without_route(struct request *request, unsigned methods, struc
 }
 
 /* Any page may link to the viewer, and show a tile or a render as an image. */
-static bool is_for_any_page(const struct route *route, enum method method)
+static bool is_for_any_page(const struct route *route, enum http_method method)
 {
     return method == METHOD_GET &&
            (route->access != ACCESS_TOKEN || route->operation == &render_operation);
 }
 
-static const char *why_forbidden(struct request *request, enum method method)
+static const char *why_forbidden(struct request *request, enum http_method method)
 {
     const struct site *site = request->site;
     char named[256];
@@ -182,7 +182,7 @@ bool admit(struct exchange *exchange, struct error *error)
         reply_header(request, "Location", "%s/", site->base_path);
         return reply_empty(request, 308, error);
     }
-    enum method method = method_of(exchange->method);
+    enum http_method method = method_of(exchange->method);
     unsigned methods;
     request->route = router_find(&exchange->server->router, method, path, request->parts, &methods);
     if (!request->route)

@@ -10,7 +10,7 @@
 struct request;
 
 /* GET includes HEAD. */
-enum method { METHOD_GET = 1, METHOD_POST = 2, METHOD_DELETE = 4, METHOD_PUT = 8 };
+enum http_method { METHOD_GET = 1, METHOD_POST = 2, METHOD_DELETE = 4, METHOD_PUT = 8 };
 
 enum access { ACCESS_TOKEN, ACCESS_TILES, ACCESS_PUBLIC };
 

@@ -87,7 +87,7 @@ static const struct route *cut_parts(const struct route *route, char *path, cons
     return route;
 }
 
-const struct route *router_find(const struct router *router, enum method method, char *path,
+const struct route *router_find(const struct router *router, enum http_method method, char *path,
                                 const char *parts[ROUTE_MAX_PARTS], unsigned *methods)
 {
     const struct route *last_resort = NULL;

@@ -15,7 +15,7 @@ void router_free(struct router *);
 
 /* The route for this method, or else NULL and the methods that the path does have. On success
  * `path` is cut up, and `parts` point into it. */
-const struct route *router_find(const struct router *, enum method, char *path,
+const struct route *router_find(const struct router *, enum http_method, char *path,
                                 const char *parts[ROUTE_MAX_PARTS], unsigned *methods);
 
 bool route_needs_token(const struct route *, const struct site *);

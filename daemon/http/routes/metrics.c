@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "jobs/jobs.h"
+#include "reference/cache.h"
 #include "reference/context.h"
 
 struct page {
