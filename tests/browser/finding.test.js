@@ -81,9 +81,12 @@ scenario('any input takes over from the autopilot', async (viewer, page) => {
 
 scenario("the autopilot's way is exported as a movie", async (viewer, page) => {
   const start = await viewer.open('re=0&im=1&span=0.1');
-  await page.keyboard.press('a');
-  await until(async () => await spanOf(page) < 0.01);
-  await page.keyboard.press('Escape');
+  for (const factor of [2, 5]) {
+    const span = await spanOf(page) / factor;
+    await page.keyboard.press('a');
+    await until(async () => await spanOf(page) < span);
+    await page.keyboard.press('Escape');
+  }
   const end = await viewer.rest();
   await viewer.after(() => page.keyboard.press('h'));
 

@@ -168,7 +168,7 @@ scenario('drafts are fast, and the finished frame exact unless switched', async 
   await pretendCard(page, 2);
   await viewer.open('re=0&im=1&span=1e-20');
   assert.deepEqual(precisions(viewer), ['fast', 'auto']);
-  assert.equal(await page.innerText('#frame-precision'), 'Exact arithmetic');
+  assert.equal(await page.innerText('#frame-precision'), 'Exact');
 
   await viewer.unfold();
   await viewer.after(() => viewer.field('Fast arithmetic').check());

@@ -10,6 +10,9 @@ import * as travel from './travel.js';
 
 const PAUSE_MS = 250;
 
+/** A long movement is written down this often, so that a reload loses little of it. */
+const RECORD_MS = 2000;
+
 /** The view that the current entry is for, as a query. */
 let query = '';
 
@@ -18,6 +21,7 @@ let seen = {};
 
 /** Runs while a movement goes on. */
 let timer = 0;
+let recordedAt = 0;
 let isRestoring = false;
 
 /** @type {object | undefined} The gesture that is moving the view at this moment. */
@@ -42,10 +46,15 @@ export function within(gesture, step) {
 
 export const isRecorded = () => !timer;
 
+function record() {
+  recordedAt = performance.now();
+  history.replaceState(null, '', linkTo(seen));
+}
+
 function endMovement() {
   clearTimeout(timer);
   timer = 0;
-  history.replaceState(null, '', linkTo(seen));
+  record();
 }
 
 /** @type {store.Listener} */
@@ -59,6 +68,7 @@ function follow(change) {
   if (isStep) {
     notice.clearFailure();
     if (!timer && !isResumed) history.pushState(null, '', linkTo(seen));
+    else if (performance.now() > recordedAt + RECORD_MS) record();
     author = acting;
     clearTimeout(timer);
     timer = setTimeout(endMovement, PAUSE_MS);

@@ -90,8 +90,8 @@ class Course {
         notice.fail(error);
       });
     }
-    if (Number.isNaN(octaves)) return;
-    const throttle = Math.max(0, Math.min(1, TRUSTED_OCTAVES - octaves));
+    const throttle = Math.min(1, TRUSTED_OCTAVES - octaves);
+    if (!(throttle > 0)) return;
     if (this.goal) this.#approach(this.goal, seconds * throttle * flight.headroom(1));
     else this.#backOut(seconds * throttle);
     way.extend();
@@ -127,9 +127,8 @@ function toward(from, to, timeConstants) {
   return { x: from.x + share * (to.x - from.x), y: from.y + share * (to.y - from.y) };
 }
 
-/** The press that comes with this has already ended any flight. */
 export function toggle() {
-  if (button.ariaPressed === 'true' || pilot.wasInterrupted) return pilot.stop();
+  if (pilot.takeInterruption() || button.ariaPressed === 'true') return pilot.stop();
   way.begin();
   button.ariaPressed = 'true';
   new Course().signal.addEventListener('abort', () => { button.ariaPressed = 'false'; });

@@ -14,9 +14,14 @@ const MAX_STEP_SECONDS = 0.25;
 let flight;
 let isStepping = false;
 let reached = store.view;
+let wasInterrupted = false;
 
-/** Whether the latest press ended a flight, in which case it should not start the next. */
-export let wasInterrupted = false;
+/** Whether the latest press ended a flight, and so should not start the next. It says so once. */
+export function takeInterruption() {
+  const answer = wasInterrupted;
+  wasInterrupted = false;
+  return answer;
+}
 
 export function stop() {
   flight?.abort();

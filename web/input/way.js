@@ -22,7 +22,9 @@ let endView = store.view;
 
 export const stops = () => (end ? [...passed, end] : []);
 
+/** A flight that starts where the last one ended carries on its way. */
 export function begin() {
+  if (end && isSamePlace(endView, store.view)) return;
   [passed, passedLog2] = [[tuning.snapshot()], store.view.span.log2];
   octavesApart = FIRST_OCTAVES_APART;
   end = undefined;

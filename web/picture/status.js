@@ -58,7 +58,7 @@ export function describeFrame({ size, samples, precision, elapsedMs, headers }) 
   const texts = {
     'frame-time': duration(elapsedMs),
     'frame-size': `${size.width}×${size.height}${samples > 1 ? `, ${samples ** 2} samples` : ''}`,
-    'frame-precision': isFast ? 'Fast arithmetic' : 'Exact arithmetic',
+    'frame-precision': isFast ? 'Fast arithmetic' : 'Exact',
   };
   for (const [id, text] of Object.entries(texts)) element(id, HTMLElement).textContent = text;
   const iterations = element('iterations', HTMLInputElement);

@@ -63,16 +63,18 @@ async function exchange(url, options) {
     const response = await fetch(url, { ...options, signal });
     const { status, headers } = response;
     noteLatency(performance.now() - start - workMsOf(headers));
-    const type = headers.get('Content-Type') ?? '';
-    const pieces = [];
-    for (const reader = response.body?.getReader(); reader;) {
-      watch.hear();
-      const { done, value } = await reader.read();
-      if (done) break;
-      pieces.push(value);
-    }
-    return { url: response.url, status, headers, body: new Blob(pieces, { type }) };
+    watch.hear();
+    const heard = response.body?.pipeThrough(new TransformStream({
+      transform(piece, onward) {
+        watch.hear();
+        onward.enqueue(piece);
+      },
+    }));
+    const body = await new Response(heard, { headers }).blob();
+    return { url: response.url, status, headers, body };
   } catch (error) {
+    options.signal?.throwIfAborted();
+
     // Fetch reports every failure of the network as a TypeError.
     const isAway = error instanceof TypeError || lost.signal.aborted;
     throw isAway ? new Unavailable('The daemon does not answer.') : error;
