@@ -144,9 +144,9 @@ static bool list_rest(struct args *rest, const struct picture *picture, struct e
             if (text && !args_find(rest, param->name) && !args_add(rest, param->name, text, error))
                 return false;
         }
-    remove_all(rest, PARAM_CHOICES("format", "re", "im", "span", "zoom", "iterations", "rotate",
-                                   "flip", "projection", "anchor", "precision", "default-precision",
-                                   "shortcuts"));
+    remove_all(rest,
+               PARAM_CHOICES("format", "re", "im", "span", "zoom", "iterations", "rotate", "flip",
+                             "anchor", "precision", "default-precision", "shortcuts"));
     if (!picture->view.stretch_is_auto)
         args_remove(rest, "stretch");
     if (view_has_square_pixels(&picture->view))

@@ -184,9 +184,23 @@ def test_our_own_json_opens_again(daemon):
     (F3 + '[[formula]]\npower = 9\nopcodes = "sqr absx add"\n', "mandelbrot,celtic"),
     ("formula = [{}, { neg_y = true, power = 5 }]\n", "mandelbrot,tricorn:5"),
     (F3 + '[[formula]]\nopcodes = "sqr add"\n', None),
+    (RUST + 'fractal_type = "burning_ship"\nfractal_power = 3\n', "burning-ship:3"),
+    (RUST + "fractal_power = 4\n", "mandelbrot:4"), (RUST + 'fractal_type = "Mandelbrot"\n', None),
 ], ids=lambda value: str(value) if len(str(value)) < 50 else "")
 def test_a_file_brings_its_formula(daemon, content, formula):
     assert parse(daemon, content).ok().json().get("formula") == formula
+
+
+def test_an_unknown_type_of_rust_fractal_is_refused(daemon):
+    assert "fractal_type is nova" in parse(daemon, RUST + 'fractal_type = "nova"\n').problem(400)
+
+
+@pytest.mark.parametrize("steps", [4, 5])
+def test_a_hybrid_too_long_for_kalles_fraktalers_opencl_is_written_and_named(daemon, steps):
+    formula = "burning-ship" + ",mandelbrot" * (steps - 1)
+    saved = daemon.get("/v1/location", format="kfr", formula=formula, iterations=9, cycle=9).ok()
+    assert ("formula" in saved.headers.get("Mandeld-Ignored", "")) == (steps > 4)
+    assert parse(daemon, saved.body).ok().json()["formula"] == formula
 
 
 def test_what_cannot_be_shown_is_named(daemon, tmp_path):

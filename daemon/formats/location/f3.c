@@ -192,6 +192,7 @@ void location_write_f3(FILE *file, const struct place *place, struct args *rest)
     fprintf(file, "transform.reflect = %s\n", place->flip ? "true" : "false");
     if (place->is_exponential)
         fputs("transform.exponential_map = true\ntransform.vertical_flip = true\n", file);
+    args_remove(rest, "projection");
     put_float(file, "transform.rotate", place->flip ? -place->rotate : place->rotate);
     put_float(file, "transform.stretch_angle", place->stretch_angle);
     put_float(file, "transform.stretch_amount", place->stretch_octaves * CENTS_AN_OCTAVE);

@@ -1,7 +1,8 @@
 /* Kalles Fraktaler 2. With g = −1 for ImagPointsUp, it maps an offset whose y points down by
  * diag(1, g)·Stretch(StretchAngle)·Rot(RotateAngle). In our order that is flip for g = 1,
  * rotate = g·RotateAngle, and a stretch along g·(StretchAngle − RotateAngle). Its exponential
- * map turns from x towards that y, and ours towards the top, so there flip is the other way. */
+ * map turns from x towards that y, and ours towards the top, so there flip is the other way. But
+ * that map is one of its settings, which it does not take from a .kfr. So none is written. */
 #include "formats/location/kfr.h"
 
 #include <inttypes.h>
@@ -78,7 +79,7 @@ bool location_from_kfr(struct text text, struct location *into, struct error *er
 
 void location_write_kfr(FILE *file, const struct place *place, struct args *rest)
 {
-    bool imag_points_up = place->flip == place->is_exponential;
+    bool imag_points_up = !place->flip;
     double g = imag_points_up ? -1 : 1;
     fprintf(file, "Re: %s\r\nIm: %s\r\nZoom: %s\r\nIterations: %" PRIu64 "\r\n", place->re,
             place->im, place->zoom, place->iterations);
@@ -87,8 +88,6 @@ void location_write_kfr(FILE *file, const struct place *place, struct args *rest
             imag_points_up, location_spell(g * place->rotate).text,
             location_spell(g * (place->stretch_angle + place->rotate)).text,
             location_spell(place->stretch_octaves).text);
-    if (place->is_exponential)
-        fputs("ExponentialMap: 1\r\n", file);
     if (kfr_write_formula(file, &place->formula))
         args_remove(rest, "formula");
     kfr_write_colours(file, formula_degree(&place->formula, 0), rest);

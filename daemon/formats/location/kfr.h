@@ -28,7 +28,7 @@ extern const struct kfr_method {
 
 extern const char *const kfr_stencils[KFR_STENCILS];
 
-/* Returns false, having written nothing, if Kalles Fraktaler has no such formula. */
+/* Returns false if Kalles Fraktaler has no such formula, or draws it only with OpenCL off. */
 bool kfr_write_formula(FILE *, const struct formula_program *);
 
 /* And the bailout, which moves its smooth values. */

@@ -84,6 +84,8 @@ static const struct fractal_type {
 #define MANDELBROT_POWERS 10
 #define OTHER_POWERS 5
 
+#define OPENCL_STEPS 4 /* of a hybrid; only its CPU code draws a longer one */
+
 struct settings {
     uint64_t type, power;
     bool use_hybrid;
@@ -153,5 +155,5 @@ bool kfr_write_formula(FILE *file, const struct formula_program *formula)
         return false;
     fprintf(file, "FractalType: 0\r\nPower: 2\r\nUseHybridFormula: 1\r\nHybridFormula: %s\r\n",
             hybrid);
-    return true;
+    return formula->count <= OPENCL_STEPS;
 }
