@@ -7,6 +7,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "formats/text.h"
+#include "render/place.h"
 
 #define SPAN_BITS 128
 #define SPARE_CHARACTERS 64 /* of a number, besides its digits */
@@ -35,10 +36,45 @@ static bool append(struct keyframes *keys, struct keyframe key, const struct arg
 
 void keyframes_free(struct keyframes *keys)
 {
-    for (size_t i = 0; i < keys->count; i++)
+    for (size_t i = 0; i < keys->count; i++) {
         view_free(&keys->each[i].view);
+        blob_release(keys->each[i].stretches);
+    }
     blob_release(keys->memory);
+    args_free(&keys->shared);
     *keys = (struct keyframes){ 0 };
+}
+
+struct keyframe *keyframes_shallowest(const struct keyframes *keys)
+{
+    struct keyframe *found = keys->each;
+    for (struct keyframe *key = found; key < keys->each + keys->count; key++)
+        if (mpfr_greater_p(key->view.span_y, found->view.span_y))
+            found = key;
+    return found;
+}
+
+struct keyframe *keyframes_deepest(const struct keyframes *keys)
+{
+    struct keyframe *found = keys->each;
+    for (struct keyframe *key = found; key < keys->each + keys->count; key++)
+        if (mpfr_lessequal_p(key->view.span_y, found->view.span_y))
+            found = key;
+    return found;
+}
+
+void keyframes_keep_ends(struct keyframes *keys)
+{
+    struct keyframe *first = keyframes_shallowest(keys), *last = keyframes_deepest(keys);
+    struct keyframe ends[] = { *first, *last };
+    for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++)
+        if (key != first && key != last)
+            view_free(&key->view);
+    ends[1].moment = 1;
+    ends[0].view.stretch = ends[1].view.stretch;
+    ends[0].view.rotate_degrees = ends[1].view.rotate_degrees;
+    memcpy(keys->each, ends, sizeof ends);
+    keys->count = COUNT_OF(ends);
 }
 
 /* ---- A zoom ---- */
@@ -83,7 +119,9 @@ static const struct param key_params[] = {
     { 0 },
 };
 
-static const char *const fields[] = { "at", "re", "im", "span", "rotate", "offset", "julia" };
+/* Those that may differ from key to key. What `location` and `minibrot` print has others too. */
+static const char *const *const moving_fields =
+    PARAM_CHOICES("at", "re", "im", "span", "zoom", "rotate", "stretch", "offset", "julia");
 
 struct reader {
     struct keyframes *keys;
@@ -93,9 +131,9 @@ struct reader {
     struct error *error;
 
     enum { OUTSIDE, IN_ARRAY, IN_KEY, IN_PAIR } depth;
-    struct args args; /* the previous key's, under this one's fields so far */
-    size_t number;    /* of this key, from 1 */
-    unsigned seen;    /* a bit for each of its fields */
+    struct args args;   /* of the view of the last whole key */
+    struct args fields; /* of this key, so far */
+    size_t number;      /* of this key, from 1 */
     const char *field;
 };
 
@@ -120,7 +158,7 @@ static int on_boolean(void *reader, int value)
 static int on_number(void *context, const char *text, size_t length)
 {
     struct reader *reader = context;
-    const struct arg *before = args_find(&reader->args, reader->field);
+    const struct arg *before = args_find(&reader->fields, reader->field);
     if (reader->depth < IN_KEY || memchr(text, '\0', length) ||
         (before && strchr(before->text, ',')))
         return misshapen(reader);
@@ -131,7 +169,7 @@ static int on_number(void *context, const char *text, size_t length)
     if (asprintf(&value, "%s%s%.*s", before ? before->text : "", before ? "," : "", (int)length,
                  text) < 0)
         return fail_no_memory(reader->error);
-    bool done = args_set(&reader->args, reader->field, value, reader->error);
+    bool done = args_set(&reader->fields, reader->field, value, reader->error);
     free(value);
     return done;
 }
@@ -141,25 +179,21 @@ static int on_string(void *reader, const unsigned char *text, size_t length)
     return on_number(reader, (const char *)text, length);
 }
 
-static int on_field(void *context, const unsigned char *name, size_t length)
+static int on_field(void *context, const unsigned char *text, size_t length)
 {
     struct reader *reader = context;
-    size_t i = 0;
-    while (i < COUNT_OF(fields) &&
-           (strlen(fields[i]) != length || memcmp(fields[i], name, length) != 0))
-        i++;
-    if (i == COUNT_OF(fields))
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name), text);
+    const struct param *param = params_find(PARAM_TABLES(key_params), name);
+    param = param ? param : params_find(location_operation.params, name);
+    reader->field = strcmp(name, "period") == 0 ? "period" : param ? param->name : NULL;
+    if (!reader->field || strlen(name) != length || strcmp(name, "bbox") == 0)
         return fail(reader->error, STATUS_INVALID,
-                    "'%.*s' is not a field; they are at, re, im, span, rotate, offset and julia",
-                    (int)MIN(length, 32), name);
-    if (reader->seen & 1u << i)
-        return fail(reader->error, STATUS_INVALID, "%s is given twice", fields[i]);
-    reader->seen |= 1u << i;
-    reader->field = fields[i];
-    args_remove(&reader->args, fields[i]);
-    if (strcmp(fields[i], "span") == 0)
-        args_remove(&reader->args, "zoom");
-    return true;
+                    "'%s' is not a field; they are at, re, im, span, zoom, rotate, stretch, offset "
+                    "and julia",
+                    name);
+    return !args_find(&reader->fields, name) ||
+           fail(reader->error, STATUS_INVALID, "%s is given twice", name);
 }
 
 static int on_array(void *context)
@@ -175,7 +209,7 @@ static int on_array(void *context)
 static int on_array_end(void *context)
 {
     struct reader *reader = context;
-    return reader->depth-- != IN_PAIR || args_find(&reader->args, "julia") || misshapen(reader);
+    return reader->depth-- != IN_PAIR || args_find(&reader->fields, "julia") || misshapen(reader);
 }
 
 static int on_key(void *context)
@@ -184,7 +218,7 @@ static int on_key(void *context)
     if (reader->depth != IN_ARRAY)
         return misshapen(reader);
     reader->depth = IN_KEY;
-    reader->seen = 0;
+    args_free(&reader->fields);
     args_remove(&reader->args, "at");
     return ++reader->number <= MAX_KEYFRAMES ||
            fail(reader->error, STATUS_LIMIT, "at most %d keys are possible", MAX_KEYFRAMES);
@@ -212,6 +246,70 @@ static bool check_memory(const struct keyframes *keys, struct error *error)
                 (double)memory_limit() / MIB);
 }
 
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names;
+}
+
+static bool take_field(struct reader *reader, const struct arg *field, struct error *error)
+{
+    struct keyframes *keys = reader->keys;
+    const char *name = field->name;
+    bool is_shared = is_among(name, PARAM_CHOICES("formula", "flip"));
+    if (is_shared && !args_find(&keys->shared, name) && !args_add_copy(&keys->shared, field, error))
+        return false;
+    if (is_shared || is_among(name, moving_fields))
+        return args_set(&reader->args, name, field->text, error);
+    const struct arg *asked = args_find(&reader->start->args, name);
+    if (strcmp(name, "period") != 0 &&
+        !(asked && asked->text && strcmp(asked->text, field->text) == 0))
+        ignored_add(&keys->ignored, name);
+    return true;
+}
+
+/* `minibrot`, whose reply alone has a period, leaves out a rotation or a stretch that is none. */
+static bool take_fields(struct reader *reader, struct error *error)
+{
+    struct args *fields = &reader->fields;
+    if (args_find(fields, "period") &&
+        !((args_find(fields, "rotate") || args_add(fields, "rotate", "0", error)) &&
+          (args_find(fields, "stretch") || args_add(fields, "stretch", "1,0", error))))
+        return false;
+    if (args_find(fields, "span") || args_find(fields, "zoom")) {
+        args_remove(&reader->args, "span");
+        args_remove(&reader->args, "zoom");
+    }
+    for (size_t i = 0; i < fields->count; i++)
+        if (!take_field(reader, &fields->items[i], error))
+            return false;
+    return true;
+}
+
+/* A stretch is named for one rotation. A key that has none keeps it as it lies in the plane. */
+static bool append_key(struct reader *reader, struct keyframe key, const struct args *args,
+                       bool has_stretch)
+{
+    struct keyframes *keys = reader->keys;
+    const struct view *before =
+        keys->count ? &keys->each[keys->count - 1].view : &reader->start->view;
+    if (!append(keys, key, args, reader->limits, reader->error))
+        return false;
+    struct keyframe *added = &keys->each[keys->count - 1];
+    struct view *view = &added->view;
+    if (has_stretch) {
+        struct stretch was = view_stretch_in_plane(before), is = view_stretch_in_plane(view);
+        added->changes_stretch =
+            was.octaves != is.octaves || (is.octaves != 0 && was.degrees != is.degrees);
+    } else {
+        view->stretch = before->stretch;
+        view->stretch.degrees -= view->rotate_degrees - before->rotate_degrees;
+        view->stretch_is_auto = before->stretch_is_auto;
+    }
+    return true;
+}
+
 static int on_key_end(void *context)
 {
     struct reader *reader = context;
@@ -219,13 +317,13 @@ static int on_key_end(void *context)
     struct error *error = reader->error;
     struct keyframe key = { 0 }, start = { .offset = reader->start->style.offset };
     reader->depth = IN_ARRAY;
-    if (!task_host_turn(reader->task, error) ||
+    if (!task_host_turn(reader->task, error) || !take_fields(reader, error) ||
         !params_parse(key_params, &reader->args, &key, error) ||
-        (keys->count == 0 && key.at > 0 &&
-         !append(keys, start, &reader->start->args, reader->limits, error)))
+        (keys->count == 0 && key.at > 0 && !append_key(reader, start, &reader->start->args, false)))
         return false;
+    bool has_stretch = args_find(&reader->fields, "stretch");
     if (keys->count == 0)
-        return append(keys, key, &reader->args, reader->limits, error);
+        return append_key(reader, key, &reader->args, has_stretch);
     const struct keyframe *before = &keys->each[keys->count - 1];
     if (key.at <= before->at)
         return fail(error, STATUS_INVALID, "at must be later than the key before, at %g; not %g",
@@ -233,7 +331,7 @@ static int on_key_end(void *context)
     if (!before->view.is_julia && args_find(&reader->args, "julia"))
         return fail(error, STATUS_INVALID,
                     "julia must be given from the start, in the request or in a key at 0");
-    return append(keys, key, &reader->args, reader->limits, error) && check_memory(keys, error) &&
+    return append_key(reader, key, &reader->args, has_stretch) && check_memory(keys, error) &&
            check_step("offset", before->offset, key.offset, error) &&
            check_step("rotate", before->view.rotate_degrees, before[1].view.rotate_degrees, error);
 }
@@ -281,6 +379,7 @@ bool keyframes_parse(struct keyframes *keys, const struct arg *json, const struc
                 args_add_all(&reader.args, &start->args, error) && read_keys(&reader, text) &&
                 (keys->count > 1 || fail(error, STATUS_INVALID, "some key's at must be above 0"));
     args_free(&reader.args);
+    args_free(&reader.fields);
     if (!done)
         error_prefix(error, "keyframes: ");
     return done;

@@ -9,11 +9,13 @@
 struct keyframe {
     double at; /* seconds */
     struct view view;
-    double offset; /* of the palette */
+    double offset;        /* of the palette */
+    bool changes_stretch; /* from that of the key before */
 
     double moment;             /* from 0 at the first to 1 at the last */
     struct keyframe *place;    /* the deepest one nearby, which may be itself */
     struct shared_orbit orbit; /* of a place */
+    struct blob *stretches;    /* on the way to the next, or NULL if this one's holds; see skew.h */
 };
 
 /* Starts zeroed, and needs keyframes_free even after a failure. */
@@ -21,6 +23,10 @@ struct keyframes {
     struct keyframe *each;
     size_t count;
     struct blob *memory;
+
+    /* Of the keys' fields that cannot change on the way: */
+    struct args shared;     /* the first `formula` and `flip`, which decide what a place is */
+    struct ignored ignored; /* the others, where they are not as in the picture */
 };
 
 /* The two ends of a straight zoom: the picture at `from_span`, and as it is. */
@@ -31,5 +37,12 @@ bool keyframes_of_zoom(struct keyframes *, const char *from_span, const struct p
  * which is itself the key at 0 if there is no other. The task must have entered the host. */
 bool keyframes_parse(struct keyframes *, const struct arg *json, const struct picture *,
                      const struct limits *, struct task *, struct error *);
+
+/* Leaves two keys, as on a zoom inwards: the shallowest and the deepest. */
+void keyframes_keep_ends(struct keyframes *);
+
+/* Of keys with equal spans, the first is the shallowest and the last the deepest. */
+struct keyframe *keyframes_shallowest(const struct keyframes *);
+struct keyframe *keyframes_deepest(const struct keyframes *);
 
 void keyframes_free(struct keyframes *);

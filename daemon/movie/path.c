@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "movie/tour.h"
+#include "formula/dynamics.h"
+#include "formula/formula.h"
+#include "movie/skew.h"
 #include "movie/y4m.h"
 #include "render/fast.h"
 #include "render/image_file.h"
@@ -11,6 +13,8 @@
 #define WORKING_BITS 128
 #define MAX_FRAMES 1e12
 #define FRAME_ROUNDING 1e-6 /* at · fps is meant as a whole frame if it is this close to one */
+
+#define HALVINGS 48 /* of a search for a moment */
 
 #define PATH(name) offsetof(struct path, name)
 
@@ -21,6 +25,8 @@ const struct param path_params[] = {
     { "fps", PARAM_REAL, PATH(fps), "30", Y4M_MIN_FPS, 1e6, .help = "Frames a second" },
     { "ease", PARAM_SECONDS, PATH(ease), "0",
       .help = "Time spent speeding up at the start, and again slowing down at the end" },
+    { "pace", PARAM_CHOICE, PATH(pace.kind), "smooth", .choices = PARAM_CHOICES("smooth", "steady"),
+      .help = "Steady keeps each leg of a tour at one rate, and ease blends it into the next" },
     { "hold", PARAM_SECONDS, PATH(hold), "0", .help = "Time spent at rest on the last view" },
     { "spin", PARAM_REAL, PATH(spin), "0", -1e6, 1e6,
       .help = "Degrees that rotate gains a second, on its way to the last frame's" },
@@ -28,7 +34,7 @@ const struct param path_params[] = {
       .help = "Rounds that the palette's offset gains a second, likewise" },
     { "keyframes", PARAM_FILE, PATH(keyframes),
       .help = "A tour: a JSON array of up to 256 objects, each with at (seconds) and any of re, "
-              "im, span, rotate, offset and julia" },
+              "im, span, zoom, rotate, stretch, offset and julia" },
     { 0 },
 };
 
@@ -87,6 +93,7 @@ static bool time_strips(struct path *path, const struct args *args, struct error
     path->travel = fabs(path_octaves(path));
     return refuse_any(args, PARAM_CHOICES("seconds", "ease", "hold", "spin", "drift"),
                       "projection=exponential, whose frames are an octave each", error) &&
+           (!path->keyframes || refuse_any(args, PARAM_CHOICES("from-span"), "keyframes", error)) &&
            set_frames(path, ceil(path->travel - FRAME_ROUNDING) + 1, error);
 }
 
@@ -99,11 +106,12 @@ static double frame_of(const struct keyframe *key, double fps)
 static bool time_tour(struct path *path, const struct args *args, struct error *error)
 {
     struct keyframe *keys = path->keys.each;
-    if (path_is_strips(path))
-        return fail(error, STATUS_INVALID, "projection=exponential cannot go with keyframes");
     path->travel = frame_of(&keys[path->keys.count - 1], path->fps);
-    if (!refuse_any(args, PARAM_CHOICES("seconds", "from-span", "ease", "hold"),
+    path->pace.ease = path->ease * path->fps / path->travel;
+    if (!refuse_any(args, PARAM_CHOICES("seconds", "from-span", "hold"),
                     "keyframes, which set the views and their times", error) ||
+        (path->pace.kind == PACE_SMOOTH &&
+         !refuse_any(args, PARAM_CHOICES("ease"), "keyframes, unless pace=steady", error)) ||
         !set_frames(path, ceil(path->travel) + 1, error))
         return false;
     for (size_t i = 1; i < path->keys.count; i++)
@@ -111,6 +119,15 @@ static bool time_tour(struct path *path, const struct args *args, struct error *
             return fail(error, STATUS_INVALID, "keyframes: at=%.17g is too near the key before",
                         keys[i].at);
     return true;
+}
+
+static bool check_one_centre(const struct keyframes *keys, const char *rival, struct error *error)
+{
+    const struct keyframe *stray = tour_key_off_centre(keys);
+    return !stray || fail(error, STATUS_INVALID,
+                          "%s is for a straight zoom, or keys at one centre; the view at %g s has "
+                          "another re, im or julia than the deepest",
+                          rival, stray->at);
 }
 
 /* At depth, a key has numbers of millions of bits. */
@@ -123,14 +140,16 @@ static bool place_keys(struct path *path, const struct call *call, struct error 
               ? keyframes_parse(keys, path->keyframes, &path->named, limits, call->task, error)
               : keyframes_of_zoom(keys, path->from_span, &path->named, limits, error)))
         return false;
+    if (path->keyframes && !path->is_tour) {
+        if (!check_one_centre(keys, "projection=exponential", error))
+            return false;
+        keyframes_keep_ends(keys);
+    }
     for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++) {
-        double degrees = key->view.rotate_degrees; /* the stretch is named for one angle */
-        key->view.rotate_degrees = named->rotate_degrees;
-        view_turn_to(&key->view, degrees);
-        key->view.stretch_is_auto = named->stretch_is_auto; /* so that a reply says what it is */
+        key->view.stretch_is_auto |= !path->keyframes && named->stretch_is_auto;
         key->orbit.deepest = &key->view;
     }
-    if (path->keyframes)
+    if (path->is_tour)
         return tour_find_places(keys, call->task, error);
     keys->each[0].place = keys->each[1].place = &keys->each[path_octaves(path) >= 0];
     return true;
@@ -145,21 +164,65 @@ static bool set_keys(struct path *path, const struct call *call, struct error *e
     task_host_leave(call->task);
     if (!placed)
         return false;
-    if (path->keyframes)
+    if (path->is_tour)
         return time_tour(path, call->args, error);
     return path_is_strips(path) ? time_strips(path, call->args, error) : time_zoom(path, error);
 }
 
-bool path_parse(struct path *path, const struct call *call, struct error *error)
+/* `args` are the request's, perhaps with some of the keys'. Needs path_free only if it succeeds. */
+static bool parse(struct path *path, const struct args *args, const struct call *call,
+                  struct error *error)
 {
-    const struct args *args = call->args;
     *path = (struct path){ 0 };
-    if (!params_parse(path_params, args, path, error) ||
+    if (!params_parse(path_params, call->args, path, error) ||
         !picture_parse(&path->named, args, call->limits, error))
         return false;
     if (!args_find(args, "precision")) /* a location's suits only its own depth */
         path->named.style.precision = path->named.style.default_precision;
+    path->is_tour = path->keyframes && !path_is_strips(path);
     if (set_keys(path, call, error))
+        return true;
+    path_free(path);
+    return false;
+}
+
+/* A formula or a flip that only the keys name is the whole movie's. */
+static bool parse_again(struct path *path, const struct call *call, struct error *error)
+{
+    struct args args = { 0 };
+    bool done =
+        args_add_all(&args, call->args, error) && args_add_all(&args, &path->keys.shared, error);
+    path_free(path);
+    done = done && parse(path, &args, call, error);
+    args_free(&args);
+    return done;
+}
+
+static bool check_shared(const struct path *path, struct error *error)
+{
+    const struct view *named = &path->named.view;
+    char wanted[FORMULA_TEXT_BYTES], text[FORMULA_TEXT_BYTES];
+    formula_print(&named->formula, wanted);
+    for (const struct keyframe *key = path->keys.each; key < path->keys.each + path->keys.count;
+         key++) {
+        formula_print(&key->view.formula, text);
+        if (strcmp(text, wanted) != 0 || key->view.flip != named->flip)
+            return fail(error, STATUS_INVALID,
+                        "keyframes: a movie has one %s, but the key at %g s has another",
+                        key->view.flip != named->flip ? "flip" : "formula", key->at);
+    }
+    return true;
+}
+
+bool path_parse(struct path *path, const struct call *call, struct error *error)
+{
+    if (!parse(path, call->args, call, error) ||
+        (path->keys.shared.count && !parse_again(path, call, error)))
+        return false;
+    char *names = path->keys.ignored.names;
+    for (const char *name; (name = strtok_r(names, ", .", &names));)
+        ignored_add(&path->named.ignored, name);
+    if (check_shared(path, error))
         return true;
     path_free(path);
     return false;
@@ -171,16 +234,54 @@ void path_free(struct path *path)
     picture_free(&path->named);
 }
 
+/* ---- Stretch ---- */
+
+/* Only a formula that folds has skewed places. Strips have one stretch, in order to join. */
+static bool stretch_changes(const struct path *path, const struct keyframe *from)
+{
+    const struct view *start = &from->view, *end = &from[1].view;
+    bool has_skew = formula_has_folds(&end->formula);
+    if (path->is_tour)
+        return from[1].changes_stretch ||
+               (has_skew && (start->stretch_is_auto || end->stretch_is_auto));
+    return has_skew && (end->stretch_is_auto || end->stretch.octaves != 0) &&
+           !path_is_strips(path) && !mpfr_equal_p(start->span_y, end->span_y);
+}
+
 bool path_unskew(struct path *path, const struct call *call, struct error *error)
 {
-    const struct keyframe *keys = path->keys.each, *deepest = keys;
-    for (const struct keyframe *key = keys; key < keys + path->keys.count; key++)
-        if (mpfr_lessequal_p(key->view.span_y, deepest->view.span_y))
-            deepest = key;
-    const struct view *where = path->keyframes ? &deepest->view : &path->named.view;
-    return !path->named.view.stretch_is_auto ||
-           (unskew_resolve(&path->named, where, call->limits, call->task, error) &&
-            set_keys(path, call, error));
+    struct picture *named = &path->named;
+    struct keyframes *keys = &path->keys;
+    const struct view *where = path->keyframes ? &keyframes_deepest(keys)->view : &named->view;
+    if (named->view.stretch_is_auto &&
+        !(unskew_resolve(named, where, call->limits, call->task, error) &&
+          set_keys(path, call, error)))
+        return false;
+    struct keyframe *last = &keys->each[keys->count - 1], *deepest = keyframes_deepest(keys);
+    for (struct keyframe *key = path->is_tour ? keys->each : last; key <= last; key++) {
+        bool is_settled = (key == deepest || !path->is_tour) && named->view.stretch_is_auto &&
+                          key->view.stretch.octaves == named->view.stretch.octaves;
+        if (key->view.stretch_is_auto && !is_settled && formula_has_folds(&key->view.formula) &&
+            !skew_fit_key(key, named, call, error))
+            return false;
+    }
+    for (struct keyframe *from = keys->each; from < last; from++)
+        if (stretch_changes(path, from) && !skew_plan_leg(from, !path->is_tour, named, call, error))
+            return false;
+    for (struct keyframe *key = keys->each; key <= last; key++)
+        key->view.stretch_is_auto = named->view.stretch_is_auto; /* so that a reply says it */
+    return true;
+}
+
+bool path_check_straight(const struct path *path, const char *rival, struct error *error)
+{
+    for (size_t i = 0; i + 1 < path->keys.count; i++)
+        if (stretch_changes(path, &path->keys.each[i]))
+            return fail(error, STATUS_INVALID,
+                        "%s cannot follow a stretch that changes with depth; leave it out, or for "
+                        "one stretch throughout, give that in numbers and zoom by keyframes",
+                        rival);
+    return !path->is_tour || check_one_centre(&path->keys, rival, error);
 }
 
 /* ---- Moments ---- */
@@ -190,21 +291,35 @@ bool path_is_strips(const struct path *path)
     return path->named.view.projection == PROJECTION_EXPONENTIAL;
 }
 
-double path_octaves(const struct path *path)
+static double octaves_between(const struct view *from, const struct view *to)
 {
     MPFR_DECL_INIT(ratio, WORKING_BITS);
-    mpfr_div(ratio, path->keys.each[0].view.span_y, path->keys.each[1].view.span_y, MPFR_RNDN);
+    mpfr_div(ratio, from->span_y, to->span_y, MPFR_RNDN);
     mpfr_log2(ratio, ratio, MPFR_RNDN);
     return mpfr_get_d(ratio, MPFR_RNDN);
 }
 
-/* The way gone so many frames from rest, while the speed rises as 3x² − 2x³ over the ramp. */
-static double eased(double frames, double ramp)
+double path_octaves(const struct path *path)
 {
-    if (frames >= ramp)
-        return frames - ramp / 2;
-    double x = frames / ramp;
-    return ramp * x * x * x * (1 - x / 2);
+    return octaves_between(&path->keys.each[0].view, &path->keys.each[1].view);
+}
+
+double path_moment_at_depth(const struct path *path, double octaves)
+{
+    const struct keyframe *top = keyframes_shallowest(&path->keys);
+    const struct keyframe *bottom = keyframes_deepest(&path->keys);
+    double above = top->moment, below = bottom->moment;
+    double part = octaves / octaves_between(&top->view, &bottom->view);
+    if (part >= 1 || !path->is_tour)
+        return part >= 1 ? below : above + (below - above) * part;
+    for (int i = 0; i < HALVINGS; i++) {
+        struct picture picture;
+        double middle = (above + below) / 2;
+        tour_locate(&path->keys, path->pace, middle, &picture);
+        *(octaves_between(&top->view, &picture.view) < octaves ? &above : &below) = middle;
+        view_free(&picture.view);
+    }
+    return below;
 }
 
 double path_moment(const struct path *path, uint64_t frame)
@@ -214,12 +329,12 @@ double path_moment(const struct path *path, uint64_t frame)
         return path_octaves(path) > 0 ? 1 - number / path->travel : number / path->travel;
     if (path_is_strips(path))
         return path_octaves(path) >= 0;
-    if (path->keyframes)
+    if (path->is_tour)
         return fmin(number / path->travel, 1);
     if (number >= moving)
         return 1;
-    return number <= moving - ramp ? eased(number, ramp) / path->travel
-                                   : 1 - eased(moving - number, ramp) / path->travel;
+    return number <= moving - ramp ? tour_eased(number, ramp) / path->travel
+                                   : 1 - tour_eased(moving - number, ramp) / path->travel;
 }
 
 /* ---- Pictures ---- */
@@ -246,7 +361,13 @@ void path_picture(const struct path *path, double moment, struct picture *pictur
                                  .style = named->style,
                                  .colour_tables = blob_retain(named->colour_tables),
                                  .crop = named->crop };
-    (path->keyframes ? tour_locate : zoom_locate)(&path->keys, moment, picture);
+    struct leg_point point = { path->keys.each, moment };
+    if (path->is_tour)
+        point = tour_locate(&path->keys, path->pace, moment, picture);
+    else
+        zoom_locate(&path->keys, moment, picture);
+    if (!path_is_strips(path))
+        skew_apply(&picture->view, point.from, point.progress);
     double seconds_to_go = (1 - moment) * path->travel / path->fps;
     view_turn_to(&picture->view, picture->view.rotate_degrees - path->spin * seconds_to_go);
     picture->style.offset -= path->drift * seconds_to_go;
@@ -274,11 +395,13 @@ bool path_describe(const struct path *path, struct picture *picture, struct task
     const struct picture *named = &path->named;
     const struct view *view = &picture->view;
     struct args *args = &picture->args;
+    bool has_its_angles = view->rotate_degrees == named->view.rotate_degrees &&
+                          view->stretch.octaves == named->view.stretch.octaves &&
+                          view->stretch.degrees == named->view.stretch.degrees;
     return args_add_all(args, &named->args, error) &&
            (mpfr_equal_p(view->span_y, named->view.span_y) || view_put_span(args, view, error)) &&
            (!path->keyframes || view_put_points(args, view, task, error)) &&
-           (view->rotate_degrees == named->view.rotate_degrees ||
-            view_put_angles(args, view, error)) &&
+           (has_its_angles || view_put_angles(args, view, error)) &&
            (picture->style.offset == named->style.offset ||
             args_set_number(args, "offset", picture->style.offset, error));
 }

@@ -1,7 +1,7 @@
 /* Where a movie's camera is at each frame: on a straight zoom, or on a tour of keyframes. */
 #pragma once
 
-#include "movie/keyframes.h"
+#include "movie/tour.h"
 #include "render/strips.h"
 
 struct path {
@@ -9,9 +9,11 @@ struct path {
     const char *from_span;
     const struct arg *keyframes; /* NULL for a straight zoom */
     double seconds, fps, ease, hold, spin, drift;
+    struct pace pace;
 
     struct picture named; /* by `render`'s parameters */
     struct keyframes keys;
+    bool is_tour; /* it has keyframes, and is not their strips */
     uint64_t frames;
     double travel; /* the frames from moment 0 to moment 1, were they all at full speed */
 };
@@ -22,14 +24,21 @@ extern const struct param path_params[];
 bool path_parse(struct path *, const struct call *, struct error *);
 void path_free(struct path *);
 
-/* With stretch=auto, every frame gets that of the named view, or of a tour's deepest key. */
+/* Settles stretch=auto, and the stretch of the frames between the keys. */
 bool path_unskew(struct path *, const struct call *, struct error *);
+
+/* Whether every frame is a part of one exponential map. If not, the error names the `rival`. */
+bool path_check_straight(const struct path *, const char *rival, struct error *);
 
 /* Whether the frames are the exponential strips of a zoom. */
 bool path_is_strips(const struct path *);
 
 /* How much deeper a straight zoom ends than it starts. */
 double path_octaves(const struct path *);
+
+/* Of a path that is straight: a moment at which it is so much deeper than its shallowest key, or
+ * else at its deepest. */
+double path_moment_at_depth(const struct path *, double octaves);
 
 /* From 0 to 1. On a straight zoom, equal steps multiply the span by equal factors. */
 double path_moment(const struct path *, uint64_t frame);

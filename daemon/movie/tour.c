@@ -24,18 +24,32 @@ static bool same_point(const struct point *a, const struct point *b)
     return mpfr_equal_p(a->re, b->re) && mpfr_equal_p(a->im, b->im);
 }
 
-/* A constant is rounded to each key's own precision, so it is compared at the lower one. */
-static bool same_constant(const struct view *a, const struct view *b)
+/* A point is rounded to each key's own precision, so it is compared at the lower one. */
+static bool same_when_rounded(const struct point *a, const struct point *b)
 {
-    bool a_is_finer = mpfr_get_prec(a->julia.re) > mpfr_get_prec(b->julia.re);
-    const struct point *fine = a_is_finer ? &a->julia : &b->julia;
-    const struct point *coarse = a_is_finer ? &b->julia : &a->julia;
+    bool a_is_finer = mpfr_get_prec(a->re) > mpfr_get_prec(b->re);
+    const struct point *fine = a_is_finer ? a : b, *coarse = a_is_finer ? b : a;
     struct point rounded;
     mpfr_inits2(mpfr_get_prec(coarse->re), rounded.re, rounded.im, NULL);
     point_set(&rounded, fine);
     bool is_same = same_point(&rounded, coarse);
     mpfr_clears(rounded.re, rounded.im, NULL);
     return is_same;
+}
+
+static bool same_constant(const struct view *a, const struct view *b)
+{
+    return same_when_rounded(&a->julia, &b->julia);
+}
+
+const struct keyframe *tour_key_off_centre(const struct keyframes *keys)
+{
+    const struct view *deepest = &keyframes_deepest(keys)->view;
+    for (const struct keyframe *key = keys->each; key < keys->each + keys->count; key++)
+        if (!same_when_rounded(&key->view.centre, &deepest->centre) ||
+            !same_constant(&key->view, deepest))
+            return key;
+    return NULL;
 }
 
 static bool shows_centre_of(const struct view *view, const struct view *other)
@@ -158,16 +172,52 @@ static double pace_at_key(double own, double other)
     return ratio > 0 ? 2 / (1 + ratio) : 0;
 }
 
-/* How far along its leg the channel is, from 0 to 1: a cubic with those paces at its ends. */
-static double progress_of(const struct keyframes *keys, const struct keyframe *from,
-                          enum channel channel, double time)
+double tour_eased(double time, double ramp)
 {
-    double start = 0, end = 0;
+    if (time >= ramp)
+        return time - ramp / 2;
+    double x = time / ramp;
+    return ramp * x * x * x * (1 - x / 2);
+}
+
+/* One end of a leg. */
+struct leg_end {
+    double pace;
+    double ramp; /* the part of the leg's time between that pace and the steady one */
+};
+
+/* The steady pace is the one with which the leg ends on time. */
+static double steady_progress(struct leg_end start, struct leg_end end, double time)
+{
+    double steady =
+        (2 - start.ramp * start.pace - end.ramp * end.pace) / (2 - start.ramp - end.ramp);
+    if (time >= 1)
+        return 1;
+    struct leg_end near = time <= 0.5 ? start : end;
+    double from_key = fmin(time, 1 - time);
+    double gone = near.pace * from_key + (steady - near.pace) * tour_eased(from_key, near.ramp);
+    return time <= 0.5 ? gone : 1 - gone;
+}
+
+/* How far along its leg the channel is, from 0 to 1. A smooth leg is a cubic with those paces at
+ * its ends. Two steady ones share the time of the change between them. */
+static double progress_of(const struct keyframes *keys, struct pace pace,
+                          const struct keyframe *from, enum channel channel, double time)
+{
+    double ramp = pace.ease / (from[1].moment - from->moment);
+    struct leg_end start = { 0, fmin(ramp, 0.5) }, end = start;
     if (from > keys->each)
-        start = pace_at_key(even_rate(from, channel, false), even_rate(from - 1, channel, true));
+        start = (struct leg_end){ pace_at_key(even_rate(from, channel, false),
+                                              even_rate(from - 1, channel, true)),
+                                  fmin(ramp / 2, 0.5) };
     if (from + 2 < keys->each + keys->count)
-        end = pace_at_key(even_rate(from, channel, true), even_rate(from + 1, channel, false));
-    return time * time * (3 - 2 * time) + time * (1 - time) * (start * (1 - time) - end * time);
+        end = (struct leg_end){ pace_at_key(even_rate(from, channel, true),
+                                            even_rate(from + 1, channel, false)),
+                                fmin(ramp / 2, 0.5) };
+    if (pace.kind == PACE_STEADY)
+        return steady_progress(start, end, time);
+    return time * time * (3 - 2 * time) +
+           time * (1 - time) * (start.pace * (1 - time) - end.pace * time);
 }
 
 /* ---- Views ---- */
@@ -181,9 +231,9 @@ static void move_towards(mpfr_ptr result, mpfr_srcptr from, mpfr_srcptr to, mpfr
 }
 
 /* Measured from the nearer key, the only one from which a deep view is a small step. */
-static const struct keyframe *travel(struct view *view, const struct keyframe *from,
-                                     double progress)
+void tour_travel(const struct keyframe *from, double progress, struct picture *picture)
 {
+    struct view *view = &picture->view;
     struct arc arc = arc_from(from);
     double length = arc.end - arc.start, gone = progress * length, left = length - gone;
     bool is_arriving = progress >= 1 || (progress > 0 && arc.start + gone > 0);
@@ -207,7 +257,7 @@ static const struct keyframe *travel(struct view *view, const struct keyframe *f
     }
     move_towards(view->centre.re, near->view.centre.re, far->view.centre.re, part);
     move_towards(view->centre.im, near->view.centre.im, far->view.centre.im, part);
-    return near;
+    picture->shared_orbit = &near->place->orbit;
 }
 
 static void move_constant(mpfr_ptr result, mpfr_srcptr from, mpfr_srcptr to, double progress)
@@ -222,7 +272,8 @@ static double between(double from, double to, double progress)
     return progress < 1 ? from + (to - from) * progress : to;
 }
 
-void tour_locate(const struct keyframes *keys, double moment, struct picture *picture)
+struct leg_point tour_locate(const struct keyframes *keys, struct pace pace, double moment,
+                             struct picture *picture)
 {
     const struct keyframe *from = keys->each;
     while (from[1].moment < moment)
@@ -231,17 +282,20 @@ void tour_locate(const struct keyframes *keys, double moment, struct picture *pi
     double time = (moment - from->moment) / (to->moment - from->moment);
 
     struct view *view = &picture->view;
-    const struct keyframe *near = travel(view, from, progress_of(keys, from, ZOOM, time));
-    picture->shared_orbit = &near->place->orbit;
+    double progress = progress_of(keys, pace, from, ZOOM, time);
+    tour_travel(from, progress, picture);
     view_turn_to(view, between(from->view.rotate_degrees, to->view.rotate_degrees,
-                               progress_of(keys, from, ROTATE, time)));
+                               progress_of(keys, pace, from, ROTATE, time)));
     picture->style.offset =
-        between(from->offset, to->offset, progress_of(keys, from, OFFSET, time));
+        between(from->offset, to->offset, progress_of(keys, pace, from, OFFSET, time));
     if (time > 0 && time < 1 && !same_constant(&from->view, &to->view)) {
         const struct point *was = &from->view.julia, *will = &to->view.julia;
-        move_constant(view->julia.re, was->re, will->re, progress_of(keys, from, JULIA_RE, time));
-        move_constant(view->julia.im, was->im, will->im, progress_of(keys, from, JULIA_IM, time));
+        move_constant(view->julia.re, was->re, will->re,
+                      progress_of(keys, pace, from, JULIA_RE, time));
+        move_constant(view->julia.im, was->im, will->im,
+                      progress_of(keys, pace, from, JULIA_IM, time));
         point_set(&view->anchor, &view->centre);
         picture->shared_orbit = NULL;
     }
+    return (struct leg_point){ from, progress };
 }

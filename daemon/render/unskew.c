@@ -67,13 +67,17 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     struct picture coarse = *picture;
     coarse.view.width = coarse.view.height = SIDE;
     coarse.view.projection = PROJECTION_PLANE;
+    coarse.view.stretch = (struct stretch){ 0 };
     coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
                                    .precision = PRECISION_PERTURB, .shortcuts = true };
     struct scene scene = picture_scene(&coarse, PRODUCT_DISTANCE);
     struct references references;
-    if (!references_prepare(&references, task, &coarse.view, &scene.iteration, error))
+    const struct view *deepest =
+        picture->shared_orbit ? picture->shared_orbit->deepest : &coarse.view;
+    if (!references_prepare(&references, task, deepest, &scene.iteration, error))
         return false;
     scene.reference = references.reference;
+    scene.reference.axis_is_inside = view_axis_is_inside(&coarse.view, &scene.iteration);
     for (int i = 0; i < REFERENCE_TABLES; i++)
         scene.reference.tables[i] = references.tables[i] ? references.tables[i]->data : NULL;
 
@@ -93,10 +97,12 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     return done;
 }
 
-/* Its angle is the plane's. */
-static bool find_stretch(struct stretch *stretch, const struct picture *picture,
-                         const struct limits *limits, struct task *task, struct error *error)
+bool unskew_find(struct stretch *stretch, const struct picture *picture,
+                 const struct limits *limits, struct task *task, struct error *error)
 {
+    *stretch = (struct stretch){ 0 };
+    if (formula_is_quadratic(&picture->view.formula) || view_is_far_out(&picture->view))
+        return true;
     uint64_t given = picture->style.most_iterations ? 0 : picture->style.iterations;
     uint64_t last = given ? given : MIN(LAST_LIMIT, limits->max_iterations);
     struct survey survey = { .is_undecided = true };
@@ -125,11 +131,10 @@ bool unskew_resolve(struct picture *picture, const struct view *where, const str
 {
     if (!picture->view.stretch_is_auto)
         return true;
-    struct stretch stretch = { 0 };
+    struct stretch stretch;
     struct picture there = *picture;
     there.view = *where;
-    if (!formula_is_quadratic(&where->formula) && !view_is_far_out(where) &&
-        !find_stretch(&stretch, &there, limits, task, error))
+    if (!unskew_find(&stretch, &there, limits, task, error))
         return false;
 
     char text[64];

@@ -67,8 +67,10 @@ bool view_put_angles(struct args *args, const struct view *view, struct error *e
     char stretch[64];
     snprintf(stretch, sizeof stretch, "%.17g,%.17g",
              fmin(exp2(view->stretch.octaves), VIEW_MAX_STRETCH), view->stretch.degrees);
+    bool is_none = view->stretch.octaves == 0;
     return args_set_number(args, "rotate", view->rotate_degrees, error) &&
-           (view->stretch.octaves == 0 || args_set(args, "stretch", stretch, error));
+           ((is_none && !args_find(args, "stretch")) ||
+            args_set(args, "stretch", is_none ? "1,0" : stretch, error));
 }
 
 bool placement_put(struct args *args, const struct placement *at, struct error *error)

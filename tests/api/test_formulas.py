@@ -104,7 +104,7 @@ def test_a_tile_and_a_movie_frame_are_renders(daemon):
     view = SKEWED | dict(stretch="auto", cycle=500)
     first, last = (daemon.get("/v1/movie", seconds=1, fps=3, frames=frame, format="png", **view)
                    for frame in (0, 2))
-    assert query_of(first.body)["stretch"] == query_of(last.body)["stretch"] != "auto"
+    assert query_of(first.body)["stretch"] == "1,0" and query_of(last.body)["stretch"] != "auto"
     np.testing.assert_array_equal(last.pixels(), daemon.get("/v1/render", **view).pixels())
 
 

@@ -109,6 +109,35 @@ def test_a_spin_turns_a_stretched_picture_without_skewing_it(daemon):
     assert_is_render(daemon, first.body, query_of(first.body))
 
 
+SHIP = dict(formula="burning-ship,mandelbrot", re="-1.71137567932973121892975715873", im=0,
+            span="1.338e-9", stretch="89.986,-90")
+
+
+def factors(frames):
+    return np.array([float(query_of(frame).get("stretch", "1").split(",")[0]) for frame in frames])
+
+
+@pytest.mark.parametrize("path", [
+    SHIP | dict(seconds=1), SHIP | dict(seconds=1, stretch="auto"),
+    dict(keyframes=json.dumps([dict(at=0, re=SHIP["re"], span=4, stretch="1,0"),
+                               dict(at=0.99) | SHIP])),
+], ids=["zoom", "auto", "tour"])
+def test_a_zoom_to_a_skewed_place_opens_on_the_whole_set(daemon, tmp_path, path):
+    frames = frames_in(tmp_path, SMALL | path | dict(fps=100))
+    named = SMALL | SHIP | dict(stretch=path.get("stretch", SHIP["stretch"]))
+    assert_is_render(daemon, frames[0], named | dict(span=4, stretch="1,0"))
+    assert_is_render(daemon, frames[-1], named)
+    assert_is_render(daemon, frames[70], query_of(frames[70]))
+    alone = [daemon.get("/v1/render", **query_of(frame) | dict(stretch="auto")).ok().body
+             for frame in frames[10::10]]
+    assert np.abs(np.log(factors(frames[10::10]) / factors(alone))).mean() < np.log(1.6)
+    assert np.all(np.abs(np.diff(np.log(factors(frames)))) <= 1e-9 - np.diff(log_spans(frames)))
+
+
+def test_a_stretch_holds_where_no_place_is_skewed(tmp_path):
+    assert set(factors(frames_in(tmp_path, ZOOM | dict(fps=1, stretch="3,20")))) == {3}
+
+
 # ---- Tours ----
 
 @pytest.fixture(scope="module")
@@ -154,10 +183,11 @@ def test_limits_and_colours_follow_without_a_jump(tmp_path):
     keys = [dict(at=3, re=-0.75, im=0.0006, span=1e-9), dict(at=9, re=0, im=1, span=1e-200)]
     frames = frames_in(tmp_path, dict(width=4, height=4, keyframes=json.dumps(keys), fps=10))
     assert query_of(frames[0])["span"] == "2.5"
-    limits, cycles = column(frames, "iterations"), column(frames, "cycle")
+    limits = column(frames, "iterations", lambda limit: int(limit.removeprefix("auto:")))
+    cycles = column(frames, "cycle")
     assert limits[30] > np.pi / 0.0006 and limits.min() < limits[30] / 2
     assert np.abs(np.diff(np.log(limits))).max() < 0.05
-    assert np.abs(np.diff(np.log(cycles))).max() < 0.041
+    assert np.abs(np.diff(np.log(cycles**-0.5))).max() < np.log(1.251)  # as the zoom is quick
 
 
 def test_a_julia_constant_moves(daemon, tmp_path):
@@ -165,6 +195,51 @@ def test_a_julia_constant_moves(daemon, tmp_path):
     frames = frames_in(tmp_path, SMALL | dict(keyframes=json.dumps(keys), fps=2))
     for frame, julia in zip(frames, ["-0.8,0.156", "-0.6,0.378", "-0.4,0.6"], strict=True):
         assert_is_render(daemon, frame, SMALL | dict(re=0, julia=julia))
+
+
+STRAIGHT = SMALL | dict(re=0, im=1, fps=10, keyframes=json.dumps([
+    dict(at=0, span=4), dict(at=2, zoom=2**8), dict(at=4, zoom=2**64), dict(at=6, zoom=2**48)]))
+
+
+def test_a_steady_leg_has_one_rate(tmp_path):
+    rates = np.diff(log_spans(frames_in(tmp_path, STRAIGHT | dict(pace="steady")))) * -10 / np.log(2)
+    assert np.allclose(rates, np.repeat([4, 28, -8], 20))
+
+
+def test_ease_blends_steady_rates_and_still_meets_the_keys(tmp_path):
+    spans = log_spans(frames_in(tmp_path, STRAIGHT | dict(pace="steady", ease=0.8, fps=40)))
+    assert np.allclose((spans[0] - spans[::80]) / np.log(2), [0, 8, 64, 48])
+    rates = np.diff(spans)
+    for steady in rates[32:64], rates[96:144], rates[176:208]:
+        assert np.allclose(steady, steady[0])
+    assert max(abs(rates[0]), abs(rates[-1]), np.abs(np.diff(rates)).max() / 10) < 0.01
+
+
+def test_a_stretch_changes_evenly_from_key_to_key(tmp_path):
+    keys = [dict(at=0, stretch="4,0"), dict(at=1, stretch="4,90"), dict(at=2, rotate=30)]
+    frames = frames_in(tmp_path, SMALL | dict(keyframes=json.dumps(keys), pace="steady", fps=4))
+    assert np.allclose(factors(frames), [4, 2, 1, 2, 4, 4, 4, 4, 4])
+    assert query_of(frames[-1])["stretch"] == "4,60"
+
+
+def test_what_minibrot_and_location_print_are_keys(daemon):
+    found = daemon.get("/v1/minibrot", formula="burning-ship", re=-1.77, im=0, span=0.1,
+                       flip="on").ok().json()
+    saved = daemon.get("/v1/location", re=-1.7, im=0.02, zoom=50, rotate=9, stretch="2,5",
+                       palette="moss").ok().json()
+    keys = json.dumps([saved | dict(at=1), found | dict(at=2)])
+    del found["period"], saved["palette"]
+    for frame, view in (1, saved | dict(formula="burning-ship", flip="on")), (2, found):
+        reply = daemon.get("/v1/movie", keyframes=keys, fps=1, frames=frame, format="png", **SMALL)
+        assert_is_render(daemon, reply.ok().body, SMALL | view)
+        assert reply.headers["Mandeld-Ignored"] == "palette"
+
+
+def test_the_strips_of_keys_at_one_centre_are_those_of_the_zoom(daemon):
+    strips = SMALL | dict(re="-0.743643887037151", im="0.13182590420533", projection="exponential")
+    keys = json.dumps([dict(at=0, span=1), dict(at=1, span=4), dict(at=2, span=0.01), dict(at=3)])
+    assert (daemon.get("/v1/movie", keyframes=keys, **strips).ok().body ==
+            daemon.get("/v1/movie", span=0.01, **strips).ok().body)
 
 
 def test_each_place_has_one_orbit(start_daemon):
@@ -191,6 +266,8 @@ def test_keys_come_as_text_a_file_or_a_json_array(daemon, tmp_path):
     ('[{"at":2},{"at":2}]', 400, "key 2: at must be later"), ('[{"at":-1}]', 400, "key 1: at"),
     ('[{"at":1,"spam":1}]', 400, "key 1: 'spam'"), ('[{"at":1,"span":0}]', 400, "key 1: span"),
     ('[{"at":1,"re":null}]', 400, "key 1: re"), ('[{"at":1,"im":[1]}]', 400, "key 1: im"),
+    ('[{"at":1,"formula":"celtic"},{"at":2,"formula":"tricorn"}]', 400, "one formula"),
+    ('[{"at":1,"span":1,"zoom":2}]', 400, "key 1: span and zoom"),
     ('[{"at":1,"at":2}]', 400, "at is given twice"),
     ('[{"at":0,"julia":[1]}]', 400, "key 1: julia"),
     ('[{"at":1,"julia":"0,1"}]', 400, "key 1: julia must be given from the start"),
@@ -206,6 +283,8 @@ def test_bad_keys_are_named(daemon, keys, status, words):
 @pytest.mark.parametrize("params, words", [
     (dict(ease=4, hold=3), "ease=4"), (dict(keyframes='[{"at":1}]', seconds=3), "seconds cannot"),
     (dict(keyframes='[{"at":1}]', resample="on"), "straight zoom"),
+    (dict(keyframes='[{"at":1,"re":0}]', projection="exponential"), "one centre"),
+    (dict(keyframes='[{"at":1}]', ease=1), "pace=steady"),
     (dict(projection="exponential", spin=1), "spin cannot"),
     (dict(resample="on", bbox="0,0,1,1"), "square pixels"),
 ])

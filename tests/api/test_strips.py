@@ -43,15 +43,25 @@ def test_distances_are_in_the_strips_own_pixels(daemon, height):
     assert np.abs((right - 1j * down) * vector * np.log(2) + 1)[1:-1, 1:-1].max() < 0.02
 
 
-@pytest.mark.parametrize("format, words", [("kfr", b"ExponentialMap: 1\r\n"),
-                                           ("f3", b"exponential_map = true\n")])
-def test_other_programs_files_hold_it(daemon, format, words):
+def test_fraktaler_3s_files_hold_it(daemon):
     view = dict(re=-0.75, im=0.1, span=0.1, rotate=20, stretch="2,30", iterations=99)
-    saved = daemon.get("/v1/location", format=format, projection="exponential", **view).ok().body
-    assert words in saved
+    reply = daemon.get("/v1/location", format="f3", projection="exponential", **view).ok()
+    saved = reply.body
+    assert b"exponential_map = true\n" in saved and "Mandeld-Ignored" not in reply.headers
     size = dict(format="npy", width=54, height=6)
     assert np.array_equal(daemon.post("/v1/render", saved, **size).ok().array(), daemon.get(
         "/v1/render", projection="exponential", **view | size).ok().array())
+
+
+def test_a_kfr_holds_the_plane_view_and_says_so(daemon):
+    view = dict(format="kfr", re=-0.75, im=0.1, span=0.1, rotate=20, iterations=99, cycle=9)
+    saved = daemon.get("/v1/location", projection="exponential", **view).ok()
+    assert saved.body == daemon.get("/v1/location", **view).ok().body
+    assert "projection" in saved.headers["Mandeld-Ignored"]
+
+    older = b"Re: 0\nIm: 1\nZoom: 9\nImagPointsUp: 0\nExponentialMap: 1\n"
+    read = daemon.post("/v1/location", older).ok().json()
+    assert (read["projection"], read["flip"]) == ("exponential", "off")
 
 
 def test_a_movie_is_its_strips_with_the_deepest_first(daemon):
@@ -69,8 +79,8 @@ def test_a_movie_is_its_strips_with_the_deepest_first(daemon):
 @pytest.mark.parametrize("more", [
     {}, dict(spin=70, drift=1, flip="on", rotate=10, shading="relief"),
     dict(re=0, im=1, from_span="1e-40", span="1e-38", coloring="distance", crop="9,5,30,20"),
-    dict(re=-1.75, im=-0.03, from_span=0.1, span=0.03, formula="burning-ship", stretch="2,30",
-         spin=50, coloring="histogram"),
+    dict(re=-1.75, im=-0.03, from_span=0.1, span=0.03, formula="burning-ship", spin=50,
+         coloring="histogram"), dict(stretch="2,30", spin=50),
 ])
 def test_resampled_frames_are_near_supersampled_ones(daemon, more):
     def frame(**params):

@@ -160,7 +160,7 @@ DRAWINGS = fixed(
                               "default-precision=fast", "coloring=distance&cycle=16"]),
     *each(f"movie?{CLIP}", [
         "", "&from-span=0.001", "&frames=1-2", "&frames=2&format=png", "&iterations=200&cycle=20",
-        "&ease=0.25&hold=0.25&spin=40&drift=0.3", "&resample=on", "&formula=celtic&stretch=2,5",
+        "&ease=0.25&hold=0.25&spin=40&drift=0.3", "&resample=on", "&formula=tricorn&stretch=2,5",
         "&frames=1&format=jpeg", "&frames=1&format=exr", "&coloring=distance&cycle=16&dither=on",
         "&samples=2&shading=relief&palette=moss&rotate=10&flip=on&offset=0.5&curve=linear",
         "&julia=-0.8,0.156&bailout=4&coloring=bands&precision=f64&shortcuts=off&iterations=99",
