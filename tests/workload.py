@@ -5,7 +5,7 @@ import numpy as np
 from jobs import npy_of
 
 PAGES = ["/", "/healthz", "/v1/openapi.json", "/v1/tiles/3/2/3.png",
-         "/v1/minibrot?re=-1.76&span=0.1"]
+         "/v1/minibrot?re=-1.76&span=0.1&palette=hue", "/v1/point?re=0.3&im=0.6"]
 STATUS_PAGES = ["/metrics", "/readyz", "/v1/devices", "/v1/jobs"]
 
 

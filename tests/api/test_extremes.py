@@ -40,6 +40,7 @@ OPERATIONS = {
     "orbit": PICTURE | {"span": 1e-20},
     "location": PICTURE,
     "minibrot": PICTURE | {"re": -1.75, "span": 0.1},
+    "point": {},
     "distance": MATRICES,
     "matmul": MATRICES,
     "saxpy": MATRICES,
