@@ -204,12 +204,17 @@ static bool put(struct sink *sink, struct blob *bytes, struct error *error)
     return fed;
 }
 
+uint64_t ffmpeg_memory(uint64_t frame_pixels)
+{
+    return BASE_MEMORY + MEMORY_PER_PIXEL * frame_pixels;
+}
+
 struct ffmpeg ffmpeg_sink(const struct call *call, uint64_t frame_pixels, double crf)
 {
     return (struct ffmpeg){ .sink = { .begin = begin, .write = put },
                             .call = call,
                             .crf = crf,
-                            .memory_bytes = BASE_MEMORY + MEMORY_PER_PIXEL * frame_pixels,
+                            .memory_bytes = ffmpeg_memory(frame_pixels),
                             .input = -1,
                             .output = -1,
                             .log = -1 };
@@ -235,6 +240,8 @@ bool ffmpeg_check(uint32_t width, uint32_t height, struct error *error)
                     "format=mp4 needs an even width and height of at most %d, not %u×%u; "
                     "y4m takes any size",
                     MAX_SIDE, width, height);
+    if (!memory_check(ffmpeg_memory((uint64_t)width * height), "ffmpeg", error))
+        return false;
     int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nowhere < 0)
         return fail(error, STATUS_SYSTEM, "cannot open /dev/null: %m");

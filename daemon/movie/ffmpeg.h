@@ -17,7 +17,10 @@ struct ffmpeg {
     int input, output, log; /* our ends of its standard streams, or -1 */
 };
 
-/* Whether ffmpeg can be started, and H.264 can hold frames of this size. */
+/* What it counts for in max-memory. */
+uint64_t ffmpeg_memory(uint64_t frame_pixels);
+
+/* Whether ffmpeg can be started, and it and H.264 can hold frames of this size. */
 bool ffmpeg_check(uint32_t width, uint32_t height, struct error *);
 
 /* ffmpeg starts when the sink begins. */

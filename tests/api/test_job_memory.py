@@ -96,3 +96,8 @@ def test_a_stored_matrix_whose_copy_cannot_fit_is_refused(tight, least, params):
     for path in "/v1/distance", "/v1/jobs/distance":
         assert "converted copy" in tight.post(path, **work | params).problem(422)
     result_of(tight, submit(tight, "distance", metric="cityblock", **work))
+
+
+def test_an_mp4_whose_encoder_cannot_fit_is_refused(tight):
+    for path in "/v1/movie", "/v1/jobs/movie":
+        assert "ffmpeg needs 855.0 MiB" in tight.post(path, format="mp4").problem(422)
