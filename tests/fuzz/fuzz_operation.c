@@ -129,3 +129,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     args_free(&args);
     return 0;
 }
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+
+/* libFuzzer's own mutations seldom get past the parsers. So most change one of the query's numbers,
+ * or change or add a parameter. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    const uint8_t *line_end = memchr(data, '\n', size);
+    if (!line_end || size + 2 > room || rand_r(&seed) % 8 == 0)
+        return LLVMFuzzerMutate(data, size, room);
+    size_t at = (size_t)rand_r(&seed) % (size + size / 4);
+    while (at < size && data + at <= line_end && data[at] <= 127)
+        at++;
+    if (at < size) {
+        data[at] = (uint8_t)(rand_r(&seed) | (data + at < line_end ? 128 : 0));
+        return size;
+    }
+    data[size] = (uint8_t)rand_r(&seed);
+    data[size + 1] = (uint8_t)rand_r(&seed);
+    return size + 2;
+}
