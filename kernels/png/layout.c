@@ -2,12 +2,19 @@
 
 #include <sys/param.h>
 
+/* Each band has a Huffman code to send, and its first row cannot be predicted from the one above.
+ * But it is also the least that a device can take of a picture. So a narrow picture has smaller
+ * bands, which leaves a frame of 16:9 enough of them to share. */
 #define BAND_PIXELS 65536
-#define BAND_MIN_ROWS 16 /* a band's first row cannot be predicted from the one above */
+#define LEAST_BAND_PIXELS 16384
+#define BANDS_A_FRAME 32
+#define TILE_ROWS 16 /* of the escape kernel */
 
 uint32_t png_band_rows(uint32_t width)
 {
-    return MAX(BAND_PIXELS / width, BAND_MIN_ROWS);
+    uint32_t usual = BAND_PIXELS / width + TILE_ROWS / 2;
+    uint32_t shared = MAX(LEAST_BAND_PIXELS / width, width * 9 / 16 / BANDS_A_FRAME);
+    return MAX(MIN(usual, shared) / TILE_ROWS, 1) * TILE_ROWS;
 }
 
 struct png_layout png_layout_of(struct png_shape shape)

@@ -32,7 +32,7 @@ def join(folder, parts, output, *words):
     return run("join", f"parts={names}", "-o", output, *words, cwd=folder)
 
 
-@pytest.mark.parametrize("parts, made", [(1, 1), (3, 3), (100, 5)])
+@pytest.mark.parametrize("parts, made", [(1, 1), (3, 3), (100, 13)])
 def test_strips_join_into_the_same_bytes(tmp_path, parts, made):
     strips = [strip(**share) for share in split(parts, POSTER)]
     assert len(strips) == made
@@ -55,7 +55,7 @@ def test_the_parts_of_a_stretched_hybrid_join(tmp_path, stretch):
     clips = [clip(**share | place) for share in split(3, MOVIE | place)]
     assert join(tmp_path, clips, "-").stdout == operate("movie", ONE_DEVICE, **MOVIE | place)
     for plain in dict(stretch="1,0"), dict(formula="mandelbrot"):
-        assert (pixels_of(strips[1]) != pixels_of(strip("0,43,1500,86", **place | plain))).any()
+        assert (pixels_of(strips[1]) != pixels_of(strip("0,64,1500,64", **place | plain))).any()
 
 
 @pytest.mark.parametrize("file", [
