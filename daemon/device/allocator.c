@@ -9,7 +9,7 @@
 #define LARGE_BLOCK (32 * MIB)
 
 /* Few sizes, so that a spare one usually fits. */
-static size_t block_size(size_t bytes)
+size_t allocator_block_size(size_t bytes)
 {
     if (bytes > LARGE_BLOCK)
         return divide_up(bytes, LARGE_BLOCK) * LARGE_BLOCK;
@@ -96,7 +96,7 @@ static void drop_mirrors(struct allocator *allocator, uint64_t kept_bytes)
 
 struct block *allocator_take(struct allocator *allocator, size_t bytes)
 {
-    size_t size = block_size(bytes);
+    size_t size = allocator_block_size(bytes);
     drop_mirrors(allocator, allocator->mirror_limit - MIN(size, allocator->mirror_limit));
     struct block *block = take_spare(&allocator->device, size);
     if (block || (block = take_new(&allocator->device, size)))
@@ -108,8 +108,8 @@ struct block *allocator_take(struct allocator *allocator, size_t bytes)
 
 struct block *allocator_take_host(struct allocator *allocator, size_t bytes)
 {
-    struct block *block = take_spare(&allocator->host, block_size(bytes));
-    return block ? block : take_new(&allocator->host, block_size(bytes));
+    struct block *block = take_spare(&allocator->host, allocator_block_size(bytes));
+    return block ? block : take_new(&allocator->host, allocator_block_size(bytes));
 }
 
 static struct block *take_new_host(struct pool *pool, size_t size)
@@ -123,14 +123,14 @@ static struct block *take_new_host(struct pool *pool, size_t size)
 
 struct block *allocator_take_output(struct allocator *allocator, size_t bytes)
 {
-    struct block *block = take_spare(&allocator->host, block_size(bytes));
-    return block ? block : take_new_host(&allocator->host, block_size(bytes));
+    struct block *block = take_spare(&allocator->host, allocator_block_size(bytes));
+    return block ? block : take_new_host(&allocator->host, allocator_block_size(bytes));
 }
 
 struct block *allocator_take_upload(struct allocator *allocator, size_t bytes)
 {
     struct pool *pool = &allocator->host;
-    size_t size = block_size(bytes);
+    size_t size = allocator_block_size(bytes);
     /* Slow senders must leave some for outputs. */
     if (size > 2 * LARGE_BLOCK || pool->bytes + size > pool->spare_bytes + OUTPUT_LIMIT / 2)
         return NULL;

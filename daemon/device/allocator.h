@@ -41,6 +41,9 @@ struct allocator {
 void allocator_init(struct allocator *, const struct device *);
 void allocator_destroy(struct allocator *);
 
+/* What a block of that many bytes takes. */
+size_t allocator_block_size(size_t bytes);
+
 /* Each is NULL when memory has run out. */
 struct block *allocator_take(struct allocator *, size_t bytes);
 struct block *allocator_take_host(struct allocator *, size_t bytes);

@@ -24,9 +24,11 @@ struct piece {
     uint64_t first, count; /* units */
     const void *recipe;
     struct blob *const *inputs;
-    void *state;     /* the step function's own; starts zeroed */
-    uint64_t tag;    /* goes to the task with the output */
-    double progress; /* 0 to 1, for a piece of many steps */
+    void *state;         /* the step function's own; starts zeroed */
+    uint64_t tag;        /* goes to the task with the output */
+    double progress;     /* 0 to 1, for a piece of many steps */
+    double most_seconds; /* of this step's time slice, or INFINITY for the usual */
+    bool ran_out;        /* the last step's slice ended before its work did */
     const struct device *device;
     struct error error; /* a step may set this itself */
 

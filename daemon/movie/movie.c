@@ -147,8 +147,8 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
         parse_last_quantiles(pipeline, movie->last_quantiles, error) &&
         (movie->format >= FORMAT_FRAMES ? check_frames : check_size)(movie, error) &&
         check_format(movie, error) &&
-        (!pipeline->resample ||
-         resample_check(&pipeline->path, format_of_frames(movie).product, error)))
+        (!pipeline->resample || resample_check(&pipeline->path, format_of_frames(movie).product,
+                                               call->task->scheduler, error)))
         return true;
     pipeline_free(pipeline);
     return false;

@@ -9,6 +9,9 @@
 /* One is being written and one is about to end, so that a frame for each device keeps all busy. */
 #define SPARE_FRAMES 2
 
+/* After a frame that took this much of devices' time, the next is not first tried as one piece. */
+#define SLOW_FRAME_SECONDS 0.02
+
 bool pipeline_prepare(struct pipeline *pipeline, const struct call *call, struct error *error)
 {
     task_stage(call->task, PREPARATION_SHARE);
@@ -23,11 +26,13 @@ void pipeline_free(struct pipeline *pipeline)
 }
 
 static struct run *start_drawing(struct frame *frame, const struct path *path,
-                                 struct strip_format format, struct task *task, struct error *error)
+                                 struct strip_format format, bool is_slow, struct task *task,
+                                 struct error *error)
 {
     struct plan plan;
     if (!path_plan(&plan, &frame->strips, path, &frame->picture, format, task, error))
         return NULL;
+    plan.is_slow = is_slow;
     struct run *run = run_open(task, &plan, error);
     drawing_release(&plan);
     return run;
@@ -35,8 +40,8 @@ static struct run *start_drawing(struct frame *frame, const struct path *path,
 
 /* Needs close_frame only if it succeeds. */
 static bool open_frame(struct frame *frame, const struct pipeline *pipeline,
-                       struct resampler *resampler, struct strip_format format, struct task *task,
-                       struct error *error)
+                       struct resampler *resampler, struct strip_format format, bool is_slow,
+                       struct task *task, struct error *error)
 {
     const struct path *path = &pipeline->path;
     struct picture *picture = &frame->picture;
@@ -46,7 +51,7 @@ static bool open_frame(struct frame *frame, const struct pipeline *pipeline,
     frame->run = pipeline->resample
                      ? resample_open(resampler, &frame->strips, path, &pipeline->interpolation,
                                      picture, format, task, error)
-                     : start_drawing(frame, path, format, task, error);
+                     : start_drawing(frame, path, format, is_slow, task, error);
     if (!frame->run)
         picture_free(picture);
     return frame->run;
@@ -64,21 +69,22 @@ bool pipeline_run(const struct pipeline *pipeline, struct strip_format format, s
 {
     size_t window = scheduler_report(task->scheduler).devices + SPARE_FRAMES;
     struct frame *ring = calloc(window, sizeof *ring);
-    struct resampler resampler = { 0 };
-    bool going = ring || fail_no_memory(error);
+    struct resampler resampler = { .last_frame = pipeline->last };
+    bool going = ring || fail_no_memory(error), is_slow = false;
     uint64_t count = pipeline->last - pipeline->first + 1, opened = 0, closed = 0;
     task_phase(task, "render");
     while (going && closed < count) {
         if (opened < MIN(closed + window, count)) {
             struct frame *frame = &ring[opened % window];
             frame->number = pipeline->first + opened;
-            going = open_frame(frame, pipeline, &resampler, format, task, error);
+            going = open_frame(frame, pipeline, &resampler, format, is_slow, task, error);
             opened += going;
         } else {
             struct frame *frame = &ring[closed++ % window];
             double share = (double)closed / (double)count;
             task_stage(task, PREPARATION_SHARE + share * (1 - PREPARATION_SHARE));
             going = put(context, frame, error);
+            is_slow = run_seconds(frame->run) > SLOW_FRAME_SECONDS;
             close_frame(frame);
         }
     }

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "device/allocator.h"
 
 #define WORKING_BITS 64
 #define FEWEST_COLUMNS 8 /* that are left at the coarsest stride */
+#define AHEAD_SHARE 16   /* of max-memory, at most */
 #define INPUT_STRIPS (INPUT_COLOURS + 1)
 
 /* ---- The strips' shape ---- */
@@ -50,7 +52,8 @@ static size_t strip_bytes(struct shape shape, const struct look *look)
     return each * shape.columns * shape.rows;
 }
 
-bool resample_check(const struct path *path, enum product product, struct error *error)
+bool resample_check(const struct path *path, enum product product, struct scheduler *scheduler,
+                    struct error *error)
 {
     const struct picture *named = &path->named;
     if (path->keyframes || path_is_strips(path))
@@ -67,11 +70,18 @@ bool resample_check(const struct path *path, enum product product, struct error 
                     (int)(RESAMPLE_HOLE * (1 << RESAMPLE_MAX_STRIPS)) - 2);
     struct look look = look_for(named, product);
     uint64_t bytes = (shape.most_strips + 1) * strip_bytes(shape, &look);
-    return bytes <= memory_limit() ||
+    if (bytes > memory_limit())
+        return fail(error, STATUS_LIMIT,
+                    "resample=on needs %" PRIu64
+                    " MiB for frames of this size; max-memory is %" PRIu64 " MiB",
+                    divide_up(bytes, MIB), memory_limit() / MIB);
+    uint64_t room = scheduler ? scheduler_report(scheduler).room : 0;
+    bytes = (shape.most_strips + 1) * allocator_block_size(strip_bytes(shape, &look));
+    return room == 0 || bytes <= room ||
            fail(error, STATUS_LIMIT,
-                "resample=on needs %" PRIu64 " MiB for frames of this size; max-memory is %" PRIu64
-                " MiB",
-                divide_up(bytes, MIB), memory_limit() / MIB);
+                "resample=on needs %" PRIu64 " MiB on one device for frames of this size, and the "
+                "largest has room for %" PRIu64 " MiB; use smaller frames or fewer samples",
+                divide_up(bytes, MIB), room / MIB);
 }
 
 /* ---- Iterating ---- */
@@ -105,29 +115,55 @@ static void strip_picture(struct picture *strip, const struct path *path,
     view_turn_to(view, named->view.rotate_degrees);
 }
 
-static bool copy_rows(void *context, struct output rows, struct error *error)
+/* What all of a movie's strips share. */
+struct source {
+    const struct path *path;
+    const struct interpolation *interpolation;
+    const struct look *look;
+    struct task *task;
+};
+
+static struct held_strip *place_of(struct resampler *resampler, uint64_t number)
 {
-    (void)error;
-    char **to = context;
-    *to = mempcpy(*to, rows.bytes->data, rows.bytes->size);
-    blob_release(rows.bytes);
-    return true;
+    return &resampler->held[number % COUNT_OF(resampler->held)];
 }
 
-static bool iterate(struct blob *samples, const struct path *path, struct picture *strip,
-                    const struct look *look, struct task *task, struct error *error)
+static bool begin_strip(struct resampler *resampler, uint64_t number, const struct source *source,
+                        struct error *error)
 {
-    struct strip_format format = { needs_raw_samples(look) ? PRODUCT_RAW : PRODUCT_SMOOTH };
+    struct held_strip *held = place_of(resampler, number);
+    if (held->run || held->samples)
+        return true;
+    struct picture strip;
+    strip_picture(&strip, source->path, source->interpolation, held->number = number);
+    struct strip_format format = { needs_raw_samples(source->look) ? PRODUCT_RAW : PRODUCT_SMOOTH };
     struct strips strips;
     struct plan plan;
-    if (!path_plan(&plan, &strips, path, strip, format, task, error))
+    if (path_plan(&plan, &strips, source->path, &strip, format, source->task, error)) {
+        strips.scene.iteration.wants_derivative = look_wants_derivative(source->look);
+        plan.silent = true;
+        held->run = run_open(source->task, &plan, error);
+        drawing_release(&plan);
+    }
+    picture_free(&strip);
+    return held->run;
+}
+
+static bool finish_strip(struct held_strip *held, size_t bytes, struct error *error)
+{
+    if (!held->run)
+        return true;
+    if (!(held->samples = blob_new(bytes, "a strip", error)))
         return false;
-    strips.scene.iteration.wants_derivative = look_wants_derivative(look);
-    plan.silent = true;
-    char *to = samples->data;
-    bool done = run_each(task, &plan, copy_rows, &to, error);
-    drawing_release(&plan);
-    return done;
+    char *to = held->samples->data;
+    for (struct output rows; run_has_more(held->run); blob_release(rows.bytes)) {
+        if (!run_next(held->run, &rows, error))
+            return false;
+        to = mempcpy(to, rows.bytes->data, rows.bytes->size);
+    }
+    run_close(held->run);
+    held->run = NULL;
+    return true;
 }
 
 /* ---- Frames ---- */
@@ -148,9 +184,13 @@ static void filter(struct piece *piece, struct region part, void *pixels)
     piece_launch(piece, resample, &args);
 }
 
-/* Returns the number of the frame's first strip. */
-static uint64_t aim(struct resample_args *args, const struct path *path,
-                    const struct picture *frame)
+/* The strips that a frame shows. */
+struct reach {
+    uint64_t first, end;
+    double radius; /* of the first one's top row, in the frame's pixels */
+};
+
+static struct reach reach_of(const struct path *path, const struct picture *frame)
 {
     struct shape shape = shape_of(&path->named);
     MPFR_DECL_INIT(zoom, WORKING_BITS);
@@ -158,31 +198,76 @@ static uint64_t aim(struct resample_args *args, const struct path *path,
     uint64_t first = MAX(mpfr_get_exp(zoom) - 1, 0);
     mpfr_div_2ui(zoom, zoom, first, MPFR_RNDN);
     double radius = shape.radius * mpfr_get_d(zoom, MPFR_RNDN);
+    uint32_t count = MIN((uint32_t)ceil(log2(radius / RESAMPLE_HOLE)), shape.most_strips);
+    return (struct reach){ first, first + count, radius };
+}
+
+static void aim(struct resample_args *args, const struct path *path, const struct picture *frame,
+                struct reach reach)
+{
+    struct shape shape = shape_of(&path->named);
     double turns = (frame->view.rotate_degrees - path->named.view.rotate_degrees) / 360;
     turns = frame->view.flip ? -turns : turns;
 
     args->width = frame->view.width;
     args->height = frame->view.height;
     args->is_raw = needs_raw_samples(&args->look);
-    args->strip_count = MIN((uint32_t)ceil(log2(radius / RESAMPLE_HOLE)), shape.most_strips);
+    args->strip_count = reach.end - reach.first;
     args->columns = shape.columns;
     args->rows = shape.rows;
     args->coarsest = shape.coarsest;
-    args->phase = first * shape.rows % shape.coarsest;
-    args->radius = (float)radius;
+    args->phase = reach.first * shape.rows % shape.coarsest;
+    args->radius = (float)reach.radius;
     args->turns = (float)(turns - floor(turns));
-    args->distance_scale = (float)(radius / shape.rows * args->look.samples);
-    return first;
+    args->distance_scale = (float)(reach.radius / shape.rows * args->look.samples);
 }
 
-static void keep_only(struct resampler *resampler, uint64_t first, uint32_t count)
+static void keep_only(struct resampler *resampler, struct reach kept)
 {
-    for (struct held_strip *held = resampler->held; held < resampler->held + RESAMPLE_MAX_STRIPS;
-         held++)
-        if (held->number < first || held->number >= first + count) {
+    for (size_t i = 0; i < COUNT_OF(resampler->held); i++) {
+        struct held_strip *held = &resampler->held[i];
+        if (held->number < kept.first || held->number >= kept.end) {
+            run_close(held->run);
             blob_release(held->samples);
-            held->samples = NULL;
+            *held = (struct held_strip){ 0 };
         }
+    }
+}
+
+/* How many more strips the frames that are still to come will show. */
+static uint64_t strips_to_come(const struct resampler *resampler, const struct path *path,
+                               struct reach now)
+{
+    struct picture frame;
+    path_picture(path, path_moment(path, resampler->last_frame), &frame);
+    struct reach last = reach_of(path, &frame);
+    picture_free(&frame);
+    return goes_out(path) ? now.first - MIN(last.first, now.first)
+                          : last.end - MIN(now.end, last.end);
+}
+
+/* Gets the samples of the strips that a frame shows, and begins the next. */
+static bool supply(struct resampler *resampler, struct reach shown, const struct source *source,
+                   struct error *error)
+{
+    const struct path *path = source->path;
+    size_t bytes = strip_bytes(shape_of(&path->named), source->look);
+    uint64_t lead = MIN(memory_limit() / AHEAD_SHARE / bytes, RESAMPLE_AHEAD);
+    uint64_t extra = MIN(strips_to_come(resampler, path, shown), lead);
+    bool out = goes_out(path);
+    keep_only(resampler, (struct reach){ shown.first - out * extra, shown.end + !out * extra });
+
+    uint64_t count = shown.end - shown.first;
+    for (uint64_t begun = 0, done = 0; done < count; done++) {
+        for (; begun < MIN(done + 1 + lead, count + extra); begun++)
+            if (!begin_strip(resampler, out ? shown.end - 1 - begun : shown.first + begun, source,
+                             error))
+                return false;
+        uint64_t number = out ? shown.end - 1 - done : shown.first + done;
+        if (!finish_strip(place_of(resampler, number), bytes, error))
+            return false;
+    }
+    return true;
 }
 
 struct run *resample_open(struct resampler *resampler, struct strips *strips,
@@ -195,30 +280,21 @@ struct run *resample_open(struct resampler *resampler, struct strips *strips,
         { { .look = look, .product = PRODUCT_RAW }, frame->crop, format.packing, filter }, { look }
     };
     *strips = recipe.strips;
-    uint64_t first = aim(&recipe.args, path, frame);
-    keep_only(resampler, first, recipe.args.strip_count);
+    struct reach shown = reach_of(path, frame);
+    aim(&recipe.args, path, frame, shown);
+    if (!supply(resampler, shown, &(struct source){ path, interpolation, &look, task }, error))
+        return NULL;
 
     struct plan plan = strips_layout(&recipe.strips);
     plan.recipe_size = sizeof recipe;
     plan.preload = true;
     plan.inputs[INPUT_COLOURS] = frame->colour_tables;
-    for (uint32_t i = 0; i < recipe.args.strip_count; i++) {
-        struct held_strip *held = &resampler->held[(first + i) % RESAMPLE_MAX_STRIPS];
-        if (!held->samples) {
-            struct picture strip;
-            strip_picture(&strip, path, interpolation, held->number = first + i);
-            held->samples = blob_new(strip_bytes(shape_of(&path->named), &look), "a strip", error);
-            bool done = held->samples && iterate(held->samples, path, &strip, &look, task, error);
-            picture_free(&strip);
-            if (!done)
-                return NULL;
-        }
-        plan.inputs[INPUT_STRIPS + i] = held->samples;
-    }
+    for (uint64_t number = shown.first; number < shown.end; number++)
+        plan.inputs[INPUT_STRIPS + number - shown.first] = place_of(resampler, number)->samples;
     return run_open(task, &plan, error);
 }
 
 void resampler_free(struct resampler *resampler)
 {
-    keep_only(resampler, 0, 0);
+    keep_only(resampler, (struct reach){ 0 });
 }

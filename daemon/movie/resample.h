@@ -8,17 +8,25 @@
 #include "movie/interpolation.h"
 #include "render/strips.h"
 
-/* Starts zeroed. */
+/* Strips are begun this many before a frame needs them, so that no device waits for the writer, or
+ * for the last samples of another strip. */
+#define RESAMPLE_AHEAD 2
+
+/* Starts zeroed, but for its first member. */
 struct resampler {
-    /* Those that the last frame used. Strip n is at n modulo their number. */
+    uint64_t last_frame; /* that is wanted */
+
+    /* Those that the last frame used, and those ahead. Strip n is at n modulo their number. */
     struct held_strip {
+        struct run *run; /* until it has samples */
         struct blob *samples;
         uint64_t number;
-    } held[RESAMPLE_MAX_STRIPS];
+    } held[RESAMPLE_MAX_STRIPS + RESAMPLE_AHEAD];
 };
 
-/* Refuses a movie that cannot be made so, or whose strips would not fit in memory. */
-bool resample_check(const struct path *, enum product, struct error *);
+/* Refuses a movie that cannot be made so, or whose strips would not fit in memory or on any
+ * device of the scheduler, which may be NULL. */
+bool resample_check(const struct path *, enum product, struct scheduler *, struct error *);
 
 /* Sets a frame's `strips` and starts their run, but first iterates the octaves that it lacks. */
 struct run *resample_open(struct resampler *, struct strips *, const struct path *,

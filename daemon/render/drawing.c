@@ -167,12 +167,15 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
     struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
+    piece->ran_out = args->progress->slices > 0 && !args->progress->finished;
     if (args->progress->finished &&
         ((args->marks.bytes && passes_next(args, drawing->first_pass)) ||
          (has_patches(&args->scene) && next_patch(drawing, piece))))
         *args->progress = (struct escape_progress){ 0 };
     if (!args->progress->finished) {
-        piece->progress = fmax(piece->progress, share_drawn(drawing));
+        piece->progress = share_drawn(drawing); /* of this pass */
+        if (isfinite(piece->most_seconds))
+            args->seconds = fmin(SLICE_SECONDS, piece->most_seconds);
         piece_launch(piece, escape, args);
         return false;
     }

@@ -1,5 +1,6 @@
 /* The limit grows in rounds. One piece runs as many rounds as its reference orbit is long enough
- * for, and its undecided samples carry on from one to the next. */
+ * for, and its undecided samples carry on from one to the next. A deep probe that has only one
+ * round is divided among the devices. */
 #include "render/probe.h"
 
 #include <string.h>
@@ -49,6 +50,7 @@ struct recipe {
     struct parabolic_offsets parabolic;
     uint64_t critical_count; /* of a Julia set */
     bool finds_chaos;
+    uint32_t parts; /* of a round that is divided */
 };
 
 struct outcome {
@@ -154,6 +156,22 @@ static enum step probe_step(struct piece *piece)
     return STEP_AGAIN;
 }
 
+static enum step draw_part(struct piece *piece)
+{
+    const struct recipe *recipe = piece->recipe;
+    struct drawing *drawing = piece->state;
+    const struct scene *scene = &recipe->scenes[GRID_FULL];
+    uint32_t top = PROBE_SIDE * piece->first / recipe->parts;
+    uint32_t bottom = PROBE_SIDE * (piece->first + piece->count) / recipe->parts;
+    struct region rows = { 0, top, PROBE_SIDE, bottom - top };
+    if (!drawing->pixels)
+        drawing_begin(drawing, piece, scene, rows);
+    if (!drawing_advance(drawing, piece))
+        return STEP_AGAIN;
+    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, rows));
+    return STEP_DONE;
+}
+
 /* ---- On the task's thread ---- */
 
 static struct picture coarse_picture(const struct picture *picture, enum grid grid, uint64_t limit)
@@ -181,6 +199,35 @@ static bool take_outcome(void *outcome, struct output output, struct error *erro
     (void)error;
     memcpy(outcome, output.bytes->data, output.bytes->size);
     blob_release(output.bytes);
+    return true;
+}
+
+static bool take_part(void *end, struct output output, struct error *error)
+{
+    (void)error;
+    *(void **)end = mempcpy(*(void **)end, output.bytes->data, output.bytes->size);
+    blob_release(output.bytes);
+    return true;
+}
+
+/* Deep samples part ways, and wait for the others of their warp, so the fewer a device has the
+ * better. Each device also gets the orbit's tables now, and not after the probe. */
+static bool run_plan(struct outcome *outcome, struct recipe *recipe, struct plan plan,
+                     struct task *task, struct error *error)
+{
+    recipe->parts = MIN(scheduler_report(task->scheduler).ready, PROBE_SIDE);
+    if (recipe->parts < 2 || recipe->first.limit < recipe->last_limit ||
+        recipe->first.grid != GRID_FULL ||
+        recipe->scenes[GRID_FULL].iteration.variant.method != METHOD_PERTURBATION)
+        return run_each(task, &plan, take_outcome, outcome, error);
+    plan.units = recipe->parts;
+    plan.max_units = 1;
+    plan.step = draw_part;
+    plan.state_size = sizeof(struct drawing);
+    double values[PROBE_POINTS];
+    if (!run_each(task, &plan, take_part, &(void *){ values }, error))
+        return false;
+    judge_round(outcome, recipe, values);
     return true;
 }
 
@@ -239,7 +286,7 @@ static bool run_rounds(struct outcome *outcome, const struct picture *picture, u
         if (!prepare(&recipe, &plan, picture, task, error))
             return false;
         task_phase(task, "probe");
-        bool done = run_each(task, &plan, take_outcome, outcome, error);
+        bool done = run_plan(outcome, &recipe, plan, task, error);
         drawing_release(&plan);
         if (!done)
             return false;

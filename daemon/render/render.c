@@ -9,6 +9,9 @@
 #define PROBE_SHARE 0.1 /* of the progress bar */
 #define ORBIT_SHARE 0.2
 
+/* A picture whose probe took this much of devices' time is no easy one. */
+#define SLOW_PROBE_SECONDS 1e-3
+
 struct render {
     struct picture picture;
     struct encoding encoding;
@@ -49,6 +52,7 @@ static struct run *open_image(const struct picture *picture, const struct encodi
     task_stage(task, ORBIT_SHARE);
     if (!strips_plan(&plan, &strips, picture, task, error))
         return NULL;
+    plan.is_slow = task->device_seconds > SLOW_PROBE_SECONDS;
     struct run *run = NULL;
     if (fast_check_open(check, picture, task, error)) {
         task_phase(task, "render");

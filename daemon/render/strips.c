@@ -7,17 +7,33 @@
 #define FEWEST_SAMPLES 500000 /* two for each thread of a large GPU */
 #define MOST_BYTES (32 * MIB)
 
+/* A unit is whole tiles of the escape kernel, unless its lines are very long. */
+#define TILE_SAMPLES 16
+#define UNIT_PIXELS (1 << 18)
+
 struct strip {
     enum { STRIP_NEW, STRIP_DRAWING, STRIP_ENCODING } stage;
     struct drawing drawing;
     struct png_args png;
 };
 
+static uint32_t samples_a_side(const struct strips *strips)
+{
+    return MAX(strips->scene.samples, strips->scene.look.samples);
+}
+
 static uint32_t lines_a_unit(const struct strips *strips)
 {
+    const struct region *region = &strips->region;
     if (strips->packing == PACKING_PNG)
-        return png_band_rows(strips->region.width);
-    return strips->packing == PACKING_BLOCKS ? BLOCK_ROWS : strips->packing == PACKING_YUV ? 2 : 1;
+        return png_band_rows(region->width);
+    if (strips->packing == PACKING_BLOCKS)
+        return BLOCK_ROWS;
+    uint64_t length = region->by_columns ? region->height : region->width;
+    uint32_t lines = strips->packing == PACKING_YUV ? 2 : 1;
+    while (lines * samples_a_side(strips) % TILE_SAMPLES && length * 2 * lines <= UNIT_PIXELS)
+        lines *= 2;
+    return lines;
 }
 
 struct region strips_part(const struct strips *strips, uint64_t first, uint64_t count)
@@ -80,6 +96,7 @@ static enum step strip_step(struct piece *piece)
     }
     if (!draw(strip, piece, part))
         return STEP_AGAIN;
+    piece->progress = 1;
     if (strips->packing == PACKING_PNG) {
         encode(strip, piece);
         strip->stage = STRIP_ENCODING;
@@ -97,7 +114,7 @@ struct plan strips_layout(const struct strips *strips)
     const struct region *region = &strips->region;
     struct region unit = strips_part(strips, 0, 1);
     uint64_t pixels = (uint64_t)unit.width * unit.height;
-    uint64_t side = MAX(strips->scene.samples, strips->scene.look.samples);
+    uint64_t side = samples_a_side(strips);
     uint64_t samples = pixels * side * side;
     return (struct plan){
         .units =
@@ -105,6 +122,8 @@ struct plan strips_layout(const struct strips *strips)
         .first_units = divide_up(FIRST_SAMPLES, samples),
         .min_units = divide_up(FEWEST_SAMPLES, samples),
         .max_units = MAX(MOST_BYTES / drawing_bytes(&strips->scene, unit), 1),
+        .is_sliced = true,
+        .repacks = strips->scene.iteration.variant.method == METHOD_PERTURBATION,
         .step = strip_step,
         .state_size = sizeof(struct strip),
         .recipe = strips,

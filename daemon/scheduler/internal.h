@@ -20,6 +20,7 @@ struct slot {
     struct attempt *attempt;
     const struct worker *failed_on;
     double progress;
+    int recuts;
     STAILQ_ENTRY(slot) link;
 };
 
@@ -28,8 +29,10 @@ struct attempt {
     struct run *run;
     struct slot *slot; /* NULL once nobody wants the output */
     bool in_stream, has_stepped;
-    bool is_extra; /* it took its scratch while the device was crowded */
-    double seconds;
+    bool is_shared; /* with other devices, so its turn is one step and is then reviewed */
+    bool is_extra;  /* it took its scratch while the device was crowded */
+    double seconds, stepped_seconds;             /* the latter without preloading */
+    double reviewed_at, reviewed_progress, pace; /* in stepped_seconds */
     LIST_ENTRY(attempt) link;
     max_align_t state[];
 };
@@ -42,16 +45,18 @@ struct run {
     int only_device;
     atomic_int holders; /* the task, and each attempt */
 
-    uint64_t units_cut, units_taken;
+    uint64_t input_bytes; /* that a device must have room for */
+    uint64_t units_cut, units_taken, units_to_redo;
     STAILQ_HEAD(, slot) slots;
-    int slot_count, slots_to_redo;
+    int slot_count;
     uint64_t bytes_waiting;
     struct error error;
     pthread_cond_t changed;
     atomic_bool has_news;
     double spin_until; /* the task awaits outputs without sleeping; 0 if it is not worth it */
 
-    double seconds;      /* of streams' time so far */
+    double seconds;      /* of streams' time so far, with that of the task's earlier runs */
+    double own_seconds;  /* without it */
     double virtual_time; /* see policy.c */
     TAILQ_ENTRY(run) link;
     struct share {
@@ -79,6 +84,10 @@ struct worker {
     struct allocator allocator;
     struct stream streams[DEVICE_MAX_STREAMS]; /* the worker's own */
     LIST_HEAD(, attempt) attempts;
+    double last_piece_ended;
+    bool has_left_work;     /* to others, and so must hear when what they hold changes */
+    uint64_t refused_bytes; /* of the latest inputs that it had no room for, or 0 */
+    double refused_at;
 
     struct device_report report;
     _Atomic double waiting_since; /* the start of its oldest unfinished step, or 0 */
@@ -116,6 +125,7 @@ struct scheduler {
 
 /* scheduler.c */
 int scheduler_ready_count(const struct scheduler *);
+void scheduler_wake(struct worker *);
 void scheduler_wake_workers(struct scheduler *);
 void scheduler_find_hung(struct scheduler *);
 void scheduler_retire(struct worker *, enum device_state, const char *problem);
@@ -138,9 +148,24 @@ void policy_enter(struct run *);
 void policy_leave(struct run *);
 size_t policy_scratch_allowance(const struct worker *, enum priority);
 struct run *policy_choose(struct worker *);
-uint64_t policy_piece_units(const struct run *, const struct worker *);
+bool policy_window_has_room(const struct run *);
+bool policy_could_begin(const struct run *, const struct worker *);
+bool policy_fills_device(const struct worker *, int pieces, int heavy_pieces);
 bool policy_is_urgent(const struct run *);
 void policy_charge(struct run *, double seconds);
+
+/* sharing.c */
+uint64_t sharing_room(const struct worker *);
+bool sharing_admits(const struct run *, const struct worker *);
+bool sharing_has_peers(const struct run *, const struct worker *);
+bool sharing_is_light(const struct attempt *, const struct worker *); /* it fills little of it */
+/* For a new run that will be one piece: the fastest idle device, and of equals the one that worked
+ * last, which may still be awake and have the inputs. Otherwise NULL. */
+struct worker *sharing_sole_taker(const struct run *);
+bool sharing_wants_piece(const struct run *, struct worker *);
+uint64_t sharing_piece_units(const struct run *, const struct worker *, uint64_t most);
+double sharing_slice_seconds(const struct attempt *, const struct worker *); /* or INFINITY */
+void sharing_review(struct attempt *, const struct worker *); /* may withdraw the attempt */
 
 /* worker.c */
 void *worker_main(void *worker);

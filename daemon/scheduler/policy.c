@@ -1,4 +1,4 @@
-/* Which run a device serves next, and how large a piece it takes.
+/* Which run a device serves next.
  *
  * This is start-time fair queueing. Each run has a virtual time that advances with the device time
  * it uses, faster for a job, and the earliest goes next. So equals share, requests go ahead of
@@ -13,10 +13,10 @@
 
 #define JOB_PACE 16         /* beside a request, a job gets a seventeenth of the time */
 #define PUBLIC_PACE 4       /* and all public work together a fifth */
-#define URGENT_SECONDS 0.05 /* a request that has had more is no longer a frame or a tile */
+#define URGENT_SECONDS 0.05 /* of each device; a request that has had more is no frame or tile */
 
-/* Enough to overlap one piece's kernels with the copies of two others. Other streams are kept for
- * urgent pieces, which are too small to fill a GPU. */
+/* Enough to overlap one piece's kernels with the copies of two others. Light pieces, such as those
+ * that wait for their last samples, may take more. The rest are kept for urgent pieces. */
 #define BULK_STREAMS 3
 
 /* For each device: how far finished pieces may run ahead of their reader. */
@@ -79,10 +79,11 @@ size_t policy_scratch_allowance(const struct worker *worker, enum priority prior
 
 bool policy_is_urgent(const struct run *run)
 {
-    return run->priority != PRIORITY_JOB && run->seconds < URGENT_SECONDS;
+    return run->priority != PRIORITY_JOB &&
+           run->seconds < URGENT_SECONDS * run->scheduler->list.count;
 }
 
-static bool window_has_room(const struct run *run)
+bool policy_window_has_room(const struct run *run)
 {
     const struct scheduler *scheduler = run->scheduler;
     int devices = scheduler->list.count;
@@ -91,18 +92,39 @@ static bool window_has_room(const struct run *run)
                                     scheduler->bytes_waiting < memory_limit() / 8);
 }
 
-static bool has_work_for(const struct run *run, const struct worker *worker,
-                         size_t scratch_allowance)
+bool policy_fills_device(const struct worker *worker, int pieces, int heavy_pieces)
+{
+    return heavy_pieces >= BULK_STREAMS || pieces >= MAX(worker->device.streams * 3 / 4, 1);
+}
+
+static bool has_piece_for(const struct run *run, const struct worker *worker)
+{
+    return !run->error.status && sharing_admits(run, worker) &&
+           (run_slot_to_redo(run, worker) ||
+            (run->units_cut < run->plan.units && policy_window_has_room(run)));
+}
+
+bool policy_could_begin(const struct run *run, const struct worker *worker)
+{
+    return !run->shares[worker->index].scratch_wanted && has_piece_for(run, worker);
+}
+
+static bool has_work_for(const struct run *run, struct worker *worker, size_t scratch_allowance)
 {
     const struct share *share = &run->shares[worker->index];
-    if (share->parked)
-        return true;
-    if (run->error.status || share->in_streams >= BULK_STREAMS ||
-        share->scratch_wanted > scratch_allowance ||
-        (run->only_device != ANY_DEVICE && run->only_device != worker->index))
-        return false;
-    return run_slot_to_redo(run, worker) ||
-           (run->units_cut < run->plan.units && window_has_room(run));
+    return share->parked || (share->scratch_wanted <= scratch_allowance &&
+                             has_piece_for(run, worker) && sharing_wants_piece(run, worker));
+}
+
+/* One that is parked, while others of its run are in streams. */
+static bool has_light_piece(const struct run *run, const struct worker *worker)
+{
+    const struct attempt *attempt;
+    if (run->shares[worker->index].in_streams)
+        LIST_FOREACH (attempt, &worker->attempts, link)
+            if (attempt->run == run && !attempt->in_stream && sharing_is_light(attempt, worker))
+                return true;
+    return false;
 }
 
 /* Time spent idle earns no credit. */
@@ -113,7 +135,7 @@ static void start_turn(struct fair_queue *queue, double *virtual_time)
 
 struct run *policy_choose(struct worker *worker)
 {
-    int bulk_streams = 0;
+    int bulk_streams = 0, heavy_streams = 0;
     size_t allowances[PRIORITIES];
     double earliest_above[PRIORITIES]; /* of the runs in streams that have a higher priority */
     for (int priority = 0; priority < PRIORITIES; priority++) {
@@ -125,6 +147,7 @@ struct run *policy_choose(struct worker *worker)
         if (!stream->attempt)
             continue;
         bulk_streams += !stream->urgent;
+        heavy_streams += !stream->urgent && !sharing_is_light(stream->attempt, worker);
         const struct run *run = stream->attempt->run;
         for (int below = (int)run->priority + 1; below < PRIORITIES; below++)
             earliest_above[below] = fmin(earliest_above[below], outer_time(run));
@@ -133,9 +156,11 @@ struct run *policy_choose(struct worker *worker)
     struct scheduler *scheduler = worker->scheduler;
     struct run *chosen = NULL, *run;
     TAILQ_FOREACH (run, &scheduler->runs, link) {
+        bool is_full = policy_fills_device(worker, bulk_streams,
+                                           has_light_piece(run, worker) ? 0 : heavy_streams);
         /* Streams share the hardware, so a lower priority waits even while some are free. */
-        bool held_back = (bulk_streams >= BULK_STREAMS && !policy_is_urgent(run)) ||
-                         outer_time(run) > earliest_above[run->priority];
+        bool held_back =
+            (is_full && !policy_is_urgent(run)) || outer_time(run) > earliest_above[run->priority];
         if (!held_back && (!chosen || goes_before(run, chosen)) &&
             has_work_for(run, worker, allowances[run->priority]))
             chosen = run;
@@ -151,31 +176,10 @@ struct run *policy_choose(struct worker *worker)
 void policy_charge(struct run *run, double seconds)
 {
     run->seconds += seconds;
+    run->own_seconds += seconds;
     run->virtual_time += seconds * (run->priority == PRIORITY_JOB ? JOB_PACE : 1);
     /* The present moves on even if every run ends after one turn. */
     queue_of(run)->present += seconds / (queue_of(run)->runs + 1);
     if (run->priority == PRIORITY_PUBLIC)
         run->scheduler->public_virtual_time += seconds * PUBLIC_PACE;
-}
-
-uint64_t policy_piece_units(const struct run *run, const struct worker *worker)
-{
-    const struct plan *plan = &run->plan;
-    const struct scheduler *scheduler = run->scheduler;
-    uint64_t left = plan->units - run->units_cut;
-    if (run->only_device != ANY_DEVICE)
-        return left;
-
-    double speed = device_speed(&worker->device, plan->f64), others_speed = 0;
-    for (int i = 0; i < scheduler->list.count; i++)
-        if (i != worker->index && scheduler->workers[i].report.state == DEVICE_READY)
-            others_speed += device_speed(&scheduler->workers[i].device, plan->f64);
-
-    double rate = run->shares[worker->index].units_per_second;
-    double units = rate > 0 ? rate * PIECE_SLICE_SECONDS : (double)plan->first_units * speed;
-    if (others_speed > 0) /* pieces shrink towards the end, so that devices finish together */
-        units = fmin(units, (double)left * speed / (speed + others_speed) / 2);
-    units = fmax(units, (double)plan->min_units * speed);
-    uint64_t most = plan->max_units ? MIN(left, plan->max_units) : left;
-    return units < (double)most ? MAX((uint64_t)units, 1) : most;
 }

@@ -38,7 +38,8 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
                          .changed = PTHREAD_COND_INITIALIZER };
     run->plan.recipe = plan->recipe_size ? memcpy(recipe, plan->recipe, plan->recipe_size) : recipe;
     for (int i = 0; i < PLAN_MAX_INPUTS; i++)
-        blob_retain(plan->inputs[i]);
+        if (blob_retain(plan->inputs[i]) && plan->preload)
+            run->input_bytes += allocator_block_size(plan->inputs[i]->size);
     STAILQ_INIT(&run->slots);
 
     pthread_mutex_lock(&scheduler->lock);
@@ -49,7 +50,11 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
     TAILQ_INSERT_TAIL(&scheduler->runs, run, link);
     scheduler->run_count++;
     run->spin_until = is_worth_spinning_for(run) ? clock_now() + SPIN_SECONDS : 0;
-    scheduler_wake_workers(scheduler);
+    struct worker *taker = sharing_sole_taker(run);
+    if (taker)
+        scheduler_wake(taker);
+    else
+        scheduler_wake_workers(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
     return run;
 }
@@ -102,6 +107,14 @@ void run_close(struct run *run)
         blob_release(pop_slot(run).bytes);
     pthread_mutex_unlock(&scheduler->lock);
     run_release(run);
+}
+
+double run_seconds(struct run *run)
+{
+    pthread_mutex_lock(&run->scheduler->lock);
+    double seconds = run->own_seconds;
+    pthread_mutex_unlock(&run->scheduler->lock);
+    return seconds;
 }
 
 bool run_has_more(const struct run *run)
@@ -206,26 +219,41 @@ bool run_on_device(struct task *task, int index, const struct plan *plan, struct
 
 struct slot *run_slot_to_redo(const struct run *run, const struct worker *worker)
 {
-    struct slot *slot = run->slots_to_redo ? STAILQ_FIRST(&run->slots) : NULL;
+    struct slot *slot = run->units_to_redo ? STAILQ_FIRST(&run->slots) : NULL;
     for (; slot; slot = STAILQ_NEXT(slot, link))
         if (!slot->attempt && !slot->output.bytes &&
-            (slot->failed_on != worker || scheduler_ready_count(run->scheduler) == 1))
+            (slot->failed_on != worker || !sharing_has_peers(run, worker)))
             break;
     return slot;
 }
 
+/* The front of a slot that is to be done again, or else of what has not been cut. */
 static struct slot *take_slot(struct run *run, const struct worker *worker)
 {
-    struct slot *slot = run_slot_to_redo(run, worker);
-    if (slot) {
-        run->slots_to_redo--;
-    } else if ((slot = calloc(1, sizeof *slot))) {
-        slot->output = (struct output){ run->units_cut, .count = policy_piece_units(run, worker) };
-        run->units_cut += slot->output.count;
-        STAILQ_INSERT_TAIL(&run->slots, slot, link);
-        run->slot_count++;
+    struct slot *again = run_slot_to_redo(run, worker);
+    uint64_t most = again ? again->output.count : run->plan.units - run->units_cut;
+    uint64_t count = sharing_piece_units(run, worker, most);
+    if (again && count == most) {
+        run->units_to_redo -= count;
+        return again;
     }
-    return slot;
+    struct slot *slot = calloc(1, sizeof *slot);
+    if (!slot)
+        return NULL;
+    run->slot_count++;
+    if (!again) {
+        slot->output = (struct output){ run->units_cut, count };
+        run->units_cut += count;
+        STAILQ_INSERT_TAIL(&run->slots, slot, link);
+        return slot;
+    }
+    again->recuts = 0;
+    *slot = *again;
+    slot->output = (struct output){ again->output.first + count, most - count };
+    STAILQ_INSERT_AFTER(&run->slots, again, slot, link);
+    again->output.count = count;
+    run->units_to_redo -= count;
+    return again;
 }
 
 static void wake_task(struct run *run)
@@ -290,9 +318,11 @@ void attempt_succeed(struct attempt *attempt)
 
 void attempt_withdraw(struct attempt *attempt)
 {
-    if (!leave_slot(attempt))
+    struct slot *slot = leave_slot(attempt);
+    if (!slot)
         return;
-    attempt->run->slots_to_redo++;
+    slot->progress = 0;
+    attempt->run->units_to_redo += slot->output.count;
     scheduler_wake_workers(attempt->run->scheduler);
 }
 

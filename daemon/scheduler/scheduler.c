@@ -30,12 +30,16 @@ int scheduler_ready_count(const struct scheduler *scheduler)
     return count_in_state(scheduler, DEVICE_READY);
 }
 
+void scheduler_wake(struct worker *worker)
+{
+    worker->has_news = true;
+    pthread_cond_signal(&worker->woken);
+}
+
 void scheduler_wake_workers(struct scheduler *scheduler)
 {
-    for (int i = 0; i < scheduler->list.count; i++) {
-        scheduler->workers[i].has_news = true;
-        pthread_cond_signal(&scheduler->workers[i].woken);
-    }
+    for (int i = 0; i < scheduler->list.count; i++)
+        scheduler_wake(&scheduler->workers[i]);
 }
 
 void scheduler_retire(struct worker *worker, enum device_state state, const char *problem)
@@ -94,6 +98,9 @@ struct scheduler_report scheduler_report(struct scheduler *scheduler)
         .spoiled = scheduler->spoiled,
         .fallback = *scheduler->list.fallback ? scheduler->list.fallback : NULL,
     };
+    for (int i = 0; i < scheduler->list.count; i++)
+        if (scheduler->workers[i].report.state == DEVICE_READY)
+            report.room = MAX(report.room, sharing_room(&scheduler->workers[i]));
     pthread_mutex_unlock(&scheduler->lock);
     return report;
 }

@@ -17,6 +17,13 @@ struct plan {
 
     bool f64; /* its time goes on f64 arithmetic, at which some cards are slow */
 
+    /* Its cost is not known, but its steps keep to `most_seconds`, and set `progress` and
+     * `ran_out`. So it is tried as one piece if first_units allows, and a slow piece is cut again.
+     */
+    bool is_sliced;
+    bool is_slow; /* by what came before it, so that there is no need to try */
+    bool repacks; /* its warps soon thin out, and each slice packs them again */
+
     enum step (*step)(struct piece *);
     size_t state_size; /* of piece->state */
 
@@ -27,7 +34,8 @@ struct plan {
     struct blob *inputs[PLAN_MAX_INPUTS];
 
     /* For a step that mirrors every input. They are sent before the first step, a part at a time,
-     * so that a large one holds up no other stream. */
+     * so that a large one holds up no other stream. Devices with no room leave the run to others.
+     */
     bool preload;
 
     bool silent; /* leaves the task's progress alone */
@@ -43,7 +51,8 @@ struct output {
 struct run *run_open(struct task *, const struct plan *, struct error *);
 bool run_has_more(const struct run *);
 bool run_next(struct run *, struct output *, struct error *);
-void run_close(struct run *); /* abandons what is left; accepts NULL */
+double run_seconds(struct run *); /* that its pieces have taken so far, summed */
+void run_close(struct run *);     /* abandons what is left; accepts NULL */
 
 /* Opens a run, hands each output in order to `take`, which owns its bytes, and closes it. */
 bool run_each(struct task *, const struct plan *,
@@ -77,8 +86,9 @@ struct device_report {
 struct scheduler_report {
     int devices, ready;
     int runs;
-    bool stuck;   /* some device is hung */
-    bool spoiled; /* a sticky error or a hang: finish what can be finished, then exit non-zero */
+    uint64_t room; /* the most bytes of inputs that a ready device can hold */
+    bool stuck;    /* some device is hung */
+    bool spoiled;  /* a sticky error or a hang: finish what can be finished, then exit non-zero */
     const char *fallback; /* why `auto` chose the CPU, or NULL */
 };
 

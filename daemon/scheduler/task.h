@@ -37,6 +37,7 @@ struct task {
     bool has_public_seconds;      /* its limit of time is max-public-seconds */
     struct orbit_progress orbit;  /* of the one that it waits for, or no points; for any thread */
     double started;
+    double device_seconds; /* that its closed runs have taken */
 
     /* Private. */
     atomic_bool cancelled;
@@ -48,9 +49,9 @@ struct task {
     double phase_started;
     const char *free_phase; /* see task_set_budget */
     double budget_seconds;
-    double device_seconds, virtual_time; /* where its last run ended, and its next begins */
-    bool ran_unspoiled;                  /* it opened a run before any device spoiled the process */
-    double host_since;                   /* when it got its core, or 0 */
+    double virtual_time; /* where its last run ended, and its next begins */
+    bool ran_unspoiled;  /* it opened a run before any device spoiled the process */
+    double host_since;   /* when it got its core, or 0 */
 };
 
 void task_init(struct task *, struct scheduler *, enum priority, double max_seconds);

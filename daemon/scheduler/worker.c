@@ -81,6 +81,42 @@ static bool is_in_service(const struct worker *worker)
     return worker->report.state == DEVICE_READY && !worker->scheduler->stopping;
 }
 
+/* What this device holds has changed, and so perhaps what others should take. */
+static void wake_those_that_left_work(struct scheduler *scheduler)
+{
+    for (struct worker *worker = scheduler->workers;
+         worker < scheduler->workers + scheduler->list.count; worker++) {
+        if (worker->has_left_work) {
+            worker->has_left_work = false;
+            scheduler_wake(worker);
+        }
+    }
+}
+
+static void begin_turn(struct worker *worker, struct stream *stream, struct run *run)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    bool is_new = !run->shares[worker->index].parked;
+    bool is_awaited =
+        run->priority != PRIORITY_JOB && run->seconds < AWAITED_SECONDS * scheduler->list.count;
+    struct attempt *attempt = resume_or_begin(worker, run);
+    *stream =
+        (struct stream){ attempt, policy_is_urgent(run), is_awaited, .turn_started = clock_now() };
+    if (!attempt)
+        return;
+    if (is_new)
+        wake_those_that_left_work(scheduler);
+    attempt->in_stream = true;
+    attempt->is_shared = sharing_has_peers(run, worker);
+    attempt->piece.most_seconds = sharing_slice_seconds(attempt, worker);
+    run->shares[worker->index].in_streams++;
+    pthread_mutex_unlock(&scheduler->lock);
+    take_step(worker, stream);
+    pthread_mutex_lock(&scheduler->lock);
+    if (attempt->is_shared && !stream->last_step && !piece_failed(&attempt->piece))
+        sharing_review(attempt, worker);
+}
+
 static void fill_streams(struct worker *worker)
 {
     worker->has_news = false;
@@ -91,24 +127,32 @@ static void fill_streams(struct worker *worker)
             struct run *run = is_in_service(worker) ? policy_choose(worker) : NULL;
             if (!run)
                 return;
-            *stream =
-                (struct stream){ resume_or_begin(worker, run), policy_is_urgent(run),
-                                 run->priority != PRIORITY_JOB && run->seconds < AWAITED_SECONDS,
-                                 .turn_started = clock_now() };
-            if (!stream->attempt)
-                continue;
-            stream->attempt->in_stream = true;
-            run->shares[worker->index].in_streams++;
-            pthread_mutex_unlock(&worker->scheduler->lock);
-            take_step(worker, stream);
-            pthread_mutex_lock(&worker->scheduler->lock);
+            begin_turn(worker, stream, run);
         }
     }
+}
+
+/* For a device that had no room for a run's inputs. False if no other may have. */
+static bool leave_to_roomier(struct worker *worker, struct attempt *attempt)
+{
+    const struct run *run = attempt->run;
+    bool was_admitted = sharing_admits(run, worker);
+    worker->refused_bytes = run->input_bytes;
+    worker->refused_at = clock_now();
+    if (sharing_admits(run, worker))
+        return false;
+    if (was_admitted)
+        log_line(LOG_WARNING, "%s; other devices take such work for now",
+                 attempt->piece.error.message);
+    attempt_withdraw(attempt);
+    return true;
 }
 
 static void record_failure(struct worker *worker, struct attempt *attempt)
 {
     struct error *error = &attempt->piece.error;
+    if (error->status == STATUS_BUSY && !attempt->has_stepped && leave_to_roomier(worker, attempt))
+        return;
     attempt_fail(attempt, worker, error);
     if (error->status == STATUS_DEVICE) {
         worker->scheduler->spoiled |= attempt->piece.fault == FAULT_PROCESS;
@@ -132,6 +176,7 @@ static void end_turn(struct worker *worker, struct stream *stream)
     pthread_mutex_lock(&worker->scheduler->lock);
     attempt->in_stream = false;
     attempt->seconds += seconds;
+    attempt->stepped_seconds += attempt->has_stepped ? seconds : 0;
     share->in_streams--;
     policy_charge(attempt->run, seconds);
     share->scratch_wanted = piece_is_deferred(&attempt->piece) ? attempt->piece.scratch_bytes : 0;
@@ -150,6 +195,8 @@ static void end_turn(struct worker *worker, struct stream *stream)
         share->parked++;
     } else {
         LIST_REMOVE(attempt, link);
+        worker->last_piece_ended = clock_now();
+        wake_those_that_left_work(worker->scheduler);
     }
     pthread_mutex_unlock(&worker->scheduler->lock);
     if (!goes_on)
@@ -169,7 +216,7 @@ static bool advance_streams(struct worker *worker)
         if (code == DEVICE_PENDING)
             continue;
         piece_end_step(piece, code);
-        if (piece_failed(piece) || stream->last_step ||
+        if (piece_failed(piece) || stream->last_step || stream->attempt->is_shared ||
             clock_now() - stream->turn_started >= PIECE_SLICE_SECONDS) {
             end_turn(worker, stream);
             freed = true;
@@ -188,7 +235,8 @@ static double nap_seconds(const struct worker *worker)
         if (!stream->attempt)
             continue;
         double waited = now - stream->step_started;
-        if (waited < (stream->urgent ? SPIN_SECONDS : 0) || worker->device.synchronous)
+        double spin = stream->urgent ? SPIN_SECONDS : stream->awaited ? AWAITED_NAP_SECONDS : 0;
+        if (waited < spin || worker->device.synchronous)
             return 0;
         nap = fmin(nap, fmax(waited / (stream->urgent ? 32 : 4), SHORTEST_NAP_SECONDS));
         if (stream->awaited)
