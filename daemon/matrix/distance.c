@@ -115,10 +115,11 @@ static bool compute(struct question *question, struct error *error)
         return false;
     pairs.a = problem->a;
     pairs.b = pairs.is_self ? problem->a : problem->b;
-    struct plan plan = pairs.k ? pairs_plan_nearest(&pairs) : pairs_plan_all(&pairs);
-    return pairs.k ? neighbours_compute(&problem->result, &plan,
-                                        formula_is_similarity(&pairs.formula), error)
-                   : result_compute(&problem->result, &plan, error);
+    pairs.devices = MAX(scheduler_report(problem->result.call->task->scheduler).ready, 1);
+    if (pairs.k)
+        return neighbours_compute(&problem->result, &pairs, error);
+    struct plan plan = pairs_plan_all(&pairs);
+    return result_compute(&problem->result, &plan, error);
 }
 
 static bool check(const struct call *call, uint64_t *bytes, struct error *error)

@@ -14,7 +14,7 @@
 struct writer {
     struct result_array *result;
     size_t distance_size;
-    bool largest_first;
+    bool largest_first, merges;
     uint64_t written;       /* neighbours */
     struct blob *distances; /* in JSON they follow all the indices */
 };
@@ -127,6 +127,43 @@ static bool put_heaps(void *context, struct output output, struct error *error)
     return going;
 }
 
+struct merger {
+    const struct result_array *result;
+    struct blob *heaps;
+};
+
+static bool merge_heaps(void *context, struct output output, struct error *error)
+{
+    (void)error;
+    const struct merger *merger = context;
+    const struct neighbour *found = output.bytes->data;
+    struct neighbour *heap = merger->heaps->data;
+    for (uint64_t row = 0, k = merger->result->columns; row < merger->result->rows;
+         row++, heap += k) {
+        for (uint64_t i = 0; i < k; i++, found++) {
+            struct neighbour candidate = { found->key, found->index + output.tag };
+            if (found->index != no_neighbour().index && is_nearer(candidate, *heap))
+                replace_farthest(heap, k, candidate);
+        }
+    }
+    blob_release(output.bytes);
+    return true;
+}
+
+static bool put_merged_heaps(struct writer *writer, const struct plan *plan, struct error *error)
+{
+    const struct result_array *result = writer->result;
+    uint64_t count = result->rows * result->columns;
+    struct blob *heaps = blob_new(count * sizeof(struct neighbour), "the k nearest", error);
+    for (uint64_t i = 0; heaps && i < count; i++)
+        ((struct neighbour *)heaps->data)[i] = no_neighbour();
+    if (heaps &&
+        run_each(result->call->task, plan, merge_heaps, &(struct merger){ result, heaps }, error))
+        return put_heaps(writer, (struct output){ .bytes = heaps }, error);
+    blob_release(heaps);
+    return false;
+}
+
 static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct error *error)
 {
     struct result_array *result = writer->result;
@@ -134,6 +171,8 @@ static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct
     if (result->rows == 0)
         return put_literal(result, formats[result->format].opening, error) &&
                formats[result->format].put(writer, NULL, 0, error);
+    if (writer->merges)
+        return put_merged_heaps(writer, plan, error);
 
     /* A heap cannot be cut, so unlike other pieces' memory it has no bound of its own. */
     uint64_t heap_bytes = result->columns * sizeof(struct neighbour);
@@ -144,18 +183,19 @@ static bool put_all_heaps(struct writer *writer, const struct plan *plan, struct
     return done;
 }
 
-bool neighbours_compute(struct result_array *result, const struct plan *plan, bool largest_first,
-                        struct error *error)
+bool neighbours_compute(struct result_array *result, struct pairs *pairs, struct error *error)
 {
-    struct writer writer = { result, real_size(result->f64), largest_first };
+    const struct plan plan = pairs_plan_nearest(pairs);
+    struct writer writer = { result, real_size(result->f64), formula_is_similarity(&pairs->formula),
+                             pairs->divides_b };
     task_phase(result->call->task, "compute");
     if (result->format != RESULT_JSON)
-        return put_all_heaps(&writer, plan, error);
+        return put_all_heaps(&writer, &plan, error);
 
     uint64_t count = result->rows * result->columns;
     writer.distances = blob_new(count * writer.distance_size, "a k-nearest result as JSON", error);
     task_stage(result->call->task, INDICES_SHARE);
-    bool done = writer.distances && put_all_heaps(&writer, plan, error);
+    bool done = writer.distances && put_all_heaps(&writer, &plan, error);
     task_stage(result->call->task, 1);
     done = done && put_literal(result, ", \"distance\": ", error) &&
            result_put_text(result, result->f64 ? TEXT_F64 : TEXT_F32, writer.distances->data, 0,

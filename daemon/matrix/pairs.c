@@ -1,9 +1,12 @@
 #include "matrix/pairs.h"
 
+#include <math.h>
+
 #include "kernels/matrix/nearest.h"
 
 #define BAND_ROWS 128     /* the height of the kernels' tiles */
 #define BLOCK_QUANTUM 128 /* and a width that suits them all */
+#define THINNEST_BAND 16  /* the rows of one warp */
 
 /* On a large GPU. */
 #define SECONDS_PER_FEATURE 1e-13
@@ -16,6 +19,13 @@
 /* Every candidate may enter a heap, and one thread does that for a whole row. */
 #define SEARCH_ENTRIES_PER_LAUNCH (1 << 24)
 #define NARROWEST_SEARCH_BLOCK 4096
+
+/* With few queries, devices divide b instead, and the host merges their heaps. */
+#define FEW_BANDS_A_DEVICE 4
+#define SEGMENT_ROWS 4096
+#define MOST_MERGED_BYTES MIB
+#define SECONDS_PER_MERGED 3e-9
+#define SEARCH_OVER_MERGE 16 /* at least, so that the host keeps up with eight GPUs */
 
 struct measuring {
     struct sweep sweep;
@@ -42,13 +52,28 @@ static bool needs_carry(const struct pairs *pairs)
     return pairs->a.columns > DISTANCE_STRETCH || formula_has_divisors(&pairs->formula);
 }
 
+/* The rows of a and of b that a piece pairs. */
+static struct window area_of(const struct piece *piece)
+{
+    const struct pairs *pairs = piece->recipe;
+    if (pairs->divides_b) {
+        uint64_t left = piece->first * SEGMENT_ROWS;
+        return (struct window){ 0, pairs->a.rows, left,
+                                MIN(piece->count * SEGMENT_ROWS, pairs->b.rows - left) };
+    }
+    struct window area = partition_window(&pairs->partition, piece);
+    if (pairs->k)
+        area.columns = pairs->b.rows;
+    return area;
+}
+
 static bool open_panels(struct measuring *state, struct piece *piece)
 {
     const struct pairs *pairs = piece->recipe;
-    uint64_t rows =
-        pairs->is_self ? pairs->a.rows : partition_window(&pairs->partition, piece).rows;
-    return panel_open(&state->b, piece, &pairs->b, pairs->b.rows) &&
-           panel_open(&state->a, piece, &pairs->a, rows);
+    struct window area = area_of(piece);
+    return panel_open(&state->b, piece, &pairs->b,
+                      pairs->divides_b ? area.columns : pairs->b.rows) &&
+           panel_open(&state->a, piece, &pairs->a, pairs->is_self ? pairs->a.rows : area.rows);
 }
 
 static void start_sweep(struct measuring *state, struct piece *piece, struct window area,
@@ -113,7 +138,7 @@ static enum step measure_all(struct piece *piece)
 {
     const struct pairs *pairs = piece->recipe;
     struct measuring *state = piece->state;
-    struct window area = partition_window(&pairs->partition, piece);
+    struct window area = area_of(piece);
     uint64_t cells_left_out = 0;
     if (pairs->condensed) { /* each row starts just after the diagonal */
         uint64_t right = area.left + area.columns;
@@ -142,8 +167,8 @@ static enum step measure_all(struct piece *piece)
 static void start_search(struct measuring *state, struct piece *piece)
 {
     const struct pairs *pairs = piece->recipe;
-    struct window area = partition_window(&pairs->partition, piece);
-    area.columns = pairs->b.rows;
+    struct window area = area_of(piece);
+    piece->tag = area.left;
     state->heaps = piece_scratch(piece, area.rows * pairs->partition.cell_bytes);
     uint64_t cells = (uint64_t)(SEARCH_BLOCK_CELLS * piece->device->speed);
     uint64_t entries = MAX(SEARCH_ENTRIES_PER_LAUNCH / pairs->k, NARROWEST_SEARCH_BLOCK);
@@ -173,7 +198,7 @@ static enum step search(struct piece *piece)
         .columns = block.columns,
         .first_index = sweep->column,
         .skip_self = pairs->is_self,
-        .diagonal = (int64_t)(sweep->area.top - sweep->column),
+        .diagonal = (int64_t)(sweep->area.top - sweep->area.left - sweep->column),
         .heaps = state->heaps,
         .k = pairs->k,
     };
@@ -204,8 +229,9 @@ static struct plan plan_with(enum step (*step)(struct piece *), const struct pai
 struct plan pairs_plan_all(struct pairs *pairs)
 {
     uint64_t rows = pairs->a.rows - (pairs->condensed && pairs->a.rows > 0);
-    pairs->partition =
-        partition_cut(rows, pairs->b.rows, real_size(pairs->formula.f64_result), BAND_ROWS);
+    uint64_t share = roundup(MAX(divide_up(rows, pairs->devices), 1), THINNEST_BAND);
+    pairs->partition = partition_cut(rows, pairs->b.rows, real_size(pairs->formula.f64_result),
+                                     MIN(share, BAND_ROWS));
     return plan_with(measure_all, pairs);
 }
 
@@ -213,5 +239,24 @@ struct plan pairs_plan_nearest(struct pairs *pairs)
 {
     pairs->partition =
         partition_cut(pairs->a.rows, 1, pairs->k * sizeof(struct neighbour), BAND_ROWS);
-    return plan_with(search, pairs);
+    struct plan plan = plan_with(search, pairs);
+
+    uint64_t queries = pairs->a.rows;
+    double row_seconds = pair_seconds(&pairs->formula, pairs->a.columns);
+    double least_rows = (double)pairs->k * SECONDS_PER_MERGED * SEARCH_OVER_MERGE / row_seconds;
+    pairs->divides_b =
+        pairs->devices > 1 && queries > 0 &&
+        plan.units < (uint64_t)pairs->devices * FEW_BANDS_A_DEVICE &&
+        (double)pairs->b.rows > (double)plan.units * fmax(least_rows, SEGMENT_ROWS) &&
+        pairs->partition.band_rows == MIN(queries, BAND_ROWS) &&
+        queries * pairs->partition.cell_bytes <= MOST_MERGED_BYTES &&
+        queries * operand_row_bytes(&pairs->a) <= PARTITION_PIECE_BYTES;
+    if (pairs->divides_b) {
+        /* Reading a row of b takes as long as measuring it from a warp's queries. */
+        partition_pace(&plan, (double)MAX(queries, THINNEST_BAND) * SEGMENT_ROWS * row_seconds);
+        plan.units = divide_up(pairs->b.rows, SEGMENT_ROWS);
+        plan.min_units = MAX(plan.min_units, (uint64_t)(least_rows / SEGMENT_ROWS));
+        plan.max_units = 0;
+    }
+    return plan;
 }

@@ -27,16 +27,22 @@ static uint64_t segments_per_row(const struct partition *partition)
     return divide_up(partition->columns, partition->segment_columns);
 }
 
+void partition_pace(struct plan *plan, double unit_seconds)
+{
+    unit_seconds = fmax(unit_seconds, 1e-9);
+    plan->first_units = (uint64_t)ceil(FIRST_PIECE_SECONDS / unit_seconds);
+    plan->min_units = (uint64_t)(SHORTEST_PIECE_SECONDS / unit_seconds);
+}
+
 struct plan partition_plan(const struct partition *partition, uint64_t input_bytes, double seconds)
 {
     uint64_t row_bytes = MAX(partition->columns * partition->cell_bytes, input_bytes);
-    double band_seconds = fmax(seconds * (double)partition->band_rows, 1e-9);
-    return (struct plan){
+    struct plan plan = {
         .units = divide_up(partition->rows, partition->band_rows) * segments_per_row(partition),
-        .first_units = (uint64_t)ceil(FIRST_PIECE_SECONDS / band_seconds),
-        .min_units = (uint64_t)(SHORTEST_PIECE_SECONDS / band_seconds),
         .max_units = how_many_fit(partition->band_rows * row_bytes),
     };
+    partition_pace(&plan, seconds * (double)partition->band_rows);
+    return plan;
 }
 
 struct window partition_window(const struct partition *partition, const struct piece *piece)

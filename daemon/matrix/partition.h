@@ -24,6 +24,9 @@ struct partition partition_cut(uint64_t rows, uint64_t columns, uint64_t cell_by
  * about `seconds` of a large GPU. */
 struct plan partition_plan(const struct partition *, uint64_t input_bytes, double seconds);
 
+/* Sets the sizes of its pieces, for units that take this long on a large GPU. */
+void partition_pace(struct plan *, double unit_seconds);
+
 struct window partition_window(const struct partition *, const struct piece *);
 
 /* Every cell of an area is a sum of `depth` terms. A sweep takes the columns a block at a time,

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
-from harness import FAULTY_PROGRAM, ONE_DEVICE, array_of, operate, pixels_of, run
+from harness import FAULTY_PROGRAM, ONE_DEVICE, array_of, operate, picture_of, pixels_of, run
+from matrices import npy
 
 SMALL = dict(width=65, height=37)
 TALL = dict(re=-0.745, im=0.113, span=0.05, width=300, height=2000, iterations=300)
+ZOOM = dict(re=-0.745, im=0.113, from_span=0.1, span=0.002, width=48, height=28, seconds=1, fps=8,
+            iterations=60, cycle=20, resample="on")
 
 
 @pytest.mark.parametrize("view", [SMALL, SMALL | dict(format="dat", samples=3), TALL,
@@ -40,3 +43,48 @@ def test_with_no_device_left_no_file_is_written(tmp_path):
     done = run("render", "--devices", "failing:2", "-o", tmp_path / "m.png", program=FAULTY_PROGRAM)
     assert done.returncode == 1 and b"a simulated fault" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("more", [{}, dict(from_span=0.002, span=0.1)])
+def test_a_resampled_zoom_and_its_parts(daemon, more):
+    """Strips are begun ahead of the frames that show them, whichever way the zoom goes."""
+    def frames(y4m):
+        return y4m.split(b"FRAME\n")[1:]
+
+    whole = frames(operate("movie", ",".join([ONE_DEVICE] * 3), **ZOOM | more))
+    assert whole == [frames(daemon.get("/v1/movie", frames=number, **ZOOM | more).ok().body)[0]
+                     for number in range(8)]
+
+
+def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
+    zoom = ZOOM | dict(width=640, height=360, iterations=5, frames="0-1")
+    small = start_daemon(program=FAULTY_PROGRAM, devices="cramped-cpu,cramped-cpu")
+    assert "on one device" in small.get("/v1/movie", **zoom).problem(422)
+    assert "on one device" in small.post("/v1/jobs/movie", **zoom).problem(422)
+    assert [device["tiles"] for device in small.get("/v1/devices").json()["devices"]] == [0, 0]
+    done = run("movie", *(f"{name.replace('_', '-')}={value}" for name, value in zoom.items()),
+               "--devices", "cramped-cpu,cramped-cpu,cpu", "-o", "-", program=FAULTY_PROGRAM)
+    assert done.stdout == daemon.get("/v1/movie", **zoom).ok().body and not done.stderr
+
+
+@pytest.mark.parametrize("metric, k", [("cityblock", 1), ("cityblock", 7), ("cosine", 3)])
+def test_few_queries_divide_b_among_devices(start_daemon, daemon, metric, k):
+    """Whole numbers make many ties, which go to the lower index. b's last part is shorter than k."""
+    generator = np.random.default_rng(k)
+    a, b = (generator.integers(1, 5, (rows, 64)).astype(np.float32) for rows in (100, 12 * 4096 + 2))
+    b[-1] = a[0]
+    files = {"a": npy(a), "b": npy(b)}
+    shared = start_daemon(devices="cpu,cpu,cpu")
+    found = shared.post_files("/v1/distance", files, metric=metric, k=k).array()
+    assert sum(device["tiles"] for device in shared.get("/v1/devices").json()["devices"]) > 1
+    assert found["index"][0, 0] == len(b) - 1
+    assert np.array_equal(found, daemon.post_files("/v1/distance", files, metric=metric, k=k).array())
+    if metric == "cityblock":
+        truth = [np.argsort(abs(b - row).sum(1), kind="stable")[:k] for row in a[:5]]
+        assert np.array_equal(found["index"][:5], truth)
+
+
+def test_a_divided_probe_chooses_the_same_colours(daemon):
+    view = dict(re=0, im=1, span="1e-40", iterations=400, width=24, height=16, coloring="histogram")
+    assert picture_of(operate("render", "cpu,cpu,cpu", **view)) == \
+        picture_of(daemon.get("/v1/render", **view).ok().body)
