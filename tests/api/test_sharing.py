@@ -69,16 +69,17 @@ def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
 
 @pytest.mark.parametrize("metric, k", [("cityblock", 1), ("cityblock", 7), ("cosine", 3)])
 def test_few_queries_divide_b_among_devices(start_daemon, daemon, metric, k):
-    """Whole numbers make many ties, which go to the lower index. b's last part is shorter than k."""
+    """Whole numbers make many ties, which go to the lower index. The last part of b has 2 rows."""
     generator = np.random.default_rng(k)
-    a, b = (generator.integers(1, 5, (rows, 64)).astype(np.float32) for rows in (100, 12 * 4096 + 2))
+    a, b = (generator.integers(1, 5, (rows, 64)).astype("f4") for rows in (100, 12 * 4096 + 2))
     b[-1] = a[0]
     files = {"a": npy(a), "b": npy(b)}
     shared = start_daemon(devices="cpu,cpu,cpu")
     found = shared.post_files("/v1/distance", files, metric=metric, k=k).array()
     assert sum(device["tiles"] for device in shared.get("/v1/devices").json()["devices"]) > 1
     assert found["index"][0, 0] == len(b) - 1
-    assert np.array_equal(found, daemon.post_files("/v1/distance", files, metric=metric, k=k).array())
+    alone = daemon.post_files("/v1/distance", files, metric=metric, k=k).array()
+    assert np.array_equal(found, alone)
     if metric == "cityblock":
         truth = [np.argsort(abs(b - row).sum(1), kind="stable")[:k] for row in a[:5]]
         assert np.array_equal(found["index"][:5], truth)
