@@ -129,7 +129,7 @@ def test_the_minibrot_in_a_print_is_drawn_and_its_query_draws_it_again(daemon):
     assert was_hidden > 0.3 and 0.02 < (ours == 0).mean() < 0.04
     png = daemon.get("/v1/render", **view)
     assert query_of(png.body)["iterations"] == f"auto:{first_limit(png)}"
-    again = daemon.post("/v1/render", png.body)
+    again = daemon.post("/v1/render", png.body, crop=view["crop"])
     assert "Mandeld-Probe" not in again.headers
     np.testing.assert_array_equal(again.pixels(), png.pixels())
 
