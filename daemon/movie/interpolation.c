@@ -11,7 +11,7 @@
 
 /* Counts rise for good as a zoom passes a minibrot. So knots that differ this much get another
  * between them, until they are a frame apart. */
-#define UNLIKE_MEDIANS 1.25
+#define UNLIKE_MEDIANS 1.4
 #define UNLIKE_PACES 4.0
 #define LOW_COUNT 64 /* medians far below this are all alike */
 #define MOST_ADDED_KNOTS 256

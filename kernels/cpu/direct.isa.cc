@@ -103,8 +103,11 @@ template <typename formula> struct direct_batch : sample_batch {
         }
         if (done < iteration.limit)
             return live;
-        for (uint32_t i = 0; i < live; i++)
-            ended.add(id[i], direct_undecided(iteration, samples.get(i).at));
+        for (uint32_t i = live; i-- > 0;) {
+            struct escape escape = direct_at_limit<true>(iteration, samples.get(i));
+            ended.add(id[i], escape);
+            remove(i, !escape.undecided);
+        }
         live = keeps_undecided(&iteration) ? live : 0;
         return false;
     }

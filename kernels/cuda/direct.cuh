@@ -8,7 +8,14 @@ constexpr uint64_t LONGEST_ROUND = 2048;
 
 template <typename formula, bool wants_derivative> struct direct_orbit {
     using real = typename formula::real;
-    static constexpr int RESIDENT_BLOCKS = 0; /* the compiler chooses */
+
+    /* What the loops need. Left to itself, the compiler spends registers on the test at the limit.
+     */
+    static constexpr bool IS_WIDE = sizeof(real) == sizeof(double);
+    static constexpr int RESIDENT_BLOCKS = formula::HAS_ONE_PHASE
+                                               ? (IS_WIDE ? 9 - wants_derivative : 10)
+                                           : IS_WIDE && wants_derivative ? 5
+                                                                         : 8;
 
     /* Both return true once the orbit has ended, and then fill in `escape`. */
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
@@ -23,21 +30,15 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
     __device__ bool advance(const struct scene &scene, struct escape *escape)
     {
         const struct iteration &iteration = scene.iteration;
-        if (done == iteration.limit) /* it was kept for a higher one */
-            return meets_limit(iteration, escape);
-        uint32_t batch = batch_steps(iteration, done);
-        uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), LONGEST_ROUND);
-        uint32_t steps = (uint32_t)min((uint64_t)round, iteration.limit - done);
-        enum batch_end end = batch == LONG_BATCH    ? run_long(iteration, steps)
-                             : batch == SHORT_BATCH ? run<SHORT_BATCH>(iteration, steps)
-                                                    : run<1>(iteration, steps);
-        if (end == ESCAPED)
-            *escape = replay(iteration);
-        if (end != GOES_ON)
-            return true;
-        if (is_checkpoint(done))
-            set_checkpoint(iteration, state);
-        return done == iteration.limit && meets_limit(iteration, escape);
+        if (done < iteration.limit) { /* or it was kept for a higher one */
+            enum batch_end end = take_round(iteration);
+            if (end == ESCAPED)
+                *escape = replay(iteration);
+            if (end != GOES_ON || done < iteration.limit)
+                return end != GOES_ON;
+        }
+        *escape = direct_at_limit<wants_derivative>(iteration, state);
+        return true;
     }
 
   private:
@@ -45,11 +46,17 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
     real bailout_squared; /* kept here, or the compiler converts it anew in every batch */
     uint64_t done;
 
-    __device__ bool meets_limit(const struct iteration &iteration, struct escape *escape) const
+    __device__ enum batch_end take_round(const struct iteration &iteration)
     {
-        if (wants_derivative)
-            *escape = direct_undecided(iteration, state.at);
-        return escape->undecided = true;
+        uint32_t batch = batch_steps(iteration, done);
+        uint32_t round = (uint32_t)min(max(done, (uint64_t)batch), LONGEST_ROUND);
+        uint32_t steps = (uint32_t)min((uint64_t)round, iteration.limit - done);
+        enum batch_end end = batch == LONG_BATCH    ? run_long(iteration, steps)
+                             : batch == SHORT_BATCH ? run<SHORT_BATCH>(iteration, steps)
+                                                    : run<1>(iteration, steps);
+        if (is_checkpoint(done))
+            set_checkpoint(iteration, state);
+        return end;
     }
 
     /* Looking up a step's folds takes longer than the step. With one phase it is done once. */

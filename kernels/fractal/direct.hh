@@ -6,8 +6,7 @@
  * they also agree on what is undecided. */
 #pragma once
 
-#include "kernels/fractal/iteration.h"
-#include "kernels/number/number.hh"
+#include "kernels/fractal/basin.hh"
 
 constexpr uint32_t SHORT_BATCH = 16, LONG_BATCH = 64;
 constexpr uint32_t LONG_BATCHES_FROM = 256; /* a replay is then a small part of the orbit's cost */
@@ -80,14 +79,17 @@ KERNEL_FN struct escape direct_escape(const struct iteration &, uint64_t count,
     return escape;
 }
 
-template <typename formula, typename real>
-KERNEL_FN struct escape direct_undecided(const struct iteration &iteration,
-                                         const direct_point<formula, real> &at)
+/* For an orbit that has met the limit. Where that may be raised, it is worth looking for a cycle.
+ */
+template <bool has_derivative, typename formula, typename real>
+KERNEL_FN struct escape direct_at_limit(const struct iteration &iteration,
+                                        const direct_state<formula, real> &state)
 {
     struct escape escape = {};
-    if (iteration.finds_chaos)
-        escape = direct_escape(iteration, 0, at);
-    escape.undecided = true;
+    if (has_derivative && iteration.finds_chaos)
+        escape = direct_escape(iteration, 0, state.at);
+    escape.undecided = !(iteration.ceiling || iteration.horizon) ||
+                       !is_in_basin<formula>(iteration, state.at.z, state.c);
     return escape;
 }
 

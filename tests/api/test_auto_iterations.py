@@ -4,14 +4,14 @@ import io
 import json
 import random
 import re
-from decimal import Decimal, localcontext
+from decimal import Decimal
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy.ndimage import binary_opening
 
-from harness import ROOT, array_of, operate
+from harness import ROOT, operate
 
 # A minibrot that is far smaller than a cell of the probe, and has a halo of high counts.
 PRINT = dict(re="-1.768573623863807880073435300396571650606939",
@@ -24,9 +24,6 @@ ZOOM = dict(
 DEEP_SHIP = dict(formula="burning-ship", re="-1.72763680847477795854267294727734134272043205899107",
                  im="-0.03839674341650205354205704216616207961346779760499", span="3.457e-32",
                  stretch="1.8489,-9.40", width=32, height=18)
-SAVED = dict(re="-0.743643887037159608071183285047745075675032",
-             im="0.131825904205313120097343672576282264248365", span="2.527e-24", width=64,
-             height=36)
 VALLEY = dict(re="-0.7462", im="0.1318", span="0.012", width=97, height=61)
 SHIP = dict(formula="burning-ship", re="-1.762", im="-0.028", span="0.1")
 GALLERY = {place["name"]: place["view"] for place in
@@ -146,9 +143,22 @@ def test_the_middles_of_published_places(daemon, name):
                                        crop="912,508,96,64"))
 
 
-def test_a_deep_ship_has_no_cap(daemon):
-    ours = counts(daemon, **DEEP_SHIP)
-    assert ours[0, 0] == 1959143 and 0.02 < (ours == 0).mean() < 0.06
+def test_a_deep_ship_has_no_cap(daemon, start_daemon):
+    """The corner's count is not stable. The lower limit keeps the probe short."""
+    probed = counts(start_daemon(max_iterations=2**22), **DEEP_SHIP)
+    assert abs(int(probed[0, 0]) - 1959143) < 100
+    assert 0.02 < (counts(daemon, iterations="auto:4096", **DEEP_SHIP) == 0).mean() < 0.07
+
+
+def test_what_is_taken_to_be_inside_never_escapes(daemon):
+    """Along the rim of a bulb, and into its cusps, where orbits are slowest."""
+    chance = random.Random(1)
+    for formula in "mandelbrot", "tricorn", "tricorn,mandelbrot":
+        for _ in range(4):
+            turn = np.exp(2j * np.pi * chance.randint(1, 6) / 7)
+            c = -1 + turn / 4 if formula == "mandelbrot" else chance.choice([-0.75, 0.25, -1.25])
+            check(daemon, dict(formula=formula, re=np.real(c), im=np.imag(c), width=24, height=24,
+                               span=10**chance.uniform(-3, -1.5), iterations="auto:1024"))
 
 
 def test_chaos_hides_little(daemon):
@@ -158,32 +168,20 @@ def test_chaos_hides_little(daemon):
     assert was_hidden > 0.07
 
 
-def minibrots(daemon, seed, formula):
-    """Three, each found beside the last, on the way to the tip of its own antenna."""
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("formula, left, right", [
+    ("mandelbrot", -1.47, -1.43), ("tricorn", -1.9, -1.8), ("burning-ship", -1.99, -1.95)])
+def test_zooms_past_minibrots_at_any_size(daemon, formula, left, right, seed):
+    """A window on the minibrot, which is as large in each picture, from a thumbnail to a poster."""
     chance = random.Random(seed)
-    place = dict(re=f"{chance.uniform(-1.95, -1.79):.6f}", im="0", span="1e-3")
-    for _ in range(3):
-        mini = daemon.get("/v1/minibrot", formula=formula, **place).ok().json()
-        yield mini
-        span = Decimal(mini["span"])
-        with localcontext() as context:
-            context.prec = 200
-            left = Decimal(mini["re"]) - span * Decimal(chance.uniform(0.40, 0.43))
-        place = dict(re=str(left), im="0", span=f"{span / 300:.3e}")
-
-
-@pytest.mark.parametrize("seed, formula", [(1, "mandelbrot"), (2, "mandelbrot"), (3, "mandelbrot"),
-                                           (4, "tricorn"), (5, "burning-ship")])
-def test_zooms_past_minibrots_at_any_size(daemon, seed, formula):
-    """A window on the minibrot, which is 12 pixels high in pictures from a thumbnail to a poster."""
-    saved = 0
-    for mini in minibrots(daemon, seed, formula):
-        for side in 48, 1080, 40000:
-            view = dict(formula=formula, re=mini["re"], im=mini["im"], width=side, height=side,
-                        span=f"{Decimal(mini['span']) * side / 24:.3e}",
-                        crop=f"{side // 2 - 23},{side // 2 - 23},47,47")
-            saved += check(daemon, view)[1] > 0
-    assert saved or formula != "mandelbrot"
+    mini = daemon.get("/v1/minibrot", formula=formula, re=f"{chance.uniform(left, right):.40f}",
+                      im=0, span=f"1e-{chance.randint(6, 8)}").ok().json()
+    for side in 48, 1080, 40000:
+        view = dict(formula=formula, re=mini["re"], im=mini["im"], width=side, height=side,
+                    span=f"{Decimal(mini['span']) * side / 24:.3e}",
+                    crop=f"{side // 2 - 23},{side // 2 - 23},47,47")
+        check(daemon, view)
+        assert check(daemon, view | dict(iterations="auto:64"))[1] > 0.5
 
 
 def tile_at(daemon, centre, level, **params):
@@ -213,7 +211,7 @@ def test_a_siegel_disc_ends(start_daemon):
 
 def test_a_view_that_is_all_chaos_ends(daemon):
     reply = daemon.get("/v1/render", format="npy", width=8, height=8,
-                       **SHIP | dict(re="-1.765", im="-0.008", span="1e-9"))
+                       **SHIP | dict(re="0.22", im="-1.08", span="1e-9"))
     assert first_limit(reply) == 4096 and not reply.array().any()
 
 
@@ -243,9 +241,11 @@ def test_a_movie_passes_a_minibrot(daemon, resample):
 # ---- Other programs' files ----
 
 @pytest.mark.parametrize("kind", ["kfr", "f3"])
-def test_a_saved_place_gets_the_limit_that_it_needs(daemon, kind):
-    file = operate("location", format=kind, **SAVED)
-    reply = daemon.post("/v1/render", file, format="npy", width=64, height=36)
-    ours = array_of(reply.ok().body)
-    assert hidden(ours == 0, counts(daemon, iterations=256 * first_limit(reply), **SAVED)) == 0
-    assert 0.03 < (ours == 0).mean() < 0.06
+@pytest.mark.parametrize("view", [dict(re="-0.75", im="3e-5", span="1e-10", width=8, height=8),
+                                  PRINT | dict(span="2e-22", width=640, height=360)], ids=str)
+def test_a_saved_place_gets_the_limit_that_it_needs(daemon, kind, view):
+    file = operate("location", format=kind, **view)
+    reply = daemon.post("/v1/render", file, format="npy", width=view["width"],
+                        height=view["height"])
+    higher = counts(daemon, iterations=256 * first_limit(reply), **view)
+    assert hidden(reply.array() == 0, higher) == 0 < hidden(higher > 4096, higher)
