@@ -1,13 +1,15 @@
 /* The arithmetic of a BLA table, for each variant of perturbation. */
 #pragma once
 
+#include "bla/circuit.h"
 #include "kernels/fractal/iteration.h"
-#include "kernels/perturb/reference.h"
 
 /* A table under construction. Steps are merged in f64 whatever the variant's number type. */
 struct bla_work {
     const struct iteration *iteration;
     uint32_t phase;             /* of the orbit's first point */
+    int32_t bits;               /* as in struct bla_source */
+    struct jumps jumps;         /* all zero if the orbit has none */
     struct reference reference; /* its first orbit, with `steps` as the table */
     const struct bla_node *nodes;
     void *steps;
@@ -25,3 +27,8 @@ struct bla_arithmetic {
 };
 
 KERNEL_API const struct bla_arithmetic *bla_arithmetic_of(struct variant);
+
+/* Once a tree with mixed terms is merged, makes the step at `index` the circuit of circuit.hh that
+ * ends at the point `end`. */
+KERNEL_API void bla_merge_circuit(const struct bla_work *, uint32_t index, uint32_t end,
+                                  uint32_t longer);

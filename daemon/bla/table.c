@@ -1,5 +1,7 @@
 #include "bla/table.h"
 
+#include <string.h>
+
 #include "bla/steps.h"
 #include "bla/tree.h"
 
@@ -10,6 +12,9 @@
 #define STEPS_A_BLOCK 16
 #define POINTS_A_BLOCK 65536
 #define BLOCKS_A_TURN 64 /* for each thread */
+
+/* Views with mixed terms go round many circuits, over which errors add up. */
+#define MIXED_EXTRA_BITS 12
 
 struct builder {
     const struct bla_arithmetic *arithmetic;
@@ -96,21 +101,30 @@ static struct blob *kept_if(bool done, struct blob *blob)
     return NULL;
 }
 
-static struct blob *merge(struct builder *builder, size_t count, struct task *task,
-                          struct error *error)
+/* After the tree come the circuits that the orbit jumps, and then those that samples go round. */
+static struct blob *merge(struct builder *builder, size_t count, const struct circuit_ends *ends,
+                          struct task *task, struct error *error)
 {
-    struct blob *steps =
-        blob_new(count * builder->arithmetic->f64_step_bytes, "a BLA table", error);
+    const struct jumps *jumps = &builder->work.jumps;
+    size_t each = builder->arithmetic->f64_step_bytes, first = count + jumps->circuit_count;
+    struct blob *steps = blob_new((first + ends->count) * each, "a BLA table", error);
     if (!steps)
         return NULL;
     builder->work.reference.tables[ORBIT_BLA] = builder->work.steps = steps->data;
-    return kept_if(merge_levels(builder, count, task, error), steps);
+    if (jumps->circuit_count)
+        memcpy((char *)steps->data + count * each, jumps->circuits, jumps->circuit_count * each);
+    bool merged = merge_levels(builder, count, task, error);
+    for (uint32_t i = 0; merged && i < ends->count; i++)
+        bla_merge_circuit(&builder->work, first + i, ends->points[i],
+                          i + 1 < ends->count ? first + i + 1 : 0);
+    return kept_if(merged, steps);
 }
 
 /* Takes over the steps in f64. */
-static struct blob *round_table(struct builder *builder, struct blob *f64_steps, size_t count,
-                                struct task *task, struct error *error)
+static struct blob *round_table(struct builder *builder, struct blob *f64_steps, struct task *task,
+                                struct error *error)
 {
+    size_t count = f64_steps->size / builder->arithmetic->f64_step_bytes;
     struct blob *steps = blob_new(count * builder->arithmetic->step_bytes, "a BLA table", error);
     if (steps) {
         builder->from = f64_steps->data, builder->to = steps->data;
@@ -121,27 +135,59 @@ static struct blob *round_table(struct builder *builder, struct blob *f64_steps,
     return steps;
 }
 
-struct blob *bla_build(const struct reference_orbit *orbit, const struct orbit_value *folds,
-                       const struct iteration *iteration, uint32_t phase, uint32_t *gate,
-                       struct task *task, struct error *error)
+static struct blob *list_jumps(const struct bla_source *source, const struct bla_node *nodes,
+                               uint32_t count, struct error *error)
 {
+    uint32_t length = source->orbit.shape.length;
+    struct blob *blob =
+        blob_new(((size_t)length + 1) * sizeof(struct orbit_jump), "a BLA table", error);
+    if (!blob)
+        return NULL;
+    struct orbit_jump *jumps = blob->data;
+    jumps[length] = (struct orbit_jump){ .steps_to_jump = ORBIT_FIRST_JUMP };
+    for (uint32_t i = length, steps = ORBIT_FIRST_JUMP; i--;) {
+        uint32_t taken = source->jumps.taken[i];
+        steps = taken ? 0 : steps + 1;
+        jumps[i] = (struct orbit_jump){ taken ? count + taken - 1 : 0, { steps } };
+    }
+    for (uint32_t i = 0; nodes[i].length; i++)
+        if (jumps[nodes[i].shorter].circuit)
+            jumps[nodes[i].shorter].bla_step = i;
+    return blob;
+}
+
+bool bla_build(struct blob *tables[ORBIT_TABLES], struct orbit_shape *shape,
+               const struct bla_source *source, struct task *task, struct error *error)
+{
+    const struct reference_orbit *orbit = &source->orbit;
+    struct variant variant = source->iteration.variant;
     struct blob *tree = bla_tree(orbit, task, error);
     if (!tree)
-        return NULL;
+        return false;
     size_t count = tree->size / sizeof(struct bla_node);
+    bool is_mixed = variant.formula == FORMULA_MIXED_QUADRATIC;
+    bool is_finer = is_mixed && variant.number == NUMBER_F64;
     struct builder builder = {
-        bla_arithmetic_of(iteration->variant),
-        { iteration,
-          phase,
-          { { orbit->points, orbit->extended_points, [ORBIT_FOLDS] = folds }, { orbit->shape } },
+        bla_arithmetic_of(variant),
+        { &source->iteration,
+          source->phase,
+          MIN(source->bits + (is_finer ? MIXED_EXTRA_BITS : 0), DBL_MANT_DIG),
+          source->jumps,
+          { { orbit->points, orbit->extended_points, [ORBIT_FOLDS] = source->folds },
+            { orbit->shape } },
           tree->data },
     };
-    *gate = find_gate(tree->data);
-    struct blob *steps = merge(&builder, count, task, error);
+    struct circuit_ends ends = is_mixed ? bla_circuit_ends(orbit) : (struct circuit_ends){ 0 };
+    shape->gate = find_gate(tree->data);
+    shape->circuits = ends.count ? count + source->jumps.circuit_count : 0;
+    struct blob *steps = NULL;
+    if (!source->jumps.taken ||
+        (tables[ORBIT_JUMPS] = list_jumps(source, tree->data, count, error)))
+        steps = merge(&builder, count, &ends, task, error);
     blob_release(tree);
-    return steps && iteration->variant.number != NUMBER_F64
-               ? round_table(&builder, steps, count, task, error)
-               : steps;
+    if (steps && variant.number != NUMBER_F64)
+        steps = round_table(&builder, steps, task, error);
+    return (tables[ORBIT_BLA] = steps);
 }
 
 struct blob *bla_round_points(const struct reference_orbit *orbit, struct variant variant,

@@ -3,9 +3,13 @@
  * below, as in Imagina's LA. A minibrot's whole period then becomes one step. */
 #include "bla/tree.h"
 
+#include <string.h>
+
 #define POINTS_A_STEP 32 /* at most, on the lowest level */
 #define STEPS_A_STEP 4   /* on the others */
 #define WINDOW_OCTAVES 4 /* the longest cut wins unless another is this much deeper */
+
+#define CIRCUIT_OCTAVES 2 /* by which its end is nearer to 0 than any point before */
 
 #define NODES_A_TURN 8192
 
@@ -108,4 +112,20 @@ struct blob *bla_tree(const struct reference_orbit *orbit, struct task *task, st
         return tree.blob;
     blob_release(tree.blob);
     return NULL;
+}
+
+struct circuit_ends bla_circuit_ends(const struct reference_orbit *orbit)
+{
+    struct circuit_ends ends = { 0 };
+    int32_t deepest = depth_at(orbit, MIN(1, orbit->shape.length));
+    for (uint32_t index = 2; index <= orbit->shape.length; index++) {
+        int32_t depth = depth_at(orbit, index);
+        if (depth <= deepest - CIRCUIT_OCTAVES) {
+            if (ends.count == BLA_MOST_CIRCUITS)
+                memmove(ends.points, ends.points + 1, --ends.count * sizeof *ends.points);
+            ends.points[ends.count++] = index;
+        }
+        deepest = MIN(deepest, depth);
+    }
+    return ends;
 }

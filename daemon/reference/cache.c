@@ -62,10 +62,14 @@ static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
 static bool answers(const struct entry *entry, const struct orbit_spec *spec)
 {
     const struct orbit *orbit = &entry->orbit;
-    return orbit->tables[ORBIT_BLA] && entry->spec.reach == spec->reach &&
-           entry->spec.iteration.variant.number == spec->iteration.variant.number &&
-           (orbit->is_whole ? orbit->shape.length <= spec->iteration.limit
-                            : orbit->shape.length == spec->iteration.limit);
+    const struct orbit_spec *own = &entry->spec;
+    uint64_t limit = spec->iteration.limit;
+    return orbit->tables[ORBIT_BLA] && own->reach == spec->reach &&
+           own->bla_bits == spec->bla_bits &&
+           own->iteration.variant.formula == spec->iteration.variant.formula &&
+           own->iteration.variant.number == spec->iteration.variant.number &&
+           (own->may_jump == spec->may_jump || orbit->least_limit <= ORBIT_FIRST_FORECAST) &&
+           (orbit->is_whole ? orbit->least_limit <= limit : orbit->least_limit == limit);
 }
 
 struct matches {
@@ -218,7 +222,8 @@ static void settle(struct orbit_cache *cache, struct entry *entry, const struct 
     entry->builder = builder;
     entry->is_building = false;
     if (builder) {
-        entry->bytes = orbit_bytes(orbit, builder) + (entry->counted ? entry->counted->size : 0);
+        entry->bytes = orbit_bytes(orbit, entry->spec.iteration.variant.number, builder) +
+                       (entry->counted ? entry->counted->size : 0);
         cache->usage[entry->account].bytes += entry->bytes;
         touch(cache, entry);
         trim(cache, entry, task->started);

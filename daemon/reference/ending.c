@@ -125,6 +125,22 @@ bool ending_is_reached(const struct ending *ending)
     return ending->is_final || ending->distance < ending->reach;
 }
 
+/* Judges the next point, where log₂ |dZ| is `steepness`, and returns it. */
+KERNEL_FN struct floatexp arrive(struct ending *ending, const struct ending_rules *rules,
+                                 const struct reference_orbit *orbit, int64_t steepness,
+                                 uint32_t phase, bool quadratic)
+{
+    uint32_t index = ++ending->index, degree = quadratic ? 2 : rules->formula->steps[phase].degree;
+    struct floatexp z = point_at(orbit, index, quadratic);
+    int32_t depth = MAX(z.exponent + exponent_of(z.x, z.y), -FLOATEXP_RANGE);
+    double norm = norm_at(orbit, index);
+    ending->calm += ending->calm == index && 4 * norm < rules->bailout_squared;
+    ending->distance = (int32_t)(depth - steepness);
+    ending->is_final = norm > 4 * rules->bailout_squared ||
+                       closes_cycle(&ending->watch, z, depth, degree, index + ending->jumped);
+    return z;
+}
+
 KERNEL_FN void advance(struct ending *shared, struct ending_rules rules,
                        const struct reference_orbit *orbit, uint32_t last, bool quadratic)
 {
@@ -133,16 +149,8 @@ KERNEL_FN void advance(struct ending *shared, struct ending_rules rules,
     struct floatexp z = point_at(orbit, ending.index, quadratic);
     while (ending.index < last && !ending_is_reached(&ending)) {
         int64_t steepness = step_derivative(&ending, &rules, phase, z, quadratic);
-        uint32_t index = ++ending.index;
         phase = quadratic ? 0 : formula_next_phase(rules.formula, phase);
-        z = point_at(orbit, index, quadratic);
-        int32_t depth = MAX(z.exponent + exponent_of(z.x, z.y), -FLOATEXP_RANGE);
-        double norm = norm_at(orbit, index);
-        ending.calm += ending.calm == index && 4 * norm < rules.bailout_squared;
-        ending.distance = (int32_t)(depth - steepness);
-        ending.is_final = norm > 4 * rules.bailout_squared ||
-                          closes_cycle(&ending.watch, z, depth,
-                                       quadratic ? 2 : rules.formula->steps[phase].degree, index);
+        z = arrive(&ending, &rules, orbit, steepness, phase, quadratic);
     }
     ending.steepest = MAX(ending.steepest, ending.exponent);
     *shared = ending;
@@ -155,6 +163,23 @@ void ending_advance(struct ending *ending, const struct ending_rules *rules,
         advance(ending, *rules, orbit, last, true);
     else
         advance(ending, *rules, orbit, last, false);
+}
+
+void ending_jump(struct ending *ending, const struct ending_rules *rules,
+                 const struct reference_orbit *orbit, uint64_t iterations, struct floatexp by_w,
+                 struct floatexp by_c)
+{
+    struct plane_vector *d = ending->derivative;
+    struct floatexp dw = floatexp_multiply(floatexp_twice(orbit_point_at(orbit, ending->index)),
+                                           floatexp_of(d->x, d->y, (int32_t)ending->exponent));
+    struct floatexp dz = floatexp_multiply_add(by_w, floatexp_normal(dw), by_c);
+    *d = (struct plane_vector){ dz.x, dz.y };
+    ending->exponent = dz.exponent;
+    ending->steepest = MAX(ending->steepest, ending->exponent);
+    ending->watch.gain *= floatexp_norm(by_w);
+    ending->watch.gain_exponent += 2 * (int64_t)by_w.exponent;
+    ending->jumped += iterations - 1;
+    arrive(ending, rules, orbit, dz.exponent, 0, true);
 }
 
 void ending_resume(struct ending *ending, const struct ending_rules *rules,

@@ -15,12 +15,13 @@ struct ending_rules {
 /* What has been seen of an orbit, up to and including one point. */
 struct ending {
     uint32_t index;
-    uint32_t calm; /* as in orbit_shape */
+    uint32_t calm;    /* as in orbit_shape */
+    int32_t distance; /* log₂ of |Z| / |dZ|, which is how far from the anchor Z would be 0 */
 
     /* Private. */
     int32_t reach;
-    bool is_final;    /* Z has escaped, or closed a cycle */
-    int32_t distance; /* log₂ of |Z| / |dZ|, which is how far from the anchor Z would be 0 */
+    bool is_final;   /* Z has escaped, or closed a cycle */
+    uint64_t jumped; /* iterations that have no points */
     /* Of Z along each axis, over 2^exponent; z² + c needs only the first. */
     struct plane_vector derivative[2];
     int64_t exponent, steepest;
@@ -40,6 +41,11 @@ void ending_resume(struct ending *, const struct ending_rules *, const struct re
 /* Looks at further points, up to index `last` or to the one that ends the orbit. */
 void ending_advance(struct ending *, const struct ending_rules *, const struct reference_orbit *,
                     uint32_t last);
+
+/* Looks at the next point of z² + c, which a jump from Z leads to. It has these derivatives by w =
+ * Z² and by C, both normal. */
+void ending_jump(struct ending *, const struct ending_rules *, const struct reference_orbit *,
+                 uint64_t iterations, struct floatexp by_w, struct floatexp by_c);
 
 bool ending_is_reached(const struct ending *);
 

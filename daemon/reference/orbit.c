@@ -1,15 +1,20 @@
 /* Only the iterator's steps are serial. It fills one round of points while another thread stores
  * the round before, and looks there for the orbit's end. The few points that it computes past the
- * end stay with the builder. */
+ * end stay with the builder.
+ *
+ * Each time that a long orbit of z² + c has doubled, its points are asked whether jumps would pay.
+ * If so, jumper.c starts it again. */
 #include "reference/orbit.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "bla/table.h"
+#include "reference/circuits.h"
 #include "reference/context.h"
-#include "reference/ending.h"
-#include "reference/store.h"
+#include "reference/jumper.h"
 
 #define LEAST_ROUND 128
 #define MOST_ROUND 16384
@@ -25,6 +30,13 @@ struct orbit_builder {
     double bailout_squared;
     struct ending ending;
     struct blob *counted; /* this struct, and the iterator's numbers */
+
+    /* For one reach. */
+    struct jumping {
+        int32_t reach;
+        uint64_t forecast_at;  /* the next, or the one that started the jumper */
+        struct jumper *jumper; /* or NULL */
+    } jumping;
 };
 
 struct round {
@@ -61,8 +73,8 @@ static void take_round(void *context, size_t index)
 static void note_brink(struct orbit_builder *builder, struct orbit_values *values)
 {
     values->ends_on_brink =
-        values->count && fabs(orbit_value_norm(&values->points[values->count - 1]) -
-                              builder->bailout_squared) <= ORBIT_BRINK * builder->bailout_squared;
+        values->count &&
+        orbit_value_is_on_brink(&values->points[values->count - 1], builder->bailout_squared);
     if (!values->ends_on_brink)
         return;
     const struct point *z = iterator_settle(&builder->iterator);
@@ -159,13 +171,20 @@ static uint64_t steps_that_fit(const struct orbit_store *store, const struct orb
                orbit_store_steps_in(store, room - MIN(spec->bytes_beside, room)));
 }
 
-static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spec,
+static struct ending_rules rules_of(const struct orbit_spec *spec)
+{
+    return (struct ending_rules){ spec->start.formula, spec->start.phase, spec->start.z != NULL,
+                                  spec->iteration.bailout_squared, spec->reach };
+}
+
+/* Steps up to the orbit's end, or to `wanted`. */
+static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spec, uint64_t wanted,
                      struct orbit_progress *progress, struct task *task, struct error *error)
 {
-    struct ending_rules rules = { spec->start.formula, spec->start.phase, spec->start.z != NULL,
-                                  builder->bailout_squared, spec->reach };
-    uint64_t limit = MIN(spec->iteration.limit, steps_that_fit(&builder->store, spec));
-    struct round round = { builder, &rules, limit, MAX(limit, spec->iteration.horizon) };
+    struct ending_rules rules = rules_of(spec);
+    uint64_t fit = steps_that_fit(&builder->store, spec), limit = MIN(wanted, fit);
+    struct round round = { builder, &rules, limit,
+                           MAX(MIN(spec->iteration.limit, fit), spec->iteration.horizon) };
     struct round rounds[] = { round, round };
     struct reference_orbit points = points_of(builder);
     ending_resume(&builder->ending, &rules, &points, limit);
@@ -187,42 +206,95 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     bool appended = append_rounds(rounds, progress, task, error);
     iterator_settle(&builder->iterator);
     blob_release(buffer);
-    if (appended && is_open(builder, spec->iteration.limit))
-        return fail(
-            error, STATUS_LIMIT,
-            "the reference orbit is longer than the %llu points that fit %s %s (%.1f MiB); "
-            "lower iterations, or raise max-memory",
-            (unsigned long long)limit,
-            limit < builder->store.most_steps ? "beside the view's others in" : "in half of",
-            memory_limit_name(memory_account()), (double)memory_limit_of(memory_account()) / MIB);
+    if (appended && is_open(builder, wanted))
+        return orbit_refuse(limit, limit < builder->store.most_steps, error);
     return appended;
+}
+
+/* Gives the builder a jumper, if a forecast before the limit says that one pays. */
+static bool forecast(struct orbit_builder *builder, const struct orbit_spec *spec,
+                     struct orbit_progress *progress, struct task *task, struct error *error)
+{
+    struct jumping *jumping = &builder->jumping;
+    if (!jumping->forecast_at || jumping->reach != spec->reach) {
+        jumper_free(jumping->jumper);
+        *jumping = (struct jumping){ spec->reach, ORBIT_FIRST_FORECAST };
+    }
+    while (!jumping->jumper && jumping->forecast_at < spec->iteration.limit) {
+        if (!find_end(builder, spec, jumping->forecast_at, progress, task, error))
+            return false;
+        if (ending_is_reached(&builder->ending))
+            return true;
+        struct reference_orbit points = orbit_store_points(&builder->store, builder->ending.index);
+        struct ending_rules rules = rules_of(spec);
+        bool pays;
+        if (!circuits_forecast(&pays, &points, jumper_bits(spec->reach), error) ||
+            (pays && !(jumping->jumper = jumper_new(spec->start.c, &rules, error))))
+            return false;
+        jumping->forecast_at *= pays ? 1 : 2;
+    }
+    return true;
 }
 
 /* ---- The orbit's tables ---- */
 
-static bool make_tables(struct orbit *orbit, const struct orbit_builder *builder,
-                        const struct orbit_spec *spec, struct task *task, struct error *error)
+static bool make_tables(struct orbit *orbit, struct orbit_part part, const struct orbit_spec *spec,
+                        struct task *task, struct error *error)
 {
-    struct reference_orbit points = orbit_store_points(&builder->store, builder->ending.index);
-    points.shape.calm = MIN(builder->ending.calm, points.shape.length);
-    orbit->shape = points.shape;
-    orbit->is_whole = ending_is_reached(&builder->ending);
+    struct blob **tables = orbit->tables, *folds = part.store->folds;
+    struct bla_source source = { orbit_store_points(part.store, part.length),
+                                 folds ? folds->data : NULL,
+                                 part.jumps,
+                                 spec->iteration,
+                                 spec->start.phase,
+                                 spec->bla_bits };
+    struct variant *variant = &source.iteration.variant;
+    if (part.jumps.taken)
+        variant->formula = FORMULA_MIXED_QUADRATIC;
+    source.orbit.shape.calm = part.calm;
+    orbit->shape = source.orbit.shape;
+    orbit->iterations = part.iterations;
+    orbit->has_mixed_terms = variant->formula == FORMULA_MIXED_QUADRATIC;
+    orbit->is_whole = part.is_whole;
+    log_line(LOG_DEBUG, "an orbit of %" PRIu64 " iterations and %" PRIu32 " points%s",
+             part.iterations, part.length, orbit->has_mixed_terms ? ", with mixed terms" : "");
+    return (variant->number == NUMBER_F64 ||
+            (tables[ORBIT_POINTS] = bla_round_points(&source.orbit, *variant, task, error))) &&
+           orbit_store_share(part.store, &orbit->shape, tables, error) &&
+           bla_build(tables, &orbit->shape, &source, task, error);
+}
 
-    struct variant variant = spec->iteration.variant;
-    struct blob **tables = orbit->tables, *folds = builder->store.folds;
-    return (variant.number == NUMBER_F64 ||
-            (tables[ORBIT_POINTS] = bla_round_points(&points, variant, task, error))) &&
-           orbit_store_share(&builder->store, &points.shape, tables, error) &&
-           (tables[ORBIT_BLA] = bla_build(&points, folds ? folds->data : NULL, &spec->iteration,
-                                          spec->start.phase, &orbit->shape.gate, task, error));
+static bool build(struct orbit *orbit, struct orbit_builder *builder, const struct orbit_spec *spec,
+                  struct orbit_progress *progress, struct task *task, struct error *error)
+{
+    const struct jumping *jumping = &builder->jumping;
+    const struct ending *ending = &builder->ending;
+    uint64_t limit = spec->iteration.limit;
+    bool may_jump = spec->may_jump && limit > ORBIT_FIRST_FORECAST;
+    if (may_jump && !forecast(builder, spec, progress, task, error))
+        return false;
+    struct orbit_part part;
+    if (may_jump && jumping->jumper && jumping->forecast_at < limit) {
+        if (!jumper_advance(jumping->jumper, limit, progress, task, error))
+            return false;
+        part = jumper_part(jumping->jumper, limit);
+        orbit->least_limit = part.is_whole ? MAX(part.iterations, jumping->forecast_at + 1) : limit;
+    } else {
+        if (!find_end(builder, spec, limit, progress, task, error))
+            return false;
+        part =
+            (struct orbit_part){ &builder->store, ending->index, MIN(ending->calm, ending->index),
+                                 ending->index, ending_is_reached(ending) };
+        orbit->least_limit = ending->index;
+    }
+    return make_tables(orbit, part, spec, task, error);
 }
 
 bool orbit_build(struct orbit *orbit, struct orbit_builder *builder, const struct orbit_spec *spec,
                  struct orbit_progress *progress, struct task *task, struct error *error)
 {
     *orbit = (struct orbit){ 0 };
-    if (find_end(builder, spec, progress, task, error) &&
-        make_tables(orbit, builder, spec, task, error))
+    if (build(orbit, builder, spec, progress, task, error))
         return true;
     orbit_free(orbit);
     return false;
@@ -277,14 +349,16 @@ void orbit_builder_free(struct orbit_builder *builder)
         return;
     iterator_free(&builder->iterator);
     orbit_store_free(&builder->store);
+    jumper_free(builder->jumping.jumper);
     blob_release(builder->counted);
     free(builder);
 }
 
 uint64_t orbit_builder_length(const struct orbit_builder *builder)
 {
-    return builder && builder->store.count == builder->iterator.steps + 1 ? builder->store.count
-                                                                          : 0;
+    if (!builder || builder->store.count != builder->iterator.steps + 1)
+        return 0;
+    return MAX(builder->store.count, jumper_count(builder->jumping.jumper));
 }
 
 static size_t size_of(const struct blob *blob)
@@ -292,10 +366,13 @@ static size_t size_of(const struct blob *blob)
     return blob ? blob->size : 0;
 }
 
-uint64_t orbit_bytes(const struct orbit *orbit, const struct orbit_builder *builder)
+uint64_t orbit_bytes(const struct orbit *orbit, enum number_type number,
+                     const struct orbit_builder *builder)
 {
-    const struct blob *points = orbit->tables[ORBIT_POINTS];
+    /* Points in f64, and folds, are the builder's own. */
     return builder->counted->size + orbit_store_bytes(&builder->store) +
-           (points && points->data != builder->store.points->data ? points->size : 0) +
+           jumper_bytes(builder->jumping.jumper) +
+           (number == NUMBER_F64 ? 0 : size_of(orbit->tables[ORBIT_POINTS])) +
+           (orbit->has_mixed_terms ? size_of(orbit->tables[ORBIT_JUMPS]) : 0) +
            size_of(orbit->tables[ORBIT_EXTENDED]) + size_of(orbit->tables[ORBIT_BLA]);
 }

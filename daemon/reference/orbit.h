@@ -5,11 +5,16 @@
 #include "kernels/perturb/reference.h"
 #include "reference/iterator.h"
 
+/* No shorter orbit jumps, since it takes only some 30 ms. */
+#define ORBIT_FIRST_FORECAST (1 << 20)
+
 /* All that an orbit depends on. */
 struct orbit_spec {
     struct iterator_start start; /* with the bailout, decides its points */
     struct iteration iteration;  /* for its bailout, its limit and the variant of its tables */
     int32_t reach;               /* see ending.h */
+    int32_t bla_bits;            /* see struct bla_source */
+    bool may_jump;               /* if that pays; its steps then have mixed terms */
 
     uint64_t bytes_beside; /* of the view's other orbits; decides only whether this one fits */
 };
@@ -17,6 +22,9 @@ struct orbit_spec {
 struct orbit {
     struct blob *tables[ORBIT_TABLES];
     struct orbit_shape shape;
+    uint64_t iterations;
+    uint64_t least_limit; /* that gives this orbit; unless it is whole, its own */
+    bool has_mixed_terms;
     bool is_whole; /* a higher limit would not make it longer */
 };
 
@@ -32,7 +40,7 @@ bool orbit_build(struct orbit *, struct orbit_builder *, const struct orbit_spec
                  struct orbit_progress *, struct task *, struct error *);
 
 /* Of an orbit, which may be empty, and its builder together. */
-uint64_t orbit_bytes(const struct orbit *, const struct orbit_builder *);
+uint64_t orbit_bytes(const struct orbit *, enum number_type, const struct orbit_builder *);
 
 struct orbit orbit_retain(const struct orbit *);
 void orbit_free(struct orbit *);

@@ -2,24 +2,45 @@
 
 #include <float.h>
 
+#include "bla/density.h"
 #include "formula/dynamics.h"
 #include "reference/cache.h"
 
 /* An orbit stops at a period once |Z_n| / |dZ_n/dC|, the distance to a nucleus, is below 2^reach
  * (ending.c). The reach is four spans, so that it holds the view, rounded up to a multiple of 12
  * octaves, so that a zoom seldom needs another orbit. Rebasing there costs an offset up to 2 + 12
- * bits, which f32 cannot spare, so its steps are finer. */
+ * bits, which f32 and very large pictures cannot spare, so their steps are finer. */
 #define REACH_LEAST_OCTAVES 2
 #define REACH_STEP_OCTAVES 12
-#define REACH_STEP_OCTAVES_F32 2
+#define FINE_REACH_STEP_OCTAVES 2
+#define FINE_REACH_SIDE 16384
 
 /* A sample of a Julia set can be a small share of the span away from 0, and is then raised to a
  * power. */
 #define SPAN_OVER_SAMPLE_OCTAVES 12
 
-static int32_t reach_of(long span_exponent, enum number_type number)
+/* BLA drops terms below 2^-bits of an offset. One step then errs as moving the sample by that share
+ * of its distance from the anchor would. But where an orbit takes N circuits to squeeze past a
+ * parabolic point, its derivative falls by N², and errors count for that much more. A larger
+ * picture resolves samples that are nearer to such a point, so it needs more bits than its size
+ * alone says. */
+#define BLA_BITS_F32 24 /* as the rounding of one plain step */
+#define BLA_BITS 32
+#define ORDINARY_SIDE 4096
+#define BLA_BITS_AN_OCTAVE 4
+
+static int32_t bla_bits_of(const struct view *view, enum number_type number)
 {
-    int32_t step = number == NUMBER_F32 ? REACH_STEP_OCTAVES_F32 : REACH_STEP_OCTAVES;
+    int32_t bits = BLA_BITS;
+    for (uint32_t side = ORDINARY_SIDE; side < MAX(view->width, view->height); side *= 2)
+        bits += BLA_BITS_AN_OCTAVE;
+    return number == NUMBER_F32 ? BLA_BITS_F32 : MIN(bits, DBL_MANT_DIG);
+}
+
+static int32_t reach_of(const struct view *view, long span_exponent, enum number_type number)
+{
+    bool is_fine = number == NUMBER_F32 || MAX(view->width, view->height) > FINE_REACH_SIDE;
+    int32_t step = is_fine ? FINE_REACH_STEP_OCTAVES : REACH_STEP_OCTAVES;
     double steps = ceil((double)(span_exponent + REACH_LEAST_OCTAVES) / step);
     return (int32_t)steps * step;
 }
@@ -58,7 +79,8 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
         { &view->formula, MAX(kind - ORBIT_CRITICAL, 0), NULL,
           view->is_julia ? &view->julia : &view->anchor, bits },
         *iteration,
-        reach_of(span_exponent, iteration->variant.number),
+        reach_of(view, span_exponent, iteration->variant.number),
+        bla_bits_of(view, iteration->variant.number),
     };
 
     /* Only what has passed near 0, and so was raised to a power, needs all of a Julia view's bits.
@@ -68,31 +90,58 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
         spec.start.z = &view->anchor;
         spec.start.spare_bits = bits - bits / degree;
     } else if (view->is_julia) {
-        spec.reach = reach_of(degree * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES),
+        spec.reach = reach_of(view, degree * (span_exponent - SPAN_OVER_SAMPLE_OCTAVES),
                               iteration->variant.number);
     }
     return spec;
 }
 
-static bool add_orbit(struct references *references, int kind, struct orbit_spec spec,
-                      struct task *task, struct error *error)
+/* Where passes may raise the limit, the orbit allows for them, but few samples go past this share.
+ */
+#define PASSES_SHARE 256
+
+/* Whether the view is dense: its samples would take many steps for want of mixed terms. */
+static bool wants_mixed_terms(const struct orbit *orbit, const struct orbit_spec *spec,
+                              const struct view *view)
 {
-    struct orbit orbit;
+    int32_t c_exponent = (int32_t)MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)) - 1;
+    uint64_t limit = spec->iteration.limit / (spec->iteration.ceiling ? PASSES_SHARE : 1);
+    return !orbit->has_mixed_terms &&
+           bla_wants_mixed_terms(orbit->tables[ORBIT_BLA], spec->iteration.variant, spec->bla_bits,
+                                 c_exponent, orbit->shape.length, limit);
+}
+
+static bool add_orbit(struct references *references, int kind, const struct view *view,
+                      const struct iteration *iteration, bool may_jump, struct task *task,
+                      struct error *error)
+{
+    struct orbit_spec spec = spec_of(view, iteration, kind);
+    spec.may_jump =
+        may_jump && iteration->shortcuts && formula_is_quadratic(&view->formula) && !view->is_julia;
     for (int table = 0; table < REFERENCE_TABLES; table++)
         spec.bytes_beside += references->tables[table] ? references->tables[table]->size : 0;
+    struct orbit orbit;
     if (!orbit_cache_get(&orbit, &spec, task, error))
         return false;
+    if (spec.may_jump && wants_mixed_terms(&orbit, &spec, view)) {
+        orbit_free(&orbit);
+        spec.iteration.variant.formula = FORMULA_MIXED_QUADRATIC;
+        if (!orbit_cache_get(&orbit, &spec, task, error))
+            return false;
+    }
     for (int table = 0; table < ORBIT_TABLES; table++)
         references->tables[kind * ORBIT_TABLES + table] = orbit.tables[table];
     references->reference.shapes[kind] = orbit.shape;
+    references->reference.iterations = MAX(references->reference.iterations, orbit.iterations);
+    references->reference.has_mixed_terms = orbit.has_mixed_terms;
     task->orbit.points = 0;
     task->orbit.share = 0;
     references->reference.is_whole &= orbit.is_whole;
     return true;
 }
 
-bool references_prepare(struct references *references, struct task *task, const struct view *view,
-                        const struct iteration *iteration, struct error *error)
+static bool prepare(struct references *references, struct task *task, const struct view *view,
+                    const struct iteration *iteration, bool may_jump, struct error *error)
 {
     *references = (struct references){ .reference.is_whole = true };
     if (view_is_far_out(view))
@@ -103,12 +152,25 @@ bool references_prepare(struct references *references, struct task *task, const 
     references->reference.axis_is_inside = view_axis_is_inside(view, iteration);
     int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
     for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {
-        if (!add_orbit(references, kind, spec_of(view, iteration, kind), task, error)) {
+        if (!add_orbit(references, kind, view, iteration, may_jump, task, error)) {
             references_release(references);
             return false;
         }
     }
     return true;
+}
+
+bool references_prepare(struct references *references, struct task *task, const struct view *view,
+                        const struct iteration *iteration, struct error *error)
+{
+    return prepare(references, task, view, iteration, true, error);
+}
+
+bool references_prepare_every_point(struct references *references, struct task *task,
+                                    const struct view *view, const struct iteration *iteration,
+                                    struct error *error)
+{
+    return prepare(references, task, view, iteration, false, error);
 }
 
 void references_release(struct references *references)

@@ -9,6 +9,11 @@
 /* A point and, about, its share of the BLA table. */
 #define BYTES_A_POINT 26
 
+bool orbit_value_is_on_brink(const struct orbit_value *z, double bailout_squared)
+{
+    return fabs(orbit_value_norm(z) - bailout_squared) <= ORBIT_BRINK * bailout_squared;
+}
+
 static bool add_extended_point(struct orbit_store *store, struct floatexp value, uint32_t index,
                                struct error *error)
 {
@@ -108,6 +113,16 @@ uint64_t orbit_store_steps_in(const struct orbit_store *store, uint64_t bytes)
 {
     return MIN(bytes / (BYTES_A_POINT + store->fold_columns * sizeof(struct orbit_value)),
                UINT32_MAX / 2);
+}
+
+bool orbit_refuse(uint64_t points, bool is_beside_others, struct error *error)
+{
+    return fail(
+        error, STATUS_LIMIT,
+        "the reference orbit is longer than the %llu points that fit %s %s (%.1f MiB); "
+        "lower iterations, or raise max-memory",
+        (unsigned long long)points, is_beside_others ? "beside the view's others in" : "in half of",
+        memory_limit_name(memory_account()), (double)memory_limit_of(memory_account()) / MIB);
 }
 
 bool orbit_store_init(struct orbit_store *store, const struct formula_program *formula,

@@ -24,6 +24,8 @@ struct orbit_values {
     struct floatexp brink; /* |Z|² − bailout² at the last point */
 };
 
+bool orbit_value_is_on_brink(const struct orbit_value *, double bailout_squared);
+
 /* `first` has only Z₀. The store needs orbit_store_free even if this fails. */
 bool orbit_store_init(struct orbit_store *, const struct formula_program *, uint32_t phase,
                       const struct orbit_values *first, struct error *);
@@ -43,3 +45,6 @@ uint64_t orbit_store_bytes(const struct orbit_store *);
 
 /* About how many steps fit in so many bytes, with their BLA table. */
 uint64_t orbit_store_steps_in(const struct orbit_store *, uint64_t bytes);
+
+/* Fails, since an orbit is longer than the points that fit alone, or beside the view's others. */
+bool orbit_refuse(uint64_t points, bool is_beside_others, struct error *);

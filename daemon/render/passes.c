@@ -12,11 +12,13 @@
 /* Only the orbit of a neutral point, or of one very near it, goes on for so long without an end. */
 #define MOST_ORBIT_POINTS (UINT64_C(1) << 26)
 
+#define MOST_JUMPING_POINTS (UINT64_C(1) << 24) /* which take more time and memory */
+
 /* A minibrot's rim takes some hundreds of its periods. This bounds what is never decided. */
 #define MOST_CIRCUITS (UINT64_C(1) << 20)
 
-/* A sample that parted from its neighbours within this share of the limit, and is still undecided, is
- * in chaos. Elsewhere, samples escape soon after they part. */
+/* A sample that parted from its neighbours within this share of the limit, and is still undecided,
+ * is in chaos. Elsewhere, samples escape soon after they part. */
 #define CHAOS_SHARE 8
 
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
@@ -36,11 +38,17 @@ uint64_t passes_orbit_limit(uint64_t limit, uint64_t most)
 
 uint64_t count_after_steps(const struct scene *scene, uint64_t steps, uint64_t most)
 {
+    const struct reference *reference = &scene->reference;
     uint64_t count = MIN(steps, most);
-    for (int kind = 0; scene->reference.is_whole && kind < ORBIT_KINDS; kind++)
-        count =
-            MAX(count, product_within(scene->reference.shapes[kind].length, MOST_CIRCUITS, most));
-    return count;
+    uint64_t period = reference->is_whole ? reference->iterations : 0;
+    return MAX(count, product_within(period, MOST_CIRCUITS, most));
+}
+
+uint64_t count_after_points(const struct scene *scene, uint64_t most)
+{
+    const struct reference *reference = &scene->reference;
+    uint32_t points = MAX(reference->shapes[ORBIT_CRITICAL].length, 1);
+    return product_within(reference->iterations / points, MOST_JUMPING_POINTS, most);
 }
 
 bool passes_next(struct escape_args *args, const struct iteration *first)

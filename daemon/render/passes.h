@@ -28,6 +28,9 @@ uint64_t passes_orbit_limit(uint64_t limit, uint64_t most);
  * skip whole circuits of the scene's reference. */
 uint64_t count_after_steps(const struct scene *, uint64_t steps, uint64_t most);
 
+/* How far the scene's reference could go if it jumps as it has so far, within `most`. */
+uint64_t count_after_points(const struct scene *, uint64_t most);
+
 /* After a pass has finished, makes the args those of the next. If there is none, it is false and
  * makes them those of the first again. `first` is the scene's own iteration. */
 bool passes_next(struct escape_args *, const struct iteration *first);

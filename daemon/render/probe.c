@@ -254,7 +254,8 @@ static bool prepare(struct recipe *recipe, struct plan *plan, const struct pictu
     bool is_perturbed = scene->iteration.variant.method == METHOD_PERTURBATION;
     if (is_perturbed && !scene->reference.is_whole)
         recipe->horizon = orbit_limit;
-    recipe->last_limit = count_after_steps(scene, MAX(MOST_STEPS, round.limit), recipe->last_limit);
+    uint64_t steps = MAX(MOST_STEPS, count_after_points(scene, recipe->last_limit));
+    recipe->last_limit = count_after_steps(scene, MAX(steps, round.limit), recipe->last_limit);
     recipe->horizon = MIN(recipe->horizon, recipe->last_limit);
     for (int grid = 0; grid < GRIDS; grid++) {
         struct iteration *iteration = &recipe->scenes[grid].iteration;

@@ -103,7 +103,7 @@ static void work_on_batch(void *context, size_t index)
 
 static struct slice slice_of(struct thread_pool *pool, const struct escape_args *args)
 {
-    struct variant variant = args->scene.iteration.variant;
+    struct variant variant = scene_variant(&args->scene);
     uint32_t per_pixel = args->scene.samples * args->scene.samples;
     uint32_t threads = thread_pool_size(pool);
     struct region cover = escape_cover(args);

@@ -69,7 +69,7 @@ template <enum method, typename formula> using entry = moves<typename formula::t
 
 const host_moves *moves_of(const struct host_orbit *orbit)
 {
-    return find_variant<entry>(orbit->scene->iteration.variant);
+    return find_variant<entry>(scene_variant(orbit->scene));
 }
 
 } // namespace

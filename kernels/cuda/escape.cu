@@ -19,8 +19,13 @@ constexpr uint32_t JUDGE_BLOCK = 512;
 constexpr uint32_t MOST_BLOCKS = 1 << 17; /* those that come after the deadline still cost time */
 
 template <typename formula, bool wants_derivative> struct perturbed_orbit {
-    /* More warps are worth spilling a few registers, but not a 2×2 Jacobian. */
-    static constexpr int RESIDENT_BLOCKS = wants_derivative && !formula::HAS_ONE_PHASE ? 6 : 8;
+    /* More warps are worth spilling a few registers, but not a 2×2 Jacobian or a circuit's terms.
+     */
+    static constexpr bool IS_MIXED =
+        std::is_same_v<formula, mixed_quadratic<typename formula::real>>;
+    static constexpr int RESIDENT_BLOCKS = IS_MIXED ? (wants_derivative ? 4 : 6)
+                                           : wants_derivative && !formula::HAS_ONE_PHASE ? 6
+                                                                                         : 8;
     perturb_state<formula> state;
 
     __device__ bool start(const struct scene &scene, double x, double y, struct escape *)
@@ -294,20 +299,20 @@ template <enum method method, typename formula> struct launchers {
     }
 };
 
-static launcher launcher_of(const struct iteration &iteration)
+static launcher launcher_of(const struct scene &scene)
 {
-    return find_variant<launchers>(iteration.variant)(iteration.wants_derivative);
+    return find_variant<launchers>(scene_variant(&scene))(scene.iteration.wants_derivative);
 }
 
 size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
 {
     return sizeof(struct counters) + 2 * list_capacity((struct cuda_queue *)queue, args) *
-                                         launcher_of(args->scene.iteration).sample_bytes;
+                                         launcher_of(args->scene).sample_bytes;
 }
 
 int cuda_escape(void *queue, const struct escape_args *args)
 {
-    return launcher_of(args->scene.iteration).launch((struct cuda_queue *)queue, args);
+    return launcher_of(args->scene).launch((struct cuda_queue *)queue, args);
 }
 
 int cuda_resolve(void *queue, const struct resolve_args *args)

@@ -5,7 +5,12 @@
 
 enum method { METHOD_DIRECT, METHOD_PERTURBATION };
 enum number_type { NUMBER_F32, NUMBER_F64 };
-enum formula_kind { FORMULA_QUADRATIC, FORMULA_FOLDED_SQUARES, FORMULA_GENERAL };
+enum formula_kind {
+    FORMULA_QUADRATIC,
+    FORMULA_FOLDED_SQUARES,
+    FORMULA_GENERAL,
+    FORMULA_MIXED_QUADRATIC /* z² + c again, for some references; see scene_variant */
+};
 
 /* Names a row of variants.h. */
 struct variant {

@@ -16,6 +16,15 @@ struct scene {
     struct look look; /* for PRODUCT_RAW, whose pixels are single samples */
 };
 
+/* Its row of variants.h. */
+KERNEL_FN struct variant scene_variant(const struct scene *scene)
+{
+    struct variant variant = scene->iteration.variant;
+    if (scene->reference.has_mixed_terms)
+        variant.formula = FORMULA_MIXED_QUADRATIC;
+    return variant;
+}
+
 KERNEL_FN bool is_coloured(const struct scene *scene)
 {
     return scene->product == PRODUCT_RGBX || scene->product == PRODUCT_LIGHT;

@@ -9,18 +9,23 @@
 #include "kernels/formula/quadratic.hh"
 #include "kernels/number/f32.hh"
 #include "kernels/number/f64.hh"
+#include "kernels/perturb/mixed_series.hh"
 #endif
 
 /* The members of a struct variant, and the formula's type. */
 #define EACH_VARIANT(X)                                    \
     VARIANTS_OF(X, FORMULA_QUADRATIC, quadratic)           \
     VARIANTS_OF(X, FORMULA_FOLDED_SQUARES, folded_squares) \
-    VARIANTS_OF(X, FORMULA_GENERAL, general)
+    VARIANTS_OF(X, FORMULA_GENERAL, general)               \
+    PERTURBED_VARIANTS_OF(X, FORMULA_MIXED_QUADRATIC, mixed_quadratic)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): names of templates and types can have none */
-#define VARIANTS_OF(X, kind, formula)                        \
-    X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)       \
-    X(kind, METHOD_DIRECT, NUMBER_F64, formula<double>)      \
+#define VARIANTS_OF(X, kind, formula)                   \
+    X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)  \
+    X(kind, METHOD_DIRECT, NUMBER_F64, formula<double>) \
+    PERTURBED_VARIANTS_OF(X, kind, formula)
+
+#define PERTURBED_VARIANTS_OF(X, kind, formula)              \
     X(kind, METHOD_PERTURBATION, NUMBER_F32, formula<float>) \
     X(kind, METHOD_PERTURBATION, NUMBER_F64, formula<double>)
 

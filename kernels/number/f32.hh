@@ -10,11 +10,11 @@ struct floatexp32 {
 
 template <> struct number<float> {
     using floatexp = floatexp32;
+    static constexpr int32_t DIGITS = FLT_MANT_DIG;
     static constexpr int32_t KEY_OCTAVE = 1 << 23;
     static constexpr int32_t PLAIN_EXPONENT = -48; /* its square has 30 octaves to spare */
     static constexpr bool HAS_SHORT_RANGE = true;
     static constexpr float BRINK = 0x1p-18f;
-    static constexpr int32_t BLA_BITS = 24; /* as the rounding of one plain step */
 
     KERNEL_METHOD static float power_of_two(int32_t exponent)
     {

@@ -5,6 +5,8 @@
 template <> struct number<double> {
     using floatexp = struct floatexp;
 
+    static constexpr int32_t DIGITS = DBL_MANT_DIG;
+
     /* The difference between the magnitude keys of 2x and x. */
     static constexpr int32_t KEY_OCTAVE = 1 << 20;
 
@@ -17,10 +19,6 @@ template <> struct number<double> {
 
     /* A norm this close to bailout², relatively, may have been rounded to the wrong side of it. */
     static constexpr double BRINK = 0x1p-40;
-
-    /* BLA drops z² beside 2Zz while |z| < 2^-this·|Z|. That errs as moving the sample by the same
-     * share of its distance from the anchor would: 10⁻⁴ pixels at the anchor's furthest. */
-    static constexpr int32_t BLA_BITS = 32;
 
     KERNEL_METHOD static double power_of_two(int32_t exponent)
     {

@@ -10,17 +10,27 @@
  * table independent of the view. Radii are kept as exponents. */
 #pragma once
 
-#include <sys/param.h>
-
-#include "kernels/number/f64.hh"
 #include "kernels/perturb/orbit.hh"
 #include "kernels/perturb/series_merge.hh"
-
-constexpr int32_t ALWAYS_VALID = 2 * FLOATEXP_RANGE, NEVER_VALID = -3 * FLOATEXP_RANGE;
 
 /* Where Z is on the brink, |Z + z|² − |Z|² ≈ 2·Re(Z·z̄) stays this many bits short of what would
  * carry it over the bailout, so that no escape is skipped. */
 constexpr int32_t BRINK_BITS = 16;
+
+/* The exponent below which z cannot carry Z over the bailout. */
+template <typename tables>
+KERNEL_FN int64_t brink_radius(const tables &orbit, double bailout_squared, struct floatexp point,
+                               uint32_t index)
+{
+    /* R − |Z| > (R² − |Z|²) / 2R, and a quarter of that leaves room for rounded radii. */
+    double room = bailout_squared - norm(plain_of(point));
+    if (room > bailout_squared * 0.75)
+        return ALWAYS_VALID; /* z stays below |Z| */
+    if (room > bailout_squared * ORBIT_BRINK)
+        return ilogb(room / sqrt(bailout_squared)) - 3;
+    const struct floatexp *gap = orbit.extended_at(index);
+    return gap && gap->x < 0 ? gap->exponent - point.exponent - BRINK_BITS : NEVER_VALID;
+}
 
 template <typename formula> struct bla_merger {
     using step = bla_step<formula>;
@@ -45,7 +55,7 @@ template <typename formula> struct bla_merger {
         formula f(iteration, (uint64_t)phase + index);
         f.follow(orbit, index, false);
         auto jacobian = f.jacobian_at(y.start);
-        int64_t brink = brink_radius(y.start, index);
+        int64_t brink = brink_radius(orbit, iteration.bailout_squared, y.start, index);
         int64_t radius = MIN(MIN(f.linear_radius(y.start, bits), brink),
                              (int64_t)y.linear_radius - floatexp_log2(jacobian));
         x.linear_radius = lower(x.linear_radius, radius - floatexp_log2(x.a));
@@ -63,19 +73,6 @@ template <typename formula> struct bla_merger {
     }
 
   private:
-    /* The exponent below which z cannot carry Z over the bailout. */
-    int64_t brink_radius(struct floatexp point, uint32_t index) const
-    {
-        /* R − |Z| > (R² − |Z|²) / 2R, and a quarter of that leaves room for rounded radii. */
-        double room = iteration.bailout_squared - norm(plain_of(point));
-        if (room > iteration.bailout_squared * 0.75)
-            return ALWAYS_VALID; /* z stays below |Z| */
-        if (room > iteration.bailout_squared * ORBIT_BRINK)
-            return ilogb(room / sqrt(iteration.bailout_squared)) - 3;
-        const struct floatexp *gap = orbit.extended_at(index);
-        return gap && gap->x < 0 ? gap->exponent - point.exponent - BRINK_BITS : NEVER_VALID;
-    }
-
     static int32_t lower(int32_t bound, int64_t other)
     {
         return (int32_t)MAX(MIN(bound, other), NEVER_VALID);

@@ -2,7 +2,7 @@
  * BLA steps while z is small, and then a run of plain steps. */
 #pragma once
 
-#include "kernels/perturb/bla.hh"
+#include "kernels/perturb/circuit.hh"
 #include "kernels/perturb/plain.hh"
 
 constexpr int EXTENDED_STEPS_A_ROUND = 64;
@@ -45,6 +45,7 @@ template <typename formula>
 KERNEL_FN bool needs_floatexp(const struct scene &scene, const perturb_state<formula> &state)
 {
     return state.in_bla || state.z.exponent < number<typename formula::real>::PLAIN_EXPONENT ||
+           steps_to_jump(scene, state) == 0 ||
            (formula::HAS_HIGH_DEGREE &&
             may_underflow(formula(scene.iteration, state.count),
                           plain_of(perturb_position(scene, state)), plain_of(state.z)));
@@ -58,6 +59,31 @@ KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<formula> &st
     for (int i = 0;
          i < EXTENDED_STEPS_A_ROUND && goes_on(scene, state) && needs_floatexp(scene, state); i++)
         state.fate = extended_step<wants_derivative>(scene, state, c);
+    return goes_on(scene, state) && !needs_floatexp(scene, state);
+}
+
+/* With mixed terms, a sample that is at Z₀ may spend the rest of its round on whole circuits. */
+template <bool wants_derivative, typename real>
+KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<mixed_quadratic<real>> &state,
+                           typename mixed_quadratic<real>::extended c)
+{
+    const auto *steps = state.tables(scene).bla;
+    bool may_choose = state.rounds > 0;
+    circuit_choice choice = {};
+    for (int i = 0;
+         i < EXTENDED_STEPS_A_ROUND && goes_on(scene, state) && needs_floatexp(scene, state); i++) {
+        if (may_choose && state.in_bla && state.index == steps[state.index].first) {
+            may_choose = false;
+            if ((choice = choose_circuit(scene, state, c)).step)
+                break;
+        }
+        state.fate = extended_step<wants_derivative>(scene, state, c);
+    }
+    if (choice.step)
+        state.fate =
+            circuit_shape<real>(steps[choice.step]).is_linear
+                ? take_circuits<wants_derivative, 1>(scene, state, c, choice)
+                : take_circuits<wants_derivative, MIXED_DEGREE + 1>(scene, state, c, choice);
     return goes_on(scene, state) && !needs_floatexp(scene, state);
 }
 

@@ -4,9 +4,10 @@
  * batches, and its result does not depend on how a device computes each batch. */
 #pragma once
 
-#include "kernels/perturb/state.hh"
+#include "kernels/perturb/mixed.hh"
 
 constexpr uint32_t PLAIN_BATCH = 8, PLAIN_RUN = 1024;
+static_assert(PLAIN_RUN <= ORBIT_FIRST_JUMP);
 
 /* |2(Z + z)| ≤ 4 until the last few steps, so the derivative's mantissa stays below 2^512. */
 constexpr uint32_t PLAIN_RUN_WITH_DERIVATIVE = 256;
@@ -89,6 +90,8 @@ KERNEL_FN plain_run<formula> plain_begin(const struct scene &scene,
 {
     uint64_t allowed = scene.iteration.limit - state.count;
     uint32_t most = wants_derivative ? PLAIN_RUN_WITH_DERIVATIVE : PLAIN_RUN;
+    uint32_t to_jump = steps_to_jump(scene, state);
+    most = to_jump < most ? to_jump : most;
     bool stops_at_rebase = state.orbit == ORBIT_JULIA_ANCHOR || state.renews_checkpoint;
     plain_run<formula> run;
     run.at.base = state.tables(scene).points[state.index].load();

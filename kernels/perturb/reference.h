@@ -48,11 +48,27 @@ struct orbit_value {
  * enters each later instruction with an abs. */
 enum { ORBIT_POINTS, ORBIT_EXTENDED, ORBIT_BLA, ORBIT_FOLDS, ORBIT_TABLES };
 
+/* z² + c has no folds. If its orbit jumps, that table has an orbit_jump for each point instead. */
+#define ORBIT_JUMPS ORBIT_FOLDS
+
+/* No jump starts from an earlier point than this, so a plain run that rebases cannot meet one. */
+#define ORBIT_FIRST_JUMP 1024
+
+struct __attribute__((aligned(8))) orbit_jump {
+    uint32_t circuit; /* the BLA step of the circuit that is jumped from here, or 0 if none is */
+    union {
+        uint32_t steps_to_jump; /* if none is */
+        uint32_t bla_step;      /* otherwise: the shortest that starts here, or 0 */
+    };
+};
+
 struct orbit_shape {
     uint32_t length; /* the index of the last point */
     uint32_t calm;   /* the points before this one are all within half the bailout */
     uint32_t extended_points, fold_columns;
     uint32_t gate; /* the shortest BLA step from Z₀ that is worth leaving plain numbers for */
+    uint32_t
+        circuits; /* the BLA step of the shortest for circuit.hh, which links the others; or 0 */
 };
 
 /* A critical orbit starts at 0, and a hybrid has one that begins with each of its steps. A Julia
@@ -64,8 +80,10 @@ enum { ORBIT_JULIA_ANCHOR, ORBIT_CRITICAL, ORBIT_KINDS = ORBIT_CRITICAL + FORMUL
 struct reference {
     const void *tables[REFERENCE_TABLES]; /* orbit by orbit */
     struct orbit_shape shapes[ORBIT_KINDS];
-    bool is_whole;       /* a higher limit would give the same tables */
-    bool axis_is_inside; /* samples level with the anchor are real, and between -2 and 0 */
+    uint64_t iterations;  /* of the longest orbit; with jumps, these are more than its points */
+    bool has_mixed_terms; /* its BLA steps are those of mixed_series.hh */
+    bool is_whole;        /* a higher limit would give the same tables */
+    bool axis_is_inside;  /* samples level with the anchor are real, and between -2 and 0 */
 };
 
 /* NULL if that point has none. */

@@ -14,9 +14,7 @@
  * Terms fall about geometrically, so those that are dropped are smaller still. */
 #pragma once
 
-#include <sys/param.h>
-
-#include "kernels/number/f64.hh"
+#include "kernels/perturb/merge_math.hh"
 #include "kernels/perturb/series.hh"
 
 template <int terms> struct series_merger {
@@ -33,17 +31,15 @@ template <int terms> struct series_merger {
                        int64_t z_below, const series *y, int32_t y_below, int32_t bits)
     {
         struct floatexp twice = floatexp_twice(Z);
-        struct floatexp inverse = { Z.x / floatexp_norm(Z), -Z.y / floatexp_norm(Z),
-                                    -twice.exponent };
-        struct floatexp t = floatexp_normal(floatexp_multiply(a, inverse));
+        struct floatexp t = floatexp_normal(floatexp_multiply(a, inverse_of(twice)));
         struct floatexp tau = floatexp_normal(floatexp_multiply(a, twice));
         int64_t most = MIN(-3 - upper_log2(t), z_below - 1 - upper_log2(a));
         lower(x, below, y ? MIN(most, y_below - 1 - upper_log2(tau)) : most);
 
         polynomial sum = polynomial_of(x);
-        add_square(sum, scaled(t, *below));
+        add_square(sum, scaled_by(t, *below));
         if (y)
-            sum = compose(*y, scaled(tau, (int64_t)*below - y_below), sum);
+            sum = compose(*y, scaled_by(tau, (int64_t)*below - y_below), sum);
         memcpy(x.q, sum.of + 1, sizeof x.q);
 
         double last = power_of_two(-2 * bits), before = power_of_two(-2 * bits + 2 * bits / terms);
@@ -53,34 +49,13 @@ template <int terms> struct series_merger {
     }
 
   private:
-    /* Of a normal number, to within 6% of its size. */
-    static int64_t upper_log2(struct floatexp a)
-    {
-        double size = floatexp_norm(a);
-        return (int64_t)a.exponent + (size > 1.125) + (size > 4.5);
-    }
-
-    /* What is negligible becomes 0, since subnormal numbers are slow. */
-    static double factor_of(int64_t exponent)
-    {
-        return exponent < -64 ? 0 : power_of_two((int32_t)MIN(exponent, 0));
-    }
-
-    static term scaled(struct floatexp a, int64_t exponent)
-    {
-        double factor = factor_of(a.exponent + exponent);
-        return { a.x * factor, a.y * factor };
-    }
-
     static void lower(series &x, int32_t *below, int64_t most)
     {
         if (most >= *below)
             return;
-        for (int k = 1; k < terms; k++) {
-            double factor = factor_of(k * (most - *below));
-            x.q[k - 1] = { x.q[k - 1].x * factor, x.q[k - 1].y * factor };
-        }
-        *below = (int32_t)MAX(most, -3 * FLOATEXP_RANGE);
+        for (int k = 1; k < terms; k++)
+            x.q[k - 1] = scaled_by(with_exponent(x.q[k - 1], 0), k * (most - *below));
+        *below = (int32_t)MAX(most, NEVER_VALID);
     }
 
     static polynomial polynomial_of(const series &x)
@@ -88,12 +63,6 @@ template <int terms> struct series_merger {
         polynomial p = { { { 1, 0 } } };
         memcpy(p.of + 1, x.q, sizeof x.q);
         return p;
-    }
-
-    /* Not fused, since this code is built for any processor. */
-    static term times(term a, term b)
-    {
-        return { a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
     }
 
     /* p ← p + t·p² */
@@ -105,9 +74,9 @@ template <int terms> struct series_merger {
             const int pairs = k / 2;
             UNROLLED
             for (int i = 0; i < pairs; i++)
-                half = half + times(p.of[i], p.of[k - 1 - i]);
-            term square = k % 2 ? half + half + times(p.of[k / 2], p.of[k / 2]) : half + half;
-            p.of[k] = p.of[k] + times(t, square);
+                half = half + unfused(p.of[i], p.of[k - 1 - i]);
+            term square = k % 2 ? half + half + unfused(p.of[k / 2], p.of[k / 2]) : half + half;
+            p.of[k] = p.of[k] + unfused(t, square);
         }
     }
 
@@ -120,8 +89,8 @@ template <int terms> struct series_merger {
             for (int i = 0; i < terms - k; i++) {
                 term cross = {};
                 for (int j = 0; j < i; j++)
-                    cross = cross + times(inner.of[j], w.of[i - 1 - j]);
-                sum.of[i] = times(outer.of[k], w.of[i]) + times(tau, cross);
+                    cross = cross + unfused(inner.of[j], w.of[i - 1 - j]);
+                sum.of[i] = unfused(outer.of[k], w.of[i]) + unfused(tau, cross);
             }
         }
         return sum;

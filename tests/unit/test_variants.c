@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "kernels/fractal/variants.h"
+#include "reference/settings.h"
 #include "render/drawing.h"
 
 #include "devices.h"
@@ -23,11 +24,17 @@ static const struct row {
     EACH_VARIANT(ROW)
 };
 
+/* shark-23 of tests/long-counts.jsonl. */
+#define JUMPING_CENTRE                                                    \
+    "re=-0.7485402233636429873317377178087497156280378164142802244049911" \
+    "&im=0.064687493307404945848262842037929929435819070081951092263159"
+
 /* Each has long orbits, an interior, and samples that meet the limit. */
 static const char *const places[] = {
     [FORMULA_QUADRATIC] = "re=-0.7435&im=0.1127&span=0.004&iterations=5000",
     [FORMULA_FOLDED_SQUARES] = "formula=burning-ship&re=-1.762&im=-0.028&span=0.03&iterations=2500",
     [FORMULA_GENERAL] = "formula=celtic:3,mandelbrot&re=-1.05&im=-0.41&span=0.1&iterations=2500",
+    [FORMULA_MIXED_QUADRATIC] = (JUMPING_CENTRE "&span=1e-40&iterations=1e8"),
 };
 
 /* Deep enough for BLA steps and their series: kf-1e50 of tests/escape-counts.jsonl. */
@@ -35,6 +42,11 @@ static const char deep_place[] =
     "re=-0.04947002906310409375169222672735363011874571248822487931810"
     "&im=-0.67478757584467536401139205313059765633477070682240348069799"
     "&span=4e-50&iterations=200000";
+
+/* Samples go round whole circuits here, and many are too unstable for `check` to pause them. */
+static const char rim_place[] = JUMPING_CENTRE "&span=1.2e-36&iterations=1e8";
+
+static struct orbit_context *orbits; /* so that each is computed once */
 
 struct trial {
     struct scene scene;
@@ -89,15 +101,17 @@ static struct output run_trial(struct scheduler *scheduler, const struct row *ro
                          .recipe = &trial,
                          .recipe_size = sizeof trial };
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
+    task.orbits = orbits;
     if (!args_add_query(&args, query, length, &error) ||
         !picture_parse(&picture, &args, &limits, &error))
         fail_msg("%s", error.message);
     trial.scene = picture_scene(&picture, product);
     trial.scene.iteration.horizon = trial.first_limit ? trial.scene.iteration.limit : 0;
-    assert_memory_equal(&trial.scene.iteration.variant, &row->variant, sizeof row->variant);
     if (!drawing_prepare(&plan, &trial.scene, &picture, &task, &error) ||
         !run_on_device(&task, 0, &plan, &output, &error))
         fail_msg("%s: %s", query, error.message);
+    struct variant variant = scene_variant(&trial.scene);
+    assert_memory_equal(&variant, &row->variant, sizeof variant);
     drawing_release(&plan);
     picture_free(&picture);
     args_free(&args);
@@ -123,11 +137,11 @@ static bool has_long_orbit(const struct blob *counts)
     return false;
 }
 
-static void check(struct scheduler *device, struct scheduler *portable, const struct row *row,
-                  const char *place, enum product product)
+/* Returns the bits. */
+static struct output check_slices(struct scheduler *device, struct scheduler *portable,
+                                  const struct row *row, const char *place, enum product product)
 {
     struct trial whole = { .slice_seconds = 10 }, sliced = { .slice_seconds = 0 };
-    struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
     struct output expected = run_trial(portable, row, place, 1, product, whole);
     if (product == PRODUCT_COUNT && !has_long_orbit(expected.bytes))
         fail_msg("%s, %s: the place has no long orbit", row->name, place);
@@ -137,6 +151,14 @@ static void check(struct scheduler *device, struct scheduler *portable, const st
     if (differences(in_slices, expected.bytes) ||
         differences(run_trial(device, row, place, 1, product, whole), expected.bytes))
         fail_msg("%s, %s: the bits differ", row->name, place);
+    return expected;
+}
+
+static void check(struct scheduler *device, struct scheduler *portable, const struct row *row,
+                  const char *place, enum product product)
+{
+    struct output expected = check_slices(device, portable, row, place, product);
+    struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
 
     /* A pause moves the ends of perturbation's runs, and with them its rounding. */
     struct output carried = run_trial(portable, row, place, 1, product, raised);
@@ -158,6 +180,9 @@ static void every_variant_gives_the_same_bits(void **device)
             check(scheduler, portable, row, places[row->variant.formula], product);
             if (row->variant.formula == FORMULA_QUADRATIC && row->variant.method != METHOD_DIRECT)
                 check(scheduler, portable, row, deep_place, product);
+            if (row->variant.formula == FORMULA_MIXED_QUADRATIC &&
+                row->variant.number == NUMBER_F64)
+                blob_release(check_slices(scheduler, portable, row, rim_place, product).bytes);
         }
     }
     scheduler_stop(portable);
@@ -192,5 +217,9 @@ int main(int count, char **words)
     if (count == 3 && strcmp(words[1], "--time") == 0)
         return time_variants(words[2]);
     const struct CMUnitTest tests[] = { ON_EACH_DEVICE(every_variant_gives_the_same_bits) };
-    return cmocka_run_group_tests_name("variants", tests, NULL, NULL);
+    struct error error;
+    orbits = orbit_context_start(&(struct orbit_settings){ "auto" }, &error);
+    int failed = cmocka_run_group_tests_name("variants", tests, NULL, NULL);
+    orbit_context_stop(orbits);
+    return failed;
 }
