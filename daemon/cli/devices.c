@@ -5,7 +5,8 @@
 
 const struct param devices_params[] = {
     { "devices", PARAM_TEXT, .fallback = "auto",
-      .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu" },
+      .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu; cuda:0/1of2 is "
+              "half a card" },
     { 0 },
 };
 

@@ -13,7 +13,8 @@ const struct param setting_params[] = {
     { "listen", PARAM_TEXT, AT(listen), "127.0.0.1:8484",
       .help = "IPv4 or [IPv6] address, and port; port 0 takes a free one" },
     { "devices", PARAM_TEXT, AT(devices), "auto",
-      .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu" },
+      .help = "auto, cuda for every GPU, or a list such as cuda:0,cuda:2,cpu; cuda:0/1of2 is "
+              "half a card" },
     { "default-precision", PARAM_CHOICE, AT(site.is_fast_by_default), "auto",
       .choices = PARAM_CHOICES("auto", "fast"),
       .help = "For requests that name no precision; fast suits cards that are slow at f64" },
