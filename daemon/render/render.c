@@ -68,7 +68,7 @@ static bool try_drawing(struct picture *picture, const struct encoding *encoding
 {
     struct task *task = call->task;
     double median = NAN;
-    if ((encoding->encoder != &npy_encoder || !picture->style.iterations) &&
+    if ((!encoding->encoder->is_array || !picture->style.iterations) &&
         !auto_resolve(picture, task, &median, error))
         return false;
     struct fast_check check = { 0 };
@@ -86,7 +86,7 @@ static bool try_drawing(struct picture *picture, const struct encoding *encoding
 static bool draw(struct picture *picture, const struct encoding *encoding, const struct call *call,
                  struct error *error)
 {
-    if (encoding->encoder == &npy_encoder)
+    if (encoding->encoder->is_array)
         picture->style.samples = 1;
     task_stage(call->task, PROBE_SHARE);
     if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error))
