@@ -11,8 +11,10 @@ static enum fault fault_of(int code)
 static void a_refused_launch_does_not_retire_the_card(void **unused)
 {
     (void)unused;
-    if (!cuda_device.explain)
+    if (!cuda_device.explain) {
         skip();
+        return;
+    }
     enum { LAUNCH_FAILED = 719, COOPERATIVE_LAUNCH_TOO_LARGE = 720, NOT_SUPPORTED = 801 };
     assert_int_equal(fault_of(COOPERATIVE_LAUNCH_TOO_LARGE), FAULT_REQUEST);
     assert_int_equal(fault_of(NOT_SUPPORTED), FAULT_REQUEST);
