@@ -6,7 +6,6 @@
 #include <stddef.h>
 
 struct escape_args;
-struct resolve_args;
 struct colour_args;
 struct png_args;
 struct fft_orbit_args;
@@ -23,7 +22,8 @@ struct kernels {
     /* fractal/launch.h */
     size_t (*escape_scratch_bytes)(void *queue, const struct escape_args *);
     int (*escape)(void *queue, const struct escape_args *);
-    int (*resolve)(void *queue, const struct resolve_args *);
+
+    /* colour/look.h */
     int (*colour)(void *queue, const struct colour_args *);
 
     /* orbit/fft_orbit.h */

@@ -31,3 +31,5 @@ $(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
 	$$(call compile,$$(call isa_flags,$1))
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+$(BUILD)/obj/kernels/cpu/deposit.%: private ALL_CFLAGS += -fopenmp-simd

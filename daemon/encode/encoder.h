@@ -1,7 +1,7 @@
 /* The formats of an image file. Each is one file in this folder, and one row below. */
 #pragma once
 
-#include "kernels/colour/colouring.h"
+#include "kernels/sample.h"
 #include "ops/sink.h"
 #include "params/param.h"
 

@@ -78,11 +78,6 @@ struct in_place_operand {
         arithmetic.multiply(numbers);
     }
 
-    in_place_operand(const step_arithmetic &its_arithmetic, void *its_numbers)
-        : arithmetic(its_arithmetic), numbers(its_numbers)
-    {
-    }
-
     in_place_operand(const in_place_operand &) = default;
 
     /* The interpreter assigns only to store. */
@@ -136,7 +131,7 @@ struct plane_vector step_in_doubles(const struct formula_step *step, struct plan
 void step_in_place(const struct formula_step *step, const struct step_arithmetic *arithmetic,
                    void *numbers)
 {
-    interpret(*step, in_place_operand(*arithmetic, numbers));
+    interpret(*step, in_place_operand{ *arithmetic, numbers });
 }
 
 struct formula_traits formula_traits_of(const struct formula_program *formula)

@@ -2,6 +2,8 @@
 
 #include <complex.h>
 
+#include "formula/step.h"
+
 struct floatexp jacobian_gradient(const struct jacobian *j, struct floatexp z)
 {
     struct floatexp by_x = j->by_x, by_y = j->by_y;
@@ -36,43 +38,14 @@ struct skew jacobian_skew(const struct jacobian *j)
                           carg(-beta * conj(alpha)) * (90 / M_PI) };
 }
 
-/* A value with its two derivatives. */
-struct dual {
-    double complex z, by_x, by_y;
-};
-
-static struct dual mirrored(struct dual a, bool in_x, bool in_y)
-{
-    if (in_x != in_y)
-        a = (struct dual){ conj(a.z), conj(a.by_x), conj(a.by_y) };
-    return in_x ? (struct dual){ -a.z, -a.by_x, -a.by_y } : a;
-}
-
-static struct dual product(struct dual a, struct dual b)
-{
-    return (struct dual){ a.z * b.z, a.z * b.by_x + a.by_x * b.z, a.z * b.by_y + a.by_y * b.z };
-}
-
 /* A step is homogeneous, f(t·z) = t^degree·f(z) for t > 0, so it can run on z's mantissa. */
 struct jacobian jacobian_of_step(const struct formula_program *formula, uint32_t phase,
                                  struct floatexp z)
 {
-    if (formula_is_quadratic(formula))
-        return (struct jacobian){ floatexp_twice(z), floatexp_of(-z.y, z.x, z.exponent + 1) };
-    const struct formula_step *step = &formula->steps[phase];
-    struct dual value = { z.x + I * z.y, 1, I }, stored = value;
-    for (const uint8_t *op = step->code;; op++) {
-        value = mirrored(value, *op & OP_ABS_X && signbit(creal(value.z)),
-                         *op & OP_ABS_Y && signbit(cimag(value.z)));
-        value = mirrored(value, *op & OP_NEG_X, *op & OP_NEG_Y);
-        if (op_action(*op) == OP_ADD)
-            break;
-        if (op_action(*op) == OP_STORE)
-            stored = value;
-        else
-            value = product(value, op_action(*op) == OP_SQR ? value : stored);
-    }
+    const struct formula_step *step = formula_step_of(formula, phase);
+    struct plane_vector d[2] = { { 1, 0 }, { 0, 1 } };
+    step_in_doubles(step, (struct plane_vector){ z.x, z.y }, d);
     int32_t exponent = (int32_t)fmax((double)z.exponent * (step->degree - 1), -FLOATEXP_RANGE);
-    return (struct jacobian){ floatexp_of(creal(value.by_x), cimag(value.by_x), exponent),
-                              floatexp_of(creal(value.by_y), cimag(value.by_y), exponent) };
+    return (struct jacobian){ floatexp_of(d[0].x, d[0].y, exponent),
+                              floatexp_of(d[1].x, d[1].y, exponent) };
 }

@@ -43,7 +43,7 @@ static struct look look_for(const struct picture *frame, enum product product)
 /* If not, smooth values will do, in a quarter of the memory. */
 static bool needs_raw_samples(const struct look *look)
 {
-    return look_wants_derivative(look) || look->coloring == COLORING_BANDS || look->phase != 0;
+    return look_wants_derivative(look) || look->in_bands || look->phase != 0;
 }
 
 static size_t strip_bytes(struct shape shape, const struct look *look)
@@ -276,9 +276,12 @@ struct run *resample_open(struct resampler *resampler, struct strips *strips,
                           struct task *task, struct error *error)
 {
     struct look look = look_for(frame, format.product);
-    struct recipe recipe = {
-        { { .look = look, .product = PRODUCT_RAW }, frame->crop, format.packing, filter }, { look }
-    };
+    struct recipe recipe = { { { .product = look.product, .samples = look.samples },
+                               frame->crop,
+                               format.packing,
+                               filter,
+                               look },
+                             { look } };
     *strips = recipe.strips;
     struct reach shown = reach_of(path, frame);
     aim(&recipe.args, path, frame, shown);

@@ -1,7 +1,6 @@
 #include "render/drawing.h"
 
 #include "base/memory.h"
-#include "kernels/colour/raw.h"
 #include "render/passes.h"
 
 /* Longer than a piece is meant to take, so that most need one launch. */
@@ -48,24 +47,22 @@ void drawing_release(struct plan *plan)
         blob_release(plan->inputs[i]);
 }
 
-size_t drawing_bytes(const struct scene *scene, struct region region)
+size_t drawing_bytes(const struct scene *scene, const struct look *look, struct region region)
 {
-    enum product product = scene->product == PRODUCT_RAW ? scene->look.product : scene->product;
-    if (product == PRODUCT_RAW)
-        return sizeof(struct raw_sample) * region.width * region.height;
-    if (product == PRODUCT_CHANNELS)
-        return sizeof(uint32_t) * channels_line_words(scene->look.highest_count, region.width) *
+    if (scene->product == PRODUCT_CHANNELS)
+        return sizeof(uint32_t) * channels_line_words(look->highest_count, region.width) *
                region.height;
-    bool is_rgbx = product == PRODUCT_RGBX || product == PRODUCT_LIGHT;
-    return (is_rgbx ? sizeof(uint32_t) : sizeof(uint64_t)) * region.width * region.height;
+    size_t each = scene->product == PRODUCT_RAW    ? sizeof(struct raw_sample)
+                  : scene->product == PRODUCT_RGBX ? sizeof(uint32_t)
+                                                   : sizeof(uint64_t);
+    return each * region.width * region.height;
 }
 
 /* ---- Patches ---- */
 
-/* Whether raw samples are drawn only to be coloured. */
 static bool has_patches(const struct scene *scene)
 {
-    return scene->product == PRODUCT_RAW && scene->look.product != PRODUCT_RAW;
+    return scene->product == PRODUCT_PATCH;
 }
 
 /* Points the launch at the patch whose corner is this pixel. At the image's edge the margin starts
@@ -73,7 +70,7 @@ static bool has_patches(const struct scene *scene)
 static void aim_at_patch(struct drawing *drawing, uint32_t left, uint32_t top)
 {
     const struct region *region = &drawing->region;
-    const struct look *look = &drawing->args.scene.look;
+    const struct look *look = drawing->args.look;
     uint32_t width = MIN(drawing->patch_width, region->left + region->width - left);
     uint32_t height = MIN(drawing->patch_height, region->top + region->height - top);
     uint32_t samples = look->samples, margin = look_margin(look);
@@ -94,7 +91,7 @@ static uint32_t patch_samples(const struct device *device)
 static size_t begin_patches(struct drawing *drawing, const struct device *device)
 {
     const struct region *region = &drawing->region;
-    uint32_t samples = drawing->args.scene.look.samples,
+    uint32_t samples = drawing->args.look->samples,
              pixels = patch_samples(device) / (samples * samples);
     drawing->patch_width = MIN(region->width, pixels);
     drawing->patch_height =
@@ -106,10 +103,10 @@ static size_t begin_patches(struct drawing *drawing, const struct device *device
 /* Queues the colouring of the patch that has been drawn. False if that was the last. */
 static bool next_patch(struct drawing *drawing, struct piece *piece)
 {
-    const struct scene *scene = &drawing->args.scene;
+    const struct escape_args *args = &drawing->args;
     const struct region region = drawing->region, patch = drawing->patch;
-    struct colour_args colour = { scene->look, scene->colouring.tables, region,
-                                  patch,       drawing->args.pixels,    drawing->pixels };
+    struct colour_args colour = { *args->look, args->tables, region,
+                                  patch,       args->pixels, drawing->pixels };
     piece_launch(piece, colour, &colour);
     if (patch.left + patch.width < region.left + region.width)
         aim_at_patch(drawing, patch.left + patch.width, patch.top);
@@ -122,27 +119,39 @@ static bool next_patch(struct drawing *drawing, struct piece *piece)
 
 /* ---- Drawing ---- */
 
+/* Has the launch store what the look's pixels are made from, if it cannot store those. It does not
+ * shade an exponential map, whose distances must first be turned to its own samples. */
+static void choose_way_to_colour(struct scene *scene, const struct look *look)
+{
+    if (!look_is_inlined(look) || (look->shading && scene->camera.is_exponential))
+        scene->product = PRODUCT_PATCH, scene->samples = 1;
+    else if (scene->samples > 1)
+        scene->product = PRODUCT_LIGHT;
+}
+
 void drawing_begin(struct drawing *drawing, struct piece *piece, const struct scene *scene,
-                   struct region region)
+                   const struct look *look, struct region region)
 {
     struct escape_args *args = &drawing->args;
-    *args = (struct escape_args){ *scene, region, .seconds = SLICE_SECONDS };
-    args->scene.colouring.tables = piece_mirror(piece, piece->inputs[INPUT_COLOURS]);
+    *args = (struct escape_args){ *scene, region, .seconds = SLICE_SECONDS, .look = look };
+    if (product_has_colour(scene->product))
+        choose_way_to_colour(&args->scene, look);
+    args->tables = piece_mirror(piece, piece->inputs[INPUT_COLOURS]);
     for (int i = 0; i < REFERENCE_TABLES; i++)
         args->scene.reference.tables[i] = piece_mirror(piece, piece->inputs[INPUT_REFERENCE + i]);
 
     drawing->first_pass = &scene->iteration;
     drawing->region = drawing->patch = region;
-    args->pixels = drawing->pixels = piece_scratch(piece, drawing_bytes(scene, region));
-    if (scene->product == PRODUCT_LIGHT)
+    args->pixels = drawing->pixels = piece_scratch(piece, drawing_bytes(scene, look, region));
+    if (args->scene.product == PRODUCT_LIGHT)
         args->pixels = piece_scratch(piece, sizeof(uint64_t) * region.width * region.height);
-    if (has_patches(scene))
+    if (has_patches(&args->scene))
         args->pixels = piece_scratch(piece, begin_patches(drawing, piece->device));
 
     /* A later patch may lie across one more row or column of blocks. */
     struct escape_args largest = *args;
-    largest.region.left |= has_patches(scene);
-    largest.region.top |= has_patches(scene);
+    largest.region.left |= has_patches(&args->scene);
+    largest.region.top |= has_patches(&args->scene);
     if (scene->iteration.ceiling)
         args->marks.bytes = piece_scratch(piece, escape_samples(&largest));
     args->scratch =
@@ -180,10 +189,13 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
         return false;
     }
     if (args->scene.product == PRODUCT_LIGHT) {
-        struct resolve_args resolve = { args->pixels, drawing->pixels,
-                                        (size_t)args->region.width * args->region.height,
-                                        args->scene.samples, args->scene.colouring.tables };
-        piece_launch(piece, resolve, &resolve);
+        struct colour_args colour = { *args->look,
+                                      args->tables,
+                                      args->region,
+                                      args->region,
+                                      .pixels = drawing->pixels,
+                                      .light_sums = args->pixels };
+        piece_launch(piece, colour, &colour);
     }
     return true;
 }

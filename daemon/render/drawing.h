@@ -25,11 +25,12 @@ struct drawing {
     const struct iteration *first_pass;
 };
 
-/* Of a region's pixels. */
-size_t drawing_bytes(const struct scene *, struct region);
+/* Of a region's pixels. Here and below, the look may be NULL if the product has no colour. */
+size_t drawing_bytes(const struct scene *, const struct look *, struct region);
 
-/* The scene must outlast the drawing. */
-void drawing_begin(struct drawing *, struct piece *, const struct scene *, struct region);
+/* The scene and the look must outlast the drawing. */
+void drawing_begin(struct drawing *, struct piece *, const struct scene *, const struct look *,
+                   struct region);
 
 /* Queues a time slice and returns false, until the pixels are there for what is queued next. */
 bool drawing_advance(struct drawing *, struct piece *);

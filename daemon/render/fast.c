@@ -11,7 +11,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "kernels/colour/raw.h"
 #include "render/strips.h"
 
 #define GRID_SIDE 48

@@ -10,6 +10,8 @@ struct strips image_file_strips(const struct picture *picture, struct strip_form
     struct strips strips = { picture_scene(picture, format.product), picture->crop,
                              format.packing };
     strips.region.by_columns = format.by_columns;
+    if (product_has_colour(format.product))
+        strips.look = look_of(picture, format.product);
     return strips;
 }
 

@@ -1,13 +1,13 @@
 #include "render/look.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/order.h"
+#include "formula/step.h"
 #include "render/palette.h"
 #include "render/picture.h"
-
-#define DEFAULT_LIGHT 135
 
 /* A stripe moves this far along a palette that rises and falls about once. Along a busier one it
  * moves less, for the same change of colour. */
@@ -140,16 +140,22 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
            quantiles_parse(&look->quantiles, "quantiles", look->quantiles_text, error);
 }
 
-bool look_is_plain(const struct style *style)
+bool look_is_inlined(const struct look *look)
 {
-    const struct look_style *look = &style->look;
-    bool has_plain_shading =
-        style->shading == SHADING_OFF ||
-        (style->shading <= SHADING_RELIEF && look->light == DEFAULT_LIGHT && look->strength == 1);
-    return style->coloring <= COLORING_BANDS && style->curve <= CURVE_LINEAR && has_plain_shading &&
-           !look->interior[0] && !look->interior[1] && !look->interior[2] && !look->dither &&
-           look->blend == BLEND_LINEAR && look->density == 1 && look->shift == 0 &&
-           look->phase == 0 && !look->waves.count;
+    return look->coloring <= COLORING_BANDS && look->curve <= CURVE_LINEAR && look->phase == 0 &&
+           !look_mixes_levels(look) && look_sums_light(look);
+}
+
+/* A pixel's width over its height in the plane, or 1 where the view's own pixels are the measure.
+ */
+static double aspect_of(const struct view *view)
+{
+    if (view_has_square_pixels(view) || view->stretch.octaves != 0 ||
+        view->projection != PROJECTION_PLANE)
+        return 1;
+    MPFR_DECL_INIT(ratio, DBL_MANT_DIG);
+    mpfr_div(ratio, view->span_x, view->span_y, MPFR_RNDN);
+    return mpfr_get_d(ratio, MPFR_RNDN) * view->height / view->width;
 }
 
 struct look look_of(const struct picture *picture, enum product product)
@@ -158,7 +164,7 @@ struct look look_of(const struct picture *picture, enum product product)
     const struct style *style = &picture->style;
     const struct look_style *given = &style->look;
     enum curve curve = style->coloring == COLORING_HISTOGRAM ? CURVE_LINEAR : style->curve;
-    double light = fmod(given->light, 360) * (M_PI / 180);
+    double light = fmod(given->light, 360) * (M_PI / 180), aspect = aspect_of(&picture->view);
     const struct colour_tables *tables = picture->colour_tables->data;
     struct look look = {
         .product = product,
@@ -170,7 +176,9 @@ struct look look_of(const struct picture *picture, enum product product)
         .highest_count = picture_highest_count(picture, product),
         .bailout_log_log = (float)log2(log2(style->bailout)),
         .phases = formula_phases(formula),
+        .mirrors_x = formula_traits_of(formula).mirrors_x,
         .coloring = style->coloring,
+        .in_bands = style->coloring == COLORING_BANDS,
         .reads = colorings[style->coloring].reads,
         .differences = given->differences,
         .curve = curve,
@@ -186,15 +194,14 @@ struct look look_of(const struct picture *picture, enum product product)
         .shading = style->shading,
         .light_x = (float)cos(light),
         .light_y = (float)-sin(light),
+        .per_aspect = (float)(1 / aspect),
+        .relief_gain = (float)(1 / hypot(aspect * cos(light), sin(light))),
         .strength = (float)given->strength,
         .slope_power = (float)given->slope_power,
         .dither = given->dither,
     };
-    for (uint32_t phase = 0; phase < look.phases; phase++) {
+    for (uint32_t phase = 0; phase < look.phases; phase++)
         look.degrees[phase] = formula_degree(formula, phase);
-        for (int i = 0; i < FORMULA_MAX_INSTRUCTIONS; i++)
-            look.mirrors_x |= (formula->steps[phase].code[i] & (OP_ABS_X | OP_NEG_X)) != 0;
-    }
     for (uint32_t i = 0; i < look.quantile_count; i++)
         look.quantiles[i] = pair_of_double(given->quantiles.values[i]);
     for (int channel = 0; channel < 3; channel++)

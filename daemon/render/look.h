@@ -1,6 +1,7 @@
 /* From a style to the look that the colour kernel draws. */
 #pragma once
 
+#include "kernels/colour/colourings/list.h"
 #include "kernels/colour/look.h"
 #include "params/param.h"
 
@@ -32,10 +33,10 @@ struct style;
 /* Follows style_params. Settles cycle=auto for the colourings that do not go by iterations. */
 bool look_parse(struct style *, const struct args *, struct error *);
 
-/* Whether the iteration's own launch can colour it. */
-bool look_is_plain(const struct style *);
-
 struct look look_of(const struct picture *, enum product);
+
+/* Whether the iteration's own launch can colour by it. The pixels are the same either way. */
+bool look_is_inlined(const struct look *);
 
 /* Whether its `cycle` is a number of iterations. */
 bool coloring_counts(enum coloring);

@@ -199,7 +199,6 @@ struct scene picture_scene(const struct picture *picture, enum product product)
     enum precision precision = picture_precision(picture);
     struct variant variant = precision_variant(view, precision);
     uint32_t samples = style->samples;
-    bool has_colour = product == PRODUCT_RGBX;
     struct scene scene = {
         .camera = view_camera(view, view->width * samples, view->height * samples,
                               variant.method == METHOD_PERTURBATION),
@@ -209,29 +208,18 @@ struct scene picture_scene(const struct picture *picture, enum product product)
                            style->most_iterations ? picture_highest_count(picture, product) : 0,
                        .bailout_squared = style->bailout * style->bailout,
                        .shortcuts = style->shortcuts,
-                       .wants_derivative =
-                           has_colour ? style->shading != SHADING_OFF : product == PRODUCT_DISTANCE,
+                       .wants_derivative = product == PRODUCT_DISTANCE,
                        .is_julia = view->is_julia,
                        .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
                        .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN),
                        .formula = view->formula,
                        .smoothing = formula_smoothing(&view->formula) },
-        .colouring = { .per_cycle = style->cycle ? 1 / style->cycle : 0,
-                       .offset = style->offset - floor(style->offset),
-                       .curve = style->curve,
-                       .shading = style->shading,
-                       .bands = style->coloring == COLORING_BANDS },
-        .product = has_colour && samples > 1 ? PRODUCT_LIGHT : product,
+        .product = product,
         .samples = samples,
     };
-    /* The plain colouring shades in f64, and not in an exponential map's own pixels. */
-    bool can_shade = precision != PRECISION_PERTURB32 && !scene.camera.is_exponential;
-    bool is_plain = look_is_plain(style) && (can_shade || style->shading == SHADING_OFF);
-    if (product >= PRODUCT_RAW || (has_colour && !is_plain)) {
-        scene.look = look_of(picture, product);
-        scene.iteration.wants_derivative = look_wants_derivative(&scene.look);
-        scene.product = PRODUCT_RAW;
-        scene.samples = 1;
+    if (product_has_colour(product)) {
+        struct look look = look_of(picture, product);
+        scene.iteration.wants_derivative = look_wants_derivative(&look);
     }
     return scene;
 }

@@ -127,7 +127,7 @@ static void begin_round(struct rounds *rounds, struct piece *piece)
     struct drawing *drawing = &rounds->drawings[round.grid];
     uint32_t side = sides[round.grid];
     if (!drawing->pixels) {
-        drawing_begin(drawing, piece, &recipe->scenes[round.grid],
+        drawing_begin(drawing, piece, &recipe->scenes[round.grid], NULL,
                       (struct region){ 0, 0, side, side });
         drawing->args.pixels = piece_mapped_buffer(piece, sizeof(double) * side * side);
     }
@@ -165,10 +165,10 @@ static enum step draw_part(struct piece *piece)
     uint32_t bottom = PROBE_SIDE * (piece->first + piece->count) / recipe->parts;
     struct region rows = { 0, top, PROBE_SIDE, bottom - top };
     if (!drawing->pixels)
-        drawing_begin(drawing, piece, scene, rows);
+        drawing_begin(drawing, piece, scene, NULL, rows);
     if (!drawing_advance(drawing, piece))
         return STEP_AGAIN;
-    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, rows));
+    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, NULL, rows));
     return STEP_DONE;
 }
 

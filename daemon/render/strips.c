@@ -17,11 +17,6 @@ struct strip {
     struct png_args png;
 };
 
-static uint32_t samples_a_side(const struct strips *strips)
-{
-    return MAX(strips->scene.samples, strips->scene.look.samples);
-}
-
 static uint32_t lines_a_unit(const struct strips *strips)
 {
     const struct region *region = &strips->region;
@@ -31,7 +26,7 @@ static uint32_t lines_a_unit(const struct strips *strips)
         return BLOCK_ROWS;
     uint64_t length = region->by_columns ? region->height : region->width;
     uint32_t lines = strips->packing == PACKING_YUV ? 2 : 1;
-    while (lines * samples_a_side(strips) % TILE_SAMPLES && length * 2 * lines <= UNIT_PIXELS)
+    while (lines * strips->scene.samples % TILE_SAMPLES && length * 2 * lines <= UNIT_PIXELS)
         lines *= 2;
     return lines;
 }
@@ -50,7 +45,7 @@ struct region strips_part(const struct strips *strips, uint64_t first, uint64_t 
 static void encode(struct strip *strip, struct piece *piece)
 {
     const struct drawing *drawing = &strip->drawing;
-    bool is_16_bit = drawing->args.scene.look.product == PRODUCT_RGBX16;
+    bool is_16_bit = ((const struct strips *)piece->recipe)->scene.product == PRODUCT_RGBX16;
     struct png_shape shape = { drawing->region.width, drawing->region.height, is_16_bit };
     strip->png = (struct png_args){ drawing->pixels, shape };
     strip->png.scratch = piece_scratch(piece, png_scratch_bytes(shape));
@@ -73,13 +68,13 @@ static bool draw(struct strip *strip, struct piece *piece, struct region part)
 {
     const struct strips *strips = piece->recipe;
     if (strips->fill) {
-        void *pixels = piece_scratch(piece, drawing_bytes(&strips->scene, part));
-        strip->drawing = (struct drawing){ { strips->scene }, pixels, part };
+        void *pixels = piece_scratch(piece, drawing_bytes(&strips->scene, &strips->look, part));
+        strip->drawing = (struct drawing){ .pixels = pixels, .region = part };
         strips->fill(piece, part, pixels);
         return true;
     }
     if (strip->stage == STRIP_NEW)
-        drawing_begin(&strip->drawing, piece, &strips->scene, part);
+        drawing_begin(&strip->drawing, piece, &strips->scene, &strips->look, part);
     strip->stage = STRIP_DRAWING;
     return drawing_advance(&strip->drawing, piece);
 }
@@ -105,7 +100,8 @@ static enum step strip_step(struct piece *piece)
     if (strips->packing == PACKING_YUV)
         deliver_yuv(strip, piece);
     else
-        piece_deliver(piece, strip->drawing.pixels, drawing_bytes(&strips->scene, part));
+        piece_deliver(piece, strip->drawing.pixels,
+                      drawing_bytes(&strips->scene, &strips->look, part));
     return STEP_DONE;
 }
 
@@ -114,14 +110,14 @@ struct plan strips_layout(const struct strips *strips)
     const struct region *region = &strips->region;
     struct region unit = strips_part(strips, 0, 1);
     uint64_t pixels = (uint64_t)unit.width * unit.height;
-    uint64_t side = samples_a_side(strips);
+    uint64_t side = strips->scene.samples;
     uint64_t samples = pixels * side * side;
     return (struct plan){
         .units =
             divide_up(region->by_columns ? region->width : region->height, lines_a_unit(strips)),
         .first_units = divide_up(FIRST_SAMPLES, samples),
         .min_units = divide_up(FEWEST_SAMPLES, samples),
-        .max_units = MAX(MOST_BYTES / drawing_bytes(&strips->scene, unit), 1),
+        .max_units = MAX(MOST_BYTES / drawing_bytes(&strips->scene, &strips->look, unit), 1),
         .is_sliced = true,
         .repacks = strips->scene.iteration.variant.method == METHOD_PERTURBATION,
         .step = strip_step,

@@ -11,6 +11,8 @@ struct strips {
 
     /* Queues what makes a part's pixels without iterating, or is NULL. */
     void (*fill)(struct piece *, struct region, void *pixels);
+
+    struct look look; /* if the product has colour */
 };
 
 /* The plan without its inputs. */

@@ -1,46 +1,77 @@
-/* Linear light: a sample's, and the sum of a pixel's. */
+/* The colour function: from a raw sample to its linear light, each level from 0 to 1.
+ *
+ * The `colour` and `resample` kernels compile all of it. The iteration's launch compiles it without
+ * EVERY_LOOK, and so sees no other colouring than the count. Both give the same bits. */
 #pragma once
 
+#include "kernels/colour/colourings/count.h"
 #include "kernels/colour/shading.h"
-
-#define LIGHT_MAX ((1 << LIGHT_BITS) - 1)
-#define LIGHT_FIELD_BITS 21 /* of one channel in a sum */
-#define LIGHT_FIELD_MASK ((1u << LIGHT_FIELD_BITS) - 1)
-
-/* Linear light, as three fields. */
-KERNEL_FN uint64_t light_of(const struct colour_tables *tables, double place, struct shade shade)
-{
-    int entry = (int)place;
-    float blend = (float)(place - entry);
-    const float *from = tables->palette[entry], *to = tables->palette[entry + 1];
-    int steps[4];
-    VECTORISED
-    for (int channel = 0; channel < 4; channel++) {
-        float level = fmaf(to[channel] - from[channel], blend, from[channel]);
-        level = fmaf(level, shade.gain, shade.gloss);
-        steps[channel] = (int)fmaf(level < 1 ? level : 1, LIGHT_MAX, 0.5f);
-    }
-    return (uint64_t)steps[0] | (uint64_t)steps[1] << LIGHT_FIELD_BITS |
-           (uint64_t)steps[2] << 2 * LIGHT_FIELD_BITS;
-}
-
-/* RGBX from the summed light of `count` samples. */
-KERNEL_FN uint32_t pixel_of(const struct colour_tables *tables, uint64_t light, uint32_t count)
-{
-    uint32_t pixel = 0;
-    for (int channel = 0; channel < 3; channel++) {
-        uint32_t sum = (uint32_t)(light >> LIGHT_FIELD_BITS * channel) & LIGHT_FIELD_MASK;
-        pixel |= (uint32_t)tables->srgb[(sum + count / 2) / count] << 8 * channel;
-    }
-    return pixel;
-}
-
-/* On the CPU a pixel's samples all fall to one thread. */
-KERNEL_FN void add_light(uint64_t *sum, uint64_t light)
-{
-#ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)sum, (unsigned long long)light);
+#if EVERY_LOOK
+#include "kernels/colour/colourings/measure.h"
+#include "kernels/colour/levels.h"
 #else
-    *sum += light;
+#define measure_of count_measure
 #endif
+
+/* The function's first half, which reads no table. */
+struct tint {
+    float place; /* in the palette, from 0 up to PALETTE_SIZE */
+    struct shade shade;
+    struct float_pair rounds; /* of the palette, without the look's phase */
+};
+
+/* For a sample that escaped. `is_shaded` is whether the look has distance_shade, which a caller
+ * may know as a constant. */
+KERNEL_FN struct tint tint_of(const struct look *look, struct stencil stencil, bool is_shaded)
+{
+    const struct raw_sample *raw = stencil.raw;
+    struct measure measure = measure_of(look, stencil);
+    struct float_pair value =
+        measure.skips_curve ? measure.value : curve_of(look->curve, measure.value);
+    struct float_pair rounds = pair_add(pair_mul(value, look->scale), look->offset);
+    if (measure.added_rounds != 0)
+        rounds = pair_add(rounds, pair_of(measure.added_rounds));
+    struct tint tint = { 0, { 1, 0 }, rounds };
+    if (EVERY_LOOK && look->phase != 0)
+        rounds = pair_add(rounds, pair_of(look->phase * turns_of(raw->x, raw->y)));
+    tint.place = pair_fraction(rounds) * PALETTE_SIZE;
+    if (is_shaded)
+        tint.shade = distance_shade(look, raw);
+    return tint;
+}
+
+KERNEL_FN struct rgb light_of(const struct look *look, const struct colour_tables *tables,
+                              struct stencil stencil, struct tint tint, bool is_shaded)
+{
+    bool mixes = EVERY_LOOK && look_mixes_levels(look);
+    const float(*palette)[4] = mixes ? tables->srgb_palette : tables->palette;
+    int entry = (int)tint.place;
+    float part = tint.place - (float)entry;
+    const float *from = palette[entry], *to = palette[entry + 1];
+    struct rgb light;
+    VECTORISED
+    for (int i = 0; i < 4; i++)
+        light.levels[i] = fmaf(to[i] - from[i], part, from[i]);
+#if EVERY_LOOK
+    if (mixes)
+        light = mixed_light(look, stencil, light, tint.rounds);
+#else
+    (void)stencil;
+#endif
+    return is_shaded ? shaded(light, tint.shade) : light;
+}
+
+KERNEL_FN struct rgb interior_light(const struct look *look)
+{
+    struct rgb light = { { look->interior[0], look->interior[1], look->interior[2] } };
+    return light;
+}
+
+KERNEL_FN struct rgb sample_light(const struct look *look, const struct colour_tables *tables,
+                                  struct stencil stencil, bool has_derivative)
+{
+    if (!stencil.raw->count)
+        return interior_light(look);
+    bool is_shaded = has_derivative && look->shading & SHADING_BOTH;
+    return light_of(look, tables, stencil, tint_of(look, stencil, is_shaded), is_shaded);
 }

@@ -1,14 +1,30 @@
-/* Deferred colouring. The plain colouring of deposit.h is part of the iteration's launch. For any
- * other look that launch stores raw samples, and the `colour` kernel turns them into pixels:
+/* A look is all that decides how raw samples become pixels:
  *
- *     value (look_value.h) → place in the palette → colour (look_colour.h) → pixel (look_pixel.h)
+ *     measure (colourings/) → place in the palette → light (light.h) → pixel (pixel.h)
  *
- * It works in f32 alone, with operations that IEEE 754 rounds exactly. */
+ * That is done in f32 alone, with operations that IEEE 754 rounds exactly. */
 #pragma once
 
-#include "kernels/colour/colouring.h"
+#include "kernels/colour/curve.h"
 #include "kernels/formula/program.h"
 #include "kernels/number/float_pair.h"
+#include "kernels/region.h"
+#include "kernels/sample.h"
+
+/* Distance and relief are bits. */
+enum shading { SHADING_OFF, SHADING_DISTANCE, SHADING_RELIEF, SHADING_BOTH, SHADING_SLOPES };
+
+#define PALETTE_SIZE 1024
+
+/* Light is linear, in 15 bits, so that 64 samples of three channels add up in one 64-bit word. */
+#define LIGHT_BITS 15
+
+struct colour_tables {
+    float palette[PALETTE_SIZE + 1][4];      /* linear RGB; the last entry repeats the first */
+    float srgb_palette[PALETTE_SIZE + 1][4]; /* the same in sRGB */
+    uint8_t srgb[1 << LIGHT_BITS];           /* by linear light */
+    float variation; /* how far a level of sRGB rises and falls in a round, on average */
+};
 
 #define MAX_QUANTILES 65
 #define MAX_WAVES 32
@@ -18,20 +34,6 @@
 
 /* What a colouring reads, besides the smooth value and the last iterate. */
 enum reads { READS_NO_MORE, READS_DISTANCE, READS_GRADIENT };
-
-/* Each has its value of `coloring`, its function in colorings/, what it reads, and what cycle=auto
- * stands for: 0 if it is fitted to the view's counts, and else in the colouring's own unit. */
-#define EACH_COLORING(X)                                                      \
-    X(COLORING_SMOOTH, "smooth", smooth_measure, READS_NO_MORE, 0)            \
-    X(COLORING_BANDS, "bands", bands_measure, READS_NO_MORE, 0)               \
-    X(COLORING_DISTANCE, "distance", distance_measure, READS_DISTANCE, 16)    \
-    X(COLORING_HISTOGRAM, "histogram", histogram_measure, READS_NO_MORE, 100) \
-    X(COLORING_STRIPES, "stripes", stripes_measure, READS_DISTANCE, 0)        \
-    X(COLORING_GRADIENT, "gradient", gradient_measure, READS_GRADIENT, 256)   \
-    X(COLORING_GRADIENT_SMOOTH, "gradient,smooth", gradient_measure, READS_GRADIENT, 256)
-
-#define COLORING_CONSTANT(coloring, name, measure, reads, cycle) coloring,
-enum coloring { EACH_COLORING(COLORING_CONSTANT) };
 
 /* Where the gradient comes from: the derivative, or a stencil over the neighbouring samples. */
 enum differences {
@@ -73,7 +75,8 @@ struct look {
 
     /* A sample is curve(value + shift) · scale + offset + phase · arg z rounds along the palette.
      */
-    enum coloring coloring;
+    uint32_t coloring; /* an enum coloring, whose list the iteration does not see */
+    uint32_t in_bands; /* the smooth value is cut to the count; GCC does not vectorise a bool */
     enum reads reads;
     enum differences differences;
     enum curve curve;
@@ -87,6 +90,8 @@ struct look {
     struct waves waves;
     enum shading shading;
     float light_x, light_y; /* towards the light: to the right and down */
+    float per_aspect;       /* a sample's height over its width, or 1 in a stretched view */
+    float relief_gain;      /* makes the way to the light a unit vector in the plane */
     float strength, slope_power;
     float interior[3]; /* linear */
     bool dither;
@@ -109,6 +114,18 @@ KERNEL_FN bool look_wants_derivative(const struct look *look)
            look->shading & SHADING_BOTH || (look_has_gradient(look) && !look_margin(look));
 }
 
+/* Its pixels come from sums of light in fixed point, through a table. */
+KERNEL_FN bool look_sums_light(const struct look *look)
+{
+    return look->product == PRODUCT_RGBX && !look->dither;
+}
+
+/* Kalles Fraktaler mixes and shades levels of sRGB, so what comes from it works on those. */
+KERNEL_FN bool look_mixes_levels(const struct look *look)
+{
+    return look->blend != BLEND_LINEAR || look->waves.count || look->shading == SHADING_SLOPES;
+}
+
 /* PRODUCT_CHANNELS is lines of an OpenEXR file, in 32-bit words. Each has its number, the bytes
  * that follow, and a plane for each of the channels B, DEX, DEY, G, N, NF, R and T. Counts that may
  * not fit in N are in N0 and N1 instead. */
@@ -124,3 +141,13 @@ KERNEL_FN size_t channels_line_words(uint64_t limit, uint32_t width)
 {
     return CHANNELS_HEAD_WORDS + (size_t)width * (8 + channels_split_counts(limit));
 }
+
+/* Makes the look's product for one patch of a region, from raw samples or from PRODUCT_LIGHT. */
+struct colour_args {
+    struct look look;
+    const struct colour_tables *tables;
+    struct region region, patch;  /* in pixels of the whole image */
+    const struct raw_sample *raw; /* the patch's and look_margin around them, row by row */
+    void *pixels;                 /* the region's */
+    const uint64_t *light_sums;   /* or NULL; the patch is then the whole region */
+};

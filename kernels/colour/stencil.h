@@ -2,7 +2,11 @@
 #pragma once
 
 #include "kernels/colour/look.h"
-#include "kernels/colour/raw.h"
+
+/* At 0, the colour function is compiled only for the looks that look_is_inlined admits. */
+#ifndef EVERY_LOOK
+#define EVERY_LOOK 1
+#endif
 
 /* A raw sample among its neighbours, of which look_margin says how many there are. */
 struct stencil {
@@ -14,12 +18,6 @@ struct stencil {
 KERNEL_FN float degree_after(const struct look *look, const struct raw_sample *raw, uint32_t steps)
 {
     return look->degrees[look->phases > 1 ? (raw->count - 1 + steps) % look->phases : 0];
-}
-
-/* In samples. */
-KERNEL_FN float raw_distance(const struct raw_sample *raw)
-{
-    return sqrtf(raw->de_x * raw->de_x + raw->de_y * raw->de_y);
 }
 
 /* How much higher a neighbour's smooth value is. The interior stands one above the limit, or
@@ -39,9 +37,9 @@ KERNEL_FN float rise_to(const struct look *look, struct stencil stencil, int32_t
 KERNEL_FN struct float_pair curve_of(enum curve curve, struct float_pair value)
 {
     value = value.high > 0 ? value : pair_of(0);
+    if (!EVERY_LOOK || curve <= CURVE_LINEAR)
+        return curve == CURVE_ROOT ? pair_sqrt(value) : value;
     switch (curve) {
-    case CURVE_ROOT:
-        return pair_sqrt(value);
     case CURVE_LOG:
         return pair_log1p(value);
     case CURVE_CUBE_ROOT:
@@ -50,17 +48,16 @@ KERNEL_FN struct float_pair curve_of(enum curve curve, struct float_pair value)
         return pair_sqrt(pair_sqrt(value));
     case CURVE_LOG_LOG:
         return pair_log1p(pair_log1p(value));
-    case CURVE_ATAN: /* π/2 − atan(1/v), which keeps the digits of a large value */
+    default: /* atan v = π/2 − atan(1/v), which keeps the digits of a large value */
         return pair_mul(pair_sum(0.25f, -turns_of(value.high, 1)), pair_of_double(2 * M_PI));
-    default:
-        return value;
     }
 }
 
 /* With the look's shift. */
 KERNEL_FN struct float_pair smooth_value(const struct look *look, const struct raw_sample *raw)
 {
-    return pair_add(pair_add(pair_of_count(raw->count), pair_of(raw->fraction)), look->shift);
+    struct float_pair fraction = pair_of(look->in_bands ? 0 : raw->fraction);
+    return pair_add(pair_add(pair_of_count(raw->count), look->shift), fraction);
 }
 
 /* What a colouring makes of a sample. */

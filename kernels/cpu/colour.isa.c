@@ -1,6 +1,6 @@
 #include <sys/param.h>
 
-#include "kernels/colour/look_pixel.h"
+#include "kernels/colour/pixel.h"
 #include "kernels/cpu/cpu.h"
 
 #define CHUNK_PIXELS 1024
@@ -8,10 +8,9 @@
 static void colour_chunk(void *context, size_t chunk)
 {
     const struct colour_args *args = context;
-    uint32_t width = args->patch.width,
-             end = MIN((chunk + 1) * CHUNK_PIXELS, (size_t)width * args->patch.height);
+    uint32_t end = MIN((chunk + 1) * CHUNK_PIXELS, (size_t)args->patch.width * args->patch.height);
     for (uint32_t pixel = chunk * CHUNK_PIXELS; pixel < end; pixel++)
-        colour_pixel(args, pixel % width, pixel / width);
+        colour_pixel(args, pixel);
 }
 
 int PER_ISA(cpu_colour)(void *pool, const struct colour_args *args)

@@ -17,7 +17,6 @@ int cpu_fft_orbit(void *pool, const struct fft_orbit_args *);
 #ifdef PER_ISA
 size_t PER_ISA(cpu_escape_scratch_bytes)(void *pool, const struct escape_args *);
 int PER_ISA(cpu_escape)(void *pool, const struct escape_args *);
-int PER_ISA(cpu_resolve)(void *pool, const struct resolve_args *);
 int PER_ISA(cpu_colour)(void *pool, const struct colour_args *);
 int PER_ISA(cpu_png_encode)(void *pool, const struct png_args *);
 int PER_ISA(cpu_resample)(void *pool, const struct resample_args *);

@@ -1,4 +1,4 @@
-#include "kernels/colour/deposit.h"
+#include "kernels/deposit.h"
 
 #include "kernels/cpu/batch.h"
 
@@ -8,46 +8,75 @@ KERNEL_FN struct escape escape_at(const struct escapes *list, size_t i)
                             list->dx[i],    list->dy[i], list->undecided[i] };
 }
 
-static void find_places(const struct scene *scene, const struct escapes *list,
-                        double *restrict places)
+/* Each takes its sample by value: `omp simd` would give a local of the loop an array. */
+KERNEL_FN struct raw_sample raw_at(const struct camera *camera, struct escape escape, float offset,
+                                   float scale, bool is_shaded)
 {
-    const struct colouring colouring = scene->colouring;
-    size_t size = list->size;
-    if (is_perturbed_in_f32(&scene->iteration))
-        for (size_t i = 0; i < size; i++)
-            places[i] = quadratic_fraction32((float)list->x[i], (float)list->y[i]);
-    else
-        for (size_t i = 0; i < size; i++)
-            places[i] = quadratic_fraction(list->x[i], list->y[i]);
-    for (size_t i = 0; i < size && !formula_is_quadratic(&scene->iteration.formula); i++)
-        places[i] = formula_fraction(&scene->iteration, list->count[i], places[i]);
+    return raw_sample_of(camera, &escape, offset, scale, is_shaded);
+}
 
-    double counts[MOST_DEPOSITS]; /* apart, since before AVX-512 this conversion is scalar */
+KERNEL_FN struct tint tint_at(const struct look *look, struct raw_sample raw, bool is_shaded)
+{
+    return tint_of(look, (struct stencil){ &raw }, is_shaded);
+}
+
+/* sample_light, in stages. Those that read no table are vector code, and take every sample to have
+ * escaped. As one loop they would be slower, since each step waits for the last. */
+KERNEL_FN void deposit_lights(const struct escape_args *args, const struct escapes *list,
+                              bool is_shaded)
+{
+    const struct iteration *iteration = &args->scene.iteration;
+    const struct camera camera = args->scene.camera; /* copies can be read without a branch */
+    const struct look look = *args->look;
+    size_t size = list->size;
+    float fractions[MOST_DEPOSITS], de_x[MOST_DEPOSITS], de_y[MOST_DEPOSITS];
+    float scale = (float)iteration->smoothing.scale;
     for (size_t i = 0; i < size; i++)
-        counts[i] = (double)(int64_t)list->count[i];
-    for (size_t i = 0; i < size; i++)
-        places[i] = palette_place(&colouring, counts[i], places[i]);
+        fractions[i] = (float)smoothing_offset(iteration, list->count[i]);
+#pragma omp simd /* or GCC leaves loops with so many selections scalar */
+    for (size_t i = 0; i < size; i++) {
+        struct raw_sample raw = raw_at(&camera, escape_at(list, i), fractions[i], scale, is_shaded);
+        fractions[i] = raw.fraction, de_x[i] = raw.de_x, de_y[i] = raw.de_y;
+    }
+
+    float places[MOST_DEPOSITS], gains[MOST_DEPOSITS], glosses[MOST_DEPOSITS];
+#pragma omp simd
+    for (size_t i = 0; i < size; i++) {
+        struct raw_sample raw = { list->count[i], fractions[i], .de_x = de_x[i], .de_y = de_y[i] };
+        struct tint tint = tint_at(&look, raw, is_shaded);
+        places[i] = tint.place, gains[i] = tint.shade.gain, glosses[i] = tint.shade.gloss;
+    }
+
+    const struct colour_tables *tables = args->tables;
+    enum product product = args->scene.product;
+    void *pixels = args->pixels;
+    uint64_t interior = light_sum_of(interior_light(&look));
+    for (size_t i = 0; i < size; i++) {
+        struct tint tint = { places[i], { gains[i], glosses[i] } };
+        uint64_t light = interior;
+        if (list->count[i])
+            light = light_sum_of(light_of(&look, tables, (struct stencil){ 0 }, tint, is_shaded));
+        if (list->id[i].element != NO_ELEMENT)
+            deposit_light(product, tables, pixels, list->id[i].element, light);
+    }
 }
 
 void PER_ISA(cpu_deposit)(const struct escape_args *args, const struct escapes *list)
 {
     const struct scene *scene = &args->scene;
-    void *restrict pixels = args->pixels;
-    double places[MOST_DEPOSITS];
-    if (is_coloured(scene))
-        find_places(scene, list, places);
-    for (size_t i = 0; i < list->size; i++) {
+    bool has_light = deposits_light(scene);
+    if (has_light && args->look->shading)
+        deposit_lights(args, list, true);
+    else if (has_light)
+        deposit_lights(args, list, false);
+    for (size_t i = 0; i < list->size && (args->marks.bytes || !has_light); i++) {
         struct escape escape = escape_at(list, i);
         struct sample_id id = list->id[i];
         if (args->marks.bytes)
             args->marks.bytes[id.mark] = mark_of(&args->marks, scene->iteration.limit, escape.count,
                                                  awaits_decision(scene, &escape));
-        if (id.element == NO_ELEMENT)
-            continue;
-        if (escape.count && is_coloured(scene))
-            deposit_light(scene, pixels, id.element,
-                          light_of(scene->colouring.tables, places[i], shade_of(scene, &escape)));
-        else
-            deposit(scene, &args->region, pixels, id.element, &escape);
+        if (!has_light && id.element != NO_ELEMENT)
+            deposit_numbers(scene, &args->region, args->pixels, id.element, &escape,
+                            scene->iteration.wants_derivative);
     }
 }

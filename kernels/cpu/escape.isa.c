@@ -3,13 +3,12 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "kernels/colour/deposit.h"
 #include "kernels/cpu/batch.h"
 #include "kernels/cpu/cpu.h"
 
 #define SMALLEST_BATCH 64  /* fills four of the widest vectors */
 #define BATCHES_A_THREAD 4 /* at least, so that threads finish together */
-#define CHUNK 16384        /* of pixels to resolve, or of blocks to judge */
+#define CHUNK 16384        /* of blocks to judge */
 
 struct slice {
     const struct escape_args *args;
@@ -34,11 +33,18 @@ static void add_samples(const struct slice *slice, struct sample_batch *batch, u
     camera_locate_row(&camera, (int32_t)(cover.left * samples + column),
                       (int32_t)(cover.top * samples + row), samples, count, batch->x + first,
                       batch->y + first);
-    uint32_t x = cover.left + column / samples, y = cover.top + row / samples;
-    for (uint32_t i = 0; i < count; i++)
-        batch->id[first + i] =
-            (struct sample_id){ element_at(&region, x + i, y),
-                                mark_index(cover.width * samples, column + i * samples, row) };
+
+    /* element_at, in a form that becomes vector code. */
+    uint32_t x = cover.left + column / samples - region.left;
+    uint32_t y = cover.top + row / samples - region.top;
+    uint32_t element = (uint32_t)region_element(&region, x, y);
+    uint32_t step = region.by_columns ? region.height : 1;
+    uint32_t width = y < region.height ? region.width : 0;
+    struct sample_id *ids = batch->id + first;
+    for (uint32_t i = 0; i < count; i++, ids++) {
+        ids->element = x + i < width ? element + i * step : NO_ELEMENT;
+        ids->mark = mark_index(cover.width * samples, column + i * samples, row);
+    }
     batch->live += count;
 }
 
@@ -158,18 +164,5 @@ int PER_ISA(cpu_escape)(void *pool, const struct escape_args *args)
     if (progress->finished && args->marks.bytes)
         thread_pool_for(pool, howmany(escape_samples(args) / 4, CHUNK), judge_chunk, &slice);
     progress->blocks_going_on = slice.blocks_going_on;
-    return 0;
-}
-
-static void resolve_chunk(void *context, size_t chunk)
-{
-    const struct resolve_args args = *(const struct resolve_args *)context;
-    for (size_t i = chunk * CHUNK; i < MIN((chunk + 1) * CHUNK, args.count); i++)
-        args.pixels[i] = pixel_of(args.tables, args.light[i], args.samples * args.samples);
-}
-
-int PER_ISA(cpu_resolve)(void *pool, const struct resolve_args *args)
-{
-    thread_pool_for(pool, howmany(args->count, CHUNK), resolve_chunk, (void *)args);
     return 0;
 }

@@ -3,7 +3,6 @@
 const struct kernels PER_ISA(cpu_kernels) = {
     .escape_scratch_bytes = PER_ISA(cpu_escape_scratch_bytes),
     .escape = PER_ISA(cpu_escape),
-    .resolve = PER_ISA(cpu_resolve),
     .colour = PER_ISA(cpu_colour),
     .png_encode = PER_ISA(cpu_png_encode),
     .resample = PER_ISA(cpu_resample),

@@ -1,6 +1,6 @@
 #include <sys/param.h>
 
-#include "kernels/colour/look_pixel.h"
+#include "kernels/colour/pixel.h"
 #include "kernels/cuda/cuda.h"
 
 constexpr uint32_t THREADS = 128;
@@ -8,9 +8,9 @@ constexpr uint32_t THREADS = 128;
 static __global__ void __launch_bounds__(THREADS)
     colour_kernel(const __grid_constant__ colour_args args)
 {
-    uint32_t pixel = blockIdx.x * THREADS + threadIdx.x, y = pixel / args.patch.width;
-    if (y < args.patch.height)
-        colour_pixel(&args, pixel % args.patch.width, y);
+    uint32_t pixel = blockIdx.x * THREADS + threadIdx.x;
+    if (pixel < args.patch.width * args.patch.height)
+        colour_pixel(&args, pixel);
 }
 
 int cuda_colour(void *queue, const colour_args *args)

@@ -36,7 +36,6 @@ KERNEL_API int cuda_load_modules(void);
 
 KERNEL_API size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *);
 KERNEL_API int cuda_escape(void *queue, const struct escape_args *);
-KERNEL_API int cuda_resolve(void *queue, const struct resolve_args *);
 KERNEL_API int cuda_colour(void *queue, const struct colour_args *);
 KERNEL_API int cuda_png_encode(void *queue, const struct png_args *);
 KERNEL_API int cuda_fft_orbit(void *queue, const struct fft_orbit_args *);

@@ -5,9 +5,9 @@
  * first blocks take those up, packed into warps. So is one that is kept for a higher limit. */
 #include <algorithm>
 
-#include "kernels/colour/deposit.h"
 #include "kernels/cuda/cuda.h"
 #include "kernels/cuda/direct.cuh"
+#include "kernels/deposit.h"
 #include "kernels/fractal/launch.h"
 #include "kernels/fractal/variants.h"
 #include "kernels/perturb/perturb.hh"
@@ -112,10 +112,12 @@ __device__ static uint32_t park(const struct slice &slice)
                                  : slice.list_end - 1 - atomicAdd(&slice.counters->in_back, 1);
 }
 
-template <typename orbit_type>
+template <typename orbit_type, bool wants_derivative>
 __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
-    escape_kernel(const __grid_constant__ struct scene scene, struct region region, void *pixels,
-                  struct slice slice, const sample<orbit_type> *resumed, sample<orbit_type> *parked)
+    escape_kernel(const __grid_constant__ struct scene scene,
+                  const __grid_constant__ struct look look, const struct colour_tables *tables,
+                  struct region region, void *pixels, struct slice slice,
+                  const sample<orbit_type> *resumed, sample<orbit_type> *parked)
 {
     bool resumes = blockIdx.x < slice.resuming_blocks;
     ticket ticket = draw_ticket(slice, resumes);
@@ -161,8 +163,17 @@ __global__ static void __launch_bounds__(BLOCK, orbit_type::RESIDENT_BLOCKS)
     if (ended && slice.marks.bytes)
         slice.marks.bytes[sample.id.mark] = mark_of(&slice.marks, scene.iteration.limit,
                                                     escape.count, awaits_decision(&scene, &escape));
-    if (ended && sample.id.element != NO_ELEMENT) /* last, to have the orbit's registers */
-        deposit(&scene, &region, pixels, sample.id.element, &escape);
+    if (!ended || sample.id.element == NO_ELEMENT)
+        return;
+
+    /* Last, to have the orbit's registers. */
+    if (deposits_light(&scene)) {
+        struct raw_sample raw = raw_of(&scene, &escape, wants_derivative);
+        struct rgb light = sample_light(&look, tables, { &raw }, wants_derivative);
+        deposit_light(scene.product, tables, pixels, sample.id.element, light_sum_of(light));
+    } else {
+        deposit_numbers(&scene, &region, pixels, sample.id.element, &escape, wants_derivative);
+    }
 }
 
 __device__ static bool has_finished(const struct slice &slice)
@@ -192,13 +203,6 @@ __global__ static void report_kernel(struct slice slice, uint32_t slices,
                   slices,
                   counters.blocks_going_on,
                   has_finished(slice) };
-}
-
-__global__ static void resolve_kernel(struct resolve_args args)
-{
-    size_t i = (size_t)blockIdx.x * BLOCK + threadIdx.x;
-    if (i < args.count)
-        args.pixels[i] = pixel_of(args.tables, args.light[i], args.samples * args.samples);
 }
 
 static uint32_t pieces_of(uint64_t whole, uint32_t size)
@@ -232,7 +236,7 @@ static uint32_t lanes_for(const struct cuda_queue *queue, struct variant variant
     return lanes;
 }
 
-template <typename orbit_type>
+template <typename orbit_type, bool wants_derivative>
 static int launch(const struct cuda_queue *queue, const struct escape_args *args)
 {
     const struct region &region = args->region, cover = escape_cover(args);
@@ -270,9 +274,11 @@ static int launch(const struct cuda_queue *queue, const struct escape_args *args
     if (before.slices == 0 && args->marks.pass == 0 && args->scene.product == PRODUCT_LIGHT)
         cudaMemsetAsync(args->pixels, 0, sizeof(uint64_t) * region.width * region.height, stream);
     cudaMemsetAsync(slice.counters, 0, sizeof *slice.counters, stream);
-    escape_kernel<<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
-        args->scene, region, args->pixels, slice, lists + before.slices % 2 * capacity,
-        lists + (before.slices + 1) % 2 * capacity);
+    escape_kernel<orbit_type, wants_derivative>
+        <<<slice.resuming_blocks + fresh_blocks, BLOCK, 0, stream>>>(
+            args->scene, args->look ? *args->look : look{}, args->tables, region, args->pixels,
+            slice, lists + before.slices % 2 * capacity,
+            lists + (before.slices + 1) % 2 * capacity);
     uint32_t blocks = escape_samples(args) / 4;
     if (args->marks.bytes)
         judge_kernel<<<pieces_of(blocks, JUDGE_BLOCK), JUDGE_BLOCK, 0, stream>>>(slice, blocks);
@@ -294,8 +300,9 @@ template <enum method method, typename formula> struct launchers {
 
     static launcher value(bool wants_derivative)
     {
-        return wants_derivative ? launcher{ launch<orbit<true>>, sizeof(sample<orbit<true>>) }
-                                : launcher{ launch<orbit<false>>, sizeof(sample<orbit<false>>) };
+        return wants_derivative
+                   ? launcher{ launch<orbit<true>, true>, sizeof(sample<orbit<true>>) }
+                   : launcher{ launch<orbit<false>, false>, sizeof(sample<orbit<false>>) };
     }
 };
 
@@ -313,11 +320,4 @@ size_t cuda_escape_scratch_bytes(void *queue, const struct escape_args *args)
 int cuda_escape(void *queue, const struct escape_args *args)
 {
     return launcher_of(args->scene).launch((struct cuda_queue *)queue, args);
-}
-
-int cuda_resolve(void *queue, const struct resolve_args *args)
-{
-    cudaStream_t stream = ((struct cuda_queue *)queue)->stream;
-    resolve_kernel<<<pieces_of(args->count, BLOCK), BLOCK, 0, stream>>>(*args);
-    return cudaGetLastError();
 }

@@ -3,7 +3,6 @@
 const struct kernels cuda_kernels = {
     .escape_scratch_bytes = cuda_escape_scratch_bytes,
     .escape = cuda_escape,
-    .resolve = cuda_resolve,
     .colour = cuda_colour,
     .png_encode = cuda_png_encode,
     .fft_orbit = cuda_fft_orbit,

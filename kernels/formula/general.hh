@@ -4,6 +4,7 @@
  * and their hybrids, a second instance runs the same operands with no interpreter around them. */
 #pragma once
 
+#include "kernels/formula/interpreter.hh"
 #include "kernels/formula/operands.hh"
 #include "kernels/fractal/iteration.h"
 #include "kernels/perturb/orbit.hh"
@@ -107,19 +108,8 @@ template <typename number_type, bool only_squares> struct program_formula {
      * which takes an offset as large as the part that it folds. */
     int64_t linear_radius(extended Z, int32_t bits) const
     {
-        int64_t octaves = bits - 1;
-        const uint8_t *code = program->steps[phase].code;
-        for (uint32_t i = 0, column = 0; i == 0 || op_action(code[i - 1]) != OP_ADD; i++) {
-            if (!(code[i] & OP_ABS))
-                continue;
-            struct orbit_value value = fold(i ? ++column : 0);
-            int64_t x = floatexp_normal(floatexp_of(value.x, 0, value.x_exponent)).exponent;
-            int64_t y = floatexp_normal(floatexp_of(value.y, 0, value.y_exponent)).exponent;
-            int64_t x_short = code[i] & OP_ABS_X ? y - x : 0,
-                    y_short = code[i] & OP_ABS_Y ? x - y : 0;
-            int64_t needed = FOLD_BITS + (x_short > y_short ? x_short : y_short);
-            octaves = needed > octaves ? needed : octaves;
-        }
+        bound_operand<program_formula> bound = { this, bits - 1 };
+        int64_t octaves = interpret(program->steps[phase], bound).octaves;
         return floatexp_log2(Z) - octaves - (32 - __builtin_clz(degree() - 1));
     }
 
@@ -130,10 +120,6 @@ template <typename number_type, bool only_squares> struct program_formula {
     }
 
   private:
-    /* Radii are whole exponents, and each level of a BLA table can pass one by a bit or so. That is
-     * harmless where it only lets in a larger z², but a fold must never be crossed. */
-    static constexpr int FOLD_BITS = 16;
-
     const struct formula_program *program;
     uint32_t phase;
     const orbit_tables_of<program_formula> *orbit = nullptr;
@@ -143,42 +129,16 @@ template <typename number_type, bool only_squares> struct program_formula {
     template <template <typename> class arithmetic>
     using operand = offset_operand<real, arithmetic<real>, program_formula>;
 
-    template <typename value>
-    KERNEL_METHOD static void apply_flags(value &z, uint32_t instruction, uint32_t column)
-    {
-        bool always = only_squares && value::HAS_CHEAP_FLAGS;
-        if (always || instruction & OP_ABS)
-            z.fold(instruction & OP_ABS_X, instruction & OP_ABS_Y, column);
-        if (always || instruction & (OP_NEG_X | OP_NEG_Y))
-            z.negate(instruction & OP_NEG_X, instruction & OP_NEG_Y);
-    }
-
     /* The step, up to where c is added. */
     template <typename value> KERNEL_METHOD value run(value z) const
     {
         const struct formula_step &step = program->steps[phase];
-        uint32_t instruction = step.code[0];
-        apply_flags(z, instruction, 0);
-        if (only_squares) {
-            z.square();
-            if (value::HAS_CHEAP_FLAGS || step.code[1] != OP_ADD)
-                apply_flags(z, step.code[1], 1);
-            return z;
-        }
-        value stored = z;
-        for (uint32_t i = 1, column = 0; op_action(instruction) != OP_ADD; i++) {
-            if (op_action(instruction) == OP_SQR)
-                z.square();
-            else if (op_action(instruction) == OP_MUL)
-                z.multiply(stored);
-            else
-                stored = z;
-            instruction = step.code[i];
-            if (instruction & OP_FLAGS) {
-                column += (instruction & OP_ABS) != 0;
-                apply_flags(z, instruction, column);
-            }
-        }
+        if (!only_squares)
+            return interpret(step, z);
+        apply_flags(z, step.code[0], 0, value::HAS_CHEAP_FLAGS);
+        z.square();
+        if (value::HAS_CHEAP_FLAGS || step.code[1] != OP_ADD)
+            apply_flags(z, step.code[1], 1, value::HAS_CHEAP_FLAGS);
         return z;
     }
 

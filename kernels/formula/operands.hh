@@ -232,3 +232,35 @@ template <typename real, typename arithmetic, typename reference> struct offset_
         return is_negative != crosses;
     }
 };
+
+/* How many octaves below Z an offset must be, if it is to cross no fold. */
+template <typename reference> struct bound_operand {
+    const reference *exact;
+    int64_t octaves;
+
+    /* Radii are whole exponents, and each level of a BLA table can pass one by a bit or so. That is
+     * harmless where it only lets in a larger z², but a fold must never be crossed. */
+    static constexpr int FOLD_BITS = 16;
+
+    KERNEL_METHOD void fold(bool of_x, bool of_y, uint32_t column)
+    {
+        struct orbit_value value = exact->fold(column);
+        int64_t x = floatexp_normal(floatexp_of(value.x, 0, value.x_exponent)).exponent;
+        int64_t y = floatexp_normal(floatexp_of(value.y, 0, value.y_exponent)).exponent;
+        int64_t x_short = of_x ? y - x : 0, y_short = of_y ? x - y : 0;
+        int64_t needed = FOLD_BITS + (x_short > y_short ? x_short : y_short);
+        octaves = needed > octaves ? needed : octaves;
+    }
+
+    KERNEL_METHOD void negate(bool, bool)
+    {
+    }
+
+    KERNEL_METHOD void square()
+    {
+    }
+
+    KERNEL_METHOD void multiply(const bound_operand &)
+    {
+    }
+};

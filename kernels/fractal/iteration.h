@@ -19,8 +19,8 @@ struct variant {
     enum number_type number;
 };
 
-/* For a formula other than z² + c, the smooth value is count + offsets[phase] − scale·log₂ log₂
- * |z|², where the phase is that of the count. formula/dynamics.h derives them. */
+/* The smooth value is count + offsets[phase] − scale·log₂ log₂ |z|², where the phase is that of the
+ * count. formula/dynamics.h derives them; for z² + c they are 2 and 1. */
 struct smoothing {
     double scale, offsets[FORMULA_MAX_STEPS];
 };

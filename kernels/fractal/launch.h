@@ -1,20 +1,9 @@
-/* The arguments of the kernels that draw a scene. */
+/* The arguments of the kernel that iterates a scene. */
 #pragma once
 
 #include "kernels/fractal/marks.h"
 #include "kernels/fractal/scene.h"
-
-/* A rectangle of pixels. They are stored row by row, or column by column from the bottom up. */
-struct region {
-    uint32_t left, top, width, height;
-    bool by_columns;
-};
-
-KERNEL_FN int64_t region_element(const struct region *region, uint32_t x, uint32_t y)
-{
-    return region->by_columns ? (int64_t)x * region->height + (region->height - 1 - y)
-                              : (int64_t)y * region->width + x;
-}
+#include "kernels/region.h"
 
 /* How far a region has come. It starts zeroed. */
 struct escape_progress {
@@ -36,6 +25,10 @@ struct escape_args {
     void *scratch;                    /* escape_scratch_bytes, kept from launch to launch */
     struct escape_progress *progress; /* in a mapped buffer */
     struct marks marks;               /* for the samples of the cover */
+
+    /* For PRODUCT_RGBX and PRODUCT_LIGHT. The look is in the host's memory. */
+    const struct look *look;
+    const struct colour_tables *tables;
 };
 
 /* The pixels that are iterated: the region's, and those that complete its blocks. */
@@ -63,21 +56,3 @@ KERNEL_FN uint32_t element_at(const struct region *region, uint32_t x, uint32_t 
     return x < region->width && y < region->height ? (uint32_t)region_element(region, x, y)
                                                    : NO_ELEMENT;
 }
-
-/* Turns summed light into RGBX. */
-struct resolve_args {
-    const uint64_t *light;
-    uint32_t *pixels;
-    size_t count;
-    uint32_t samples;
-    const struct colour_tables *tables;
-};
-
-/* Turns raw samples into the look's product, for one patch of a region. */
-struct colour_args {
-    struct look look;
-    const struct colour_tables *tables;
-    struct region region, patch;  /* in pixels of the whole image */
-    const struct raw_sample *raw; /* the patch's and look_margin around them, row by row */
-    void *pixels;                 /* the region's */
-};

@@ -29,15 +29,26 @@ KERNEL_FN struct float_pair pair_sum(float a, float b)
     return pair;
 }
 
+/* The same in half the operations, if a is 0 or no smaller than b (Dekker's fast two-sum). */
+KERNEL_FN struct float_pair pair_ordered_sum(float a, float b)
+{
+    float sum = a + b;
+    struct float_pair pair = { sum, b - (sum - a) };
+    return pair;
+}
+
+/* Below 2⁵⁴. Its conversions are of 32 bits, which every vector unit has. */
 KERNEL_FN struct float_pair pair_of_count(uint64_t count)
 {
-    return pair_sum((float)(uint32_t)(count >> 24) * 0x1p24f, (float)(uint32_t)(count & 0xffffff));
+    int32_t upper = (int32_t)(count >> 24), lower = (int32_t)(count & 0xffffff);
+    float high = (float)upper, rest = (float)(upper - (int32_t)high);
+    return pair_ordered_sum(high * 0x1p24f, fmaf(rest, 0x1p24f, (float)lower));
 }
 
 KERNEL_FN struct float_pair pair_add(struct float_pair a, struct float_pair b)
 {
     struct float_pair sum = pair_sum(a.high, b.high);
-    return pair_sum(sum.high, sum.low + (a.low + b.low));
+    return pair_ordered_sum(sum.high, sum.low + (a.low + b.low));
 }
 
 /* a − b, rounded to one float. */
@@ -49,20 +60,20 @@ KERNEL_FN float pair_difference(struct float_pair a, struct float_pair b)
 KERNEL_FN struct float_pair pair_mul(struct float_pair a, struct float_pair b)
 {
     float product = a.high * b.high, rest = fmaf(a.high, b.high, -product);
-    return pair_sum(product, fmaf(a.high, b.low, fmaf(a.low, b.high, rest)));
+    return pair_ordered_sum(product, fmaf(a.high, b.low, fmaf(a.low, b.high, rest)));
 }
 
 /* This and the roots are one step of Newton's method from the f32 answer. */
 KERNEL_FN struct float_pair pair_div(struct float_pair a, struct float_pair b)
 {
     float quotient = a.high / b.high;
-    return pair_sum(quotient, pair_difference(a, pair_mul(b, pair_of(quotient))) / b.high);
+    return pair_ordered_sum(quotient, pair_difference(a, pair_mul(b, pair_of(quotient))) / b.high);
 }
 
 KERNEL_FN struct float_pair pair_sqrt(struct float_pair x)
 {
     float root = sqrtf(x.high);
-    return pair_sum(root, root > 0 ? (fmaf(-root, root, x.high) + x.low) / (2 * root) : 0);
+    return pair_ordered_sum(root, root > 0 ? (fmaf(-root, root, x.high) + x.low) / (2 * root) : 0);
 }
 
 KERNEL_FN struct float_pair pair_cbrt(struct float_pair x)
@@ -71,7 +82,8 @@ KERNEL_FN struct float_pair pair_cbrt(struct float_pair x)
         return pair_of(0);
     struct float_pair root = pair_of(portable_powf(x.high, 1.0f / 3)),
                       square = pair_mul(root, root);
-    return pair_sum(root.high, pair_difference(x, pair_mul(square, root)) / (3 * square.high));
+    return pair_ordered_sum(root.high,
+                            pair_difference(x, pair_mul(square, root)) / (3 * square.high));
 }
 
 /* ln(1 + x) for x ≥ 0, by the series of portable_log2f. Its terms from t⁶ on are below 2^−18, so

@@ -35,8 +35,9 @@ KERNEL_FN float portable_log2f(float x)
     int32_t exponent = nearest_exponent(x);
     float mantissa = x * power_of_twof(-exponent);
     float t = (mantissa - 1) / (mantissa + 1), t2 = t * t;
-    float series = (((t2 * (1.0f / 9) + 1.0f / 7) * t2 + 1.0f / 5) * t2 + 1.0f / 3) * t2 + 1;
-    return (float)exponent + (float)(2 * M_LOG2E) * t * series;
+    float high = fmaf(fmaf(t2, 1.0f / 9, 1.0f / 7), t2, 1.0f / 5);
+    float series = fmaf(high, t2 * t2, fmaf(t2, 1.0f / 3, 1));
+    return fmaf((float)(2 * M_LOG2E) * t, series, (float)exponent);
 }
 
 /* For x from −126 to 126. Taylor's series, on at most half an octave. */

@@ -9,7 +9,7 @@
  * As in trilinear filtering (Williams, 1983), one l fades into the next. */
 #pragma once
 
-#include "kernels/colour/look_pixel.h"
+#include "kernels/colour/pixel.h"
 
 #define RESAMPLE_MAX_STRIPS 18
 #define RESAMPLE_HOLE 0.25f /* the radius in pixels within which no sample is needed */
@@ -144,7 +144,7 @@ KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint
             uint32_t wrapped = column < args->columns ? column : column - args->columns;
             struct raw_sample raw = resample_load(args, strip, start + wrapped, turn);
             struct stencil stencil = { &raw };
-            struct rgb each = sample_light(&args->look, args->tables, stencil);
+            struct rgb each = sample_light(&args->look, args->tables, stencil, true);
             for (int i = 0; i < 3; i++)
                 light.levels[i] = fmaf(weight, each.levels[i], light.levels[i]);
             total += weight;

@@ -66,10 +66,27 @@ def test_samples_are_averaged_in_linear_light_with_the_interior(daemon):
 def test_an_interior_colour_changes_nothing_else(daemon, style):
     plain = daemon.get("/v1/render", **VIEW | style).pixels().astype(int)
     other = daemon.get("/v1/render", interior="000001", **VIEW | style).pixels()
-    assert abs(plain - other).max() == 1
+    assert abs(plain - other).max() == 1 and (plain == other)[..., :2].all()
     inside = ~Orbits().escaped
     assert (daemon.get("/v1/render", interior="12ab34", **VIEW).pixels()[inside] ==
             (0x12, 0xab, 0x34)).all()
+
+
+@pytest.mark.parametrize("style", [
+    {}, dict(coloring="bands", curve="linear", samples=3, interior="204060"),
+    dict(shading="distance", precision="perturb32"), dict(shading="relief", stretch="3,20"),
+    dict(shading="distance,relief", light=20, strength=2, samples=2, formula="celtic:3,tricorn"),
+], ids=str)
+def test_the_colour_kernel_gives_the_pixels_of_the_inlined_function(daemon, style):
+    """A phase needs the colour kernel, and this one is too small to move any sample."""
+    inlined = daemon.get("/v1/render", **VIEW | style).pixels()
+    for nothing in dict(phase=1e-30), dict(shift=1e-12):
+        assert np.array_equal(daemon.get("/v1/render", **VIEW | style | nothing).pixels(), inlined)
+
+
+def test_a_critical_point_outside_a_julia_set_is_not_shaded_as_near_it(daemon):
+    view = dict(julia="0.5,0.5", re=0, im=0, width=5, height=5, palette="fff", shading="distance")
+    assert draw(daemon, view)[2, 2].min() == 1
 
 
 def test_distance_is_alike_at_every_depth_and_size(daemon):

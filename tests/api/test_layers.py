@@ -46,3 +46,26 @@ def test_each_subject_of_formats_keeps_to_itself():
         subject = path.relative_to(formats).parts[0]
         used = {name.split("/")[1] for name in names if re.match("formats/.*/", name)}
         assert used <= {subject, *FORMATS_MAY_USE.get(subject, [])}, path
+
+
+def reached_from(path):
+    """The headers under kernels/ that it includes, however indirectly."""
+    reached, waiting = set(), [path]
+    while waiting:
+        names = set(re.findall(r'^#include "(kernels/.*?)"', waiting.pop().read_text(), re.M))
+        waiting += [ROOT / name for name in names - reached]
+        reached |= names
+    return reached
+
+
+def test_iterating_and_colouring_know_nothing_of_each_other():
+    for pattern in "fractal/*", "perturb/*", "formula/*", "cpu/*.cc", "cpu/escape.isa.c":
+        for path in (ROOT / "kernels").glob(pattern):
+            assert not [name for name in reached_from(path) if "/colour/" in name], path
+    for path in includes_under("kernels/colour"):
+        assert not [name for name in reached_from(path) if "/fractal/" in name], path
+
+
+def test_formulas_know_nothing_of_views():
+    for path, names in includes_under("daemon/formula").items():
+        assert not [name for name in names if name.startswith("view/")], path

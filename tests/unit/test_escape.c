@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/dynamics.h"
 #include "kernels/number/portable.h"
 #include "render/drawing.h"
 #include "render/palette.h"
@@ -13,6 +14,8 @@
 #define MAX_SIDE 40
 #define GUARD_BYTES 256
 #define GUARD 0xa5
+#define CYCLE 10
+#define OFFSET 0.3
 
 #define SCALAR_ORBIT(name, real, fused)                                                         \
     static struct escape name(const struct iteration *iteration, real x, real y)                \
@@ -37,13 +40,14 @@ SCALAR_ORBIT(scalar_f64, double, fma)
 
 struct trial {
     struct scene scene;
+    struct look look;
     struct region region;
     double slice_seconds;
 };
 
 static size_t bytes_of(const struct trial *trial)
 {
-    return drawing_bytes(&trial->scene, trial->region);
+    return drawing_bytes(&trial->scene, &trial->look, trial->region);
 }
 
 /* The values of docs/render.md, by libm. */
@@ -64,12 +68,13 @@ static double grey_of(const struct scene *scene, const struct escape *escape)
 {
     if (!escape->count)
         return 0;
-    const struct colouring *colouring = &scene->colouring;
-    double rounds = sqrt(fmax(smooth_value(escape), 0) * colouring->per_cycle) + colouring->offset;
+    double rounds = sqrt(fmax(smooth_value(escape), 0) / CYCLE) + OFFSET;
     double level = 1 - fabs(2 * fmod(rounds, 1) - 1);
     double light = level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4);
     double pixels = distance_in_pixels(scene, escape);
-    return colouring->shading ? light * (1 - 1 / (1 + 2 * pixels + 4 * pixels * pixels)) : light;
+    return scene->iteration.wants_derivative
+               ? light * (1 - 1 / (1 + 2 * pixels + 4 * pixels * pixels))
+               : light;
 }
 
 static double expected_pixel(const struct scene *scene, uint32_t left, uint32_t top)
@@ -86,7 +91,7 @@ static double expected_pixel(const struct scene *scene, uint32_t left, uint32_t 
                      : scalar_f64(&scene->iteration, x, y);
         light += grey_of(scene, &escape) / (samples * samples);
     }
-    if (is_coloured(scene))
+    if (scene->product == PRODUCT_RGBX)
         return 255 * (light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055);
     if (scene->product == PRODUCT_COUNT)
         return (double)escape.count;
@@ -101,7 +106,7 @@ static bool pixel_is_right(const struct scene *scene, const void *pixels, size_t
 {
     if (scene->product == PRODUCT_COUNT)
         return (double)((const uint64_t *)pixels)[at] == expected;
-    if (is_coloured(scene)) {
+    if (scene->product == PRODUCT_RGBX) {
         uint32_t pixel = ((const uint32_t *)pixels)[at];
         return pixel == (pixel & 0xff) * 0x010101 && fabs((pixel & 0xff) - expected) < 0.75;
     }
@@ -117,11 +122,11 @@ static enum step draw_guarded(struct piece *piece)
     struct drawing *drawing = piece->state;
     size_t bytes = bytes_of(trial) + GUARD_BYTES;
     if (!drawing->pixels) {
-        drawing_begin(drawing, piece, &trial->scene, trial->region);
+        drawing_begin(drawing, piece, &trial->scene, &trial->look, trial->region);
         void *pattern = memset(piece_mapped_buffer(piece, bytes), GUARD, bytes);
         drawing->pixels = piece_scratch(piece, bytes);
         piece_copy(piece, drawing->pixels, pattern, bytes);
-        if (trial->scene.product != PRODUCT_LIGHT)
+        if (drawing->args.scene.product != PRODUCT_LIGHT)
             drawing->args.pixels = drawing->pixels;
         drawing->args.seconds = trial->slice_seconds;
     }
@@ -159,12 +164,18 @@ static struct trial make_trial(long seed)
     scene->iteration.is_julia = below(3) == 0;
     scene->iteration.julia_x = ONE_OF(-0.8, -0.123, -6);
     scene->iteration.julia_y = ONE_OF(0.156, 0.745, 0);
-    scene->colouring = (struct colouring){ .per_cycle = 0.1, .offset = 0.3, .shading = below(2) };
-    scene->product = samples > 1 ? PRODUCT_LIGHT
+    scene->iteration.smoothing = formula_smoothing(&scene->iteration.formula);
+    trial.look = (struct look){ PRODUCT_RGBX,
+                                samples,
+                                .scale = pair_of_double(1 / sqrt(CYCLE)),
+                                .offset = pair_of_double(OFFSET),
+                                .shading = below(2),
+                                .per_aspect = 1,
+                                .strength = 1 };
+    scene->product = samples > 1 ? PRODUCT_RGBX
                                  : (enum product)ONE_OF(PRODUCT_RGBX, PRODUCT_COUNT, PRODUCT_SMOOTH,
                                                         PRODUCT_DISTANCE);
-    scene->iteration.wants_derivative =
-        scene->colouring.shading || scene->product == PRODUCT_DISTANCE;
+    scene->iteration.wants_derivative = trial.look.shading || scene->product == PRODUCT_DISTANCE;
     scene->samples = samples;
     trial.region.left = below(8), trial.region.top = below(8);
     trial.region.width = below(8) ? 1 + below(MAX_SIDE) : 1;

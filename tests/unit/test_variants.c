@@ -63,7 +63,7 @@ static enum step draw(struct piece *piece)
     struct escape_args *args = &drawing->args;
     struct region region = { 0, 0, scene->camera.columns, scene->camera.rows };
     if (!drawing->pixels) {
-        drawing_begin(drawing, piece, scene, region);
+        drawing_begin(drawing, piece, scene, NULL, region);
         args->seconds = trial->slice_seconds;
         if (trial->first_limit)
             args->scene.iteration.limit = trial->first_limit;
@@ -76,7 +76,7 @@ static enum step draw(struct piece *piece)
     }
     if (!drawing_advance(drawing, piece))
         return STEP_AGAIN;
-    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, region));
+    piece_deliver(piece, drawing->pixels, drawing_bytes(scene, NULL, region));
     return STEP_DONE;
 }
 

@@ -1,8 +1,8 @@
 /* From the light of a pixel's samples to what is stored for it. */
 #pragma once
 
-#include "kernels/colour/look_colour.h"
-#include "kernels/fractal/launch.h"
+#include "kernels/colour/light.h"
+#include "kernels/colour/light_sum.h"
 
 /* From 0 to 1, and even over any 256 pixels of a row. It is Roberts's R2 sequence (2018) in eight
  * bits, whose neighbours differ as much as they can, and it repeats from one map tile to the next.
@@ -75,25 +75,39 @@ KERNEL_FN void store_pixel(const struct look *look, const struct region *region,
     }
 }
 
-/* The pixel that is x to the right of the patch's corner, and y below it. */
-KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t x, uint32_t y)
+/* A pixel of the patch, counted row by row. */
+KERNEL_FN void colour_pixel(const struct colour_args *args, uint32_t pixel)
 {
     const struct look *look = &args->look;
-    uint32_t samples = look->samples, margin = look_margin(look);
+    uint32_t samples = look->samples, count = samples * samples, margin = look_margin(look);
+    uint32_t *rgbx = (uint32_t *)args->pixels;
+    if (args->light_sums) {
+        rgbx[pixel] = pixel_of(args->tables, args->light_sums[pixel], count);
+        return;
+    }
+    uint32_t x = pixel % args->patch.width, y = pixel / args->patch.width;
     size_t stride = args->patch.width * samples + 2 * margin;
     const struct raw_sample *corner =
         args->raw + (y * samples + margin) * stride + x * samples + margin;
     struct rgb light = { { 0 } };
+    uint64_t sum = 0;
     for (uint32_t row = 0; row < samples; row++) {
         for (uint32_t column = 0; column < samples; column++) {
             struct stencil stencil = { corner + row * stride + column, (int32_t)stride };
-            struct rgb each = sample_light(look, args->tables, stencil);
+            struct rgb each = sample_light(look, args->tables, stencil, true);
             for (int i = 0; i < 3; i++)
                 light.levels[i] += each.levels[i];
+            sum += light_sum_of(each);
         }
     }
-    for (int i = 0; i < 3 && samples > 1; i++)
-        light.levels[i] /= (float)(samples * samples);
-    store_pixel(look, &args->region, args->pixels, args->patch.left + x, args->patch.top + y, light,
-                corner + samples / 2 * (stride + 1));
+    const struct region *region = &args->region;
+    x += args->patch.left, y += args->patch.top;
+    if (look_sums_light(look)) {
+        rgbx[region_element(region, x - region->left, y - region->top)] =
+            pixel_of(args->tables, sum, count);
+        return;
+    }
+    for (int i = 0; i < 3 && count > 1; i++)
+        light.levels[i] /= (float)count;
+    store_pixel(look, region, args->pixels, x, y, light, corner + samples / 2 * (stride + 1));
 }

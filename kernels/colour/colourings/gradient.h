@@ -1,6 +1,7 @@
 /* By the gradient of the smooth value, as Kalles Fraktaler measures it. */
 #pragma once
 
+#include "kernels/colour/colourings/list.h"
 #include "kernels/colour/stencil.h"
 
 /* 1 / distance, or from 3.4 to 3.7 times |∇v| by the traditional stencil and 2√2 times by others.
