@@ -31,7 +31,7 @@ scenario('a morph flies to the feature that is picked, and Back returns', async 
 
 scenario('a morph of empty ground is explained, and the view stays', async (viewer, page) => {
   const start = await viewer.open('re=1&im=1&span=0.1');
-  await page.mouse.move(0, 0);
+  await page.mouse.move(1, 1);
   await page.keyboard.press('2');
   await until(async () => /no minibrot/.test(await viewer.notices.textContent()));
   assert.deepEqual(await viewer.rest(), start);

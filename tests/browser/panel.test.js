@@ -147,9 +147,9 @@ scenario('Explore opens the Julia set of the preview, which has the look', async
 
   // A click keeps its point while the pointer crosses the picture to the button.
   await viewer.after(() => viewer.back());
-  await viewer.withoutFlight(() => page.mouse.click(445, 150));
+  await viewer.withoutFlight(() => page.mouse.click(470, 150));
   await page.mouse.move(340, 200);
-  assert.equal((await explore()).julia, '0.25,0');
+  assert.equal((await explore()).julia, '0.5,0');
 }, ROOMY);
 
 scenario('a move ends the search for a minibrot', async (viewer, page) => {

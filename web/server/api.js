@@ -12,6 +12,9 @@ import * as token from './token.js';
 /** Proxies commonly refuse request lines from 4 or 8 KiB up. */
 const MAX_QUERY_LENGTH = 2000;
 
+/** More of a reply than this goes into a blob, which the browser may keep on disk. */
+const MAX_PIECES = 256;
+
 export const RETRY_MS = 1000;
 
 /** The daemon is away or full, so the same request may succeed later. */
@@ -49,6 +52,22 @@ function noteLatency(ms) {
 }
 
 /**
+ * @param {Response} response
+ * @param {() => void} hear Called for each piece that arrives.
+ */
+async function read({ body, headers }, hear) {
+  /** @type {BlobPart[]} */
+  let pieces = [];
+  for (const reader = body?.getReader(); reader;) {
+    hear();
+    const { done, value } = await reader.read();
+    if (done) break;
+    if (pieces.push(value) === MAX_PIECES) pieces = [new Blob(pieces)];
+  }
+  return new Blob(pieces, { type: headers.get('Content-Type') ?? '' });
+}
+
+/**
  * One request and the whole of its reply.
  * @param {string} url
  * @param {RequestInit} options
@@ -63,18 +82,8 @@ async function exchange(url, options) {
     const response = await fetch(url, { ...options, signal });
     const { status, headers } = response;
     noteLatency(performance.now() - start - workMsOf(headers));
-    watch.hear();
-    const heard = response.body?.pipeThrough(new TransformStream({
-      transform(piece, onward) {
-        watch.hear();
-        onward.enqueue(piece);
-      },
-    }));
-    const body = await new Response(heard, { headers }).blob();
-    return { url: response.url, status, headers, body };
+    return { url: response.url, status, headers, body: await read(response, watch.hear) };
   } catch (error) {
-    options.signal?.throwIfAborted();
-
     // Fetch reports every failure of the network as a TypeError.
     const isAway = error instanceof TypeError || lost.signal.aborted;
     throw isAway ? new Unavailable('The daemon does not answer.') : error;
