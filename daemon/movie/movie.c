@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "movie/ffmpeg.h"
 #include "movie/pipeline.h"
 #include "movie/resample.h"
@@ -13,6 +14,7 @@
 #include "render/report.h"
 
 #define MP4_LEAST_FRAME_BYTES 10
+#define SMALL_BUFFERS_BYTES (MIB / 2) /* the palette, the keys, the probes and the sink's */
 
 struct movie {
     const char *range, *last_quantiles;
@@ -133,6 +135,25 @@ static struct strip_format format_of_frames(const struct movie *movie)
                                           : (struct strip_format){ PRODUCT_RGBX, PACKING_YUV };
 }
 
+/* An encoder and strips keep their memory throughout, so they must fit together with the frames. */
+static bool check_room(const struct movie *movie, struct error *error)
+{
+    const struct pipeline *pipeline = &movie->pipeline;
+    const struct region *crop = &pipeline->path.named.crop;
+    struct scheduler *scheduler = movie->call->task->scheduler;
+    uint64_t pixels = (uint64_t)crop->width * crop->height;
+    uint64_t bytes =
+        SMALL_BUFFERS_BYTES + (movie->format == FORMAT_MP4 ? ffmpeg_memory(pixels) : 0);
+    if (pipeline->resample)
+        return memory_check(
+            bytes + resample_memory(&pipeline->path, format_of_frames(movie).product, 1),
+            "a movie of this size with resample=on", error);
+    /* Those that the pipeline has open, and one for the chroma that waits. */
+    uint64_t frames = (scheduler ? scheduler_report(scheduler).devices : 1) + 3;
+    return movie->format != FORMAT_MP4 ||
+           memory_check(bytes + frames * pixels * 3 / 2, "an mp4 of this size", error);
+}
+
 /* Needs pipeline_free only if it succeeds. */
 static bool parse(struct movie *movie, const struct call *call, struct error *error)
 {
@@ -148,7 +169,8 @@ static bool parse(struct movie *movie, const struct call *call, struct error *er
         (movie->format >= FORMAT_FRAMES ? check_frames : check_size)(movie, error) &&
         check_format(movie, error) &&
         (!pipeline->resample || resample_check(&pipeline->path, format_of_frames(movie).product,
-                                               call->task->scheduler, error)))
+                                               call->task->scheduler, error)) &&
+        check_room(movie, error))
         return true;
     pipeline_free(pipeline);
     return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "movie/resample.h"
 
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
@@ -68,6 +69,10 @@ bool pipeline_run(const struct pipeline *pipeline, struct strip_format format, s
                   struct error *error)
 {
     size_t window = scheduler_report(task->scheduler).devices + SPARE_FRAMES;
+    while (pipeline->resample && window > 1 &&
+           memory_in_use() + resample_memory(&pipeline->path, format.product, window) >
+               memory_limit())
+        window--;
     struct frame *ring = calloc(window, sizeof *ring);
     struct resampler resampler = { .last_frame = pipeline->last };
     bool going = ring || fail_no_memory(error), is_slow = false;

@@ -52,6 +52,23 @@ static size_t strip_bytes(struct shape shape, const struct look *look)
     return each * shape.columns * shape.rows;
 }
 
+static uint64_t strips_ahead(size_t bytes_each)
+{
+    return MIN(memory_limit() / AHEAD_SHARE / bytes_each, RESAMPLE_AHEAD);
+}
+
+/* One strip more than a frame shows is being made, and earlier frames keep those that they show.
+ * A frame itself takes less than half a strip. */
+uint64_t resample_memory(const struct path *path, enum product product, size_t frames)
+{
+    struct shape shape = shape_of(&path->named);
+    struct look look = look_for(&path->named, product);
+    size_t each = strip_bytes(shape, &look);
+    double pace = fmin(fabs(path_octaves(path)) / path->travel, shape.most_strips);
+    uint64_t behind = (uint64_t)ceil(pace * (double)(frames - 1));
+    return (shape.most_strips + 1 + strips_ahead(each) + behind) * each + frames * (each / 2);
+}
+
 bool resample_check(const struct path *path, enum product product, struct scheduler *scheduler,
                     struct error *error)
 {
@@ -69,14 +86,8 @@ bool resample_check(const struct path *path, enum product product, struct schedu
                     "with resample=on, a frame's diagonal is at most %d pixels",
                     (int)(RESAMPLE_HOLE * (1 << RESAMPLE_MAX_STRIPS)) - 2);
     struct look look = look_for(named, product);
-    uint64_t bytes = (shape.most_strips + 1) * strip_bytes(shape, &look);
-    if (bytes > memory_limit())
-        return fail(error, STATUS_LIMIT,
-                    "resample=on needs %" PRIu64
-                    " MiB for frames of this size; max-memory is %" PRIu64 " MiB",
-                    divide_up(bytes, MIB), memory_limit() / MIB);
     uint64_t room = scheduler ? scheduler_report(scheduler).room : 0;
-    bytes = (shape.most_strips + 1) * allocator_block_size(strip_bytes(shape, &look));
+    uint64_t bytes = (shape.most_strips + 1) * allocator_block_size(strip_bytes(shape, &look));
     return room == 0 || bytes <= room ||
            fail(error, STATUS_LIMIT,
                 "resample=on needs %" PRIu64 " MiB on one device for frames of this size, and the "
@@ -252,7 +263,7 @@ static bool supply(struct resampler *resampler, struct reach shown, const struct
 {
     const struct path *path = source->path;
     size_t bytes = strip_bytes(shape_of(&path->named), source->look);
-    uint64_t lead = MIN(memory_limit() / AHEAD_SHARE / bytes, RESAMPLE_AHEAD);
+    uint64_t lead = strips_ahead(bytes);
     uint64_t extra = MIN(strips_to_come(resampler, path, shown), lead);
     bool out = goes_out(path);
     keep_only(resampler, (struct reach){ shown.first - out * extra, shown.end + !out * extra });

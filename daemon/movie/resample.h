@@ -24,9 +24,12 @@ struct resampler {
     } held[RESAMPLE_MAX_STRIPS + RESAMPLE_AHEAD];
 };
 
-/* Refuses a movie that cannot be made so, or whose strips would not fit in memory or on any
- * device of the scheduler, which may be NULL. */
+/* Refuses a movie that cannot be made so, or whose strips would fit on no device of the scheduler,
+ * which may be NULL. */
 bool resample_check(const struct path *, enum product, struct scheduler *, struct error *);
+
+/* The most that it takes of max-memory, with so many frames open at once. */
+uint64_t resample_memory(const struct path *, enum product, size_t frames);
 
 /* Sets a frame's `strips` and starts their run, but first iterates the octaves that it lacks. */
 struct run *resample_open(struct resampler *, struct strips *, const struct path *,

@@ -1,5 +1,7 @@
 """A job waits for memory that others hold, and one that could never fit is refused."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -101,3 +103,17 @@ def test_a_stored_matrix_whose_copy_cannot_fit_is_refused(tight, least, params):
 def test_an_mp4_whose_encoder_cannot_fit_is_refused(tight):
     for path in "/v1/movie", "/v1/jobs/movie":
         assert "ffmpeg needs 855.0 MiB" in tight.post(path, format="mp4").problem(422)
+
+
+@pytest.mark.parametrize("memory, params", [
+    ("8M", dict(resample="on")), ("72M", dict(format="mp4")),
+    ("72M", dict(format="mp4", resample="on")),
+], ids=["resampled", "mp4", "both"])
+def test_the_largest_movie_that_is_accepted_fits(start_daemon, memory, params):
+    if "format" in params and not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
+    daemon = start_daemon(max_memory=memory, devices="cpu")
+    zoom = dict(span=1e-4, iterations=3, cycle=9, seconds=1, fps=4) | params
+    largest = largest_accepted(daemon, "movie",
+                               lambda n: zoom | dict(width=2 * n, height=2 * n), 256)
+    result_of(daemon, submit(daemon, "movie", **largest))
