@@ -1,11 +1,12 @@
 #include "render/strips.h"
 
+#include "base/memory.h"
 #include "kernels/png/png.h"
 #include "kernels/video/yuv.h"
 
-#define FIRST_SAMPLES 2200000 /* a 1080p frame is one piece */
-#define FEWEST_SAMPLES 500000 /* two for each thread of a large GPU */
-#define MOST_BYTES (32 * MIB)
+#define FIRST_SAMPLES 2200000                         /* a 1080p frame is one piece */
+#define FEWEST_SAMPLES 500000                         /* two for each thread of a large GPU */
+#define MOST_BYTES MIN(32 * MIB, memory_limit() / 16) /* several pieces are in flight */
 
 /* A unit is whole tiles of the escape kernel, unless its lines are very long. */
 #define TILE_SAMPLES 16

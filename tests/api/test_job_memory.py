@@ -117,3 +117,9 @@ def test_the_largest_movie_that_is_accepted_fits(start_daemon, memory, params):
     largest = largest_accepted(daemon, "movie",
                                lambda n: zoom | dict(width=2 * n, height=2 * n), 256)
     result_of(daemon, submit(daemon, "movie", **largest))
+
+
+def test_a_picture_is_cut_to_suit_a_small_memory(start_daemon):
+    daemon = start_daemon(max_memory="2M", devices="cpu")
+    job = submit(daemon, width=1000, height=1000, iterations=1, format="npy")
+    assert result_of(daemon, job).array().shape == (1000, 1000)
