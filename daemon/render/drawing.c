@@ -6,6 +6,10 @@
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
 
+/* A later pass has few samples, which crowd on a few of a GPU's multiprocessors. Its first slice is
+ * this short, since samples that are parked go on in full warps, spread over the card. */
+#define PACKING_SECONDS 100e-6
+
 #define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
 
 /* The CPU's scratch comes on top of max-memory, so it stays in proportion to that. */
@@ -176,7 +180,7 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
     struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
-    piece->ran_out = args->progress->slices > 0 && !args->progress->finished;
+    piece->ran_out = args->progress->slices > (args->marks.pass > 0) && !args->progress->finished;
     if (args->progress->finished &&
         ((args->marks.bytes && passes_next(args, drawing->first_pass)) ||
          (has_patches(&args->scene) && next_patch(drawing, piece))))
@@ -185,7 +189,11 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
         piece->progress = share_drawn(drawing); /* of this pass */
         if (isfinite(piece->most_seconds))
             args->seconds = fmin(SLICE_SECONDS, piece->most_seconds);
+        double seconds = args->seconds;
+        if (args->marks.pass > 0 && args->progress->slices == 0)
+            args->seconds = fmin(seconds, PACKING_SECONDS);
         piece_launch(piece, escape, args);
+        args->seconds = seconds;
         return false;
     }
     if (args->scene.product == PRODUCT_LIGHT) {
