@@ -140,10 +140,17 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
            quantiles_parse(&look->quantiles, "quantiles", look->quantiles_text, error);
 }
 
+/* An undecided sample adds the interior's light to its pixel's sum in every pass. */
+static bool would_sum_interior_twice(const struct look *look)
+{
+    return look->samples > 1 && look->highest_count > look->limit &&
+           look->interior[0] + look->interior[1] + look->interior[2] > 0;
+}
+
 bool look_is_inlined(const struct look *look)
 {
     return look->coloring <= COLORING_BANDS && look->curve <= CURVE_LINEAR && look->phase == 0 &&
-           !look_mixes_levels(look) && look_sums_light(look);
+           !look_mixes_levels(look) && look_sums_light(look) && !would_sum_interior_twice(look);
 }
 
 /* A pixel's width over its height in the plane, or 1 where the view's own pixels are the measure.

@@ -90,6 +90,15 @@ def test_crops_join(daemon, style):
                                       whole[y:y + height, x:x + width])
 
 
+@pytest.mark.parametrize("style", [dict(samples=2, interior="404040"),
+                                   dict(samples=3, interior="ff0000", shading="relief")], ids=str)
+def test_a_sample_counts_once_however_many_passes_it_takes(daemon, style):
+    """Here all escape in the end, so no interior may show."""
+    view = dict(re="-0.75", im="0.1", span="1e-4", width=24, height=16, cycle=50) | style
+    np.testing.assert_array_equal(daemon.get("/v1/render", iterations="auto:2", **view).pixels(),
+                                  daemon.get("/v1/render", iterations=1000, **view).pixels())
+
+
 def test_patches_join(daemon):
     """Enough raw samples for several patches, whose corners are odd."""
     view = VALLEY | dict(width=701, height=403, samples=3, coloring="distance", span="0.3",
