@@ -32,4 +32,5 @@ $(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
-$(BUILD)/obj/kernels/cpu/deposit.%: private ALL_CFLAGS += -fopenmp-simd
+# For its `omp simd`, which needs no library. Clang warns where a sanitizer keeps the loop scalar.
+$(BUILD)/obj/kernels/cpu/deposit.%: private ALL_CFLAGS += -fopenmp-simd -Wno-pass-failed

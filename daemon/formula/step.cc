@@ -81,7 +81,7 @@ struct in_place_operand {
     in_place_operand(const in_place_operand &) = default;
 
     /* The interpreter assigns only to store. */
-    void operator=(const in_place_operand &)
+    void operator=(const in_place_operand &) // NOLINT(bugprone-unhandled-self-assignment)
     {
         arithmetic.store(numbers);
     }
