@@ -9,7 +9,7 @@
 #define PROBE_SHARE 0.1 /* of the progress bar */
 #define ORBIT_SHARE 0.2
 
-/* A picture whose probe took this much of devices' time is no easy one. */
+/* A picture whose probe took this much of devices' time, with no other work, is no easy one. */
 #define SLOW_PROBE_SECONDS 1e-3
 
 struct render {
@@ -52,7 +52,8 @@ static struct run *open_image(const struct picture *picture, const struct encodi
     task_stage(task, ORBIT_SHARE);
     if (!strips_plan(&plan, &strips, picture, task, error))
         return NULL;
-    plan.is_slow = task->device_seconds > SLOW_PROBE_SECONDS;
+    plan.is_slow =
+        task->device_seconds > SLOW_PROBE_SECONDS && scheduler_report(task->scheduler).runs == 0;
     struct run *run = NULL;
     if (fast_check_open(check, picture, task, error)) {
         task_phase(task, "render");
