@@ -23,7 +23,8 @@ static const struct route *const tables[] = { operation_routes, job_routes,    m
 static void on_accept(void *context, int fd, const struct sockaddr *address, socklen_t size)
 {
     struct server *server = context;
-    if (clients_count(server->clients) < server->site->max_connections) {
+    if (clients_count(server->clients) < server->site->max_connections ||
+        (server->site->token && clients_drop_tokenless(server->clients))) {
         MHD_add_connection(server->daemon, fd, address, size);
         return;
     }

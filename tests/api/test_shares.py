@@ -80,6 +80,21 @@ def test_public_orbits_evict_only_each_other(start_public):
         "orbit_cache_hits_total"]
 
 
+@pytest.mark.parametrize("sent", [b"", b"GET /he", head("GET", "/healthz"),
+                                  head("GET", HEAVY_TILE)], ids=["nothing", "half", "one", "tile"])
+def test_connections_with_no_token_give_way(start_public, sent):
+    daemon = start_public(max_connections=4)
+    trusted = head("GET", "/v1/devices", f"Authorization: Bearer {TOKEN}")
+    with contextlib.ExitStack() as clients:
+        holder = clients.enter_context(Wire(daemon, trusted))
+        holder.reply().ok()
+        for _ in range(8):
+            clients.enter_context(Wire(daemon, sent))
+        daemon.get(f"/v1/render?{SMALL}", headers=BEARER).ok()
+        holder.send(trusted)
+        holder.reply().ok()
+
+
 def test_a_public_tile_takes_no_body(start_public):
     daemon = start_public()
     assert "no body" in daemon.get("/v1/tiles/0/0/0.png", body="iterations=5").problem(400)

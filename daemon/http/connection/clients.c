@@ -24,7 +24,7 @@ struct client {
     int fd;
     bool lingering;
     _Atomic double deadline;
-    atomic_bool left, too_slow, unfinished;
+    atomic_bool left, too_slow, unfinished, has_token;
     struct task *task;
     bool is_reading;
     uint64_t bytes_taken;
@@ -142,6 +142,12 @@ static void follow_reading(struct client *client)
     }
 }
 
+static void drop(struct client *client)
+{
+    client_reset_if_unfinished(client);
+    shutdown(client->fd, SHUT_RDWR);
+}
+
 static void drop_overdue(struct clients *clients, double now)
 {
     pthread_mutex_lock(&clients->lock);
@@ -160,8 +166,7 @@ static void drop_overdue(struct clients *clients, double now)
             forget(client);
         } else {
             client->too_slow = true;
-            client_reset_if_unfinished(client);
-            shutdown(client->fd, SHUT_RDWR);
+            drop(client);
         }
     }
     pthread_mutex_unlock(&clients->lock);
@@ -261,6 +266,25 @@ uint64_t clients_count(const struct clients *clients)
     return clients->open;
 }
 
+/* The newest come first, and one of those may be about to show the token. */
+bool clients_drop_tokenless(struct clients *clients)
+{
+    struct client *oldest = NULL, *oldest_idle = NULL;
+    pthread_mutex_lock(&clients->lock);
+    for (struct client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, link))
+        if (!each->lingering && !each->left && !each->has_token) {
+            oldest = each;
+            oldest_idle = each->task ? oldest_idle : each;
+        }
+    struct client *chosen = oldest_idle ? oldest_idle : oldest;
+    if (chosen) {
+        chosen->left = true;
+        drop(chosen);
+    }
+    pthread_mutex_unlock(&clients->lock);
+    return chosen;
+}
+
 void clients_linger(struct clients *clients, int fd)
 {
     if (fd >= 0 && (clients->lingering >= MAX_LINGERING || !add(clients, fd, true, LINGER_SECONDS)))
@@ -278,6 +302,11 @@ void client_close(struct client *client)
     pthread_mutex_lock(&clients->lock);
     forget(client);
     pthread_mutex_unlock(&clients->lock);
+}
+
+void client_note_token(struct client *client)
+{
+    client->has_token = true;
 }
 
 void client_bind(struct client *client, struct task *task)

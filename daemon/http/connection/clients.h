@@ -18,6 +18,10 @@ void clients_reset_unfinished(struct clients *);
 void clients_stop(struct clients *); /* after the last client_close */
 uint64_t clients_count(const struct clients *);
 
+/* Closes the oldest connection that has not shown the token, an idle one if it can. False if there
+ * is none. It leaves the count a moment later. */
+bool clients_drop_tokenless(struct clients *);
+
 /* Closing a socket with unread input resets it, and the reply can be lost. This takes over `fd`,
  * and discards its input for a few seconds first. */
 void clients_linger(struct clients *, int fd);
@@ -25,6 +29,7 @@ void clients_linger(struct clients *, int fd);
 /* The rest is for a connection's own thread. Its descriptor must stay open until client_close. */
 struct client *client_open(struct clients *, int fd);
 void client_close(struct client *);
+void client_note_token(struct client *);
 
 /* Names the task to cancel when the client leaves, or NULL. */
 void client_bind(struct client *, struct task *);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "http/body/body.h"
+#include "http/connection/clients.h"
 #include "http/dispatch/guard.h"
 #include "http/dispatch/target.h"
 #include "http/exchange/reply.h"
@@ -197,6 +198,8 @@ bool admit(struct exchange *exchange, struct error *error)
         return reply_problem(request, 401, "send the token as `Authorization: Bearer TOKEN`",
                              error);
     }
+    if (!is_public)
+        client_note_token(exchange->client);
     start_task(request, is_public);
     struct server *server = exchange->server;
     return read_query(request, error) && open_body(exchange, error) &&
