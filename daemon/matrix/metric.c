@@ -122,6 +122,14 @@ static bool powers_fit(struct magnitudes values, double p, uint64_t columns)
            pow(2 * values.most, p) * (double)columns < DBL_MAX;
 }
 
+/* Tiny values beside larger ones are common, as among probabilities, and must not cost all of them
+ * the slow fold. So only the largest decides. */
+static bool squares_fit(struct magnitudes values, uint64_t columns)
+{
+    return values.most == 0 ||
+           powers_fit((struct magnitudes){ values.most, values.most }, 2, columns);
+}
+
 static bool needs_wider_squares(struct magnitudes values)
 {
     return values.least < F32_SAFE_FROM || values.most > F32_SAFE_UP_TO;
@@ -183,10 +191,10 @@ bool metric_prepare(const struct metric *metric, double p, struct problem *probl
 {
     struct task *task = problem->result.call->task;
     bool f64 = problem->result.f64 || metric->needs_f64;
-    bool has_f32_squares = !f64 && metric->finish == FINISH_SQUARE_ROOT;
+    bool has_squares = metric->finish == FINISH_SQUARE_ROOT;
     bool has_powers = metric->fold == FOLD_POWERS && p > 1;
     struct magnitudes values = { 1, 1 };
-    if ((has_f32_squares || has_powers) && !find_magnitudes(problem, &values, error))
+    if ((has_squares || has_powers) && !find_magnitudes(problem, &values, error))
         return false;
     f64 |= needs_wider_squares(values);
     if (!map_operand(metric, &problem->a, f64, task, error) ||
@@ -194,7 +202,8 @@ bool metric_prepare(const struct metric *metric, double p, struct problem *probl
         return false;
     *formula = (struct metric_formula){ metric->fold, metric->finish,     p, problem->a.columns,
                                         f64,          problem->result.f64 };
-    if (has_powers && !powers_fit(values, p, problem->a.columns)) {
+    if ((has_powers && !powers_fit(values, p, formula->features)) ||
+        (has_squares && !squares_fit(values, formula->features))) {
         formula->fold = FOLD_NORM;
         formula->finish = FINISH_AS_IS;
     } else if (formula->fold == FOLD_POWERS && p == floor(p) && p <= LARGEST_WHOLE_POWER) {

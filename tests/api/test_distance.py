@@ -157,7 +157,7 @@ def test_f32_at_the_ends_of_its_range(daemon, scale, how):
 
 @pytest.mark.parametrize("columns", [2, 1100])
 @pytest.mark.parametrize("p, scale", [(100, 4000), (100, 1e-9), (2.5, 1e200), (3, 1e-200),
-                                      (5000, 1)])
+                                      (5000, 1), (2, 1e200), (2, 1e154), (2, 1e-200)])
 def test_minkowski_where_the_powers_leave_the_range_of_f64(daemon, p, scale, columns):
     a = normal(11, 4, columns) * scale
     a[1], a[2] = a[0] * (1 + 1e-9), a[0]
