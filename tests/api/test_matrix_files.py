@@ -97,7 +97,7 @@ def test_missing_values_headers_and_columns(read, content, params, expected):
     ("1,2,3\n4,5\n", {}, ["line 2, column 3"]),
     ("1,2\n3,4,5\n", {}, ["line 2, column 3"]),
     ('1,2\n3,"4\n', {}, ["line 2, column 2", "quote"]),
-    ("Survey, spring, 2024 data\nx,y,z\n" + ROWS, {}, ["line 2", "`skip`"]),
+    ("Survey, spring, 2024 data\nx,y,z\n" + ROWS, {}, ["line 2", "skip`"]),
     ("x,y\n", {}, ["header"]),
     ("# nothing\n", {}, ["empty"]),
     (",x,y\n0,1.5,2\n1,3,4\n", {}, ["line 1, column 1", "row labels"]),

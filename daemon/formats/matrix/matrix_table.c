@@ -85,9 +85,8 @@ static bool check_is_no_row(struct table *table)
     EACH_CELL (lines, text, column) {
         struct cell cell;
         cell_parse(&cell, text, reading->missing, table->layout.decimal);
-        bool is_error = *text == '#' && text[1] >= 'A' && !strpbrk(text, " aeiou"); /* #DIV/0! */
         values += columns_place(&table->columns, column) != COLUMN_UNUSED &&
-                  (cell.kind != CELL_WORD || is_error);
+                  (cell.kind != CELL_WORD || cell_is_error(text));
     }
     size_t needed = columns_place(&table->columns, 0) == COLUMN_UNUSED ? 1 : table->columns.count;
     return values < needed ||
@@ -115,9 +114,9 @@ static bool take_cell(struct table *table, const char *text, size_t column)
     if (cell.kind == CELL_WORD)
         return refuse(reader,
                       "'%.40s' is not a number such as -1234.5. `columns` picks the numeric "
-                      "columns, `missing` lists the words for NaN, `header` and `skip` say where "
+                      "columns, `missing` lists the words for NaN, `header` and `%sskip` say where "
                       "the rows start, and `separator` and `decimal` give the marks",
-                      text);
+                      text, reader->reading->prefix);
     table->mark_lines[cell.mark] = line;
     table->is_mark_sure = table->is_mark_sure || (cell.mark && !cell_is_doubtful(&cell));
     return values_set_text(reader, reader->count - reader->matrix->columns + place, cell.number,

@@ -78,6 +78,11 @@ bool cell_is_doubtful(const struct cell *cell)
     return !cell->is_grouped && may_group(cell->number, mark) && !mark[4];
 }
 
+bool cell_is_error(const char *word)
+{
+    return *word == '#' && (uint8_t)word[1] >= 'A' && !strpbrk(word, " aeiou");
+}
+
 bool cell_is_name(const char *word)
 {
     for (const uint8_t *at = (const uint8_t *)word; *at; at++) {

@@ -21,5 +21,8 @@ bool cell_is_doubtful(const struct cell *);
 /* Whether it is one of some words that are joined by commas, in any case. */
 bool cell_is_listed(struct text, const char *list);
 
+/* Whether it is like a spreadsheet's #DIV/0!, in any language. */
+bool cell_is_error(const char *word);
+
 /* Whether a word has a letter or is a date, as names and titles do, and unlike "?" or "1 250". */
 bool cell_is_name(const char *word);

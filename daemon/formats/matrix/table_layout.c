@@ -107,10 +107,10 @@ static bool find_header(const struct line *line, const struct line *end, bool *i
     return *is_header || !is_doubtful ||
            refuse(reader,
                   "line %zu %s%s%s; say %sheader=off if it is data, %sheader=on if it is names, or "
-                  "`skip` it. `columns` leaves out any row labels",
+                  "`%sskip` it. `columns` leaves out any row labels",
                   line->number,
                   *quote ? "mixes numbers and words such as '" : "is unlike the next rows",
-                  line->first_word, quote, prefix, prefix);
+                  line->first_word, quote, prefix, prefix, prefix);
 }
 
 /* As NumPy writes a header: "# x,y". Returns its first name, or NULL for any other line. */
@@ -123,7 +123,8 @@ static const char *names_in_comment(struct table_lines *lines, size_t width)
     bool apart = !first[1] && (lines->separator == ' ' || lines->count > width);
     first += apart ? 2 : strspn(first, "# ");
     EACH_CELL (lines, text, column)
-        names += cell_is_name(text) && (text <= first || strcmp(text, first) != 0);
+        names += cell_is_name(text) && !(column && cell_is_error(text)) &&
+                 (text <= first || strcmp(text, first) != 0);
     return lines->count == width + apart && names == width ? first : NULL;
 }
 
@@ -157,8 +158,8 @@ static bool read_header(struct table_layout *layout, struct table_lines *lines,
     if (!is_short && (header->end > row->cells || row->end > header->cells))
         return lines->separator == ' ' ||
                refuse(lines->reader,
-                      "the header on line %zu has %zu columns, but line %zu has %zu; see `skip`",
-                      header->number, header->cells, row->number, row->cells);
+                      "the header on line %zu has %zu columns, but line %zu has %zu; see `%sskip`",
+                      header->number, header->cells, row->number, row->cells, reading->prefix);
 
     /* Row labels would be taken for a coordinate. header=on keeps those that have no name. */
     size_t labels = header->labels + is_short, serial = 0;
