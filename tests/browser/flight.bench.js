@@ -15,18 +15,23 @@ const numbers = words.map(Number);
 
 /**
  * Runs in the page: notes each frame when it is first due to be painted. This browser has no GPU,
- * and painting in software would be all that is measured, so that is left out until `resume`.
+ * and painting the page in software would be all that is measured, so that waits for `resume`.
  */
 function watchFrames() {
   const seen = new WeakSet();
   const context = document.getElementById('picture').getContext('2d');
   window.sizes = [];
+  document.body.style.opacity = '0';
   context.clearRect = () => {};
   context.drawImage = (bitmap) => {
     if (!seen.has(bitmap)) window.sizes.push([bitmap.width, bitmap.height]);
     seen.add(bitmap);
   };
-  window.resume = () => delete context.clearRect && delete context.drawImage;
+  window.resume = () => {
+    document.body.style.opacity = '';
+    delete context.clearRect;
+    delete context.drawImage;
+  };
 }
 
 const [browser, daemon] = await Promise.all([launchBrowser(), new Daemon().start()]);

@@ -131,5 +131,5 @@ scenario('drafts come as often as the slowest of their limits allows', async (vi
       return [size.height === full.height ? isAtDisplayRate : pace.intervalMs(), !!quality];
     });
   });
-  assert.deepEqual(paces, [[true, false], [50, false], [50, true], [50, true]]);
+  assert.deepEqual(paces, [[true, false], [50, false], [50, true], [true, true]]);
 });

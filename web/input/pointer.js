@@ -48,7 +48,7 @@ export function onClick(listener) {
 }
 
 /** @param {MouseEvent} event */
-const pixelOf = (event) => ({ x: event.clientX, y: event.clientY - screen.size().top });
+const pixelOf = (event) => ({ x: event.clientX, y: event.clientY - screen.bounds().top });
 
 /** The middle of the pressed pointers, and how far apart they are. */
 function grasp() {

@@ -16,7 +16,7 @@ export function toggle() {
 
 /** Folds the panel if it hides the middle half of the picture, as on a phone that lies flat. */
 export function uncoverMiddle() {
-  const [picture, panel] = [screen.size(), body.getBoundingClientRect()];
+  const [picture, panel] = [screen.bounds(), body.getBoundingClientRect()];
   const reach = Math.min(picture.width, picture.height) / 4;
   const [x, y] = [picture.left + picture.width / 2, picture.top + picture.height / 2];
   if (!body.hidden && panel.right > x - reach && panel.top < y + reach) toggle();

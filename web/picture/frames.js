@@ -73,7 +73,7 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
   previousRequest = JSON.stringify(params);
   screen.show({ bitmap, view, look: lookOf(view, tuned) }, isDraft);
   notice.clear('frame');
-  if (isDraft || view === store.view) {
+  if (isDraft ? status.isRead() : view === store.view) {
     status.describeFrame({ size, samples, precision: params.precision, elapsedMs, headers });
   }
   pace.learn(shape, { ...cost, daemonMs: cost.daemonMs / samples ** 2 });

@@ -62,12 +62,12 @@ function scaled(full, pixels) {
  */
 const fitsLink = (size, share = 1) => pixelsOf(size) * bytesAPixel.png <= share * linkBytes;
 
-const jpegPixels = () => Math.min(linkBytes / bytesAPixel.jpeg, decoderPixels.jpeg);
+const linkPixels = () => linkBytes / bytesAPixel.jpeg;
 
 /** As short as the display's, if crisp drafts can be had at that rate. */
 export function intervalMs() {
   const crisp = Math.min(CRISP_PIXELS, pixelsOf(screen.deviceSize()));
-  const neededMs = LONGEST_INTERVAL_MS * crisp / Math.min(daemonPixels, jpegPixels());
+  const neededMs = LONGEST_INTERVAL_MS * crisp / Math.min(daemonPixels, linkPixels());
   return Math.min(LONGEST_INTERVAL_MS, Math.max(screen.refreshMs, neededMs));
 }
 
@@ -80,7 +80,10 @@ export function draft(full) {
   const pixels = share * daemonPixels;
   const size = pixels > 0.64 * pixelsOf(full) ? full : scaled(full, pixels);
   if (fitsLink(size, share) && pixelsOf(size) <= share * decoderPixels.png) return { size };
-  return { size: scaled(full, Math.min(pixelsOf(size), share * jpegPixels())), quality };
+
+  // The decoder's time includes any wait for a busy page, which fewer pixels would not shorten.
+  const decodable = Math.max(CRISP_PIXELS, share * decoderPixels.jpeg);
+  return { size: scaled(full, Math.min(pixelsOf(size), share * linkPixels(), decodable)), quality };
 }
 
 /**
@@ -132,7 +135,7 @@ export function learn(shape, { bytes, daemonMs, linkMs, decodeMs }) {
 
   bytesAPixel[format] = bytes / pixels;
   if (!shape.quality) return;
-  const room = linkBytes / bytesAPixel.jpeg / Math.min(CRISP_PIXELS, daemonPixels);
+  const room = linkPixels() / Math.min(CRISP_PIXELS, daemonPixels);
   const step = Math.max(-15, Math.min(3, Math.round(30 * Math.log(room))));
   quality = Math.max(MIN_QUALITY, Math.min(MAX_QUALITY, quality + step));
 }

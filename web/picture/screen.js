@@ -33,8 +33,13 @@ let paintedAt = 0;
 /** The shortest recent time between paints. It creeps up, to follow a move to a slower display. */
 export let refreshMs = 1000 / 60;
 
-/** In CSS pixels, as the pointer is. */
-export const size = () => canvas.getBoundingClientRect();
+/** Where the picture lies, in CSS pixels, as the pointer is. A phone's panel moves it up. */
+export const bounds = () => canvas.getBoundingClientRect();
+
+/** @type {Size} Kept, since each measurement during a flight would force a layout. */
+let measured = bounds();
+
+export const size = () => measured;
 
 /** @returns {Size} */
 export function deviceSize() {
@@ -108,7 +113,10 @@ function clear() {
 
 export function start() {
   store.subscribe(follow);
-  const resize = () => store.set(store.view, 'move');
+  const resize = () => {
+    measured = bounds();
+    store.set(store.view, 'move');
+  };
   addEventListener('resize', resize);
 
   // Moving the window to another monitor changes the pixel ratio without a resize.

@@ -7,8 +7,14 @@ import * as devices from './devices.js';
 /** Quicker work needs no sign. */
 export const PATIENCE_MS = 300;
 
+/** Figures that changed with every draft could not be read, and would cost a layout each. */
+const READING_MS = 250;
+
 const indicator = element('working', HTMLElement);
 let slowCount = 0;
+let describedAt = -Infinity;
+
+export const isRead = () => performance.now() - describedAt > READING_MS;
 
 /**
  * @template T
@@ -51,6 +57,7 @@ const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).to
  * @param {Headers} frame.headers
  */
 export function describeFrame({ size, samples, precision, elapsedMs, headers }) {
+  describedAt = performance.now();
   const used = api.member(headers, 'Mandeld-Render', 'precision') ?? '';
   const isFast = used.endsWith('32') && precision !== 'auto';
   element('frame-precision', HTMLElement).title = `precision=${used}`;
