@@ -90,6 +90,8 @@ template <typename formula> struct direct_batch : sample_batch {
     bool advance(const struct escape_args *args)
     {
         const struct iteration &iteration = args->scene.iteration;
+        if (done == iteration.limit) /* it is kept, and each time slice asks again */
+            return false;
         deposits ended(args);
         for (int i = 0; i < BATCHES_OF_STEPS_A_TURN && live && done < iteration.limit; i++) {
             uint32_t steps = batch_steps(iteration, done);
