@@ -95,6 +95,7 @@ uint32_t packing_band_rows(enum packing packing, uint32_t width)
     case PACKING_BLOCKS:
         return BLOCK_ROWS;
     case PACKING_YUV:
+    case PACKING_YUV422:
         return 2;
     default:
         return 1;

@@ -50,7 +50,8 @@ enum packing {
     PACKING_NONE,
     PACKING_BLOCKS, /* nothing, but strips are whole bands of BLOCK_ROWS */
     PACKING_PNG,    /* IDAT chunks, tagged with their Adler-32 */
-    PACKING_YUV,    /* its own three planes of 4:2:0 video */
+    PACKING_YUV,    /* its own three planes of 4:2:0 video, in 10 bits if it is RGBX16 */
+    PACKING_YUV422, /* the same for 4:2:2 */
 };
 
 #define BLOCK_ROWS 16

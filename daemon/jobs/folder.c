@@ -20,8 +20,8 @@
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define CREATE_FLAGS (O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC)
 
-static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "results",
-                                                         "matrices" };
+static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "checkpoints",
+                                                         "results", "matrices" };
 
 static bool make_with_parents(const char *path)
 {
@@ -83,7 +83,7 @@ void folder_close(struct folder *folder)
 static void note_file(void *found, enum subfolder subfolder, const char *id)
 {
     (void)id;
-    *(bool *)found |= subfolder != FOLDER_PARTIAL;
+    *(bool *)found |= subfolder != FOLDER_PARTIAL && subfolder != FOLDER_CHECKPOINTS;
 }
 
 bool folder_holds_work(const struct folder *folder)
@@ -201,7 +201,7 @@ bool folder_map_inputs(const struct folder *folder, const char *id, struct blob 
 }
 
 int folder_create_result(const struct folder *folder, const char *id, uint64_t least_bytes,
-                         struct error *error)
+                         uint64_t kept_bytes, struct error *error)
 {
     /* Better to fail now than after other results have made room. */
     int fd = -1;
@@ -209,10 +209,45 @@ int folder_create_result(const struct folder *folder, const char *id, uint64_t l
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && least_bytes > file_size.rlim_cur)
         errno = EFBIG;
     else
-        fd = openat(folder->subfolders[FOLDER_PARTIAL], id, CREATE_FLAGS, 0600);
-    if (fd < 0)
-        cannot_save("result", error);
-    return fd;
+        fd = openat(folder->subfolders[FOLDER_PARTIAL], id, CREATE_FLAGS & ~O_TRUNC, 0600);
+    if (fd >= 0 && ftruncate(fd, (off_t)kept_bytes) == 0)
+        return fd;
+    cannot_save("result", error);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static uint64_t size_of(const struct folder *folder, enum subfolder subfolder, const char *id)
+{
+    struct stat file;
+    return fstatat(folder->subfolders[subfolder], id, &file, 0) == 0 ? file.st_size : 0;
+}
+
+bool folder_open_checkpoint(const struct folder *folder, const char *id,
+                            struct checkpoint *checkpoint, struct mark *mark, struct error *error)
+{
+    int fd = openat(folder->subfolders[FOLDER_CHECKPOINTS], id, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return (fd >= 0 &&
+            checkpoint_open(checkpoint, fd, size_of(folder, FOLDER_PARTIAL, id), mark)) ||
+           cannot_save("result", error);
+}
+
+bool folder_mark_result(struct checkpoint *checkpoint, int fd, uint64_t bytes, uint64_t next,
+                        struct error *error)
+{
+    return checkpoint_mark(checkpoint, fd, bytes, next) || cannot_save("result", error);
+}
+
+bool folder_has_checkpoint(const struct folder *folder, const char *id)
+{
+    return size_of(folder, FOLDER_CHECKPOINTS, id) > 0;
+}
+
+void folder_remove_partial(const struct folder *folder, const char *id)
+{
+    folder_remove(folder, FOLDER_CHECKPOINTS, id);
+    folder_remove(folder, FOLDER_PARTIAL, id);
 }
 
 bool folder_write_result(int fd, const struct blob *bytes, uint64_t offset, struct error *error)

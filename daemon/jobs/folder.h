@@ -3,9 +3,17 @@
  * after it. Any thread may call these functions. A full disk is STATUS_BUSY. */
 #pragma once
 
+#include "ops/checkpoint.h"
 #include "params/args.h"
 
-enum subfolder { FOLDER_INPUTS, FOLDER_PARTIAL, FOLDER_RESULTS, FOLDER_MATRICES, SUBFOLDERS };
+enum subfolder {
+    FOLDER_INPUTS,
+    FOLDER_PARTIAL,
+    FOLDER_CHECKPOINTS,
+    FOLDER_RESULTS,
+    FOLDER_MATRICES,
+    SUBFOLDERS
+};
 
 struct folder {
     int top, lock, running;
@@ -43,13 +51,23 @@ bool folder_save_inputs(const struct folder *, const char *id, const struct args
 /* *inputs is NULL if the job has none. */
 bool folder_map_inputs(const struct folder *, const char *id, struct blob **inputs, struct error *);
 
-/* A result is written in partial/, then flushed and moved to the results. */
+/* A result is written in partial/, then flushed and moved to the results. Of what is there already,
+ * `kept_bytes` stay. */
 int folder_create_result(const struct folder *, const char *id, uint64_t least_bytes,
-                         struct error *);
+                         uint64_t kept_bytes, struct error *);
 bool folder_write_result(int fd, const struct blob *, uint64_t offset, struct error *);
 bool folder_publish_result(const struct folder *, const char *id, int fd, struct error *);
 
-/* Likewise by way of partial/. */
+/* For a partial result that can resume; see checkpoint.h. */
+bool folder_open_checkpoint(const struct folder *, const char *id, struct checkpoint *,
+                            struct mark *, struct error *);
+bool folder_mark_result(struct checkpoint *, int fd, uint64_t bytes, uint64_t next, struct error *);
+bool folder_has_checkpoint(const struct folder *, const char *id);
+
+/* Removes a partial result and its checkpoint. */
+void folder_remove_partial(const struct folder *, const char *id);
+
+/* A matrix too goes by way of partial/. */
 bool folder_save_matrix(const struct folder *, const char *id, const struct blob *header,
                         const struct blob *values, struct saving *, struct error *);
 

@@ -157,6 +157,9 @@ bool space_reserve(struct jobs *, struct claim *, uint64_t bytes, struct error *
 /* Lets the file grow to `bytes` of its reservation, deleting the oldest ended jobs if need be. */
 bool space_use(struct jobs *, struct claim *, uint64_t bytes, struct error *);
 
+/* Makes an empty claim that of a file which is on the disk already. */
+void space_adopt(struct jobs *, struct claim *, uint64_t bytes);
+
 /* Once the file has a record, or is gone. */
 void space_release(struct jobs *, struct claim *);
 
@@ -186,6 +189,6 @@ struct outcome {
     struct lack lack;   /* of no bytes, unless that is why it failed */
 };
 
-/* Runs a copy of the runner's job into a file in results/. On failure no file is left. Call it
- * without the lock. */
+/* Runs a copy of the runner's job into a file in results/. On failure no file is left, unless it
+ * was interrupted and can resume. Call it without the lock. */
 bool result_make(struct runner *, const struct job *, struct outcome *, struct error *);

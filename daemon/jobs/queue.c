@@ -145,6 +145,7 @@ bool queue_record(struct jobs *jobs, const struct job *job, struct error *error)
         return false;
     if (!job_is_live(job)) {
         folder_remove(&jobs->folder, FOLDER_INPUTS, job->id);
+        folder_remove_partial(&jobs->folder, job->id);
         matrices_collect(jobs);
         log_line(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job %s (%s) %s%s%s", job->id,
                  job->operation, job_state_name(job->state), *job->error ? ": " : "", job->error);

@@ -1,7 +1,9 @@
 /* Runs a stored job's operation with a file for its sink. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "catalog/catalog.h"
 #include "jobs/internal.h"
@@ -19,6 +21,8 @@ struct result_sink {
     struct task *task;
     struct outcome *outcome;
     int fd;
+    struct checkpoint checkpoint;
+    bool lacks_disk;
     uint64_t args_bytes, size;
     uint64_t written_by_all; /* by every live job, when this one last grew */
 };
@@ -49,6 +53,7 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
                                              file->size == RESULT_SIZE_UNKNOWN };
     granted = granted && space_use(jobs, claim, bytes, error);
     file->written_by_all = jobs->written;
+    file->lacks_disk = !granted;
     pthread_mutex_unlock(&jobs->lock);
     return granted;
 }
@@ -56,8 +61,9 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
 /* A result of known size had room when it began, so if the disk is full now, it waits. Otherwise
  * a full disk is the fault of the job that has taken most of it. Any other tries again, even if the
  * one at fault has given its room back since the write. */
-static bool blame(const struct result_sink *file, struct error *error)
+static bool blame(struct result_sink *file, struct error *error)
 {
+    file->lacks_disk = true;
     uint64_t now = file->jobs->written;
     if (error->status == STATUS_BUSY && file->size != RESULT_SIZE_UNKNOWN &&
         folder_disk_space(&file->jobs->folder).free < BLOCK_BYTES)
@@ -82,10 +88,10 @@ static bool begin_file(struct sink *sink, const struct result_info *info, struct
                  info->headers[i].value);
     }
     file->size = info->size;
-    if (!grow(file, 0, error))
+    if (!grow(file, result->bytes, error))
         return false;
-    file->fd =
-        folder_create_result(&file->jobs->folder, file->job->id, expected_size(file, 0), error);
+    file->fd = folder_create_result(&file->jobs->folder, file->job->id, expected_size(file, 0),
+                                    result->bytes, error);
     return file->fd >= 0 || blame(file, error);
 }
 
@@ -98,6 +104,39 @@ static bool write_file(struct sink *sink, struct blob *bytes, struct error *erro
     file->outcome->result.bytes = end;
     blob_release(bytes);
     return written;
+}
+
+static bool resume_file(struct sink *sink, struct mark *mark, struct error *error)
+{
+    struct result_sink *file = (struct result_sink *)sink;
+    struct jobs *jobs = file->jobs;
+    if (!folder_open_checkpoint(&jobs->folder, file->job->id, &file->checkpoint, mark, error))
+        return blame(file, error);
+    if (mark->bytes)
+        log_line(LOG_INFO, "job %s carries on from frame %" PRIu64, file->job->id, mark->next);
+    file->outcome->result.bytes = mark->bytes;
+    pthread_mutex_lock(&jobs->lock);
+    space_adopt(jobs, &file->outcome->claim, mark->bytes);
+    pthread_mutex_unlock(&jobs->lock);
+    return true;
+}
+
+static bool mark_file(struct sink *sink, uint64_t next, struct error *error)
+{
+    struct result_sink *file = (struct result_sink *)sink;
+    return folder_mark_result(&file->checkpoint, file->fd, file->outcome->result.bytes, next,
+                              error) ||
+           blame(file, error);
+}
+
+/* A job that lacks room on the disk gives up what it has, or two could wait for each other. */
+static bool keeps_partial(struct result_sink *file, const struct error *error)
+{
+    bool goes_on = error->status == STATUS_CANCELLED || error->status == STATUS_DEVICE ||
+                   (error->status == STATUS_BUSY && !file->lacks_disk);
+    if (goes_on)
+        checkpoint_keep(&file->checkpoint, file->fd);
+    return goes_on && folder_has_checkpoint(&file->jobs->folder, file->job->id);
 }
 
 static bool load_args(struct jobs *jobs, const struct job *job, struct args *args,
@@ -139,18 +178,21 @@ bool result_make(struct runner *runner, const struct job *job, struct outcome *o
     struct jobs *jobs = runner->jobs;
     struct task *task = &runner->task;
     *outcome = (struct outcome){ 0 };
-    struct result_sink file = { { begin_file, write_file }, jobs, job, task, outcome, .fd = -1 };
+    struct sink sink = { begin_file, write_file, .resume = resume_file, .mark = mark_file };
+    struct result_sink file = { sink, jobs, job, task, outcome, .fd = -1, .checkpoint.fd = -1 };
     bool made = run_into(&file, runner, error);
     if (made) {
         task_phase(task, "save");
         made = folder_publish_result(&jobs->folder, job->id, file.fd, error) || blame(&file, error);
         task_phase(task, NULL);
     }
-    if (file.fd >= 0)
-        close(file.fd);
-    if (!made) {
-        folder_remove(&jobs->folder, FOLDER_PARTIAL, job->id);
+    if (!made && !keeps_partial(&file, error)) {
+        folder_remove_partial(&jobs->folder, job->id);
         folder_remove(&jobs->folder, FOLDER_RESULTS, job->id);
     }
+    if (file.fd >= 0)
+        close(file.fd);
+    if (file.checkpoint.fd >= 0)
+        close(file.checkpoint.fd);
     return made;
 }

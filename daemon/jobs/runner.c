@@ -123,8 +123,10 @@ static bool try_job(struct runner *runner, bool last_try)
     bool done =
         run_once(runner, &outcome, &error) && end_with_result(runner, &outcome.result, &error);
     space_release(runner->jobs, &outcome.claim);
-    if (done || !runner->holds_job)
+    if (done || !runner->holds_job) {
+        folder_remove_partial(&runner->jobs->folder, runner->job.id);
         return false;
+    }
     if (outcome.lack.bytes) {
         if (!queue_wait_for_room(runner, outcome.lack))
             end_in_failure(runner, &error);

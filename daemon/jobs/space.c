@@ -74,6 +74,7 @@ static void remove_files(struct jobs *jobs, const struct job_ids *doomed)
     for (int i = 0; i < doomed->count; i++) {
         folder_remove(&jobs->folder, FOLDER_INPUTS, doomed->ids[i]);
         folder_remove(&jobs->folder, FOLDER_RESULTS, doomed->ids[i]);
+        folder_remove_partial(&jobs->folder, doomed->ids[i]);
     }
 }
 
@@ -130,6 +131,13 @@ bool space_use(struct jobs *jobs, struct claim *claim, uint64_t bytes, struct er
     claim->written += more;
     jobs->written += more;
     return true;
+}
+
+void space_adopt(struct jobs *jobs, struct claim *claim, uint64_t bytes)
+{
+    *claim = (struct claim){ bytes, bytes };
+    jobs->reserved += bytes;
+    jobs->written += bytes;
 }
 
 void space_release(struct jobs *jobs, struct claim *claim)
@@ -191,6 +199,14 @@ static void keep_orphan(struct jobs *jobs, enum subfolder subfolder, const char 
              subfolder == FOLDER_RESULTS ? "results" : "matrices", id, id);
 }
 
+static bool job_needs(struct jobs *jobs, const struct job *job, enum subfolder subfolder)
+{
+    if (subfolder == FOLDER_RESULTS)
+        return job->state == JOB_DONE;
+    return job_is_live(job) &&
+           (subfolder == FOLDER_INPUTS || folder_has_checkpoint(&jobs->folder, job->id));
+}
+
 static void sweep_file(void *context, enum subfolder subfolder, const char *id)
 {
     struct jobs *jobs = context;
@@ -200,8 +216,7 @@ static void sweep_file(void *context, enum subfolder subfolder, const char *id)
         if (!matrices_have_file(jobs, id))
             keep_orphan(jobs, subfolder, id);
     } else if (store_find(&jobs->store, id, &job, &error)) {
-        if (!(subfolder == FOLDER_INPUTS && job_is_live(&job)) &&
-            !(subfolder == FOLDER_RESULTS && job.state == JOB_DONE))
+        if (!job_needs(jobs, &job, subfolder))
             folder_remove(&jobs->folder, subfolder, id);
     } else if (error.status == STATUS_NOT_FOUND && subfolder == FOLDER_RESULTS) {
         keep_orphan(jobs, subfolder, id);

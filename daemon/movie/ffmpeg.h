@@ -1,31 +1,44 @@
-/* A sink that takes y4m, has ffmpeg encode it as H.264, and passes the mp4 to a call's sink. */
+/* ffmpeg, as a child process. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "ops/operation.h"
+#include "scheduler/task.h"
 
+/* Starts zeroed. */
 struct ffmpeg {
-    struct sink sink;
-
-    /* Private. */
-    const struct call *call;
-    double crf;
-    uint64_t memory_bytes, mp4_bytes;
-    bool has_memory;
-    pid_t process;          /* 0 if there is none */
-    int input, output, log; /* our ends of its standard streams, or -1 */
+    pid_t process; /* 0 once it has ended */
+    int status;
+    bool has_log;
+    int log;
 };
 
-/* What it counts for in max-memory. */
-uint64_t ffmpeg_memory(uint64_t frame_pixels);
+/* Its arguments, after those that keep it quiet. They are added to a zeroed one, and not copied. */
+struct ffmpeg_words {
+    const char *each[64];
+    size_t count;
+};
 
-/* Whether ffmpeg can be started, and it and H.264 can hold frames of this size. */
-bool ffmpeg_check(uint32_t width, uint32_t height, struct error *);
+/* Both lists end with NULL. */
+void ffmpeg_add_all(struct ffmpeg_words *, const char *const *words);
+#define ffmpeg_add(words, ...) ffmpeg_add_all(words, (const char *const[]){ __VA_ARGS__, NULL })
 
-/* ffmpeg starts when the sink begins. */
-struct ffmpeg ffmpeg_sink(const struct call *, uint64_t frame_pixels, double crf);
+/* Whether ffmpeg can be started. */
+bool ffmpeg_check(struct error *);
 
-/* If `whole`, waits for the rest of the mp4; if not, kills ffmpeg. Returns whether all went well.
- */
-bool ffmpeg_close(struct ffmpeg *, bool whole, struct error *);
+/* With this standard input and output, which stay the caller's. Needs ffmpeg_close in any case. */
+bool ffmpeg_start(struct ffmpeg *, const struct ffmpeg_words *, int input, int output,
+                  struct error *);
+
+bool ffmpeg_has_ended(struct ffmpeg *);
+
+/* If it fails, the error quotes the end of its log. */
+bool ffmpeg_wait(struct ffmpeg *, struct task *, struct error *);
+
+/* Kills it, unless it has ended. */
+void ffmpeg_close(struct ffmpeg *);
+
+/* Copies the frames that `reading` opens, unchanged, into an ordinary mp4 or mov with its index in
+ * front. `input` is /dev/stdin to those words, and `output` is an empty file. */
+bool ffmpeg_copy(const char *const *reading, int input, const char *format, int output,
+                 struct task *, struct error *);

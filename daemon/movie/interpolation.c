@@ -43,7 +43,7 @@ struct knot {
 
 static size_t parts_of_leg(const struct path *path, const struct keyframe *from)
 {
-    if (!path->keyframes)
+    if (!path->is_tour)
         return MOST_PARTS;
     double frames = ceil((from[1].moment - from->moment) * path->travel);
     return (size_t)fmax(fmin(fmin(1 + tour_leg_length(from) / LENGTH_A_PART, frames), MOST_PARTS),
@@ -80,7 +80,7 @@ static bool fit_view(struct knot *knot, const struct path *path, const struct ca
     path_picture(path, knot->moment, &picture);
     bool done = auto_resolve(&picture, call->task, &knot->median, error);
     knot->needed = (double)picture.style.iterations;
-    if (!path->keyframes && !knot->place)
+    if (!path->is_tour && !knot->place)
         knot->needed = fmin(knot->needed, (double)picture.shared_orbit->limit);
     knot->cycle = picture.style.cycle;
     long exponent;
@@ -154,7 +154,7 @@ static double over_frames(double ratio, const struct knot *knot, const struct pa
 static void plan_limits(struct interpolation *plan, const struct path *path)
 {
     struct knot *first = plan->knots, *last = first + plan->count - 1;
-    bool goes_in = !path->keyframes && last->place, goes_out = !path->keyframes && first->place;
+    bool goes_in = !path->is_tour && last->place, goes_out = !path->is_tour && first->place;
     for (struct knot *knot = first; knot <= last; knot++)
         knot->limit = knot->needed;
     for (struct knot *knot = first; knot < last; knot++)

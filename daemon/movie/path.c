@@ -1,11 +1,11 @@
 #include "movie/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "formula/dynamics.h"
 #include "formula/formula.h"
 #include "movie/skew.h"
-#include "movie/y4m.h"
 #include "render/fast.h"
 #include "render/image_file.h"
 #include "render/unskew.h"
@@ -14,6 +14,8 @@
 #define MAX_FRAMES 1e12
 #define FRAME_ROUNDING 1e-6 /* at · fps is meant as a whole frame if it is this close to one */
 
+#define LEAST_FPS 0.001 /* a file has a decimal rate to this precision */
+#define MOST_FPS 1e6
 #define HALVINGS 48 /* of a search for a moment */
 
 #define PATH(name) offsetof(struct path, name)
@@ -22,7 +24,8 @@ const struct param path_params[] = {
     { "from-span", PARAM_TEXT, PATH(from_span), "4",
       .help = "The span of the first frame; the other parameters name the last" },
     { "seconds", PARAM_SECONDS, PATH(seconds), "10", .help = "Length of the whole movie" },
-    { "fps", PARAM_REAL, PATH(fps), "30", Y4M_MIN_FPS, 1e6, .help = "Frames a second" },
+    { "fps", PARAM_TEXT, PATH(fps_text), "30",
+      .help = "Frames a second: a number, or a fraction such as 30000/1001" },
     { "ease", PARAM_SECONDS, PATH(ease), "0",
       .help = "Time spent speeding up at the start, and again slowing down at the end" },
     { "pace", PARAM_CHOICE, PATH(pace.kind), "smooth", .choices = PARAM_CHOICES("smooth", "steady"),
@@ -50,6 +53,29 @@ static bool refuse_any(const struct args *args, const char *const *names, const 
             return fail(error, STATUS_INVALID, "%s cannot go with %s", *names, rival);
     }
     return true;
+}
+
+static bool parse_rate(struct path *path, struct error *error)
+{
+    static const struct param decimal = { "fps", PARAM_REAL, PATH(fps), NULL, LEAST_FPS, MOST_FPS };
+    struct frame_rate *rate = &path->rate;
+    if (!strchr(path->fps_text, '/')) {
+        if (!param_parse(&decimal, path->fps_text, path, error))
+            return false;
+        rate->seconds = lround(1 / LEAST_FPS);
+        rate->frames = lround(path->fps * (double)rate->seconds);
+        return true;
+    }
+    char *end;
+    rate->frames = strtol(path->fps_text, &end, 10);
+    rate->seconds = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+    path->fps = (double)rate->frames / (double)MAX(rate->seconds, 1);
+    return (!*end && rate->seconds > 0 && (double)MAX(rate->frames, rate->seconds) <= MOST_FPS &&
+            path->fps >= LEAST_FPS) ||
+           fail(error, STATUS_INVALID,
+                "fps as a fraction needs two whole numbers up to %.0f, such as 30000/1001, and "
+                "must be at least %g; not '%.64s'",
+                MOST_FPS, LEAST_FPS, path->fps_text);
 }
 
 static bool set_frames(struct path *path, double frames, struct error *error)
@@ -174,7 +200,7 @@ static bool parse(struct path *path, const struct args *args, const struct call 
                   struct error *error)
 {
     *path = (struct path){ 0 };
-    if (!params_parse(path_params, call->args, path, error) ||
+    if (!params_parse(path_params, call->args, path, error) || !parse_rate(path, error) ||
         !picture_parse(&path->named, args, call->limits, error))
         return false;
     if (!args_find(args, "precision")) /* a location's suits only its own depth */
@@ -302,6 +328,17 @@ static double octaves_between(const struct view *from, const struct view *to)
 double path_octaves(const struct path *path)
 {
     return octaves_between(&path->keys.each[0].view, &path->keys.each[1].view);
+}
+
+/* No leg of a tour goes at more than twice its mean rate. */
+double path_most_octaves_a_frame(const struct path *path)
+{
+    double most = 0;
+    for (const struct keyframe *key = path->keys.each; key + 1 < path->keys.each + path->keys.count;
+         key++)
+        most = fmax(most, fabs(octaves_between(&key->view, &key[1].view)) /
+                              (key[1].moment - key->moment));
+    return (path->is_tour ? 2 : 1) * most / path->travel;
 }
 
 double path_moment_at_depth(const struct path *path, double octaves)

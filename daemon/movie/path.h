@@ -2,16 +2,18 @@
 #pragma once
 
 #include "movie/tour.h"
-#include "render/strips.h"
+#include "movie/y4m.h"
 
 struct path {
     /* From path_params. */
-    const char *from_span;
+    const char *from_span, *fps_text;
     const struct arg *keyframes; /* NULL for a straight zoom */
-    double seconds, fps, ease, hold, spin, drift;
+    double seconds, ease, hold, spin, drift;
     struct pace pace;
 
-    struct picture named; /* by `render`'s parameters */
+    double fps;
+    struct frame_rate rate; /* the same, as a file has it */
+    struct picture named;   /* by `render`'s parameters */
     struct keyframes keys;
     bool is_tour; /* it has keyframes, and is not their strips */
     uint64_t frames;
@@ -35,6 +37,9 @@ bool path_is_strips(const struct path *);
 
 /* How much deeper a straight zoom ends than it starts. */
 double path_octaves(const struct path *);
+
+/* A bound on how fast it zooms. */
+double path_most_octaves_a_frame(const struct path *);
 
 /* Of a path that is straight: a moment at which it is so much deeper than its shallowest key, or
  * else at its deepest. */

@@ -76,7 +76,7 @@ bool pipeline_run(const struct pipeline *pipeline, struct strip_format format, s
     struct frame *ring = calloc(window, sizeof *ring);
     struct resampler resampler = { .last_frame = pipeline->last };
     bool going = ring || fail_no_memory(error), is_slow = false;
-    uint64_t count = pipeline->last - pipeline->first + 1, opened = 0, closed = 0;
+    uint64_t count = pipeline->last - pipeline->first + 1, opened = pipeline->kept, closed = opened;
     task_phase(task, "render");
     while (going && closed < count) {
         if (opened < MIN(closed + window, count)) {

@@ -9,6 +9,7 @@ struct pipeline {
     struct interpolation interpolation;
     bool resample;
     uint64_t first, last; /* the frames that are wanted */
+    uint64_t kept;        /* how many of the first of those an earlier run has made */
 };
 
 struct frame {
@@ -22,7 +23,8 @@ struct frame {
 bool pipeline_prepare(struct pipeline *, const struct call *, struct error *);
 void pipeline_free(struct pipeline *);
 
-/* Hands each wanted frame in order to `put`, which takes the outputs of its run. */
+/* Hands each wanted frame but the kept ones, in order, to `put`, which takes the outputs of its
+ * run. */
 bool pipeline_run(const struct pipeline *, struct strip_format, struct task *,
                   bool (*put)(void *context, struct frame *, struct error *), void *context,
                   struct error *);

@@ -64,7 +64,7 @@ uint64_t resample_memory(const struct path *path, enum product product, size_t f
     struct shape shape = shape_of(&path->named);
     struct look look = look_for(&path->named, product);
     size_t each = strip_bytes(shape, &look);
-    double pace = fmin(fabs(path_octaves(path)) / path->travel, shape.most_strips);
+    double pace = fmin(path_most_octaves_a_frame(path), shape.most_strips);
     uint64_t behind = (uint64_t)ceil(pace * (double)(frames - 1));
     return (shape.most_strips + 1 + strips_ahead(each) + behind) * each + frames * (each / 2);
 }
@@ -73,10 +73,10 @@ bool resample_check(const struct path *path, enum product product, struct schedu
                     struct error *error)
 {
     const struct picture *named = &path->named;
-    if (path->keyframes || path_is_strips(path))
-        return fail(error, STATUS_INVALID,
-                    "resample=on is for a straight zoom, and cannot go with %s",
-                    path->keyframes ? "keyframes" : "projection=exponential");
+    if (path_is_strips(path))
+        return fail(error, STATUS_INVALID, "resample=on cannot go with projection=exponential");
+    if (!path_check_straight(path, "resample=on", error))
+        return false;
     if (!view_has_square_pixels(&named->view))
         return fail(error, STATUS_INVALID,
                     "resample=on needs square pixels: give bbox the shape of the image");
@@ -97,9 +97,10 @@ bool resample_check(const struct path *path, enum product product, struct schedu
 
 /* ---- Iterating ---- */
 
-static bool goes_out(const struct path *path)
+/* Of the shallowest frame. */
+static mpfr_srcptr widest_span(const struct path *path)
 {
-    return path_octaves(path) < 0;
+    return keyframes_shallowest(&path->keys)->view.span_y;
 }
 
 /* Its limit is that of the deepest frame that shows it. */
@@ -108,15 +109,14 @@ static void strip_picture(struct picture *strip, const struct path *path,
 {
     const struct picture *named = &path->named;
     struct shape shape = shape_of(named);
-    double depth = fmin((double)(number + 1) / fabs(path_octaves(path)), 1);
-    path_picture(path, !goes_out(path), strip);
-    interpolation_apply(interpolation, goes_out(path) ? 1 - depth : depth, strip);
+    path_picture(path, keyframes_deepest(&path->keys)->moment, strip);
+    interpolation_apply(interpolation, path_moment_at_depth(path, (double)number + 1), strip);
     strip->style.samples = 1;
     strip->crop = (struct region){ 0, 0, shape.columns, shape.rows };
 
     struct view *view = &strip->view;
     double pixels = 2 * shape.radius / hypot(shape.columns, shape.rows); /* to one of the strip's */
-    mpfr_div_2ui(view->span_y, path->keys.each[goes_out(path)].view.span_y, number, MPFR_RNDN);
+    mpfr_div_2ui(view->span_y, widest_span(path), number, MPFR_RNDN);
     mpfr_mul_d(view->span_y, view->span_y, pixels / named->view.height, MPFR_RNDN);
     mpfr_mul_ui(view->span_x, view->span_y, shape.columns, MPFR_RNDN);
     mpfr_mul_ui(view->span_y, view->span_y, shape.rows, MPFR_RNDN);
@@ -205,7 +205,7 @@ static struct reach reach_of(const struct path *path, const struct picture *fram
 {
     struct shape shape = shape_of(&path->named);
     MPFR_DECL_INIT(zoom, WORKING_BITS);
-    mpfr_div(zoom, path->keys.each[goes_out(path)].view.span_y, frame->view.span_y, MPFR_RNDN);
+    mpfr_div(zoom, widest_span(path), frame->view.span_y, MPFR_RNDN);
     uint64_t first = MAX(mpfr_get_exp(zoom) - 1, 0);
     mpfr_div_2ui(zoom, zoom, first, MPFR_RNDN);
     double radius = shape.radius * mpfr_get_d(zoom, MPFR_RNDN);
@@ -245,27 +245,26 @@ static void keep_only(struct resampler *resampler, struct reach kept)
     }
 }
 
-/* How many more strips the frames that are still to come will show. */
-static uint64_t strips_to_come(const struct resampler *resampler, const struct path *path,
-                               struct reach now)
+static struct reach last_reach(const struct resampler *resampler, const struct path *path)
 {
     struct picture frame;
     path_picture(path, path_moment(path, resampler->last_frame), &frame);
     struct reach last = reach_of(path, &frame);
     picture_free(&frame);
-    return goes_out(path) ? now.first - MIN(last.first, now.first)
-                          : last.end - MIN(now.end, last.end);
+    return last;
 }
 
-/* Gets the samples of the strips that a frame shows, and begins the next. */
+/* Gets the samples of the strips that a frame shows, and begins the next towards the last frame. */
 static bool supply(struct resampler *resampler, struct reach shown, const struct source *source,
                    struct error *error)
 {
     const struct path *path = source->path;
     size_t bytes = strip_bytes(shape_of(&path->named), source->look);
     uint64_t lead = strips_ahead(bytes);
-    uint64_t extra = MIN(strips_to_come(resampler, path, shown), lead);
-    bool out = goes_out(path);
+    struct reach last = last_reach(resampler, path);
+    bool out = last.first < shown.first;
+    uint64_t extra =
+        MIN(out ? shown.first - last.first : last.end - MIN(shown.end, last.end), lead);
     keep_only(resampler, (struct reach){ shown.first - out * extra, shown.end + !out * extra });
 
     uint64_t count = shown.end - shown.first;

@@ -1,4 +1,5 @@
-/* resample=on: a straight zoom's frames from exponential strips, each of which is iterated once.
+/* resample=on: the frames around one centre from exponential strips, each of which is iterated
+ * once.
  *
  * Strip 0 has its top row just outside the corners of the shallowest frame, and each next one is an
  * octave further in. So a strip, like a frame, depends only on the parameters and its number. */

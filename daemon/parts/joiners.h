@@ -1,7 +1,10 @@
 /* Each takes the parts in order. The first one begins the sink. */
 #pragma once
 
+#include <limits.h>
+
 #include "formats/image/png_writer.h"
+#include "movie/y4m.h"
 
 /* Starts zeroed, and needs poster_free. */
 struct poster {
@@ -19,14 +22,24 @@ const char *poster_extension(const struct blob *);
 bool poster_add(struct poster *, struct blob *file, bool is_last, struct sink *, struct error *);
 void poster_free(struct poster *);
 
-/* One y4m part. */
-struct clip {
-    char head[128]; /* its first line, with the line end */
-    uint32_t width, height;
+/* One y4m part. Refuses a part that is unlike the first. */
+bool clip_add(const struct y4m_head *first, struct blob *y4m, bool begins, struct task *,
+              struct sink *, struct error *);
+
+/* Parts that are compressed. Starts zeroed, and needs encoded_free. */
+struct encoded {
+    FILE *list;
+    char first[PATH_MAX + 8];
+    const char *extension;
+    uint64_t track_format;
+    double microseconds; /* so far */
 };
 
-bool clip_parse(struct clip *, const struct blob *y4m, struct error *);
+/* "mp4", "mov" or NULL. */
+const char *encoded_extension(const struct blob *);
 
-/* Refuses a part that is unlike the first. */
-bool clip_add(const struct clip *first, struct blob *y4m, bool is_first, struct task *,
-              struct sink *, struct error *);
+bool encoded_add(struct encoded *, const struct blob *file, const char *path, struct error *);
+
+/* Begins the sink, which must be one that lends its files, and writes the whole. */
+bool encoded_finish(const struct encoded *, struct task *, struct sink *, struct error *);
+void encoded_free(struct encoded *);

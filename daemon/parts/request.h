@@ -5,6 +5,3 @@
 
 /* Only the commands that make the parts have any to enforce. */
 extern const struct limits parts_limits;
-
-/* A real parameter of `movie`, with its range and its default. */
-bool parts_movie_number(const char *name, const struct args *, double *value, struct error *);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "encode/encoder.h"
+#include "movie/codec.h"
 #include "movie/movie.h"
 #include "movie/path.h"
 #include "parts/parts.h"
@@ -98,7 +99,8 @@ static bool run(const struct args *args, struct error *error)
 const struct command split_command = {
     .name = "split",
     .summary = "Print the crop or frames of each part of a poster or a movie",
-    .params = PARAM_TABLES(split_params, path_params, movie_params, view_params, style_params,
-                           look_params, picture_params, encoding_params, devices_params),
+    .params =
+        PARAM_TABLES(split_params, path_params, movie_params, compression_params, view_params,
+                     style_params, look_params, picture_params, encoding_params, devices_params),
     .run = run,
 };

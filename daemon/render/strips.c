@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "kernels/png/png.h"
-#include "kernels/video/yuv.h"
 
 #define FIRST_SAMPLES 2200000                         /* a 1080p frame is one piece */
 #define FEWEST_SAMPLES 500000                         /* two for each thread of a large GPU */
@@ -26,7 +25,7 @@ static uint32_t lines_a_unit(const struct strips *strips)
     if (strips->packing == PACKING_BLOCKS)
         return BLOCK_ROWS;
     uint64_t length = region->by_columns ? region->height : region->width;
-    uint32_t lines = strips->packing == PACKING_YUV ? 2 : 1;
+    uint32_t lines = packing_band_rows(strips->packing, region->width);
     while (lines * strips->scene.samples % TILE_SAMPLES && length * 2 * lines <= UNIT_PIXELS)
         lines *= 2;
     return lines;
@@ -55,11 +54,20 @@ static void encode(struct strip *strip, struct piece *piece)
     piece_launch(piece, png_encode, &strip->png);
 }
 
+enum yuv_kind strips_yuv_kind(const struct strips *strips)
+{
+    if (strips->packing == PACKING_YUV422)
+        return YUV_422_10;
+    return strips->scene.product == PRODUCT_RGBX16 ? YUV_420_10 : YUV_420;
+}
+
 static void deliver_yuv(const struct strip *strip, struct piece *piece)
 {
     uint32_t width = strip->drawing.region.width, rows = strip->drawing.region.height;
-    size_t bytes = yuv_bytes(width, rows);
-    struct yuv_args args = { strip->drawing.pixels, width, rows, piece_scratch(piece, bytes) };
+    enum yuv_kind kind = strips_yuv_kind(piece->recipe);
+    size_t bytes = yuv_bytes(kind, width, rows);
+    struct yuv_args args = { strip->drawing.pixels, width, rows, piece_scratch(piece, bytes),
+                             kind };
     piece_launch(piece, yuv, &args);
     piece_deliver(piece, args.planes, bytes);
 }
@@ -98,7 +106,7 @@ static enum step strip_step(struct piece *piece)
         strip->stage = STRIP_ENCODING;
         return STEP_AGAIN;
     }
-    if (strips->packing == PACKING_YUV)
+    if (strips->packing == PACKING_YUV || strips->packing == PACKING_YUV422)
         deliver_yuv(strip, piece);
     else
         piece_deliver(piece, strip->drawing.pixels,

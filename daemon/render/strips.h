@@ -2,6 +2,7 @@
 #pragma once
 
 #include "encode/encoder.h"
+#include "kernels/video/yuv.h"
 #include "render/drawing.h"
 
 struct strips {
@@ -14,6 +15,9 @@ struct strips {
 
     struct look look; /* if the product has colour */
 };
+
+/* Of strips that are packed as video. */
+enum yuv_kind strips_yuv_kind(const struct strips *);
 
 /* The plan without its inputs. */
 struct plan strips_layout(const struct strips *);

@@ -14,8 +14,16 @@ static void convert_rows(void *context, size_t chroma_row)
         yuv_convert(rows, whole, 2 * whole);
 }
 
+static void convert_rows_10(void *context, size_t chroma_row)
+{
+    const struct yuv_args *args = context;
+    for (size_t x = 0; x < chroma_side(args->width); x++)
+        yuv_convert_10(args, x, chroma_row);
+}
+
 int PER_ISA(cpu_yuv)(void *pool, const struct yuv_args *args)
 {
-    thread_pool_for(pool, chroma_side(args->rows), convert_rows, (void *)args);
+    thread_pool_for(pool, chroma_side(args->rows),
+                    args->kind == YUV_420 ? convert_rows : convert_rows_10, (void *)args);
     return 0;
 }

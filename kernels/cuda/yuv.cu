@@ -9,7 +9,11 @@ constexpr uint32_t THREADS = 256;
 static __global__ void convert_to_yuv(yuv_args args)
 {
     uint32_t x = blockIdx.y * THREADS + threadIdx.x;
-    if (x < chroma_side(args.width))
+    if (x >= chroma_side(args.width))
+        return;
+    if (args.kind != YUV_420)
+        yuv_convert_10(&args, x, blockIdx.x);
+    else
         yuv_convert(yuv_rows_at(&args, blockIdx.x), x, min(2 * x + 1, args.width - 1));
 }
 

@@ -1,5 +1,6 @@
 """The movie operation, against `render`, BT.709 in NumPy, and ffmpeg's decoder."""
 
+import contextlib
 import io
 import json
 import os
@@ -94,7 +95,8 @@ def test_the_end_frames_are_renders_in_bt709(shape):
 
 
 @pytest.mark.parametrize("seconds, fps, count, rate", [
-    (0.5, 25, 13, "F25:1"), (1, 29.97, 30, "F2997:100"), ("1m", 0.05, 3, "F1:20"), (1, 1, 1, "F1:1")
+    (0.5, 25, 13, "F25:1"), (1, 29.97, 30, "F2997:100"), ("1m", 0.05, 3, "F1:20"), (1, 1, 1, "F1:1"),
+    (1.001, "60000/2002", 30, "F30000:1001"),
 ])
 def test_length_and_rate(seconds, fps, count, rate):
     words, frames = split_y4m(operate("movie", width=4, height=2, seconds=seconds, fps=fps))
@@ -349,8 +351,9 @@ def test_a_signal_to_every_process_costs_no_mp4_job(start_daemon, number):
     job = submit(daemon, "movie", format="mp4", **ENDLESS)
     partial = daemon.folder / "state/partial" / id_of(job)
     wait_until(lambda: partial.exists() and partial.stat().st_size)
-    ffmpeg, = children_of(daemon.process)
-    os.kill(int(ffmpeg), number)
+    for ffmpeg in wait_until(lambda: children_of(daemon.process)):
+        with contextlib.suppress(ProcessLookupError):  # its segment may have ended
+            os.kill(int(ffmpeg), number)
     os.killpg(daemon.process.pid, number)
     if number == signal.SIGHUP:
         progress = daemon.get(job).json()["progress"]

@@ -235,6 +235,16 @@ def test_what_minibrot_and_location_print_are_keys(daemon):
         assert reply.headers["Mandeld-Ignored"] == "palette"
 
 
+@pytest.mark.parametrize("frame", [7, 31, 52])
+def test_keys_at_one_centre_can_be_resampled(daemon, frame):
+    def pixels(**params):
+        reply = daemon.get("/v1/movie", format="png", frames=frame, spin=9, **STRAIGHT | params)
+        return reply.ok().pixels().astype(float)
+
+    fine = pixels(samples=8)
+    assert np.square(pixels(resample="on") - fine).mean() < np.square(pixels() - fine).mean() / 2
+
+
 def test_the_strips_of_keys_at_one_centre_are_those_of_the_zoom(daemon):
     strips = SMALL | dict(re="-0.743643887037151", im="0.13182590420533", projection="exponential")
     keys = json.dumps([dict(at=0, span=1), dict(at=1, span=4), dict(at=2, span=0.01), dict(at=3)])
@@ -282,7 +292,8 @@ def test_bad_keys_are_named(daemon, keys, status, words):
 
 @pytest.mark.parametrize("params, words", [
     (dict(ease=4, hold=3), "ease=4"), (dict(keyframes='[{"at":1}]', seconds=3), "seconds cannot"),
-    (dict(keyframes='[{"at":1}]', resample="on"), "straight zoom"),
+    (dict(keyframes='[{"at":1,"im":1}]', resample="on"), "one centre"),
+    (SHIP | dict(resample="on"), "cannot follow a stretch"),
     (dict(keyframes='[{"at":1,"re":0}]', projection="exponential"), "one centre"),
     (dict(keyframes='[{"at":1}]', ease=1), "pace=steady"),
     (dict(projection="exponential", spin=1), "spin cannot"),
@@ -299,7 +310,8 @@ def test_what_cannot_go_together_is_named(daemon, params, words):
     TOUR | dict(fps=3, iterations="auto", cycle="auto"),
     ZOOM | dict(resample="on", span=0.1, fps=2, spin=9, iterations="auto", cycle="auto"),
     SMALL | dict(projection="exponential", span=0.01),
-], ids=["eased", "tour", "resampled", "strips"])
+    STRAIGHT | dict(resample="on", fps=2, pace="steady", iterations="auto", bits=10),
+], ids=["eased", "tour", "resampled", "strips", "resampled tour"])
 def test_parts_join_into_the_whole(daemon, tmp_path, params):
     words = [f"{name}={value}" for name, value in params.items()]
     ranges = run("split", "format=y4m", "parts=3", *words).stdout.decode().split()

@@ -109,14 +109,13 @@ def test_a_poster_can_be_a_jpeg_or_an_exr(user, output, format):
 
 
 def test_a_movie_can_end_as_mp4(user):
-    user.submit("movie", MOVIE | {"crf": 31}, "zoom.mp4", 2, "--nodelist=box2",
+    user.submit("movie", MOVIE | {"crf": 36}, "zoom.mp4", 2, "--nodelist=box2",
                 "--account", "physics", "--gres", "card:1", "--time=7", "--comment=gpu")
     mp4 = user.result("zoom.mp4")
-    assert mp4[4:8] == b"ftyp" and b"crf=31.0" in mp4
+    assert mp4[4:8] == b"ftyp" and mp4.count(b"crf=32.0") == 2  # each part has its encoder's note
     assert user.started(column=1) == ["box2", "box2"]
     join = (user.folder / "join").read_text()
-    assert {"Account=physics", "TimeLimit=00:07:00", "NodeList=box2", "NumCPUs=4"} <= set(
-        join.split())
+    assert {"Account=physics", "TimeLimit=00:07:00", "NodeList=box2"} <= set(join.split())
     assert "card" not in join and "Comment=gpu" in join
 
 

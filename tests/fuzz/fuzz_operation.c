@@ -101,7 +101,8 @@ static bool run(const struct operation *operation, struct args *args, struct err
     if (!scheduler)
         scheduler = start_scheduler();
     const struct arg *format = args_find(args, "format");
-    if (format && strcasecmp(format->text, "mp4") == 0) /* ffmpeg is not what is being tried */
+    /* ffmpeg is not what is being tried. */
+    if (format && (strcasecmp(format->text, "mp4") == 0 || strcasecmp(format->text, "mov") == 0))
         args_remove(args, "format");
     struct task task;
     struct sink sink = { begin, discard };

@@ -24,13 +24,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct blob *file = fuzz_png_or_text(data, size);
     struct sink sink = { .begin = begin, .write = count };
     struct poster poster = { 0 };
-    struct clip clip;
+    struct y4m_head clip;
     struct task task;
     struct error error = { 0 };
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
     if (poster_extension(file) && poster_add(&poster, file, true, &sink, &error))
         assert(written <= size + strlen(poster.query) + 64);
-    else if (clip_parse(&clip, file, &error) && clip_add(&clip, file, true, &task, &sink, &error))
+    else if (y4m_read_head(&clip, file, &error) &&
+             clip_add(&clip, file, true, &task, &sink, &error))
         assert(written == size);
     else
         assert_refusal(&error);

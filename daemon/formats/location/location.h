@@ -8,7 +8,7 @@
 #include "params/args.h"
 
 #define LOCATION_KINDS \
-    "a .kfr, a TOML file of Fraktaler 3 or rust-fractal, or a PNG, JPEG, EXR or JSON from mandeld"
+    "a .kfr, a TOML file of Fraktaler 3 or rust-fractal, or a picture, movie or JSON from mandeld"
 
 /* What changes the picture on one side of a translation and has no counterpart on the other: the
  * value of Mandeld-Ignored. It starts zeroed, and holds only names from mandeld's own tables. */

@@ -3,6 +3,7 @@
 
 #include "formats/image/exr_attributes.h"
 #include "formats/image/jpeg_comments.h"
+#include "formats/image/mp4_boxes.h"
 #include "formats/image/png_chunks.h"
 #include "formats/location/programs.h"
 
@@ -69,6 +70,11 @@ static bool read_jpeg(const struct blob *file, struct location *into, struct err
     return read_query(jpeg_find_query(file, error), into, error);
 }
 
+static bool read_mp4(const struct blob *file, struct location *into, struct error *error)
+{
+    return read_query(mp4_find_query(file, error), into, error);
+}
+
 static bool read_png(const struct blob *file, struct location *into, struct error *error)
 {
     bool done = false;
@@ -108,6 +114,7 @@ bool location_read(const struct blob *file, struct location *into, struct error 
     if (!(png_is_file(file)    ? read_png
           : jpeg_is_file(file) ? read_jpeg
           : exr_is_file(file)  ? read_exr
+          : mp4_is_file(file)  ? read_mp4
                                : read_text)(file, into, error)) {
         error_prefix(error, "location: ");
         return false;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/version.h"
 #include "formula/formula.h"
@@ -33,15 +34,6 @@ static bool operate(struct request *request, struct error *error)
 {
     return matrices_resolve(request->site->jobs, &request->args, error) &&
            reply_result(request, error);
-}
-
-/* FNV-1a, over the text and its NUL. */
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    do
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
-    return hash;
 }
 
 /* Of all that the pixels depend on. */
