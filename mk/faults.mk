@@ -7,7 +7,7 @@ KILL_ROUNDS ?= 100
 
 # What tests/support/faulty_system.c stands in for.
 WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdup strndup asprintf \
-	vasprintf open_memstream mmap pthread_create write pwrite fsync renameat main
+	vasprintf open_memstream mmap pthread_create write pwrite fsync renameat main journal_start
 TEST_LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%)
 
 .PHONY: soak test-kill

@@ -26,6 +26,9 @@ HUNG_SECONDS = 900  # ThreadSanitizer makes some work a hundred times slower
 
 Image.MAX_IMAGE_PIXELS = None
 
+# No test or benchmark finds another's orbits, or leaves any in a real cache, unless it asks to.
+os.environ["CACHE_DIRECTORY"] = "off"
+
 
 def pixels_of(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))

@@ -117,6 +117,8 @@ bool operate(const struct operation *operation, char **words, struct error *erro
                 move_arg(&args, &options, "output", error) &&
                 move_arg(&args, &options, "orbit-engine", error) &&
                 move_arg(&args, &options, "orbit-threads", error) &&
+                move_arg(&args, &options, "cache-dir", error) &&
+                move_arg(&args, &options, "max-cache", error) &&
                 params_parse(orbit_params, &options, &settings, error) &&
                 params_parse(output_params, &options, &path, error) &&
                 (path || fail(error, STATUS_INVALID, "say where to write: -o FILE, or -o -")) &&

@@ -6,7 +6,7 @@
 #include "jobs/folder.h"
 #include "matrix/stored.h"
 
-/* Room for the longest coordinates that max-digits allows by default, with an anchor. */
+/* Room for coordinates of 130,000 digits, with an anchor. */
 #define MAX_KEPT_BYTES (512 * KIB)
 
 /* Once released, a script never changes: add another. */

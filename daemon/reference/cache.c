@@ -240,7 +240,7 @@ static bool build(struct orbit *orbit, struct orbit_builder **builder,
                   struct error *error)
 {
     bool built = task_host_enter(task, error) &&
-                 (*builder || (*builder = orbit_builder_new(spec, error))) &&
+                 (*builder || (*builder = orbit_builder_new(spec, task, error))) &&
                  orbit_build(orbit, *builder, spec, progress, task, error);
     task_host_leave(task);
     if (!built && (error->status != STATUS_CANCELLED || !orbit_builder_length(*builder))) {

@@ -32,6 +32,24 @@ void circuits_free(struct circuits *circuits)
     blob_release(circuits->memory);
 }
 
+void circuits_archive(struct circuits *circuits, struct archive *archive)
+{
+    uint32_t count = circuits->count;
+    archive_value(archive, count);
+    archive_value(archive, circuits->work);
+    archive_value(archive, circuits->nearest);
+    archive_value(archive, circuits->gain);
+    archive_value(archive, circuits->radius);
+    archive_items(archive, circuits->memory, sizeof(struct candidate), count, count);
+    if (archive->failed)
+        return;
+    circuits->count = count; /* new ones are all zero */
+    for (uint32_t i = 0; i < count; i++) {
+        archive_bytes(archive, &circuits->candidates[i], offsetof(struct candidate, series));
+        series_archive(&circuits->candidates[i].series, archive);
+    }
+}
+
 bool circuits_arrive(struct circuits *circuits, struct floatexp z, uint32_t index, uint64_t count,
                      struct error *error)
 {

@@ -23,12 +23,11 @@ struct candidate {
     int32_t radius;
     double work; /* in steps, with the jumps that there were at the time */
 
-    int32_t reach;        /* its series is in w / 2^reach */
-    struct series series; /* of no terms until it is built */
-
-    /* Private. */
     uint64_t busy_until;           /* the end of the last jump that it could have made */
     uint16_t uses[CIRCUIT_DEPTHS]; /* the jumps that each depth of series could have made */
+
+    int32_t reach;        /* its series is in w / 2^reach */
+    struct series series; /* of no terms until it is built; last, for circuits_archive */
 };
 
 struct circuits {
@@ -46,6 +45,7 @@ struct circuits {
 /* Starts at Z₁. It needs circuits_free even if this fails. */
 bool circuits_init(struct circuits *, long bits, struct error *);
 void circuits_free(struct circuits *);
+void circuits_archive(struct circuits *, struct archive *);
 
 /* Follows the orbit: to the point Z, which is not Z₀, and on from there. A step has no `jumped`,
  * and a jump has the derivative `by_w`. */

@@ -17,6 +17,8 @@ struct orbit_context {
     int threads;
     bool has_spare_cores;
     struct orbit_cache *cache; /* NULL for a task with no context */
+    const char *folder;        /* where slow orbits are kept, or NULL */
+    uint64_t max_cache;
 
     struct orbit_patience *patience; /* only in a copy that is one task's own; or NULL */
 };

@@ -345,6 +345,18 @@ const struct point *iterator_settle(struct iterator *it)
     return &it->z;
 }
 
+void iterator_archive(struct iterator *it, struct archive *archive)
+{
+    iterator_settle(it);
+    archive_value(archive, it->steps);
+    archive_value(archive, it->phase);
+    archive_value(archive, it->norm);
+    archive_value(archive, it->is_short);
+    archive_value(archive, it->gain);
+    archive_value(archive, it->gain_exponent);
+    archive_point(archive, &it->z);
+}
+
 static mpfr_prec_t precision_of(const struct iterator_start *start)
 {
     return start->bits + GUARD_BITS + 128;

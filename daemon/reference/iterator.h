@@ -2,6 +2,7 @@
  * depend only on what iterator_init was given: not on engines, threads or how the calls are cut. */
 #pragma once
 
+#include "reference/archive.h"
 #include "reference/engine.h"
 
 /* The coordinates of Z₀ and C must be below 2^this. */
@@ -63,3 +64,6 @@ bool iterator_advance(struct iterator *, struct orbit_value *points, size_t coun
 
 /* Z in full. It closes the engine, so the iterator can then outlive the task and serve another. */
 const struct point *iterator_settle(struct iterator *);
+
+/* What has changed since iterator_init. */
+void iterator_archive(struct iterator *, struct archive *);

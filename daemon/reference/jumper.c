@@ -17,6 +17,7 @@
 #include "reference/circuits.h"
 #include "reference/context.h"
 #include "reference/engine.h"
+#include "reference/journal.h"
 
 #define PURPOSE "the reference orbit"
 
@@ -38,6 +39,7 @@ struct jumper {
     struct blob *taken; /* as in struct jumps */
     struct ending ending;
     struct circuits circuits;
+    struct journal journal;
 
     /* For samples: one for each candidate up to the longest with a series, and then a spare. */
     struct blob *merged;
@@ -260,17 +262,23 @@ static bool add_point(struct jumper *jumper, struct task *task, struct error *er
                            jumper->count, error);
 }
 
-bool jumper_advance(struct jumper *jumper, uint64_t limit, struct orbit_progress *progress,
-                    struct task *task, struct error *error)
+static bool is_open(const struct jumper *jumper, uint64_t limit)
 {
-    uint64_t most = jumper->store.most_steps / STEPS_A_POINT;
-    while (!ending_is_reached(&jumper->ending) && jumper->count < limit) {
+    return !ending_is_reached(&jumper->ending) && jumper->count < limit;
+}
+
+static bool add_points(struct jumper *jumper, uint64_t limit, uint64_t most,
+                       struct orbit_progress *progress, struct task *task, struct error *error)
+{
+    while (is_open(jumper, limit)) {
         if (jumper->ending.index >= most)
             return orbit_refuse(most, false, error);
         if (!add_point(jumper, task, error))
             return false;
         if (!turn_is_over(jumper))
             continue;
+        if (journal_is_due(&jumper->journal))
+            journal_write(&jumper->journal, jumper->store.count, false, task);
         double share = MAX(ending_progress(&jumper->ending), (double)jumper->count / (double)limit);
         progress->share = MAX(progress->share, MIN(share, 1));
         progress->points = MAX(progress->points, jumper->count);
@@ -278,6 +286,24 @@ bool jumper_advance(struct jumper *jumper, uint64_t limit, struct orbit_progress
             return false;
     }
     return true;
+}
+
+bool jumper_advance(struct jumper *jumper, uint64_t limit, struct orbit_progress *progress,
+                    struct task *task, struct error *error)
+{
+    struct journal *journal = &jumper->journal;
+    uint64_t most = jumper->store.most_steps / STEPS_A_POINT;
+    for (uint32_t had = 0;
+         !jumper->has_earned && is_open(jumper, limit) && had < jumper->store.count;) {
+        had = jumper->store.count;
+        if (!journal_read(journal, had, most, task, error) || !task_host_turn(task, error))
+            return false;
+    }
+    journal_start(journal);
+    bool added = add_points(jumper, limit, most, progress, task, error);
+    if (added || (error->status == STATUS_CANCELLED && !jumper->has_earned))
+        journal_write(journal, jumper->store.count, !added, task);
+    return added;
 }
 
 struct orbit_part jumper_part(const struct jumper *jumper, uint64_t limit)
@@ -292,8 +318,32 @@ struct orbit_part jumper_part(const struct jumper *jumper, uint64_t limit)
     return part;
 }
 
+static void archive_key(struct archive *archive, const void *orbit)
+{
+    struct jumper *jumper = (struct jumper *)orbit;
+    char kind[] = "jumps";
+    archive_value(archive, kind);
+    archive_value(archive, jumper->rules.bailout_squared);
+    archive_value(archive, jumper->rules.reach);
+    series_archive(&jumper->c, archive);
+}
+
+/* Only between points, when no series is half built. */
+static void archive_state(struct archive *archive, void *orbit, uint32_t first)
+{
+    struct jumper *jumper = orbit;
+    series_archive(&jumper->z, archive);
+    archive_value(archive, jumper->count);
+    archive_value(archive, jumper->ending);
+    archive_value(archive, jumper->merged_count);
+    orbit_store_archive(&jumper->store, archive, first);
+    circuits_archive(&jumper->circuits, archive);
+    archive_items(archive, jumper->taken, sizeof(uint32_t), first - 1, jumper->store.count - 1);
+    archive_items(archive, jumper->merged, sizeof(struct circuit), 0, jumper->merged_count + 1);
+}
+
 struct jumper *jumper_new(const struct point *c, const struct ending_rules *rules,
-                          struct error *error)
+                          const struct task *task, struct error *error)
 {
     struct blob *memory = blob_new(sizeof(struct jumper), PURPOSE, error);
     if (!memory)
@@ -317,7 +367,10 @@ struct jumper *jumper_new(const struct point *c, const struct ending_rules *rule
     series_set(&jumper->c, c);
     struct reference_orbit points = points_of(jumper);
     ending_resume(&jumper->ending, &jumper->rules, &points, 0);
-    return jumper;
+    if (journal_init(&jumper->journal, archive_key, jumper, archive_state, jumper, task, error))
+        return jumper;
+    jumper_free(jumper);
+    return NULL;
 }
 
 void jumper_free(struct jumper *jumper)
@@ -327,6 +380,7 @@ void jumper_free(struct jumper *jumper)
     series_free(&jumper->z);
     series_free(&jumper->c);
     circuits_free(&jumper->circuits);
+    journal_free(&jumper->journal);
     orbit_store_free(&jumper->store);
     blob_release(jumper->taken);
     blob_release(jumper->merged);
@@ -342,9 +396,9 @@ uint64_t jumper_bytes(const struct jumper *jumper)
 {
     if (!jumper)
         return 0;
-    uint64_t bytes = jumper->memory->size + 2 * series_bytes(&jumper->z) +
-                     orbit_store_bytes(&jumper->store) + jumper->taken->size +
-                     jumper->merged->size + jumper->circuits.memory->size;
+    uint64_t bytes = jumper->memory->size + journal_bytes(&jumper->journal) +
+                     2 * series_bytes(&jumper->z) + orbit_store_bytes(&jumper->store) +
+                     jumper->taken->size + jumper->merged->size + jumper->circuits.memory->size;
     for (uint32_t i = 0; i < jumper->circuits.count; i++)
         bytes += series_bytes(&jumper->circuits.candidates[i].series);
     return bytes;

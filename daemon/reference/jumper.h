@@ -11,7 +11,8 @@
 /* The precision of jumps, for circuits_forecast. */
 long jumper_bits(int32_t reach);
 
-struct jumper *jumper_new(const struct point *c, const struct ending_rules *, struct error *);
+struct jumper *jumper_new(const struct point *c, const struct ending_rules *, const struct task *,
+                          struct error *);
 void jumper_free(struct jumper *); /* accepts NULL */
 
 /* Goes on until the orbit ends or reaches the limit. If the task is cancelled, a later call can

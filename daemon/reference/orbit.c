@@ -14,6 +14,7 @@
 #include "bla/table.h"
 #include "reference/circuits.h"
 #include "reference/context.h"
+#include "reference/journal.h"
 #include "reference/jumper.h"
 
 #define LEAST_ROUND 128
@@ -29,6 +30,7 @@ struct orbit_builder {
     struct orbit_store store;
     double bailout_squared;
     struct ending ending;
+    struct journal journal;
     struct blob *counted; /* this struct, and the iterator's numbers */
 
     /* For one reach. */
@@ -112,7 +114,8 @@ static bool fill_round(struct round *round, struct task *task, struct error *err
 static bool is_worth_handing_over(const struct round *round)
 {
     const struct iterator *iterator = &round->builder->iterator;
-    return round->values.count >= LEAST_HANDED_ROUND && iterator->steps < round->limit &&
+    return !journal_is_due(&round->builder->journal) && round->values.count >= LEAST_HANDED_ROUND &&
+           iterator->steps < round->limit &&
            orbit_value_norm(&round->values.points[round->values.count - 1]) <= iterator->stop_norm;
 }
 
@@ -144,6 +147,7 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
     struct orbit_builder *builder = rounds->builder;
     struct round *round = &rounds[0], *next = &rounds[1];
     bool going = true;
+    journal_start(&builder->journal);
     while (going && is_open(builder, round->limit)) {
         going = fill_round(round, task, error);
         while (going && is_open(builder, round->limit) && is_worth_handing_over(round)) {
@@ -158,7 +162,11 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
             round = next, next = taken;
         }
         take_round(round, 0);
-        going = was_stored(round, error) && going && take_turn(round, progress, task, error);
+        if (!was_stored(round, error))
+            return false;
+        going = going && take_turn(round, progress, task, error);
+        if (journal_is_due(&builder->journal) || !going || !is_open(builder, round->limit))
+            journal_write(&builder->journal, builder->store.count, !going, task);
     }
     return going;
 }
@@ -188,7 +196,13 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     struct round rounds[] = { round, round };
     struct reference_orbit points = points_of(builder);
     ending_resume(&builder->ending, &rules, &points, limit);
-    while (is_open(builder, MIN(limit, points.shape.length))) {
+    while (is_open(builder, limit)) {
+        uint32_t count = builder->store.count;
+        if (builder->ending.index + 1 == count &&
+            !journal_read(&builder->journal, count, fit, task, error))
+            return false;
+        if (builder->ending.index + 1 == builder->store.count)
+            break;
         look_for_end(builder, &rules, MIN(limit, (uint64_t)builder->ending.index + POINTS_A_TURN));
         if (!take_turn(rounds, progress, task, error))
             return false;
@@ -229,7 +243,7 @@ static bool forecast(struct orbit_builder *builder, const struct orbit_spec *spe
         struct ending_rules rules = rules_of(spec);
         bool pays;
         if (!circuits_forecast(&pays, &points, jumper_bits(spec->reach), error) ||
-            (pays && !(jumping->jumper = jumper_new(spec->start.c, &rules, error))))
+            (pays && !(jumping->jumper = jumper_new(spec->start.c, &rules, task, error))))
             return false;
         jumping->forecast_at *= pays ? 1 : 2;
     }
@@ -316,7 +330,30 @@ void orbit_free(struct orbit *orbit)
 
 /* ---- The builder ---- */
 
-struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct error *error)
+/* What same_points compares in cache.c. */
+static void archive_key(struct archive *archive, const void *of)
+{
+    struct orbit_spec spec = *(const struct orbit_spec *)of;
+    struct formula_program formula = *spec.start.formula;
+    archive_value(archive, formula);
+    archive_value(archive, spec.start.phase);
+    archive_value(archive, spec.start.bits);
+    archive_value(archive, spec.start.spare_bits);
+    archive_value(archive, spec.iteration.bailout_squared);
+    archive_point(archive, (struct point *)spec.start.c);
+    if (spec.start.z)
+        archive_point(archive, (struct point *)spec.start.z);
+}
+
+static void archive_state(struct archive *archive, void *orbit, uint32_t first)
+{
+    struct orbit_builder *builder = orbit;
+    iterator_archive(&builder->iterator, archive);
+    orbit_store_archive(&builder->store, archive, first);
+}
+
+struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, const struct task *task,
+                                        struct error *error)
 {
     struct blob *counted = blob_count(sizeof(struct orbit_builder) + iterator_bytes(&spec->start),
                                       "the reference orbit", error);
@@ -337,7 +374,8 @@ struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct er
     struct orbit_value start = orbit_value_of(iterator_settle(iterator));
     struct orbit_values first = { &start, .count = 1 };
     note_brink(builder, &first);
-    if (orbit_store_init(&builder->store, spec->start.formula, spec->start.phase, &first, error))
+    if (orbit_store_init(&builder->store, spec->start.formula, spec->start.phase, &first, error) &&
+        journal_init(&builder->journal, archive_key, spec, archive_state, builder, task, error))
         return builder;
     orbit_builder_free(builder);
     return NULL;
@@ -350,6 +388,7 @@ void orbit_builder_free(struct orbit_builder *builder)
     iterator_free(&builder->iterator);
     orbit_store_free(&builder->store);
     jumper_free(builder->jumping.jumper);
+    journal_free(&builder->journal);
     blob_release(builder->counted);
     free(builder);
 }
@@ -371,7 +410,7 @@ uint64_t orbit_bytes(const struct orbit *orbit, enum number_type number,
 {
     /* Points in f64, and folds, are the builder's own. */
     return builder->counted->size + orbit_store_bytes(&builder->store) +
-           jumper_bytes(builder->jumping.jumper) +
+           jumper_bytes(builder->jumping.jumper) + journal_bytes(&builder->journal) +
            (number == NUMBER_F64 ? 0 : size_of(orbit->tables[ORBIT_POINTS])) +
            (orbit->has_mixed_terms ? size_of(orbit->tables[ORBIT_JUMPS]) : 0) +
            size_of(orbit->tables[ORBIT_EXTENDED]) + size_of(orbit->tables[ORBIT_BLA]);

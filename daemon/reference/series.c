@@ -33,6 +33,22 @@ uint64_t series_bytes(const struct series *series)
     return series->terms ? series->memory->size + series->digits->size : 0;
 }
 
+void series_archive(struct series *series, struct archive *archive)
+{
+    int terms = series->terms;
+    long bits = series->bits;
+    archive_value(archive, terms);
+    archive_value(archive, bits);
+    if (archive->is_reading && !archive->failed) {
+        series_free(series);
+        archive->failed = terms && !series_init(series, terms, bits, &archive->error);
+    }
+    for (int k = 0; k < series->terms; k++) {
+        archive_integer(archive, series->of[k].x);
+        archive_integer(archive, series->of[k].y);
+    }
+}
+
 void series_set(struct series *series, const struct point *point)
 {
     mpz_clears(series->of->x, series->of->y, NULL);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/perturb/reference.h"
-#include "view/view.h"
+#include "reference/archive.h"
 
 #define SERIES_MOST_TERMS 48
 
@@ -28,6 +28,9 @@ struct series {
 bool series_init(struct series *, int terms, long bits, struct error *);
 void series_free(struct series *); /* accepts one that is all zero */
 uint64_t series_bytes(const struct series *);
+
+/* Reading replaces the series, which may be all zero. */
+void series_archive(struct series *, struct archive *);
 
 /* Sets the first term. */
 void series_set(struct series *, const struct point *);

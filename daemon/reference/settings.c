@@ -27,12 +27,26 @@ bool orbit_engine_check(const char *name, struct error *error)
                 named ? ", whose instructions this processor lacks" : "");
 }
 
+void orbit_default_cache_dir(char path[PATH_MAX])
+{
+    const char *given = getenv("CACHE_DIRECTORY"), *xdg = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (given && *given)
+        snprintf(path, PATH_MAX, "%.*s", (int)strcspn(given, ":"), given);
+    else if (xdg && *xdg == '/')
+        snprintf(path, PATH_MAX, "%s/mandeld", xdg);
+    else if (home && *home)
+        snprintf(path, PATH_MAX, "%s/.cache/mandeld", home);
+    else
+        snprintf(path, PATH_MAX, "off");
+}
+
 struct orbit_context *orbit_context_start(const struct orbit_settings *settings,
                                           struct error *error)
 {
     if (!orbit_engine_check(settings->engine, error))
         return NULL;
-    struct orbit_context *context = malloc(sizeof *context);
+    struct orbit_context *context = malloc(sizeof *context + PATH_MAX);
     struct orbit_cache *cache = context ? orbit_cache_start() : NULL;
     if (!cache) {
         free(context);
@@ -40,7 +54,14 @@ struct orbit_context *orbit_context_start(const struct orbit_settings *settings,
         return NULL;
     }
     *context = (struct orbit_context){ engine_named(settings->engine), settings->threads,
-                                       usable_cores() > HELPERS + 1, cache };
+                                       usable_cores() > HELPERS + 1, cache,
+                                       .max_cache = settings->max_cache };
+    char *folder = (char *)(context + 1);
+    if (settings->cache_dir && *settings->cache_dir)
+        snprintf(folder, PATH_MAX, "%s", settings->cache_dir);
+    else
+        orbit_default_cache_dir(folder);
+    context->folder = settings->max_cache && strcmp(folder, "off") != 0 ? folder : NULL;
     return context;
 }
 

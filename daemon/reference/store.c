@@ -90,6 +90,25 @@ struct reference_orbit orbit_store_points(const struct orbit_store *store, uint3
     };
 }
 
+void orbit_store_archive(struct orbit_store *store, struct archive *archive, uint32_t first)
+{
+    size_t columns = store->fold_columns, each = sizeof(struct extended_point);
+    uint32_t known = orbit_store_points(store, first - 1).shape.extended_points;
+    archive_value(archive, store->count);
+    archive_value(archive, store->extended_count);
+    archive_value(archive, store->phase);
+    archive_items(archive, store->points, sizeof(struct orbit_point), first, store->count);
+    if (store->folds)
+        archive_items(archive, store->folds, sizeof(struct orbit_value), (first - 1) * columns + 1,
+                      (store->count - 1) * columns + 1);
+    struct blob *extended = store->extended_points;
+    if (!archive->failed && extended->size < store->extended_count * each)
+        archive->failed =
+            !blob_resize(extended, store->extended_count * each, PURPOSE, &archive->error);
+    archive_bytes(archive, (char *)extended->data + known * each,
+                  (store->extended_count - known) * each);
+}
+
 bool orbit_store_share(const struct orbit_store *store, const struct orbit_shape *shape,
                        struct blob *tables[ORBIT_TABLES], struct error *error)
 {

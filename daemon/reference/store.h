@@ -4,6 +4,7 @@
 
 #include "base/blob.h"
 #include "kernels/perturb/reference.h"
+#include "reference/archive.h"
 
 struct orbit_store {
     uint32_t count, extended_count, fold_columns;
@@ -33,6 +34,9 @@ void orbit_store_free(struct orbit_store *);
 
 /* After a failure it is only fit to be freed. */
 bool orbit_store_append(struct orbit_store *, const struct orbit_values *, struct error *);
+
+/* The points from the index `first` on, which is not 0. */
+void orbit_store_archive(struct orbit_store *, struct archive *, uint32_t first);
 
 /* The points up to index `length`, valid until the next append. */
 struct reference_orbit orbit_store_points(const struct orbit_store *, uint32_t length);

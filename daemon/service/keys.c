@@ -41,9 +41,9 @@ const struct param setting_params[] = {
 
     { "max-pixels", PARAM_COUNT, AT(site.limits.max_pixels), "68719476736", .min = 1,
       .help = "Of an image" },
-    { "max-digits", PARAM_COUNT, AT(site.limits.max_digits), "100000", .min = 1, .max = 1e8,
+    { "max-digits", PARAM_COUNT, AT(site.limits.max_digits), "1000000", .min = 1, .max = 1e8,
       .help = "Of a coordinate, and the size of its exponent" },
-    { "max-iterations", PARAM_COUNT, AT(site.limits.max_iterations), "1099511627776", .min = 1,
+    { "max-iterations", PARAM_COUNT, AT(site.limits.max_iterations), "9007199254740992", .min = 1,
       .help = "Of a pixel" },
     { "max-upload", PARAM_BYTES, AT(site.limits.max_upload), "4G", .min = 1,
       .help = "Of a body, or of a random input" },

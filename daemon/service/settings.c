@@ -133,6 +133,13 @@ static bool choose_state_dir(struct args *chosen, struct error *error)
     return args_add(chosen, "state-dir", path, error);
 }
 
+static bool choose_cache_dir(struct args *chosen, struct error *error)
+{
+    char path[PATH_MAX];
+    orbit_default_cache_dir(path);
+    return args_find(chosen, "cache-dir") || args_add(chosen, "cache-dir", path, error);
+}
+
 static bool choose_node(struct args *chosen, struct error *error)
 {
     char name[JOB_NODE_MAX + 1] = "";
@@ -197,8 +204,8 @@ bool settings_load(struct settings *settings, const struct args *flags, struct e
     *settings = (struct settings){ .token.lock = PTHREAD_MUTEX_INITIALIZER };
     struct args *chosen = &settings->args;
     if (!gather(chosen, flags, error) || !choose_state_dir(chosen, error) ||
-        !choose_node(chosen, error) || !choose_token_file(chosen, error) ||
-        !params_parse(setting_params, chosen, settings, error))
+        !choose_cache_dir(chosen, error) || !choose_node(chosen, error) ||
+        !choose_token_file(chosen, error) || !params_parse(setting_params, chosen, settings, error))
         return false;
     settings->log_priority += LOG_ERR; /* the choices follow syslog's order */
     if (!settings->max_memory)

@@ -24,7 +24,9 @@ DEVICE_COUNT = len(DEVICES.split(","))
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
     """Default limits but for memory, in a process that dies if it takes much memory or time."""
-    server = Daemon(tmp_path_factory.mktemp("capped"), max_memory="64M", devices="cpu")
+    # Some kernels count the 64 MiB of addresses that glibc reserves for each arena as data.
+    server = Daemon(tmp_path_factory.mktemp("capped"), max_memory="64M", devices="cpu",
+                    env={"MALLOC_ARENA_MAX": "1"})
     resource.prlimit(server.process.pid, resource.RLIMIT_CPU, (60, 60))
     if b"san_init" not in PROGRAM.read_bytes():  # sanitizers map terabytes
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (1024 * MIB, 1024 * MIB))
@@ -36,11 +38,11 @@ def capped(tmp_path_factory):
 @pytest.mark.parametrize("prefix", ["/v1/", "/v1/jobs/"])
 @pytest.mark.parametrize("operation, params, key", [
     ("render", {"width": 2 ** 20, "height": 2 ** 16 + 1}, "max-pixels"),
-    ("render", {"re": "0." + "1" * 100001}, "max-digits"),
-    ("render", {"span": "1e-100001"}, "max-digits"),
+    ("render", {"re": "0." + "1" * 1000001}, "max-digits"),
+    ("render", {"span": "1e-1000001"}, "max-digits"),
     ("render", {"zoom": "1e999999999999999999999"}, "max-digits"),
-    ("render", {"iterations": 2 ** 40 + 1}, "max-iterations"),
-    ("render", {"re": "1" * 6 * MIB}, "max-digits"),
+    ("render", {"iterations": 2 ** 53 + 2}, "max-iterations"),
+    ("render", {"re": "1" * 12 * MIB}, "max-digits"),
     ("distance", {"a": "random:100000x100000"}, "max-memory"),
     ("distance", {"a": "random:300000x1"}, "max-result"),
 ], ids=lambda value: str(value)[:24])
@@ -98,7 +100,7 @@ exec unshare -m sh -c 'mount --bind {tmp_path}/groups /sys/fs/cgroup && exec "$0
     assert metrics(start_daemon(program=program))["memory_limit_bytes"] == 150 * MIB
 
 
-def test_a_url_holds_two_coordinates_of_max_digits(capped):
+def test_a_url_holds_two_coordinates_of_100000_digits(capped):
     digits = "0." + "3" * 99990
     capped.get(f"/v1/render?{SMALL}&re={digits}&im={digits}").ok()
 

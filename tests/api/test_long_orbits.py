@@ -24,7 +24,7 @@ SMALL = dict(width=6, height=4, format="npy", cycle=1)
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
     started = Daemon(tmp_path_factory.mktemp("long"), log_level="debug", max_memory="1G",
-                     max_iterations=2**53, max_pixels=2**40)
+                     max_pixels=2**40)
     yield started
     started.stop()
 

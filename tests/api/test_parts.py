@@ -157,4 +157,4 @@ def test_split_takes_the_parameters_of_render_and_movie():
         return {line.split()[0] for line in lines if line.startswith("  ")}
 
     assert (names("render") | names("movie")) - names("split") == {
-        "field", "output", "orbit-engine", "orbit-threads"}
+        "field", "output", "orbit-engine", "orbit-threads", "cache-dir", "max-cache"}

@@ -162,8 +162,8 @@ def test_parameters_override_a_location(daemon):
     (dict(samples=9), 400, "from 1 to 8"), (dict(bailout=1), 400, "bailout"),
     (dict(palette="fiery"), 400, "ember"), (dict(field="smooth"), 400, "format=npy"),
     (dict(widht=5), 400, "width"), (dict(location="/etc/hostname"), 400, "must be a file"),
-    (dict(span="1e-100001"), 422, "max-digits"), (dict(span="1e-" + "9" * 400), 422, "max-digits"),
-    (dict(height=2**20 + 1), 422, "1048576"), (dict(iterations=2**40 + 1), 422, "max-iterations"),
+    (dict(span="1e-1000001"), 422, "max-digits"), (dict(span="1e-" + "9" * 400), 422, "max-digits"),
+    (dict(height=2**20 + 1), 422, "1048576"), (dict(iterations=2**53 + 2), 422, "max-iterations"),
     (dict(width=2**20, height=2**20), 422, "max-pixels")])
 def test_refusals_name_the_cause(daemon, params, status, words):
     assert words in daemon.get("/v1/render", **SIZE | params).problem(status)

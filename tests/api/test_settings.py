@@ -118,6 +118,12 @@ def test_where_state_goes():
     assert settings(XDG_STATE_HOME="/xdg", STATE_DIRECTORY="/one:/two")["state-dir"] == "/one"
 
 
+def test_where_orbits_go():
+    assert settings()["cache-dir"] == "/home/someone/.cache/mandeld"
+    assert settings(XDG_CACHE_HOME="/xdg")["cache-dir"] == "/xdg/mandeld"
+    assert settings(XDG_CACHE_HOME="/xdg", CACHE_DIRECTORY="/one:/two")["cache-dir"] == "/one"
+
+
 @pytest.mark.parametrize("address", ["0.0.0.0:8484", "[::]:8484", "192.0.2.1:80"])
 def test_a_wide_address_needs_a_token_or_a_waiver(tmp_path, address):
     (tmp_path / "token").write_text("secret\n")

@@ -25,7 +25,7 @@ DEEPEST = "shark-30"
 def cold(bench, name):
     target = TARGETS_SECONDS[name]
     most = max(1.5 * target, 20)
-    with bench.daemon(max_seconds=most, max_iterations=2**53) as daemon:
+    with bench.daemon(max_seconds=most) as daemon:
         client = Client(daemon.port)
         client.fetch("/v1/render", re=0, im=1, span="1e-30", **FRAME)  # loads the kernels
         try:

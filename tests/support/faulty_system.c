@@ -14,6 +14,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "reference/journal.h"
+
 /* Calls are numbered from 1, and those from `first` to `last` fail. */
 struct trap {
     _Atomic int64_t calls, first, last;
@@ -93,6 +95,15 @@ static void set_traps(void)
     files->xSetSystemCall(files, "pwrite", (sqlite3_syscall_ptr)__wrap_pwrite);
     files->xSetSystemCall(files, "pwrite64", (sqlite3_syscall_ptr)__wrap_pwrite);
     files->xSetSystemCall(files, "write", (sqlite3_syscall_ptr)__wrap_write);
+}
+
+void __real_journal_start(struct journal *);
+
+/* With TEST_SLOW_ORBITS, all work on an orbit seems to have begun a second sooner. */
+void __wrap_journal_start(struct journal *journal)
+{
+    __real_journal_start(journal);
+    journal->since -= getenv("TEST_SLOW_ORBITS") != NULL;
 }
 
 int __real_main(int count, char **words);
