@@ -15,12 +15,17 @@ static step step_of(const struct circuit *circuit)
     return its;
 }
 
-void circuit_extend(struct circuit *circuit, uint32_t end, const struct reference_orbit *orbit,
-                    const struct jumps *jumps, double bailout_squared)
+static orbit_tables_of<mixed_quadratic<double>> tables_of(const struct reference_orbit *orbit)
 {
     const struct reference reference = { { orbit->points, orbit->extended_points },
                                          { orbit->shape } };
-    const orbit_tables_of<mixed_quadratic<double>> tables(reference, 0);
+    return { reference, 0 };
+}
+
+void circuit_extend(struct circuit *circuit, uint32_t end, const struct reference_orbit *orbit,
+                    const struct jumps *jumps, double bailout_squared)
+{
+    const orbit_tables_of<mixed_quadratic<double>> tables = tables_of(orbit);
     const mixed_merger merger = { tables, bailout_squared, CIRCUIT_BITS };
     step whole = circuit->iterations ? step_of(circuit) : merger.single(0);
     for (uint32_t index = whole.length; index < end; index++) {
@@ -47,4 +52,13 @@ void circuit_slopes(const struct circuit *circuit, struct floatexp w, struct flo
     step_factors<double> factors = factors_of(step_of(circuit), true, w, w, floatexp_zero());
     *by_w = floatexp_normal(factors.by_w);
     *by_c = floatexp_normal(factors.by_c);
+}
+
+void circuit_bends(const struct circuit *circuit, const struct reference_orbit *orbit,
+                   uint32_t index, struct floatexp *by_w, struct floatexp *by_c)
+{
+    const orbit_tables_of<mixed_quadratic<double>> tables = tables_of(orbit);
+    step jump = mixed_merger{ tables, INFINITY, CIRCUIT_BITS }.jump(index, step_of(circuit));
+    *by_w = floatexp_normal(with_exponent(jump.f[term_at(1, 0)].z, 1 - jump.w_radius));
+    *by_c = floatexp_normal(with_exponent(jump.f[term_at(0, 1)].z, -jump.c_radius));
 }

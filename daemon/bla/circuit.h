@@ -32,3 +32,7 @@ KERNEL_API void circuit_correct(struct circuit *, struct floatexp by_w);
 /* The derivatives of its end by w and by C, where it starts from w. Normal. */
 KERNEL_API void circuit_slopes(const struct circuit *, struct floatexp w, struct floatexp *by_w,
                                struct floatexp *by_c);
+
+/* The derivatives of log(by_w) in turn, where it is jumped from this point of the orbit. */
+KERNEL_API void circuit_bends(const struct circuit *, const struct reference_orbit *,
+                              uint32_t index, struct floatexp *by_w, struct floatexp *by_c);

@@ -15,6 +15,8 @@
 #include "minibrot/nucleus.h"
 
 #include "reference/iterator.h"
+#include "reference/jumper.h"
+#include "reference/orbit.h"
 
 /* As a share of d^(-1/(d-1)), which is the distortion of the bulb of period 2. In thousands of
  * components of z² + c, bulbs had at least 0.92 of that and cardioids at most 0.37. Bulbs of higher
@@ -55,10 +57,57 @@ static void add_step(struct sums *sums, const struct formula_program *formula, u
     sums->j.by_y = floatexp_normal(floatexp_add(jacobian_apply(&step, by_y), floatexp_of(0, 1, 0)));
 }
 
+/* The same for a jump of z² + c, which is a step to w = Z² and then the circuit. All is
+ * holomorphic, so the gradient of log |f| is the conjugate of d(log f)/dC. */
+static void add_jump(struct sums *sums, const struct formula_program *formula,
+                     const struct circuit *circuit, const struct reference_orbit *orbit,
+                     uint32_t index)
+{
+    struct floatexp dw = floatexp_multiply(floatexp_twice(sums->z), sums->j.by_x), by_w, by_c;
+    add_step(sums, formula, 0);
+    circuit_bends(circuit, orbit, index, &by_w, &by_c);
+    struct floatexp term = floatexp_multiply_add(by_w, dw, by_c);
+    term.y = -term.y;
+    sums->gradient = floatexp_normal(floatexp_add(sums->gradient, term));
+
+    circuit_slopes(circuit, floatexp_multiply(sums->z, sums->z), &by_w, &by_c);
+    struct floatexp gain = floatexp_of(floatexp_norm(by_w), 0, 2 * by_w.exponent);
+    struct floatexp j = floatexp_multiply_add(by_w, dw, by_c);
+    sums->determinant = floatexp_normal(floatexp_multiply(sums->determinant, gain));
+    sums->j = (struct jacobian){ j, floatexp_of(-j.y, j.x, j.exponent) };
+}
+
+static bool iterate_by_jumps(const struct nucleus *nucleus, const struct point *c, long bits,
+                             struct point *end, struct sums *sums, struct task *task,
+                             struct error *error)
+{
+    struct jumper *jumper = jumper_run(c, bits, nucleus->period, end, task, error);
+    if (!jumper)
+        return false;
+    struct orbit_part part = jumper_part(jumper, nucleus->period);
+    struct reference_orbit orbit = orbit_store_points(part.store, part.length);
+    bool going = true;
+    for (uint32_t index = 1; going && sums && index <= part.length; index++) {
+        sums->z = orbit_point_at(&orbit, index);
+        if (index == part.length)
+            break;
+        uint32_t taken = part.jumps.taken[index];
+        if (taken)
+            add_jump(sums, nucleus->formula, &part.jumps.circuits[taken - 1], &orbit, index);
+        else
+            add_step(sums, nucleus->formula, 0);
+        going = index % CHUNK_POINTS || task_host_turn(task, error);
+    }
+    jumper_free(jumper);
+    return going;
+}
+
 /* Iterates c for one period, or until it escapes, and gives Zₚ in `end` or in `sums`. */
 static bool iterate(const struct nucleus *nucleus, const struct point *c, long bits,
                     struct point *end, struct sums *sums, struct task *task, struct error *error)
 {
+    if (nucleus->jumps)
+        return iterate_by_jumps(nucleus, c, bits, end, sums, task, error);
     struct blob *chunk = blob_new(CHUNK_POINTS * sizeof(struct orbit_value), "an orbit", error);
     if (!chunk)
         return false;
@@ -182,10 +231,11 @@ static bool measure_larger_side(struct nucleus *nucleus, struct task *task, stru
 }
 
 bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct floatexp offset,
-                     uint64_t period, struct task *task, struct error *error)
+                     uint64_t period, bool jumps, struct task *task, struct error *error)
 {
     double span_log2 = fmin(MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)), 0);
     *nucleus = (struct nucleus){ .period = period,
+                                 .jumps = jumps && period > ORBIT_FIRST_FORECAST,
                                  .formula = &view->formula,
                                  .error_log2 = span_log2 - JACOBIAN_BITS };
     mpfr_inits2(mpfr_get_prec(view->anchor.re), nucleus->c.re, nucleus->c.im, NULL);

@@ -9,6 +9,7 @@
 struct nucleus {
     struct point c;
     uint64_t period;
+    bool jumps; /* whole circuits, as the reference of its view does */
     enum { SHAPE_UNKNOWN, SHAPE_BULB, SHAPE_CARDIOID } shape; /* unknown: c is no simple root */
     double size_log2;                                         /* where the whole set's size is 1 */
     double span_log2;                                         /* of a square that frames it */
@@ -24,7 +25,7 @@ struct nucleus {
 /* Starts from a root that is known to a small share of the view, `offset` from its anchor. The task
  * must have entered the host. Needs nucleus_free only if it succeeds. */
 bool nucleus_measure(struct nucleus *, const struct view *, struct floatexp offset, uint64_t period,
-                     struct task *, struct error *);
+                     bool jumps, struct task *, struct error *);
 
 /* Makes all of its `digits` right. */
 bool nucleus_refine(struct nucleus *, struct task *, struct error *);

@@ -200,17 +200,24 @@ static bool reach(struct search *search, uint64_t count, struct error *error)
 
     task_host_leave(search->task);
     references_release(&search->references);
-    if (!references_prepare_every_point(&search->references, search->task, search->spec->view,
-                                        &scene->iteration, error))
+    if (!references_prepare(&search->references, search->task, search->spec->view,
+                            &scene->iteration, error))
         return false;
     scene->reference = search->references.reference;
-    scene->reference.axis_is_inside = false; /* those orbits are needed too */
+    scene->reference.axis_is_inside = false;              /* those orbits are needed too */
+    scene->reference.shapes[ORBIT_CRITICAL].circuits = 0; /* which resolve only pixels */
     for (int i = 0; i < REFERENCE_TABLES; i++) {
         const struct blob *table = search->references.tables[i];
         scene->reference.tables[i] = table ? table->data : NULL;
     }
     task_phase(search->task, "period");
     return task_host_enter(search->task, error);
+}
+
+static bool reference_jumps(const struct reference *reference)
+{
+    return reference->has_mixed_terms &&
+           reference->iterations > reference->shapes[ORBIT_CRITICAL].length;
 }
 
 /* An orbit that ends at a count of its own. */
@@ -392,7 +399,8 @@ static bool try_root(struct search *search, const struct cell *cell, struct nucl
 
     struct floatexp offset = floatexp_from(offset_of(search, place));
     offset.exponent += camera->exponent;
-    if (!nucleus_measure(nucleus, spec->view, offset, period, search->task, error))
+    if (!nucleus_measure(nucleus, spec->view, offset, period,
+                         reference_jumps(&search->scene.reference), search->task, error))
         return false;
     search->steps += (double)period;
     *found = nucleus->shape == SHAPE_CARDIOID && nucleus->span_log2 <= spec->largest_log2;

@@ -25,6 +25,8 @@
 #define BITS_BELOW_REACH 64
 #define GUARD_BITS 16
 
+#define RUN_BAILOUT_SQUARED 0x1p16
+
 #define STEPS_A_POINT 3    /* the memory of a point here, in those of an orbit that does not jump */
 #define POINTS_A_TURN 1024 /* that are merged into a circuit */
 #define LIMB_WORK_A_TURN 65536 /* some milliseconds */
@@ -33,8 +35,8 @@ struct jumper {
     struct blob *memory; /* of this struct */
     struct formula_program formula;
     struct ending_rules rules;
-    struct series z, c; /* of one term each */
-    uint64_t count;
+    struct series z, c;         /* of one term each */
+    uint64_t count, last_count; /* no jump passes that */
     struct orbit_store store;
     struct blob *taken; /* as in struct jumps */
     struct ending ending;
@@ -205,8 +207,9 @@ static bool find_jump(struct jumper *jumper, struct floatexp z, struct jump *jum
     *jump = (struct jump){ 0 };
     if (jumper->ending.index < ORBIT_FIRST_JUMP || !circuits_within(&jumper->circuits, size))
         return true;
+    uint64_t room = jumper->last_count - jumper->count;
     int64_t slack = 2 * (int64_t)z.exponent - jumper->ending.distance;
-    *jump = choose(jumper, size, slack, UINT64_MAX);
+    *jump = choose(jumper, size, slack, room);
     if (!jumper->has_earned)
         jumper->order = circuits_earn(&jumper->circuits, size, jumper->count,
                                       jump->candidate ? jump->candidate->period : 0);
@@ -214,7 +217,7 @@ static bool find_jump(struct jumper *jumper, struct floatexp z, struct jump *jum
     if (jumper->order.candidate) {
         if (!build(jumper, jumper->order, task, error))
             return false;
-        *jump = choose(jumper, size, slack, UINT64_MAX);
+        *jump = choose(jumper, size, slack, room);
     }
     jumper->has_earned = false;
     return true;
@@ -235,12 +238,19 @@ static bool store_point(struct jumper *jumper, struct jump jump, struct error *e
     return orbit_store_append(&jumper->store, &values, error);
 }
 
+static uint64_t most_points(const struct jumper *jumper)
+{
+    return jumper->store.most_steps / STEPS_A_POINT;
+}
+
 static bool add_point(struct jumper *jumper, struct task *task, struct error *error)
 {
     struct ending *ending = &jumper->ending;
     struct reference_orbit points = points_of(jumper);
     struct floatexp z = orbit_point_at(&points, ending->index), by_w = z, by_c;
     struct jump jump;
+    if (ending->index >= most_points(jumper))
+        return orbit_refuse(most_points(jumper), false, error);
     if (!find_jump(jumper, z, &jump, task, error))
         return false;
     uint64_t iterations = take(jumper, &jumper->z, jump);
@@ -267,12 +277,10 @@ static bool is_open(const struct jumper *jumper, uint64_t limit)
     return !ending_is_reached(&jumper->ending) && jumper->count < limit;
 }
 
-static bool add_points(struct jumper *jumper, uint64_t limit, uint64_t most,
-                       struct orbit_progress *progress, struct task *task, struct error *error)
+static bool add_points(struct jumper *jumper, uint64_t limit, struct orbit_progress *progress,
+                       struct task *task, struct error *error)
 {
     while (is_open(jumper, limit)) {
-        if (jumper->ending.index >= most)
-            return orbit_refuse(most, false, error);
         if (!add_point(jumper, task, error))
             return false;
         if (!turn_is_over(jumper))
@@ -292,15 +300,15 @@ bool jumper_advance(struct jumper *jumper, uint64_t limit, struct orbit_progress
                     struct task *task, struct error *error)
 {
     struct journal *journal = &jumper->journal;
-    uint64_t most = jumper->store.most_steps / STEPS_A_POINT;
     for (uint32_t had = 0;
          !jumper->has_earned && is_open(jumper, limit) && had < jumper->store.count;) {
         had = jumper->store.count;
-        if (!journal_read(journal, had, most, task, error) || !task_host_turn(task, error))
+        if (!journal_read(journal, had, most_points(jumper), task, error) ||
+            !task_host_turn(task, error))
             return false;
     }
     journal_start(journal);
-    bool added = add_points(jumper, limit, most, progress, task, error);
+    bool added = add_points(jumper, limit, progress, task, error);
     if (added || (error->status == STATUS_CANCELLED && !jumper->has_earned))
         journal_write(journal, jumper->store.count, !added, task);
     return added;
@@ -342,8 +350,8 @@ static void archive_state(struct archive *archive, void *orbit, uint32_t first)
     archive_items(archive, jumper->merged, sizeof(struct circuit), 0, jumper->merged_count + 1);
 }
 
-struct jumper *jumper_new(const struct point *c, const struct ending_rules *rules,
-                          const struct task *task, struct error *error)
+static struct jumper *make(const struct point *c, const struct ending_rules *rules, long bits,
+                           struct error *error)
 {
     struct blob *memory = blob_new(sizeof(struct jumper), PURPOSE, error);
     if (!memory)
@@ -351,7 +359,7 @@ struct jumper *jumper_new(const struct point *c, const struct ending_rules *rule
     struct jumper *jumper = memory->data;
     *jumper = (struct jumper){ memory, *rules->formula, *rules };
     jumper->rules.formula = &jumper->formula;
-    long bits = jumper_bits(rules->reach);
+    jumper->last_count = UINT64_MAX;
     struct orbit_values first = { &(struct orbit_value){ 0 }, .count = 1 };
     if (!series_init(&jumper->z, 1, bits + GUARD_BITS, error) ||
         !series_init(&jumper->c, 1, bits + GUARD_BITS, error) ||
@@ -367,7 +375,36 @@ struct jumper *jumper_new(const struct point *c, const struct ending_rules *rule
     series_set(&jumper->c, c);
     struct reference_orbit points = points_of(jumper);
     ending_resume(&jumper->ending, &jumper->rules, &points, 0);
-    if (journal_init(&jumper->journal, archive_key, jumper, archive_state, jumper, task, error))
+    return jumper;
+}
+
+struct jumper *jumper_new(const struct point *c, const struct ending_rules *rules,
+                          const struct task *task, struct error *error)
+{
+    struct jumper *jumper = make(c, rules, jumper_bits(rules->reach), error);
+    if (jumper &&
+        journal_init(&jumper->journal, archive_key, jumper, archive_state, jumper, task, error))
+        return jumper;
+    jumper_free(jumper);
+    return NULL;
+}
+
+struct jumper *jumper_run(const struct point *c, long bits, uint64_t count, struct point *end,
+                          struct task *task, struct error *error)
+{
+    const struct formula_program quadratic = { 0 };
+    const struct ending_rules rules = { &quadratic, .bailout_squared = RUN_BAILOUT_SQUARED,
+                                        .reach = INT32_MIN };
+    struct jumper *jumper = make(c, &rules, bits + GUARD_BITS, error);
+    bool going = jumper;
+    if (jumper)
+        jumper->last_count = count;
+    while (going && is_open(jumper, count))
+        going = add_point(jumper, task, error) &&
+                (!turn_is_over(jumper) || task_host_turn(task, error));
+    if (going && end)
+        series_get(&jumper->z, end);
+    if (going)
         return jumper;
     jumper_free(jumper);
     return NULL;

@@ -22,6 +22,12 @@ void jumper_free(struct jumper *); /* accepts NULL */
 bool jumper_advance(struct jumper *, uint64_t limit, struct orbit_progress *, struct task *,
                     struct error *);
 
+/* For Newton's method: the orbit of a C that is right to so many bits, up to exactly this count
+ * unless it escapes or settles on a cycle first. `end`, unless it is NULL, receives its last point.
+ * The task must have entered the host. */
+struct jumper *jumper_run(const struct point *c, long bits, uint64_t count, struct point *end,
+                          struct task *, struct error *);
+
 /* The part of an orbit that serves a limit. Its pointers hold until the orbit goes on. */
 struct orbit_part {
     const struct orbit_store *store;

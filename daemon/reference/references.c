@@ -112,12 +112,10 @@ static bool wants_mixed_terms(const struct orbit *orbit, const struct orbit_spec
 }
 
 static bool add_orbit(struct references *references, int kind, const struct view *view,
-                      const struct iteration *iteration, bool may_jump, struct task *task,
-                      struct error *error)
+                      const struct iteration *iteration, struct task *task, struct error *error)
 {
     struct orbit_spec spec = spec_of(view, iteration, kind);
-    spec.may_jump =
-        may_jump && iteration->shortcuts && formula_is_quadratic(&view->formula) && !view->is_julia;
+    spec.may_jump = iteration->shortcuts && formula_is_quadratic(&view->formula) && !view->is_julia;
     for (int table = 0; table < REFERENCE_TABLES; table++)
         spec.bytes_beside += references->tables[table] ? references->tables[table]->size : 0;
     struct orbit orbit;
@@ -140,8 +138,8 @@ static bool add_orbit(struct references *references, int kind, const struct view
     return true;
 }
 
-static bool prepare(struct references *references, struct task *task, const struct view *view,
-                    const struct iteration *iteration, bool may_jump, struct error *error)
+bool references_prepare(struct references *references, struct task *task, const struct view *view,
+                        const struct iteration *iteration, struct error *error)
 {
     *references = (struct references){ .reference.is_whole = true };
     if (view_is_far_out(view))
@@ -152,25 +150,12 @@ static bool prepare(struct references *references, struct task *task, const stru
     references->reference.axis_is_inside = view_axis_is_inside(view, iteration);
     int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
     for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {
-        if (!add_orbit(references, kind, view, iteration, may_jump, task, error)) {
+        if (!add_orbit(references, kind, view, iteration, task, error)) {
             references_release(references);
             return false;
         }
     }
     return true;
-}
-
-bool references_prepare(struct references *references, struct task *task, const struct view *view,
-                        const struct iteration *iteration, struct error *error)
-{
-    return prepare(references, task, view, iteration, true, error);
-}
-
-bool references_prepare_every_point(struct references *references, struct task *task,
-                                    const struct view *view, const struct iteration *iteration,
-                                    struct error *error)
-{
-    return prepare(references, task, view, iteration, false, error);
 }
 
 void references_release(struct references *references)

@@ -21,8 +21,4 @@ bool view_axis_is_inside(const struct view *, const struct iteration *);
  * Needs references_release only if it succeeds. */
 bool references_prepare(struct references *, struct task *, const struct view *,
                         const struct iteration *, struct error *);
-
-/* The same with a point for every iteration, and so with no jumps and no mixed terms. */
-bool references_prepare_every_point(struct references *, struct task *, const struct view *,
-                                    const struct iteration *, struct error *);
 void references_release(struct references *);

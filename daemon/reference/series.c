@@ -56,6 +56,12 @@ void series_set(struct series *series, const struct point *point)
     engine_fix(series->of->y, point->im, series->bits);
 }
 
+void series_get(const struct series *series, struct point *point)
+{
+    mpfr_set_z_2exp(point->re, series->of->x, -series->bits, MPFR_RNDN);
+    mpfr_set_z_2exp(point->im, series->of->y, -series->bits, MPFR_RNDN);
+}
+
 static void set_zero(struct fixed *a)
 {
     mpz_set_ui(a->x, 0);

@@ -32,8 +32,9 @@ uint64_t series_bytes(const struct series *);
 /* Reading replaces the series, which may be all zero. */
 void series_archive(struct series *, struct archive *);
 
-/* Sets the first term. */
+/* The first term. */
 void series_set(struct series *, const struct point *);
+void series_get(const struct series *, struct point *);
 
 /* z ← z² + c */
 void series_step(struct series *z, const struct fixed *c);

@@ -121,3 +121,13 @@ def test_jumps_carry_on_between_requests(start_daemon):
 def test_auto_finds_a_limit_beyond_the_jumps(daemon):
     view = LONG["shark-20"]["view"] | SMALL
     assert np.all(daemon.get("/v1/render", **view | dict(iterations="auto")).array() > 10**9)
+
+
+def test_jumps_find_the_minibrot_that_plain_steps_do(daemon):
+    view, logged = LONG["shark-20"]["view"], len(daemon.log())
+    found = daemon.get("/v1/minibrot", re=view["re"], im=view["im"], span="1e-49").ok().json()
+    assert "with mixed terms" in daemon.log()[logged:]
+    assert {name: found[name] for name in ["re", "im", "span", "period"]} == dict(
+        re="-0.70862955989319937346224936117162744514799710717503589451306269619026",
+        im="0.25884376057819385176629169154774871529934857114858348447137852222636",
+        span="7.762e-51", period=5367492)
