@@ -39,6 +39,12 @@ template <typename formula> struct bla_merger {
     uint32_t phase; /* of the orbit's first point */
     int32_t bits;   /* to which a skipped iteration must be linear */
 
+    bla_merger(const struct iteration &its_iteration, const orbit_tables_of<formula> &its_orbit,
+               uint32_t its_phase, int32_t its_bits)
+        : iteration(its_iteration), orbit(its_orbit), phase(its_phase), bits(its_bits)
+    {
+    }
+
     /* One exact iteration, valid for any z. */
     step single(uint32_t index) const
     {

@@ -81,6 +81,12 @@ struct mixed_merger {
     double bailout_squared;
     int32_t bits;
 
+    mixed_merger(const orbit_tables_of<mixed_quadratic<double>> &its_orbit,
+                 double its_bailout_squared, int32_t its_bits)
+        : orbit(its_orbit), bailout_squared(its_bailout_squared), bits(its_bits)
+    {
+    }
+
     /* One exact iteration, valid for any z. */
     step single(uint32_t index) const
     {

@@ -50,6 +50,11 @@ def test_past_a_limit(capped, prefix, operation, params, key):
     assert key in capped.post_json(prefix + operation, params).problem(422)
 
 
+def test_the_default_limits_admit_the_deepest_published_place(capped):
+    view = {"re": "0." + "3" * 115000, "span": "1e-114514", "iterations": 5 * 10 ** 13}
+    assert capped.post_json("/v1/location", view).ok().json()["iterations"] == view["iterations"]
+
+
 def test_past_max_memory(capped):
     column = b"1\n" * 10 ** 7
     assert "max-memory" in capped.post("/v1/distance", column, b="random:1x1").problem(422)

@@ -77,9 +77,9 @@ def check(daemon, point, span, iterations, **more):
 @pytest.mark.parametrize("kind", ["cusp", "bulb", "nested"])
 def test_jumps_past_a_parabolic_point(daemon, kind, seed):
     rng = random.Random(f"{kind} {seed}")
-    exact.precise("1e-90")
+    exact.precise("1e-120")
     find = nested_minibrot if kind == "nested" else minibrot
-    nucleus, period = find(daemon, rng, rng.randint(22, 28))
+    nucleus, period = find(daemon, rng, rng.randint(38, 44))
     twin, size = exact.minibrot_map(nucleus, period)
     gap = mp.pi * period / rng.uniform(1.3e6, 2e6)  # which takes π / gap circuits to pass
     root, offset = (0.25, gap**2) if kind == "cusp" else (-0.75, gap * 1j)
