@@ -104,8 +104,9 @@ scenario("any job's row has its place, size and preview, and its file a name", a
 
 scenario("a tour's row has the place where its keys end", async (viewer) => {
   const im = '1.000000000000000000003';
-  const keyframes = `[{"at": 0, "span": 1e-20, "re": "0"}, {"at": 1, "im": ${im}}, {"at": 2}]`;
-  const body = new URLSearchParams({ ...TINY, keyframes, im: 1, fps: 1 });
+  const keyframes = `[{"at": 0, "span": 1e-19, "re": "0"}, {"at": 1, "im": ${im}, "zoom": 4e20},` +
+    '{"at": 2, "period": 7}]';
+  const body = new URLSearchParams({ ...TINY, keyframes, im: 1, fps: 1, pace: 'smooth' });
   assert.ok((await fetch(`${viewer.url}v1/jobs/movie`, { method: 'POST', body })).ok);
   await viewer.open();
   await viewer.unfold('Jobs');

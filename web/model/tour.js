@@ -49,8 +49,14 @@ export function endOf(keyframes) {
   // As text, numbers keep all their digits.
   const quoted = keyframes.replace(/"[^"]*"|(-?\d[\d.e+-]*)/gi,
     (token, number) => (number ? `"${number}"` : token));
-  const values = Object.entries(Object.assign({}, ...JSON.parse(quoted)));
-  return without(Object.fromEntries(values.map(([name, value]) => [name, `${value}`])), ['at']);
+  /** @type {Params} */
+  let end = {};
+  for (const key of JSON.parse(quoted)) {
+    const fields = Object.entries(key).map(([name, value]) => [name, `${value}`]);
+    const replaced = 'span' in key || 'zoom' in key ? ['span', 'zoom'] : [];
+    end = { ...without(end, replaced), ...Object.fromEntries(fields) };
+  }
+  return without(end, ['at', 'period']);
 }
 
 /**
