@@ -112,10 +112,10 @@ export function draftsInFlight() {
  * @param {number} estimate
  * @param {number} amount
  * @param {number} ms
+ * @param {number} allowedMs
  */
-function revised(estimate, amount, ms) {
-  const allowedMs = intervalMs();
-  const measured = amount * LONGEST_INTERVAL_MS / Math.max(JITTER * allowedMs, ms);
+function revised(estimate, amount, ms, allowedMs) {
+  const measured = amount * LONGEST_INTERVAL_MS / Math.max(JITTER * intervalMs(), ms);
   return ms > allowedMs || measured > estimate ? Math.sqrt(estimate * measured) : estimate;
 }
 
@@ -128,8 +128,10 @@ export function learn(shape, { bytes, daemonMs, linkMs, decodeMs }) {
   const pixels = pixelsOf(shape.size);
   const format = shape.quality ? 'jpeg' : 'png';
   isFluent = daemonMs < 2 * LONGEST_INTERVAL_MS;
-  linkBytes = revised(linkBytes, bytes, linkMs);
-  decoderPixels[format] = revised(decoderPixels[format], pixels, decodeMs);
+
+  // A short delay may be chance. A link that is really full queues its drafts, and so gets later.
+  linkBytes = revised(linkBytes, bytes, linkMs, LONGEST_INTERVAL_MS);
+  decoderPixels[format] = revised(decoderPixels[format], pixels, decodeMs, intervalMs());
   daemonPixels = Math.max(MIN_PIXELS,
     Math.sqrt(daemonPixels * pixels * LONGEST_INTERVAL_MS / Math.max(1, daemonMs)));
 
