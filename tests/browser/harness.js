@@ -71,7 +71,7 @@ export class Daemon {
     const flags = Object.entries({ listen: `127.0.0.1:${this.port}`, ...this.settings })
       .map(([key, value]) => `--${key}=${value}`);
     this.log = '';
-    this.process = spawn(join(BUILD, 'mandeld'), ['serve', ...flags]);
+    this.process = spawn(join(BUILD, 'mandeld'), ['serve', '--cache-dir=off', ...flags]);
     this.ended = once(this.process, 'close');
     for (const stream of [this.process.stdout, this.process.stderr]) {
       stream.on('data', (text) => { this.log += text; });
