@@ -45,5 +45,8 @@ bool crowding_wait(void *context, struct error *error)
     stall->vain_pauses = may_get_room(runner) ? 0 : stall->vain_pauses + 1;
     bool waits = stall->vain_pauses <= VAIN_PAUSES;
     pthread_mutex_unlock(&runner->jobs->lock);
-    return waits && task_sleep(&runner->task, PAUSE_SECONDS, error);
+    runner->task.waits_for_memory = waits;
+    waits = waits && task_sleep(&runner->task, PAUSE_SECONDS, error);
+    runner->task.waits_for_memory = false;
+    return waits;
 }

@@ -21,7 +21,8 @@ struct entry {
     struct blob *counted; /* this struct, and the copies */
     enum account account;
 
-    bool is_building; /* and it has neither of the next two until then */
+    const struct task *task; /* that is building it */
+    bool is_building;        /* and it has neither of the next two until then */
     struct orbit orbit;
     struct orbit_builder *builder;
     struct orbit_progress progress;
@@ -91,7 +92,9 @@ static struct matches find(struct orbit_cache *cache, const struct orbit_spec *s
             return (struct matches){ entry };
         if (entry->account != memory_account())
             continue;
-        if (entry->is_building && entry->spec.iteration.limit <= spec->iteration.limit)
+        /* A builder that waits for memory may be waiting for the very task that would follow it. */
+        if (entry->is_building && !entry->task->waits_for_memory &&
+            entry->spec.iteration.limit <= spec->iteration.limit)
             found.building = entry;
         if (orbit_builder_length(entry->builder) >
             orbit_builder_length(found.longest ? found.longest->builder : NULL))
@@ -173,14 +176,14 @@ static bool evict_public(void *cache)
 }
 
 static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec *spec,
-                              struct error *error)
+                              const struct task *task, struct error *error)
 {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry) {
         error_set(error, STATUS_BUSY, "out of memory");
         return NULL;
     }
-    *entry = (struct entry){ *spec, *spec->start.formula, .account = memory_account(),
+    *entry = (struct entry){ *spec, *spec->start.formula, .account = memory_account(), .task = task,
                              .is_building = true };
     struct iterator_start *start = &entry->spec.start;
     mpfr_inits2(mpfr_get_prec(start->c->re), entry->z.re, entry->z.im, entry->c.re, entry->c.im,
@@ -272,7 +275,7 @@ bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct 
         *orbit = orbit_retain(&found.answer->orbit);
         touch(cache, found.answer);
         cache->hits++;
-    } else if (!found.building && (own = announce(cache, spec, error)) && found.longest) {
+    } else if (!found.building && (own = announce(cache, spec, task, error)) && found.longest) {
         builder = take_builder(cache, found.longest);
     }
     pthread_mutex_unlock(&cache->lock);

@@ -155,6 +155,8 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
             thread_pool_begin(task_threads(task), &taking);
             going = fill_round(next, task, error);
             thread_pool_finish(task_threads(task), &taking);
+            if (!round->is_stored) /* only the task's own thread can wait for memory */
+                take_round(round, 0);
             if (!was_stored(round, error))
                 return false;
             going = going && take_turn(round, progress, task, error);

@@ -74,7 +74,12 @@ static bool add_folds(struct orbit_store *store, const struct orbit_values *valu
 bool orbit_store_append(struct orbit_store *store, const struct orbit_values *values,
                         struct error *error)
 {
-    return (!store->folds || add_folds(store, values, error)) && add_points(store, values, error);
+    uint32_t phase = store->phase, extended_count = store->extended_count;
+    if ((!store->folds || add_folds(store, values, error)) && add_points(store, values, error))
+        return true;
+    store->phase = phase; /* so that it can be tried again */
+    store->extended_count = extended_count;
+    return false;
 }
 
 struct reference_orbit orbit_store_points(const struct orbit_store *store, uint32_t length)

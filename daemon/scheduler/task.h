@@ -36,6 +36,7 @@ struct task {
     struct orbit_context *orbits; /* the scheduler's, or NULL */
     bool has_public_seconds;      /* its limit of time is max-public-seconds */
     struct orbit_progress orbit;  /* of the one that it waits for, or no points; for any thread */
+    atomic_bool waits_for_memory; /* for any thread too */
     double started;
     double device_seconds; /* that its closed runs have taken */
 

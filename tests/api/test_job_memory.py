@@ -43,6 +43,17 @@ def test_a_job_waits_where_it_is_for_a_request(tight, daemon, operation, params)
     assert "starts again" not in tight.log()
 
 
+@pytest.mark.parametrize("view", [dict(re=-0.75, im="1e-9"),
+                                  dict(formula="burning-ship", re="0.250000001", im=0)])
+def test_a_job_keeps_its_orbit_while_it_waits_and_nobody_waits_with_it(tight, daemon, view):
+    view = view | dict(span="1e-30", width=2, height=2, iterations=90000, cycle=1, format="npy")
+    with hold_memory(tight, 14):
+        job = start_waiting(tight, "render", **view)
+        assert "max-memory" in tight.get("/v1/render", **view).problem(503)
+    assert result_of(tight, job).body == daemon.get("/v1/render", **view).ok().body
+    assert "starts again" not in tight.log()
+
+
 def test_a_waiting_job_is_cancelled_and_stopped(tight, start_daemon):
     with hold_memory(tight, 12):
         cancelled, kept = (start_waiting(tight, "distance", **INPUT) for _ in range(2))
