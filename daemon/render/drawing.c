@@ -1,14 +1,16 @@
 #include "render/drawing.h"
 
 #include "base/memory.h"
+#include "formula/dynamics.h"
 #include "render/passes.h"
 
 /* Longer than a piece is meant to take, so that most need one launch. */
 #define SLICE_SECONDS (1.5 * PIECE_SLICE_SECONDS)
 
-/* A later pass has few samples, which crowd on a few of a GPU's multiprocessors. Its first slice is
- * this short, since samples that are parked go on in full warps, spread over the card. */
-#define PACKING_SECONDS 100e-6
+/* The samples of a later pass, and those in chaos, are few and slow, and crowd on a few of a GPU's
+ * multiprocessors. So their first slice is short: parked samples go on in full warps, spread over
+ * the card. */
+#define PACKING_SECONDS 150e-6
 
 #define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
 
@@ -175,12 +177,18 @@ static double share_drawn(const struct drawing *drawing)
     return (patch->top - region->top + of_rows * patch->height) / region->height;
 }
 
+static bool is_worth_packing(const struct escape_args *args)
+{
+    const struct iteration *iteration = &args->scene.iteration;
+    return args->marks.pass > 0 || (args->marks.bytes && formula_has_folds(&iteration->formula));
+}
+
 bool drawing_advance(struct drawing *drawing, struct piece *piece)
 {
     struct escape_args *args = &drawing->args;
     if (piece_failed(piece))
         return false;
-    piece->ran_out = args->progress->slices > (args->marks.pass > 0) && !args->progress->finished;
+    piece->ran_out = args->progress->slices > is_worth_packing(args) && !args->progress->finished;
     if (args->progress->finished &&
         ((args->marks.bytes && passes_next(args, drawing->first_pass)) ||
          (has_patches(&args->scene) && next_patch(drawing, piece))))
@@ -190,7 +198,7 @@ bool drawing_advance(struct drawing *drawing, struct piece *piece)
         if (isfinite(piece->most_seconds))
             args->seconds = fmin(SLICE_SECONDS, piece->most_seconds);
         double seconds = args->seconds;
-        if (args->marks.pass > 0 && args->progress->slices == 0)
+        if (is_worth_packing(args) && args->progress->slices == 0)
             args->seconds = fmin(seconds, PACKING_SECONDS);
         piece_launch(piece, escape, args);
         args->seconds = seconds;

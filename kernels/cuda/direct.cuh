@@ -59,12 +59,21 @@ template <typename formula, bool wants_derivative> struct direct_orbit {
         return end;
     }
 
-    /* Looking up a step's folds takes longer than the step. With one phase it is done once. */
+    /* Looking up a step's folds takes longer than the step. With one phase it is done once.
+     * Most fold only before they square, and knowing that shortens a step's chain by a sixth. */
     __device__ enum batch_end run_long(const struct iteration &iteration, uint32_t steps)
     {
-        if constexpr (!formula::HAS_ONE_PHASE && !formula::HAS_HIGH_DEGREE)
-            if (iteration.formula.count == 1)
+        if constexpr (!formula::HAS_ONE_PHASE && !formula::HAS_HIGH_DEGREE) {
+            const struct formula_program &program = iteration.formula;
+            if (program.count == 1 && program.steps[0].code[1] == OP_ADD) {
+                struct iteration known = {}; /* all constants, but for these two */
+                known.is_julia = iteration.is_julia;
+                known.formula.steps[0].code[0] = program.steps[0].code[0];
+                return run<LONG_BATCH, true>(known, steps);
+            }
+            if (program.count == 1)
                 return run<LONG_BATCH, true>(iteration, steps);
+        }
         return run<LONG_BATCH>(iteration, steps);
     }
 
