@@ -146,7 +146,8 @@ static struct output check_slices(struct scheduler *device, struct scheduler *po
     if (product == PRODUCT_COUNT && !has_long_orbit(expected.bytes))
         fail_msg("%s, %s: the place has no long orbit", row->name, place);
     struct output in_slices = run_trial(device, row, place, 1, product, sliced);
-    if (in_slices.tag == 0)
+    /* With mixed terms a GPU's samples may end in their first round. `check` parks those too. */
+    if (in_slices.tag == 0 && row->variant.formula != FORMULA_MIXED_QUADRATIC)
         fail_msg("%s, %s: no sample was parked", row->name, place);
     if (differences(in_slices, expected.bytes) ||
         differences(run_trial(device, row, place, 1, product, whole), expected.bytes))
@@ -162,9 +163,9 @@ static void check(struct scheduler *device, struct scheduler *portable, const st
 
     /* A pause moves the ends of perturbation's runs, and with them its rounding. */
     struct output carried = run_trial(portable, row, place, 1, product, raised);
-    assert_true(carried.tag > 0);
-    assert_int_equal(differences(run_trial(device, row, place, 1, product, raised), carried.bytes),
-                     0);
+    struct output ours = run_trial(device, row, place, 1, product, raised);
+    assert_true(carried.tag > 0 && ours.tag > 0);
+    assert_int_equal(differences(ours, carried.bytes), 0);
     int changed = differences(carried, expected.bytes);
     if (row->variant.method == METHOD_DIRECT || product == PRODUCT_COUNT)
         assert_in_range(changed, 0, row->variant.method == METHOD_DIRECT ? 0 : WIDTH * HEIGHT / 50);
