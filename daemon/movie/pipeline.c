@@ -7,8 +7,9 @@
 
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
 
-/* One is being written and one is about to end, so that a frame for each device keeps all busy. */
-#define SPARE_FRAMES 2
+/* One is being written and one is about to end, so that a frame for each device keeps all busy.
+ * Two more let the last passes of neighbouring frames, which have few samples, run side by side. */
+#define SPARE_FRAMES 4
 
 /* After a frame that took this much of devices' time, the next is not first tried as one piece. */
 #define SLOW_FRAME_SECONDS 0.02

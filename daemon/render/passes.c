@@ -3,7 +3,8 @@
 #include "base/macros.h"
 #include "formula/dynamics.h"
 
-#define GROWTH 4
+/* Reaching a count costs about GROWTH / ln GROWTH times that count, which is least at e. */
+#define GROWTH 3
 
 /* The ceiling is at least so many times the first limit, and at least the second number. */
 #define LEAST_REACH 256
@@ -19,7 +20,7 @@
 
 /* A sample that parted from its neighbours within this share of the limit, and is still undecided,
  * is in chaos. Elsewhere, samples escape soon after they part. */
-#define CHAOS_SHARE 8
+#define CHAOS_SHARE 6
 
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 {

@@ -1,7 +1,7 @@
 /* How `iterations=auto:N` goes on past N, so that the limit never hides part of a picture.
  *
  * The first pass iterates every sample up to N. A block of 2 by 2 samples takes part in another, at
- * four times the limit, if some of it is undecided and none of it had escaped by half the limit or
+ * three times the limit, if some of it is undecided and none of it had escaped by half the limit or
  * was found to be inside. So:
  *
  * - Every 3 by 3 pixels hold a whole block, and are not all black for want of iterations.
@@ -9,7 +9,7 @@
  * - Where counts rise smoothly through a limit, blocks across that contour go on too.
  * - Blocks are aligned in the whole image, so crops and parts join.
  *
- * A pass starts its samples afresh. That costs a third more, and keeps only a byte for each.
+ * A pass starts its samples afresh. That costs half as much again, and keeps only a byte for each.
  *
  * Folds make regions of chaos, where no limit decides anything. They get one further pass, for the
  * slow leaks at their edges. From then on each pass is preceded by a short one with the derivative,

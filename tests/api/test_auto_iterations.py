@@ -65,8 +65,8 @@ def test_blocks_go_on_as_the_manual_says(daemon, first):
     true = counts(daemon, iterations=2**20, **view)
     blocks = true.reshape(32, 2, 48, 2)
     limit = np.full((32, 1, 48, 1), first)
-    for _ in range(8):
-        limit[blocks.min((1, 3), keepdims=True) > limit // 2] *= 4
+    for _ in range(10):
+        limit[blocks.min((1, 3), keepdims=True) > limit // 2] *= 3
     expected = np.where(blocks <= limit, blocks, 0).reshape(true.shape)
     whole = np.repeat(np.repeat((blocks > 0).all((1, 3)), 2, 0), 2, 1)
     ours = counts(daemon, iterations=f"auto:{first}", **view)
