@@ -95,8 +95,8 @@ def test_the_end_frames_are_renders_in_bt709(shape):
 
 
 @pytest.mark.parametrize("seconds, fps, count, rate", [
-    (0.5, 25, 13, "F25:1"), (1, 29.97, 30, "F2997:100"), ("1m", 0.05, 3, "F1:20"), (1, 1, 1, "F1:1"),
-    (1.001, "60000/2002", 30, "F30000:1001"),
+    (0.5, 25, 13, "F25:1"), (1, 29.97, 30, "F2997:100"), ("1m", 0.05, 3, "F1:20"),
+    (1, 1, 1, "F1:1"), (1.001, "60000/2002", 30, "F30000:1001"),
 ])
 def test_length_and_rate(seconds, fps, count, rate):
     words, frames = split_y4m(operate("movie", width=4, height=2, seconds=seconds, fps=fps))
@@ -161,7 +161,7 @@ def test_the_limit_follows_the_depth_without_a_jump(tmp_path, ends):
     """Counts are near 31,400 at the deeper end."""
     frames = png_frames(tmp_path, re="-0.75", im="0.0001", width=2, height=2, seconds=4, **ends)
     frames = frames[::-1] if "from_span" in ends else frames
-    limits = np.array([int(query_of(frame)["iterations"].removeprefix("auto:")) for frame in frames])
+    limits = np.array([int(query_of(each)["iterations"].removeprefix("auto:")) for each in frames])
     growth = limits[1:] / limits[:-1]
     assert growth.min() >= 1 and growth.max() < 1.051 and limits[-1] > 2 * limits[0]
     for frame in frames[::-7]:

@@ -285,7 +285,8 @@ def test_a_killed_command_carries_on_and_drops_what_was_not_saved(tmp_path):
 
 def test_a_series_carries_on_from_its_first_missing_file(tmp_path):
     def made(number):
-        return (tmp_path / f"{number}.png").stat().st_ino if size_of(tmp_path / f"{number}.png") else 0
+        path = tmp_path / f"{number}.png"
+        return path.exists() and path.stat().st_ino
 
     params = ENDLESS | dict(width=2, height=2)
     interrupt(tmp_path / "%d.png", params, lambda: made(9))

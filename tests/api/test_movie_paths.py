@@ -202,8 +202,8 @@ STRAIGHT = SMALL | dict(re=0, im=1, fps=10, keyframes=json.dumps([
 
 
 def test_a_steady_leg_has_one_rate(tmp_path):
-    rates = np.diff(log_spans(frames_in(tmp_path, STRAIGHT | dict(pace="steady")))) * -10 / np.log(2)
-    assert np.allclose(rates, np.repeat([4, 28, -8], 20))
+    spans = log_spans(frames_in(tmp_path, STRAIGHT | dict(pace="steady")))
+    assert np.allclose(np.diff(spans) * -10 / np.log(2), np.repeat([4, 28, -8], 20))
 
 
 def test_ease_blends_steady_rates_and_still_meets_the_keys(tmp_path):

@@ -80,7 +80,8 @@ def watch(bench, zoom, folder):
     most disk that it held, as a multiple of the result; and its peak memory, without ffmpeg's."""
     folder.mkdir()
     saved, saved_at, gap, disk, memory = b"", time.monotonic(), 0, 0, 0
-    with subprocess.Popen(command(bench, zoom, folder / "a.mp4"), stderr=subprocess.DEVNULL) as ours:
+    line = command(bench, zoom, folder / "a.mp4")
+    with subprocess.Popen(line, stderr=subprocess.DEVNULL) as ours:
         while ours.poll() is None:
             time.sleep(0.01)
             try:
