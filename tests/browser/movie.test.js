@@ -25,6 +25,15 @@ scenario('a zoom is exported with ease and spin, and without shimmer', async (vi
   assert.ok(bytes.equals(await movie(viewer.daemon, params)));
 }, { daemon: {} });
 
+scenario('a skewed ship is exported in the chosen codec, without resampling', async (viewer) => {
+  await viewer.open('formula=burning-ship&re=-1.75&im=-0.03&span=0.1&stretch=2,30&iterations=50');
+  await fillForm(viewer);
+  await viewer.field('Format').selectOption({ label: 'MP4, HEVC in 10 bits' });
+  await viewer.button('Export movie').click();
+  const { bytes } = await viewer.download();
+  for (const words of ['hvc1', 'bits=10', 'samples=2']) assert.ok(bytes.includes(words), words);
+}, { daemon: {} });
+
 scenario('a tour visits the ticked bookmarks in order', async (viewer, page) => {
   const places = {
     far: 're=0&im=1&span=1e-20',

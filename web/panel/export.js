@@ -25,6 +25,7 @@ const pictureForm = element('picture-form', HTMLFormElement);
 const movieForm = element('movie-form', HTMLFormElement);
 const tourList = element('tour', HTMLElement);
 const path = element('movie-path', HTMLSelectElement);
+const pace = element('pace', HTMLSelectElement);
 
 /**
  * A form's fields are named as the parameters are, but for `query`, which holds several.
@@ -62,17 +63,27 @@ function stopsOfPath() {
 
 /** @returns {Params} */
 function movieParams() {
-  const fields = { ...precision.ofFinished(store.view), ...fieldsOf(movieForm) };
-  if (path.value === 'zoom') return { ...endingIn(tuning.snapshot()), ...fields };
+  // A format's value may have more parameters after it.
+  const { format, ...chosen } = fieldsOf(movieForm);
+  const fields = {
+    ...precision.ofFinished(store.view), ...chosen, ...fromQuery(`format=${format}`),
+  };
 
-  // Only a straight zoom can be resampled.
-  const { seconds, resample, ...rest } = fields;
-  return { ...endingIn(tourOf(stopsOfPath(), Number(seconds))), ...rest, ...resample && SMOOTH };
+  // Only a straight zoom can be resampled, and only if its stretch does not follow a skew.
+  const { resample, ...plain } = fields;
+  const calm = { ...plain, ...resample && SMOOTH };
+  if (path.value === 'zoom') {
+    const last = endingIn(tuning.snapshot());
+    return { ...last, ...last.formula && last.stretch ? calm : fields };
+  }
+  const { seconds, ...rest } = /** @type {Params} */ (calm);
+  return { ...endingIn(tourOf(stopsOfPath(), Number(seconds))), ...rest };
 }
 
 function followPath() {
   tourList.hidden = path.value !== 'tour';
-  element('ease', HTMLInputElement).disabled = path.value !== 'zoom';
+  pace.disabled = path.value === 'zoom';
+  element('ease', HTMLInputElement).disabled = !pace.disabled && pace.value !== 'steady';
 }
 
 /**
@@ -100,6 +111,7 @@ export function start() {
   submitAsJob(pictureForm, 'render', pictureParams);
   submitAsJob(movieForm, 'movie', movieParams);
   path.addEventListener('change', followPath);
+  pace.addEventListener('change', followPath);
   followPath();
   element('copy-curl', HTMLElement).addEventListener('click', () => {
     if (pictureForm.reportValidity()) copy(renderCommand(pictureParams()));

@@ -36,7 +36,7 @@ const DEFAULT_FORMATS = { render: 'png', movie: 'y4m' };
 /** These describe a movie, and not its last view. */
 const OF_THE_MOVIE = [
   'from-span', 'last-cycle', 'last-quantiles', 'seconds', 'fps', 'frames', 'crf',
-  'ease', 'hold', 'spin', 'drift', 'keyframes', 'resample', 'pace', 'codec', 'encoder',
+  'ease', 'hold', 'spin', 'drift', 'keyframes', 'resample', 'pace', 'codec', 'encoder', 'bits',
 ];
 
 /** @param {Job} job */
@@ -55,8 +55,7 @@ function sizeInWords(bytes) {
 function viewOf(params) {
   const { 'last-cycle': cycle = 'auto', 'last-quantiles': quantiles, keyframes = '[]' } = params;
   const end = endOf(keyframes);
-  const replaced = end.span || end.zoom ? ['span', 'zoom'] : [];
-  const named = without(params, [...OF_THE_MOVIE, 'precision', ...replaced]);
+  const named = without(params, [...OF_THE_MOVIE, 'precision', ...end.span ? ['zoom'] : []]);
   const colours = { ...cycle !== 'auto' && { cycle }, ...quantiles && { quantiles } };
   return viewFromParams({ ...named, ...end, ...colours });
 }
