@@ -14,6 +14,7 @@
  * which is the part of Dolotin and Morozov's shape estimate (2008) that any formula has. */
 #include "minibrot/nucleus.h"
 
+#include "formula/dynamics.h"
 #include "reference/iterator.h"
 #include "reference/jumper.h"
 #include "reference/orbit.h"
@@ -230,6 +231,18 @@ static bool measure_larger_side(struct nucleus *nucleus, struct task *task, stru
     return true;
 }
 
+/* Newton's step may lead across a fold, and the next one back, with no root on either side. So a
+ * second step must be far shorter than the one that was just taken. */
+static bool confirm_root(struct nucleus *nucleus, struct task *task, struct error *error)
+{
+    double expected_log2 = nucleus->error_log2;
+    if (!measure(nucleus, task, error))
+        return false;
+    if (!(nucleus->error_log2 < expected_log2 - 1))
+        nucleus->shape = SHAPE_NO_ROOT;
+    return true;
+}
+
 bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct floatexp offset,
                      uint64_t period, bool jumps, struct task *task, struct error *error)
 {
@@ -245,7 +258,11 @@ bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct fl
     for (int i = 0; done && i < MOST_MEASUREMENTS && !nucleus->shape && !isnan(nucleus->error_log2);
          i++)
         done = measure(nucleus, task, error);
-    if (!done || (may_be_on_fold(nucleus) && !measure_larger_side(nucleus, task, error))) {
+    if (done && may_be_on_fold(nucleus))
+        done = measure_larger_side(nucleus, task, error);
+    else if (done && nucleus->shape == SHAPE_CARDIOID && formula_has_folds(nucleus->formula))
+        done = confirm_root(nucleus, task, error);
+    if (!done) {
         nucleus_free(nucleus);
         return false;
     }

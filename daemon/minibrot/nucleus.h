@@ -10,9 +10,14 @@ struct nucleus {
     struct point c;
     uint64_t period;
     bool jumps; /* whole circuits, as the reference of its view does */
-    enum { SHAPE_UNKNOWN, SHAPE_BULB, SHAPE_CARDIOID } shape; /* unknown: c is no simple root */
-    double size_log2;                                         /* where the whole set's size is 1 */
-    double span_log2;                                         /* of a square that frames it */
+    enum {
+        SHAPE_UNKNOWN,
+        SHAPE_NO_ROOT,
+        SHAPE_BULB,
+        SHAPE_CARDIOID
+    } shape;          /* unknown: c is no simple root */
+    double size_log2; /* where the whole set's size is 1 */
+    double span_log2; /* of a square that frames it */
     struct skew skew;
     long digits; /* after the point, that place c well within both the minibrot and the view */
 

@@ -40,6 +40,9 @@
 /* Around a nucleus, z → z² + c has an attracting cycle for |c| < 1/4, in units of the size. */
 #define SURELY_INSIDE 0.2
 
+/* Of the view. A fold that hides one root tends to hide those around it. */
+#define HIDDEN_SHARE 0.25
+
 #define BAILOUT 256.0
 #define FIRST_COUNT 256
 #define FIRST_LIMIT 4096
@@ -410,6 +413,8 @@ static bool try_root(struct search *search, const struct cell *cell, struct nucl
                         ? 0
                         : SURELY_INSIDE * exp2(nucleus->size_log2 - camera->exponent) /
                               (nucleus->skew.factor * search->pixel);
+    if (nucleus->shape == SHAPE_NO_ROOT)
+        radius = HIDDEN_SHARE * search->extent;
     nucleus_free(nucleus);
     if (search->reject_count == MOST_REJECTS)
         return give_up(period, error);

@@ -60,6 +60,19 @@ def test_a_ship_on_the_needle_is_framed_by_its_hull(daemon):
             daemon.get("/v1/minibrot", **view).ok().json() | dict(formula="burning-ship"))
 
 
+def test_the_search_passes_over_roots_that_a_fold_hides(daemon):
+    """Above the real axis here, Newton's method goes to and fro across a fold."""
+    formula = "burning-ship,mandelbrot"
+    found = daemon.get("/v1/minibrot", formula=formula, re="-1.71137567932973121892975715873", im=0,
+                       span="1.338e-9", stretch="89.986,-90", iterations=2000,
+                       deeper="on").ok().json()
+    period, steps = found.pop("period"), exact_formulas.steps_of(formula)
+    exact.precise(found["span"])
+    plane = exact_formulas.FormulaPlane(**found, width=1001, height=1001, iterations=1)
+    here, right = (end_of_period(steps, plane.point(x, 500), period) for x in (500, 501))
+    assert period > 168 and abs(here) < 1e-12 * abs(right)
+
+
 def test_the_answer_opens_as_a_location(daemon):
     view, size = dict(formula="absx absy sqr add", rotate=40), dict(width=24, height=24)
     found = daemon.get("/v1/minibrot", re=0.8752, im=-1.5251, span=0.1, deeper="on", **view).ok()
