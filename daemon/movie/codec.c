@@ -31,14 +31,14 @@ const struct param compression_params[] = {
 #define NVENC_WORDS "-preset", "p5", "-tune", "hq", "-rc", "vbr", "-b:v", "0"
 #define FOR_APPLE "-tag:v", "hvc1"
 
-/* `crf` is on the scale of x264's preset medium, whose PSNR at 18 veryfast has at 16. A segment's
+/* `crf` is on the scale of x264's preset medium, whose PSNR veryfast has at 7/8 of it. A segment's
  * headers must not depend on its frames or its machine, hence `stitchable` and `info`. */
 /* clang-format off */
 static const struct video_encoder encoders[] = {
     { "h264_nvenc", CODEC_H264, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
     { "hevc_nvenc", CODEC_HEVC, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS, FOR_APPLE) },
     { "av1_nvenc", CODEC_AV1, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
-    { "libx264", CODEC_H264, false, "-crf", 16.0 / 18, 0, 400,
+    { "libx264", CODEC_H264, false, "-crf", 7.0 / 8, 0, 400,
       WORDS("-preset", "veryfast", "-x264-params", "stitchable=1") },
     { "libx265", CODEC_HEVC, false, "-crf", 1, 0, 600,
       WORDS("-preset", "fast", "-x265-params", "info=0:log-level=error", FOR_APPLE) },
@@ -126,7 +126,7 @@ void video_command_init(struct video_command *command, const struct video_encode
     ffmpeg_add(words, "-f", "yuv4mpegpipe", "-i", "pipe:0", "-vf", BT709_TAGS);
     ffmpeg_add(words, "-pix_fmt", pixel_format(encoder, kind), "-codec:v", encoder->name);
     ffmpeg_add_all(words, encoder->words);
-    snprintf(command->quality, sizeof command->quality, "%.3g",
+    snprintf(command->quality, sizeof command->quality, "%.4g",
              fmax(compression->crf * encoder->scale, encoder->least));
     if (encoder->quality)
         ffmpeg_add(words, encoder->quality, command->quality);
