@@ -84,9 +84,10 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
     };
 
     /* Only what has passed near 0, and so was raised to a power, needs all of a Julia view's bits.
-     */
+     * An anchor at 0 takes the critical orbit: by its own derivative, 0, it would never end. */
     long degree = formula_max_degree(&view->formula);
-    if (kind == ORBIT_JULIA_ANCHOR) {
+    if (kind == ORBIT_JULIA_ANCHOR &&
+        !(mpfr_zero_p(view->anchor.re) && mpfr_zero_p(view->anchor.im))) {
         spec.start.z = &view->anchor;
         spec.start.spare_bits = bits - bits / degree;
     } else if (view->is_julia) {

@@ -97,3 +97,11 @@ def test_far_out_needs_no_perturbation(daemon):
     view = dict(re="1e20", span="1e-30", format="npy") | SMALL
     assert (daemon.get("/v1/render", **view).array() == 1).all()
     assert "within 1e9" in daemon.get("/v1/render", precision="perturb", **view).problem(400)
+
+
+def test_a_julia_view_at_0_needs_no_orbit_as_long_as_its_limit(start_daemon):
+    """The orbit of 0 never escapes and is not attracted, but the samples soon leave it."""
+    small = start_daemon(max_memory="64M")
+    np.testing.assert_array_equal(
+        small.get("/v1/render", format="npy", **JULIA | dict(iterations="auto:100000")).array(),
+        small.get("/v1/render", format="npy", **JULIA).array())
