@@ -125,11 +125,21 @@ static bool next_patch(struct drawing *drawing, struct piece *piece)
 
 /* ---- Drawing ---- */
 
+/* Marks take a byte a sample, which is more than a patch takes if lines are very long. */
+static bool has_room_for_marks(const struct escape_args *args, const struct device *device)
+{
+    return !args->scene.iteration.ceiling ||
+           escape_samples(args) <= sizeof(struct raw_sample) * patch_samples(device);
+}
+
 /* Has the launch store what the look's pixels are made from, if it cannot store those. It does not
  * shade an exponential map, whose distances must first be turned to its own samples. */
-static void choose_way_to_colour(struct scene *scene, const struct look *look)
+static void choose_way_to_colour(struct escape_args *args, const struct device *device)
 {
-    if (!look_is_inlined(look) || (look->shading && scene->camera.is_exponential))
+    struct scene *scene = &args->scene;
+    const struct look *look = args->look;
+    if (!look_is_inlined(look) || (look->shading && scene->camera.is_exponential) ||
+        !has_room_for_marks(args, device))
         scene->product = PRODUCT_PATCH, scene->samples = 1;
     else if (scene->samples > 1)
         scene->product = PRODUCT_LIGHT;
@@ -141,7 +151,7 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     struct escape_args *args = &drawing->args;
     *args = (struct escape_args){ *scene, region, .seconds = SLICE_SECONDS, .look = look };
     if (product_has_colour(scene->product))
-        choose_way_to_colour(&args->scene, look);
+        choose_way_to_colour(args, piece->device);
     args->tables = piece_mirror(piece, piece->inputs[INPUT_COLOURS]);
     for (int i = 0; i < REFERENCE_TABLES; i++)
         args->scene.reference.tables[i] = piece_mirror(piece, piece->inputs[INPUT_REFERENCE + i]);

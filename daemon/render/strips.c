@@ -121,12 +121,15 @@ struct plan strips_layout(const struct strips *strips)
     uint64_t pixels = (uint64_t)unit.width * unit.height;
     uint64_t side = strips->scene.samples;
     uint64_t samples = pixels * side * side;
+    uint64_t bytes = drawing_bytes(&strips->scene, &strips->look, unit);
+    if (strips->scene.iteration.ceiling && samples > bytes) /* each has a mark */
+        bytes = samples;
     return (struct plan){
         .units =
             divide_up(region->by_columns ? region->width : region->height, lines_a_unit(strips)),
         .first_units = divide_up(FIRST_SAMPLES, samples),
         .min_units = divide_up(FEWEST_SAMPLES, samples),
-        .max_units = MAX(MOST_BYTES / drawing_bytes(&strips->scene, &strips->look, unit), 1),
+        .max_units = MAX(MOST_BYTES / bytes, 1),
         .is_sliced = true,
         .repacks = strips->scene.iteration.variant.method == METHOD_PERTURBATION,
         .step = strip_step,

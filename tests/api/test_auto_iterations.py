@@ -1,4 +1,4 @@
-"""iterations=auto hides nothing: no 3 by 3 pixels are black that a far higher limit would colour."""
+"""iterations=auto hides nothing: no 3 by 3 pixels are black that a higher limit would colour."""
 
 import io
 import json
@@ -107,6 +107,14 @@ def test_patches_join(daemon):
                                   daemon.get("/v1/render", crop="0,195,701,15", **view).pixels())
 
 
+def test_long_lines_go_in_patches_where_their_marks_would_not_fit(start_daemon):
+    small = start_daemon(max_memory="64M")
+    view = VALLEY | dict(width=2100, height=16, span="2e-3", samples=8, iterations="auto:16",
+                         cycle=50)
+    np.testing.assert_array_equal(small.get("/v1/render", **view).pixels()[:, 1001:1100],
+                                  small.get("/v1/render", crop="1001,0,99,16", **view).pixels())
+
+
 @pytest.mark.parametrize("view", [VALLEY, SHIP | dict(width=96, height=54),
                                   VALLEY | dict(precision="perturb32", samples=3)], ids=str)
 def test_every_device_goes_on_alike(daemon, view):
@@ -124,7 +132,8 @@ def test_a_number_is_a_hard_limit_and_auto_stops_at_max_iterations(start_daemon)
 
 @pytest.mark.parametrize("text", ["auto:", "auto:0", "auto:1.5", "auto:auto", "auto:-4", "auto4"])
 def test_a_bad_start_is_named(daemon, text):
-    assert "auto, auto:N or a whole number" in daemon.get("/v1/render", iterations=text).problem(400)
+    problem = daemon.get("/v1/render", iterations=text).problem(400)
+    assert "auto, auto:N or a whole number" in problem
 
 
 # ---- Pictures ----
