@@ -23,7 +23,8 @@ _Static_assert(INPUT_REFERENCE + REFERENCE_TABLES <= PLAN_MAX_INPUTS, "a plan ho
 bool drawing_prepare(struct plan *plan, struct scene *scene, const struct picture *picture,
                      struct task *task, struct error *error)
 {
-    uint64_t limit = scene->iteration.limit, most = scene->iteration.ceiling;
+    uint64_t limit = scene->iteration.limit;
+    uint64_t most = passes_useful_ceiling(picture, scene->iteration.ceiling);
     uint64_t steps = passes_least_ceiling(limit, most);
     if (scene->iteration.variant.method == METHOD_PERTURBATION) {
         const struct shared_orbit own = { &picture->view };

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "formula/dynamics.h"
+#include "view/critical.h"
 
 /* Reaching a count costs about GROWTH / ln GROWTH times that count, which is least at e. */
 #define GROWTH 3
@@ -22,6 +23,12 @@
  * is in chaos. Elsewhere, samples escape soon after they part. */
 #define CHAOS_SHARE 6
 
+/* Beside a parabolic point with q petals, the outside is about n^-(1 + 1/q) wide where its count is
+ * n, as the Fatou coordinate 1/z^q shows. So it is narrower than a sample long before the count is
+ * this much over the samples' spacing. */
+#define NEUTRAL_COUNT_TIMES_SPACING 64
+#define MOST_NEUTRAL_STEPS (UINT64_C(1) << 24) /* that the host takes to find out */
+
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 {
     return a > most / b ? most : a * b;
@@ -30,6 +37,24 @@ static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 uint64_t passes_least_ceiling(uint64_t limit, uint64_t most)
 {
     return MAX(product_within(limit, LEAST_REACH, most), MIN(LOWEST_CEILING, most));
+}
+
+/* Nothing decides the inside of a parabolic or Siegel Julia set, so all of it would go on. */
+uint64_t passes_useful_ceiling(const struct picture *picture, uint64_t most)
+{
+    const struct view *view = &picture->view;
+    if (!view->is_julia || !formula_is_quadratic(&view->formula) ||
+        view->projection != PROJECTION_PLANE)
+        return most;
+    double spacing = fmin(mpfr_get_d(view->span_x, MPFR_RNDN) / view->width,
+                          mpfr_get_d(view->span_y, MPFR_RNDN) / view->height) /
+                     exp2(fabs(view->stretch.octaves)) / (double)picture->style.samples;
+    uint64_t limit = picture->style.iterations, ceiling = passes_least_ceiling(limit, most);
+    double useful = fmax(NEUTRAL_COUNT_TIMES_SPACING / spacing, (double)limit);
+    return useful < (double)ceiling && ceiling <= MOST_NEUTRAL_STEPS &&
+                   critical_is_neutral(view, ceiling)
+               ? (uint64_t)useful
+               : most;
 }
 
 uint64_t passes_orbit_limit(uint64_t limit, uint64_t most)

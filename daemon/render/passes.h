@@ -16,10 +16,13 @@
  * which stops the blocks that are chaotic. */
 #pragma once
 
-#include "kernels/fractal/launch.h"
+#include "render/picture.h"
 
 /* The least that passes may raise a first limit to, within `most`. */
 uint64_t passes_least_ceiling(uint64_t limit, uint64_t most);
+
+/* `most`, or less where the picture can hide nothing that needs so much. */
+uint64_t passes_useful_ceiling(const struct picture *, uint64_t most);
 
 /* How many points of a reference orbit they may need. */
 uint64_t passes_orbit_limit(uint64_t limit, uint64_t most);

@@ -68,3 +68,14 @@ uint64_t critical_count(const struct view *view)
             return count;
     return 0;
 }
+
+bool critical_is_neutral(const struct view *view, uint64_t steps)
+{
+    struct plane_vector c = constant_of(view), z = c;
+    double gain = 1; /* |dz/dz₁|², which beside a parabolic point falls only as a power of n */
+    for (; steps && gain > 0x1p-200 && gain < 0x1p80; steps--) {
+        gain *= 4 * norm_of(z);
+        z = (struct plane_vector){ z.x * z.x - z.y * z.y + c.x, 2 * z.x * z.y + c.y };
+    }
+    return steps == 0;
+}

@@ -227,6 +227,16 @@ def test_a_siegel_disc_ends(start_daemon):
     assert first_limit(reply) == 4096 and not reply.array().any()
 
 
+@pytest.mark.parametrize("c, re, im", [("0.25,0", 0.51, 0), ("-0.75,0", -0.5, 0.02),
+                                       ("-0.3905408702184,0.5867879073469687", 0, 0)])
+@pytest.mark.parametrize("span", [0.1, 0.01])
+def test_a_neutral_julia_set_stops_early_and_hides_nothing(daemon, c, re, im, span):
+    view = dict(julia=c, re=re, im=im, span=span, width=24, height=24)
+    ours = counts(daemon, iterations="auto:64", **view)
+    assert ours.max() <= 64 * 24 / span
+    assert hidden(ours == 0, counts(daemon, iterations=2**20, precision="f64", **view)) == 0
+
+
 def test_a_view_that_is_all_chaos_ends(daemon):
     reply = daemon.get("/v1/render", format="npy", width=8, height=8,
                        **SHIP | dict(re="0.22", im="-1.08", span="1e-9"))
