@@ -119,3 +119,14 @@ void json_bool(struct json *json, const char *key, bool value)
 {
     json_raw(json, key, value ? "true" : "false");
 }
+
+bool json_check(yajl_handle parser, yajl_status status, struct error *error)
+{
+    if (status == yajl_status_error) {
+        char *cause = (char *)yajl_get_error(parser, false, NULL, 0);
+        error_set(error, STATUS_INVALID, "bad JSON: %.*s", cause ? (int)strcspn(cause, "\n") : 0,
+                  cause ? cause : "");
+        yajl_free_error(parser, (unsigned char *)cause);
+    }
+    return status == yajl_status_ok;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <yajl/yajl_gen.h>
+#include <yajl/yajl_parse.h>
 
 #include "base/blob.h"
 
@@ -26,3 +27,7 @@ void json_real(struct json *, const char *key, double); /* 15 digits; null unles
 void json_time(struct json *, const char *key, double unix_time); /* in UTC; null for 0 */
 void json_bool(struct json *, const char *key, bool);
 void json_raw(struct json *, const char *key, const char *json_text);
+
+/* For readers: whether the parser may go on. Explains bad syntax; a callback that stopped it has
+ * set the error itself. */
+bool json_check(yajl_handle, yajl_status, struct error *);

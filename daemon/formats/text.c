@@ -1,8 +1,5 @@
 #include "formats/text.h"
 
-#include <stdio.h>
-
-#define DIGITS "0123456789"
 #define SNIFF_BYTES 512
 
 bool text_of_file(struct text *text, const struct blob *file, struct error *error)
@@ -21,10 +18,9 @@ struct text text_take_line(struct text *text)
     while (line.end < text->end && *line.end != '\n' && *line.end != '\r')
         line.end++;
     text->at = line.end;
-    if (text_take(text, "\r\r\n")) /* as Python's csv writes on Windows */
-        return line;
-    text_take(text, "\r");
-    text_take(text, "\n");
+    /* Python's csv writes the first on Windows. */
+    if (!text_take(text, "\r\r\n") && !text_take(text, "\r\n") && !text_is_empty(*text))
+        text->at++;
     return line;
 }
 
@@ -70,40 +66,6 @@ struct text text_trimmed(struct text text)
     for (size_t size; (size = blank_size(text, true));)
         text.end -= size;
     return text;
-}
-
-struct text text_without_comment(struct text text)
-{
-    bool quoted = false;
-    for (struct text before = { text.at, text.at }; before.end < text.end; before.end++) {
-        quoted ^= *before.end == '"';
-        if ((*before.end == '#' || *before.end == ';') && !quoted &&
-            (text_is_empty(before) || blank_size(before, true)))
-            return before;
-    }
-    return text;
-}
-
-struct text text_unquoted(struct text text)
-{
-    text = text_trimmed(text);
-    bool is_quoted =
-        text_length(text) > 1 && (*text.at == '"' || *text.at == '\'') && text.end[-1] == *text.at;
-    return is_quoted ? text_trimmed((struct text){ text.at + 1, text.end - 1 }) : text;
-}
-
-struct character_name text_name_character(struct text text)
-{
-    struct character_name name = { "the end of the line" };
-    if (text_is_empty(text) || *text.at == '\n' || *text.at == '\r')
-        return name;
-    unsigned lead = (uint8_t)*text.at, size = 1 + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    size = MIN(size, text_length(text));
-    unsigned code = size > 1 ? lead & 0x7f >> size : lead;
-    for (unsigned i = 1; i < size; i++)
-        code = code << 6 | (text.at[i] & 0x3f);
-    snprintf(name.text, sizeof name.text, "'%.*s' (U+%04X)", (int)size, text.at, code);
-    return name;
 }
 
 struct position text_position(struct text text, const char *at)

@@ -5,6 +5,8 @@
 
 #include "base/blob.h"
 
+#define DIGITS "0123456789"
+
 struct text {
     const char *at, *end;
 };
@@ -34,17 +36,6 @@ size_t text_skip(struct text *, const char *characters);
 /* Blanks are tabs and spaces, with the no-break and zero-width ones that pasting leaves. */
 void text_skip_blanks(struct text *);
 struct text text_trimmed(struct text);
-
-/* For a setting. A comment starts with '#' or ';', first or after a blank, and outside quotes. */
-struct text text_without_comment(struct text);
-struct text text_unquoted(struct text); /* trimmed too */
-
-struct character_name {
-    char text[24];
-};
-
-/* For a message: the first character and its code point, since it may be invisible. */
-struct character_name text_name_character(struct text);
 
 static inline size_t text_length(struct text text)
 {

@@ -1,14 +1,17 @@
 #include "matrix/problem.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/matrix/matrix_values.h"
 #include "formats/matrix/npy.h"
 #include "formats/text.h"
 #include "formats/unpack.h"
 #include "matrix/columns.h"
 #include "matrix/random.h"
+#include "matrix/rows.h"
 #include "matrix/stored.h"
 
 /* Of max-memory: the scheduler's window of finished pieces, and a few that are being made. */
@@ -89,7 +92,11 @@ static bool fetch(struct input *input, const struct call *call, struct error *er
 
 static bool suits_f32(const struct input *input)
 {
-    return !input->content || matrix_file_is_f32(input->content);
+    struct npy_array array;
+    struct error ignored;
+    return !input->content ||
+           (npy_is_file(input->content) && npy_parse(&array, input->content, &ignored) &&
+            array.kind == 'f' && array.item_size == sizeof(float));
 }
 
 static bool read_stored(struct operand *operand, const struct stored_matrix *stored,
@@ -134,6 +141,14 @@ static bool read_file(struct input *input, struct task *task, struct error *erro
     return true;
 }
 
+static bool read_as(struct input *input, bool f64, struct task *task, struct error *error)
+{
+    const struct stored_matrix *stored = stored_of(input->content);
+    input->operand->f64 = input->reading.to_f64 = f64;
+    return stored ? read_stored(input->operand, stored, task, error)
+                  : read_file(input, task, error);
+}
+
 static bool read_operand(struct input *input, const struct result_array *result,
                          struct error *error)
 {
@@ -149,10 +164,15 @@ static bool read_operand(struct input *input, const struct result_array *result,
         input->reading = (struct matrix_reading){ .prefix = "" };
     else if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
         input->reading.encoding = NULL;
-    input->reading.to_f64 = result->f64;
-    const struct stored_matrix *stored = stored_of(input->content);
-    bool done = stored ? read_stored(input->operand, stored, call->task, error)
-                       : read_file(input, call->task, error);
+    bool done = read_as(input, result->f64, call->task, error);
+    /* What f32 cannot hold may be in a column that is left out. Only text is picked from as it is
+     * read; the rest waits in f64 for narrow. */
+    bool is_picked_later =
+        stored_of(input->content)
+            ? input->reading.columns != NULL
+            : !input->file.is_text && columns_are_given_for(input->operand, call->args);
+    if (!done && !result->f64 && is_picked_later && error->status == STATUS_INVALID)
+        done = read_as(input, true, call->task, error);
     if (!done)
         error_prefix(error, "%s: ", arg->name);
     return done;
@@ -176,6 +196,46 @@ static bool pick_columns(const struct input *input, const struct input *other, u
         return true;
     error_prefix(error, "%s: ", operand->name);
     return false;
+}
+
+struct narrowing {
+    const struct operand *from;
+    struct matrix_reader to;
+};
+
+static bool narrow_values(void *context, uint64_t first, uint64_t end, struct error *error)
+{
+    struct narrowing *narrowing = context;
+    const struct operand *from = narrowing->from;
+    for (uint64_t i = first; i < end; i++) {
+        double value = operand_get(from, i);
+        bool is_integer = (from->is_integer || from->needs_f64) && value == trunc(value);
+        if (!values_set(&narrowing->to, i, value, is_integer)) {
+            error_prefix(error,
+                         "%s: at [%" PRIu64 ", %" PRIu64 "] of the columns in use: ", from->name,
+                         i / from->columns, i % from->columns);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives an operand that waited in f64 the result's type, by the readers' rules for rounding. */
+static bool narrow(struct operand *operand, const struct result_array *result, struct error *error)
+{
+    if (!operand->f64 || result->f64)
+        return true;
+    struct task *task = result->call->task;
+    struct matrix_reading to_f32 = { .to_f64 = false };
+    struct matrix_file file = { 0 };
+    struct narrowing narrowing = { operand, { &to_f32, task, error, &file } };
+    bool done = values_extend(&narrowing.to, operand->rows * operand->columns) &&
+                values_visit(operand, narrow_values, &narrowing, task, error);
+    blob_release(operand->values);
+    operand->values = file.values;
+    operand->f64 = false;
+    operand->stored = NULL;
+    return done;
 }
 
 static void report(const struct input *input, struct result_array *result)
@@ -209,7 +269,9 @@ static bool settle_columns(struct problem *problem, struct input *a, struct inpu
                            unsigned needs, struct error *error)
 {
     const struct call *call = problem->result.call;
-    if (!pick_columns(a, b, needs, call, error) || !pick_columns(b, a, needs, call, error))
+    if (!pick_columns(a, b, needs, call, error) || !pick_columns(b, a, needs, call, error) ||
+        !narrow(a->operand, &problem->result, error) ||
+        !narrow(b->operand, &problem->result, error))
         return false;
     report(a, &problem->result);
     report(b, &problem->result);

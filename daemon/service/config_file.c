@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/text.h"
+#include "formats/setting_text.h"
 
 struct reader {
     bool (*take)(void *context, const char *key, const char *value, struct error *);

@@ -62,6 +62,14 @@ def test_a_command_says_so_only_on_a_terminal(tmp_path):
     (b"height,weight\n170,60\n", b"name,age,height\nAda,20,160\n", {"columns": "1,2"}, 400),
     (b"16777217,1.5\n", b"0,0\n", {"dtype": "f32"}, 400),
     (b"16777217.0,1.5\n", b"0,0\n", {"dtype": "float32"}, 200),
+    (b"1,16777217\n", b"0,0\n", {"columns": "0", "dtype": "f32"}, 200),
+    (b"1,16777217\n", b"0,0\n", {"columns": "1", "dtype": "f32"}, 400),
+    (b"1,16777217\n", b"0,0\n", {"columns": "0-", "dtype": "f32"}, 400),
+    (b"x,y,z\n0.1,1e300,7\n", b"0,0\n", {"b.columns": "z,x", "dtype": "f32"}, 200),
+    (b"x,y,z\n0.1,1e300,7\n", b"0,0\n", {"b.columns": "z,y", "dtype": "f32"}, 400),
+    (b"[[1, 16777217]]", b"0\n", {"b.columns": "0", "dtype": "f32"}, 200),
+    (npy([[1, 16777217]]), b"0\n", {"b.columns": "0", "dtype": "f32"}, 200),
+    (npy([[1, 16777217]]), b"0\n", {"b.columns": "1", "dtype": "f32"}, 400),
 ])
 def test_a_stored_table_gives_what_its_upload_gives(daemon, table, query, params, status):
     put(daemon, "table", table)
@@ -88,6 +96,16 @@ def test_only_one_input_names_longitude_first(daemon):
     assert ask(daemon, "distance", **inputs, **{"a.columns": "1,0"}).array() == 0
     inputs["a"] = "[[48.8566, 2.3522]]"
     assert ask(daemon, "distance", **inputs, **{"a.columns": "0,1"}).array() == 0
+
+
+@pytest.mark.parametrize("units", ["deg,deg", "degrees_east,degrees_north", "°,°"])
+def test_the_advice_for_a_line_of_units_keeps_the_names(daemon, units):
+    request = {"a": f"lon,lat\n{units}\n2.3522,48.8566\n13.405,52.52\n".encode(),
+               "metric": "haversine", "condensed": "on"}
+    assert "Say header=units" in ask(daemon, "distance", **request).problem(400)
+    reply = ask(daemon, "distance", **request, header="units")
+    assert reply.array() == pytest.approx([877.5], abs=0.1)
+    assert reply.headers["Mandeld-Read"] == "a;rows=2;columns=2;header=1;skipped=1"
 
 
 def test_a_vector_as_long_as_the_rows_is_one_point(daemon):

@@ -1,7 +1,7 @@
 /* The two syntaxes of location files, read as a series of keys and values. */
 #pragma once
 
-#include "formats/text.h"
+#include "formats/setting_text.h"
 
 /* Both strings last only for the call. Its error is given the line's number. */
 typedef bool setting_fn(void *context, const char *key, const char *value, struct error *);

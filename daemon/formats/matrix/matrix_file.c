@@ -4,14 +4,6 @@
 #include "formats/matrix/npy.h"
 #include "formats/unpack.h"
 
-bool matrix_file_is_f32(const struct blob *file)
-{
-    struct npy_array array;
-    struct error ignored;
-    return npy_is_file(file) && npy_parse(&array, file, &ignored) && array.kind == 'f' &&
-           array.item_size == sizeof(float);
-}
-
 /* A table's header may start with a bracket too, as in "[m],[s]". */
 static bool is_json(struct text text)
 {
@@ -39,9 +31,7 @@ static bool check_kind(const struct blob *file, struct error *error)
         { "%%MatrixMarket", "in the Matrix Market format" },
         { "RDX3\n", "R's own" },
         { "BZh91AY", "compressed with bzip2" },
-        { "\xfd"
-          "7zXZ",
-          "compressed with xz" },
+        { "\3757zXZ", "compressed with xz" },
         { "\x28\xb5\x2f\xfd", "compressed with zstd" },
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)

@@ -15,9 +15,6 @@ struct matrix_file {
     size_t header_line, skipped_lines; /* of delimited text; 0 for none */
 };
 
-/* Whether it is a float32 NPY. Looks at the header alone. */
-bool matrix_file_is_f32(const struct blob *file);
-
 /* Refuses an integer that the type would round. The task is at host work. On success the caller
  * releases `values` and `names`. */
 bool matrix_file_read(struct matrix_file *, struct blob *file, const struct matrix_reading *,

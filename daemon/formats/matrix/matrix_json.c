@@ -1,7 +1,7 @@
 /* An array of numbers, or of rows of numbers. YAJL streams, so no tree is built. */
 #include <inttypes.h>
-#include <yajl/yajl_parse.h>
 
+#include "base/json.h"
 #include "formats/matrix/table_cell.h"
 
 #define BYTES_PER_TURN (64 * KIB)
@@ -10,7 +10,6 @@
 struct json_matrix {
     struct matrix_reader *reader;
     int depth;
-    uint64_t in_row;
 };
 
 static bool misshapen(struct json_matrix *json)
@@ -33,7 +32,6 @@ static int on_number(void *context, const char *digits, size_t length)
     cell_parse(&cell, text, NULL, DECIMAL_POINT);
     if (cell.kind == CELL_WORD || strcspn(text, ",") < length)
         return refuse(reader, "'%.40s' is not a number such as -1234.5", text);
-    json->in_row++;
     return values_extend(reader, 1) &&
            values_set_text(reader, reader->count - 1, cell.number, cell.notation);
 }
@@ -60,7 +58,6 @@ static int on_array(void *context)
     if (++json->depth > 2 || (json->depth > matrix->dimensions && json->reader->count))
         return misshapen(json);
     matrix->dimensions = MAX(matrix->dimensions, json->depth);
-    json->in_row = 0;
     return true;
 }
 
@@ -68,29 +65,19 @@ static int on_array_end(void *context)
 {
     struct json_matrix *json = context;
     struct matrix_file *matrix = json->reader->matrix;
+    uint64_t in_row = json->reader->count - matrix->rows * matrix->columns;
     if (matrix->dimensions == 1) {
-        matrix->rows = json->in_row;
+        matrix->rows = in_row;
         matrix->columns = 1;
     } else if (json->depth == 2) {
-        if (matrix->rows++ && json->in_row != matrix->columns)
+        if (matrix->rows++ && in_row != matrix->columns)
             return refuse(json->reader,
                           "row %" PRIu64 " has %" PRIu64 " values, but row 1 has %" PRIu64,
-                          matrix->rows, json->in_row, matrix->columns);
-        matrix->columns = json->in_row;
+                          matrix->rows, in_row, matrix->columns);
+        matrix->columns = in_row;
     }
     json->depth--;
     return true;
-}
-
-static bool explain(struct matrix_reader *reader, yajl_handle parser, yajl_status status)
-{
-    if (status == yajl_status_error) {
-        char *cause = (char *)yajl_get_error(parser, false, NULL, 0);
-        error_set(reader->error, STATUS_INVALID, "bad JSON: %.*s",
-                  cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
-        yajl_free_error(parser, (unsigned char *)cause);
-    }
-    return status == yajl_status_ok;
 }
 
 /* Takes the next stretch for YAJL, respelling the words that Python writes and JSON lacks.
@@ -99,7 +86,7 @@ static struct text take_piece(struct text *rest)
 {
     const char *word = text_take(rest, "NaN") ? "null" : text_take(rest, "Infinity") ? "1e999" : "";
     if (*word)
-        return (struct text){ word, word + strlen(word) };
+        return text_of_string(word);
     const char *start = rest->at, *limit = start + MIN(text_length(*rest), BYTES_PER_TURN);
     const char *quote = *start == '"' ? memchr(start + 1, '"', limit - start - 1) : start;
     if (*start == '{' || !quote || (quote > start && quote[-1] == '\\'))
@@ -120,8 +107,8 @@ static bool parse(struct json_matrix *json, yajl_handle parser, struct text *res
         struct text piece = take_piece(rest);
         if (!piece.at)
             return misshapen(json);
-        if (!explain(reader, parser,
-                     yajl_parse(parser, (const uint8_t *)piece.at, text_length(piece)))) {
+        yajl_status status = yajl_parse(parser, (const uint8_t *)piece.at, text_length(piece));
+        if (!json_check(parser, status, reader->error)) {
             rest->at = start + MIN(yajl_get_bytes_consumed(parser), (size_t)(rest->at - start));
             rest->at -= rest->at > start;
             return false;
@@ -129,7 +116,7 @@ static bool parse(struct json_matrix *json, yajl_handle parser, struct text *res
         if (!task_host_turn(reader->task, reader->error))
             return false;
     }
-    return explain(reader, parser, yajl_complete_parse(parser));
+    return json_check(parser, yajl_complete_parse(parser), reader->error);
 }
 
 bool matrix_read_json(struct matrix_reader *reader, struct text text)

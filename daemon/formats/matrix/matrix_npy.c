@@ -1,6 +1,7 @@
+#define IMATH_HALF_NO_LOOKUP_TABLE /* so that the header is enough */
+#include <Imath/half.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "formats/matrix/matrix_values.h"
 #include "formats/matrix/npy.h"
@@ -8,46 +9,30 @@
 #define BAND_ROWS 16 /* converted side by side, so that Fortran order reads whole cache lines */
 #define VALUES_PER_TURN (1 << 16)
 
-static double from_half(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                  : exponent == 0 ? ldexp(fraction, -24)
-                                  : ldexp(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -size : size;
-}
-
 static long double item_at(const struct npy_array *array, const uint8_t *item)
 {
     union {
         uint8_t bytes[sizeof(long double)];
-        int8_t i8;
-        int16_t i16;
-        int32_t i32;
-        int64_t i64;
-        uint16_t u16;
-        uint32_t u32;
-        uint64_t u64;
+        uint64_t bits; /* little-endian, so a shorter item is its low end */
         float f32;
         double f64;
         long double f128;
     } as = { { 0 } };
-    size_t size = array->item_size;
-    if (array->is_swapped)
-        for (size_t i = 0; i < size; i++)
-            as.bytes[i] = item[size - 1 - i];
-    else
-        memcpy(as.bytes, item, size);
+    size_t size = array->item_size, spare_bits = 64 - 8 * size;
+    for (size_t i = 0; i < size; i++)
+        as.bytes[i] = item[array->is_swapped ? size - 1 - i : i];
 
     switch (array->kind) {
     case 'b':
         return *item != 0;
     case 'i':
-        return size == 1 ? as.i8 : size == 2 ? as.i16 : size == 4 ? as.i32 : as.i64;
+        return (int64_t)(as.bits << spare_bits) >> spare_bits;
     case 'u':
-        return size == 1 ? *item : size == 2 ? as.u16 : size == 4 ? as.u32 : as.u64;
+        return as.bits;
     default:
-        return size == 2 ? from_half(as.u16) : size == 4 ? as.f32 : size == 8 ? as.f64 : as.f128;
+        if (size == 2)
+            return imath_half_to_float((uint16_t)as.bits);
+        return size == 4 ? as.f32 : size == 8 ? as.f64 : as.f128;
     }
 }
 

@@ -1,13 +1,11 @@
 #include "formats/matrix/matrix_reading.h"
 
-#include <string.h>
-
 #define CHOICE(...) PARAM_CHOICE, .choices = PARAM_CHOICES("auto", __VA_ARGS__)
 
 /* The name, the field, the default, the help and the type. */
 #define EACH_PARAM(X)                                                                              \
     X("columns", columns, NULL, "By name, or by number from 0: x,y or 1-16 or 1-", PARAM_TEXT)     \
-    X("header", header, "auto", "Whether a table's first line is names", CHOICE("on", "off"))      \
+    X("header", header, "auto", "Names first; or with units too", CHOICE("on", "off", "units"))    \
     X("skip", skip, "auto", "Lines above the header or first row", PARAM_COUNT, .automatic = true) \
     X("comments", comments, "auto", "Whether # starts a comment", CHOICE("on", "off"))             \
     X("empty-rows", empty_rows, "auto", "What a row with no value is", CHOICE("skip", "nan"))      \
@@ -35,7 +33,9 @@ bool matrix_reading_parse(struct matrix_reading *reading, const char *input,
         return false;
     const struct arg *skip = args_find(args, *input == 'a' ? "a.skip" : "b.skip");
     skip = skip ? skip : args_find(args, "skip");
-    reading->has_skip = skip && strcmp(skip->text, "auto") != 0;
+    reading->has_skip = skip && !param_is_auto(skip->text);
+    if ((reading->has_units = reading->header == HEADER_WITH_UNITS))
+        reading->header = SETTING_ON;
     reading->prefix = !args_find(args, "b") ? "" : *input == 'a' ? "a." : "b.";
     return true;
 }

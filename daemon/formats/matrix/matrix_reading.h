@@ -3,7 +3,7 @@
 
 #include "params/param.h"
 
-enum automatic { SETTING_AUTO, SETTING_ON, SETTING_OFF };
+enum automatic { SETTING_AUTO, SETTING_ON, SETTING_OFF, HEADER_WITH_UNITS };
 
 /* Zero is `auto` or none. */
 struct matrix_reading {
@@ -18,7 +18,7 @@ struct matrix_reading {
     enum decimal { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA } decimal;
     const char *columns, *encoding, *separator, *quote, *missing;
     uint64_t skip;
-    bool has_skip;
+    bool has_skip, has_units; /* the second comes with header=on */
 };
 
 /* `header` and the rest, for both inputs; `a.header` and the rest; `b.header` and the rest. */

@@ -73,27 +73,35 @@ static bool choose_columns(struct table *table)
             (!layout->is_header_assumed || check_names(table)));
 }
 
-/* A comment or a title could be a row if it has a row's cells, and values in the chosen ones. */
+/* A comment or a title could be a row if it has a row's cells, and values or marks such as "?" in
+ * the chosen ones. If it starts in a chosen one, only a mark tells it from a note or a row that was
+ * commented out. */
 static bool check_is_no_row(struct table *table)
 {
     const struct matrix_reading *reading = table->reader->reading;
     struct table_lines *lines = &table->lines;
-    bool is_comment = lines->kind == LINE_COMMENT;
+    bool is_comment = lines->kind == LINE_COMMENT, has_mark = false;
     if (lines->count != table->layout.width || (is_comment && reading->comments == SETTING_ON))
         return true;
     size_t column, values = 0;
     EACH_CELL (lines, text, column) {
+        if (columns_place(&table->columns, column) == COLUMN_UNUSED)
+            continue;
         struct cell cell;
         cell_parse(&cell, text, reading->missing, table->layout.decimal);
-        values += columns_place(&table->columns, column) != COLUMN_UNUSED &&
-                  (cell.kind != CELL_WORD || cell_is_error(text));
+        bool is_bare_hash = strcmp(text, "#") == 0 && lines->separator != ' ';
+        bool is_mark = cell_is_error(text) || is_bare_hash || (column && !cell_is_name(text));
+        has_mark |= is_mark && cell.kind == CELL_WORD;
+        values += is_mark || cell.kind != CELL_WORD || !column;
     }
-    size_t needed = columns_place(&table->columns, 0) == COLUMN_UNUSED ? 1 : table->columns.count;
-    return values < needed ||
-           refuse(table->reader, "line %zu starts with '%.40s', and may be a row; %s",
-                  lines->number, table_lines_cells(lines),
-                  is_comment ? "say comments=off to keep such lines, or comments=on to skip them"
-                             : "say header=off to keep it, or give `skip` if it is a title");
+    bool has_label = columns_place(&table->columns, 0) == COLUMN_UNUSED;
+    return (has_label ? !values : !has_mark || values < table->columns.count) ||
+           refuse(table->reader,
+                  is_comment ? "line %zu starts with '%.40s', and may be a row; say %scomments=off "
+                               "to keep such lines, or %scomments=on to skip them"
+                             : "line %zu starts with '%.40s', and may be a row; say %sheader=off "
+                               "to keep it, or give `%sskip` if it is a title",
+                  lines->number, table_lines_cells(lines), reading->prefix, reading->prefix);
 }
 
 static bool take_cell(struct table *table, const char *text, size_t column)
@@ -113,10 +121,10 @@ static bool take_cell(struct table *table, const char *text, size_t column)
     cell_parse(&cell, text, reader->reading->missing, table->layout.decimal);
     if (cell.kind == CELL_WORD)
         return refuse(reader,
-                      "'%.40s' is not a number such as -1234.5. `columns` picks the numeric "
-                      "columns, `missing` lists the words for NaN, `header` and `%sskip` say where "
-                      "the rows start, and `separator` and `decimal` give the marks",
-                      text, reader->reading->prefix);
+                      "'%.40s' is not a number such as -1234.5. `columns` picks numeric columns, "
+                      "and `missing` lists the words for NaN. Say %sheader=units for units below "
+                      "the names; `%sskip` a title. `separator` and `decimal` give the marks",
+                      text, reader->reading->prefix, reader->reading->prefix);
     table->mark_lines[cell.mark] = line;
     table->is_mark_sure = table->is_mark_sure || (cell.mark && !cell_is_doubtful(&cell));
     return values_set_text(reader, reader->count - reader->matrix->columns + place, cell.number,
@@ -163,15 +171,14 @@ static bool take_line(struct table *table)
 {
     const struct table_lines *lines = &table->lines;
     const struct table_layout *layout = &table->layout;
-    if (lines->number <= layout->header_line)
+    if (lines->number <= MAX(layout->header_line, layout->units_line))
         return true;
     if (lines->kind == LINE_OF_CELLS && lines->number >= layout->first_row_line)
         return take_row(table);
     table->has_title |= lines->kind == LINE_OF_CELLS && lines->count == layout->width;
     if (lines->kind != LINE_EMPTY)
         return check_is_no_row(table);
-    /* With no header, a blank line at the top and the gap below a spreadsheet's title are no rows.
-     */
+    /* With no header, a blank line at the top and the gap below a title are no rows. */
     bool is_margin =
         !table->rows && !layout->header_line && (table->has_title || layout->width == 1);
     if (is_margin || lines->count != layout->width)

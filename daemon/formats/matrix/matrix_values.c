@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define INTEGER_MAX_CHARACTERS 20 /* anything longer was never a 64-bit integer */
 

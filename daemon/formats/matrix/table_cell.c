@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define DIGITS "0123456789"
-
 /* Whether the mark is followed by three digits, in a number that starts with 1 to 999. */
 static bool may_group(const char *number, const char *mark)
 {
@@ -80,7 +78,9 @@ bool cell_is_doubtful(const struct cell *cell)
 
 bool cell_is_error(const char *word)
 {
-    return *word == '#' && (uint8_t)word[1] >= 'A' && !strpbrk(word, " aeiou");
+    size_t hashes = strspn(word, "#");
+    return word[hashes] ? hashes == 1 && (uint8_t)word[1] >= 'A' && !strpbrk(word, " aeiou")
+                        : hashes > 1;
 }
 
 bool cell_is_name(const char *word)

@@ -21,7 +21,7 @@ bool cell_is_doubtful(const struct cell *);
 /* Whether it is one of some words that are joined by commas, in any case. */
 bool cell_is_listed(struct text, const char *list);
 
-/* Whether it is like a spreadsheet's #DIV/0!, in any language. */
+/* Whether it is like a spreadsheet's #DIV/0!, in any language, or its #### for a narrow column. */
 bool cell_is_error(const char *word);
 
 /* Whether a word has a letter or is a date, as names and titles do, and unlike "?" or "1 250". */

@@ -7,10 +7,10 @@
 static bool is_range(struct text text, size_t end, size_t *first, size_t *last)
 {
     *first = *last = strtoull(text.at, NULL, 10);
-    bool has_first = text_skip(&text, "0123456789");
+    bool has_first = text_skip(&text, DIGITS);
     if (text_take(&text, "-"))
         *last = text_is_empty(text) ? end - 1 : strtoull(text.at, NULL, 10);
-    text_skip(&text, "0123456789");
+    text_skip(&text, DIGITS);
     return has_first && text_is_empty(text) && *first <= *last;
 }
 

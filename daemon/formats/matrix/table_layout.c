@@ -68,7 +68,7 @@ static bool is_title(const struct line *line, const struct line *rows, char sepa
     /* Above R's row labels, or above "1,5", it may name one column. */
     bool may_be_name = line->cells == 1 && next->cells == 2 &&
                        next->traits & ((line->traits & QUOTED) | (separator == ',' ? WHOLE : 0));
-    bool is_text = line->names || (line->cells == 1 && !strpbrk(line->first_word, "0123456789"));
+    bool is_text = line->names || (line->cells == 1 && !strpbrk(line->first_word, DIGITS));
     return (next->words && !next->numbers) || (line->filled == 1 && is_text && !may_be_name);
 }
 
@@ -172,9 +172,9 @@ static bool read_header(struct table_layout *layout, struct table_lines *lines,
         return refuse(
             lines->reader,
             "line %zu, column %zu: the header on line %zu may stand above row labels; say "
-            "%scolumns=%zu- to leave them out, or 0- to keep them%s",
+            "%scolumns=%zu- to leave them out, or 0- to keep them. `%sskip` it if it is a title%s",
             header->number, layout->start + 1, header->number, reading->prefix, labels,
-            header->cells == 1 ? ". Say decimal=, for decimal commas; `skip` a title" : "");
+            reading->prefix, header->cells == 1 ? ", or say decimal=, for decimal commas" : "");
     return read_names(layout, lines, header, row, is_short);
 }
 
@@ -206,6 +206,11 @@ bool table_find_layout(struct table_layout *layout, struct table_lines *lines)
         !read_names(layout, lines, NULL, top, false))
         return false;
     has_header |= reading->header == SETTING_ON && !layout->names;
+    if (has_header && reading->has_units && top[1].words && !top[1].numbers) {
+        layout->units_line = top[1].number;
+        top[1] = top[0]; /* the header takes its place, just above the rows */
+        top++;
+    }
     if (top + has_header == end)
         return refuse(reader, "line %zu is a header with no rows; see `separator`", top->number);
     layout->width = top[has_header].cells;

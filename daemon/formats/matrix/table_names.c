@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define NAMES_PER_TURN 256
-
 struct entry {
     const char *name; /* or NULL */
     size_t column, copies;
@@ -38,8 +36,8 @@ struct blob *names_index(const struct blob *names, struct task *task, struct err
         struct entry *entry = first_entry(index, text_of_string(name));
         while (entry->name && strcmp(entry->name, name) != 0)
             entry++;
-        *entry = (struct entry){ name, column, entry->copies + 1 };
-        if (++column % NAMES_PER_TURN == 0 && !task_host_turn(task, error)) {
+        *entry = (struct entry){ name, column++, entry->copies + 1 };
+        if (!task_host_turn(task, error)) {
             blob_release(index);
             return NULL;
         }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/json.h"
 #include "formats/text.h"
 
 #define SLICE_BYTES (256 * KIB) /* between looks at the task */
@@ -135,10 +136,8 @@ static bool syntax_error(struct reader *reader, size_t offset)
             line++;
             line_start = i + 1;
         }
-    char *cause = (char *)yajl_get_error(reader->parser, 0, NULL, 0);
-    error_set(reader->error, STATUS_INVALID, "the JSON body, line %zu, column %zu: %.*s", line,
-              offset - line_start, cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
-    yajl_free_error(reader->parser, (unsigned char *)cause);
+    json_check(reader->parser, yajl_status_error, reader->error);
+    error_prefix(reader->error, "the JSON body, line %zu, column %zu: ", line, offset - line_start);
     return false;
 }
 
