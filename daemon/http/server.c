@@ -24,7 +24,8 @@ static void on_accept(void *context, int fd, const struct sockaddr *address, soc
 {
     struct server *server = context;
     if (clients_count(server->clients) < server->site->max_connections ||
-        (server->site->token && clients_drop_tokenless(server->clients))) {
+        (server->site->token &&
+         clients_make_room(server->clients, server->site->max_connections))) {
         MHD_add_connection(server->daemon, fd, address, size);
         return;
     }
@@ -93,7 +94,8 @@ struct server *server_start(const struct site *site, int listener, struct error 
     if (site->token && site->public_tiles)
         server->public_queue.places =
             site->max_public_queue ? site->max_public_queue : divide_up(server->queue.places, 2);
-    threads_init(&server->threads, 2 * site->max_connections); /* a handler outlives its reply */
+    /* A handler outlives its reply, or a connection that gave way. */
+    threads_init(&server->threads, 4 * site->max_connections, 2 * site->max_connections);
     if (router_init(&server->router, tables, error) &&
         traffic_init(&server->traffic, &server->router, error) &&
         (server->clients = clients_start(site, listener, on_accept, server, error)) &&

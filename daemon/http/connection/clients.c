@@ -267,22 +267,27 @@ uint64_t clients_count(const struct clients *clients)
 }
 
 /* The newest come first, and one of those may be about to show the token. */
-bool clients_drop_tokenless(struct clients *clients)
+bool clients_make_room(struct clients *clients, uint64_t most)
 {
+    uint64_t staying = 0;
     struct client *oldest = NULL, *oldest_idle = NULL;
     pthread_mutex_lock(&clients->lock);
-    for (struct client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, link))
-        if (!each->lingering && !each->left && !each->has_token) {
+    for (struct client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, link)) {
+        if (each->lingering || each->left)
+            continue;
+        staying++;
+        if (!each->has_token) {
             oldest = each;
             oldest_idle = each->task ? oldest_idle : each;
         }
-    struct client *chosen = oldest_idle ? oldest_idle : oldest;
+    }
+    struct client *chosen = staying < most ? NULL : oldest_idle ? oldest_idle : oldest;
     if (chosen) {
         chosen->left = true;
         drop(chosen);
     }
     pthread_mutex_unlock(&clients->lock);
-    return chosen;
+    return chosen || staying < most;
 }
 
 void clients_linger(struct clients *clients, int fd)

@@ -18,9 +18,9 @@ void clients_reset_unfinished(struct clients *);
 void clients_stop(struct clients *); /* after the last client_close */
 uint64_t clients_count(const struct clients *);
 
-/* Closes the oldest connection that has not shown the token, an idle one if it can. False if there
- * is none. It leaves the count a moment later. */
-bool clients_drop_tokenless(struct clients *);
+/* Unless fewer than `most` are staying, closes the oldest connection that has not shown the token,
+ * an idle one if it can. False if there is none. It leaves the count a moment later. */
+bool clients_make_room(struct clients *, uint64_t most);
 
 /* Closing a socket with unread input resets it, and the reply can be lost. This takes over `fd`,
  * and discards its input for a few seconds first. */

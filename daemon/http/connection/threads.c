@@ -14,11 +14,12 @@ struct thread {
     sem_t wake;           /* posted by whoever takes it off the idle list */
     void (*work)(void *); /* NULL to end */
     void *argument;
+    bool is_public;
 };
 
-void threads_init(struct threads *threads, uint64_t limit)
+void threads_init(struct threads *threads, uint64_t limit, uint64_t public_limit)
 {
-    *threads = (struct threads){ limit, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *threads = (struct threads){ limit, public_limit, .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .ended = PTHREAD_COND_INITIALIZER };
 }
 
@@ -26,6 +27,7 @@ static bool join_idle(struct thread *thread)
 {
     struct threads *threads = thread->threads;
     pthread_mutex_lock(&threads->lock);
+    threads->public_count -= thread->is_public;
     bool wanted = !threads->stopped;
     if (wanted) {
         thread->next_idle = threads->idle;
@@ -79,14 +81,13 @@ static void *serve(void *context)
 }
 
 static bool add_thread(struct threads *threads, void (*work)(void *), void *argument,
-                       struct error *error)
+                       bool is_public, struct error *error)
 {
-    if (threads->count == threads->limit)
-        return fail(error, STATUS_BUSY, "as many requests as max-connections are running");
     struct thread *thread = malloc(sizeof *thread);
     if (!thread)
         return fail_no_memory(error);
-    *thread = (struct thread){ threads, .work = work, .argument = argument };
+    *thread =
+        (struct thread){ threads, .work = work, .argument = argument, .is_public = is_public };
     sem_init(&thread->wake, false, 0);
 
     pthread_t id;
@@ -104,21 +105,28 @@ static bool add_thread(struct threads *threads, void (*work)(void *), void *argu
     return true;
 }
 
-bool threads_run(struct threads *threads, void (*work)(void *), void *argument, struct error *error)
+bool threads_run(struct threads *threads, void (*work)(void *), void *argument, bool is_public,
+                 struct error *error)
 {
     bool started = true;
     pthread_mutex_lock(&threads->lock);
-    struct thread *thread = threads->idle;
-    if (thread)
+    bool is_full = (is_public && threads->public_count == threads->public_limit) ||
+                   (!threads->idle && threads->count == threads->limit);
+    struct thread *thread = is_full ? NULL : threads->idle;
+    if (is_full)
+        started = fail(error, STATUS_BUSY, "as many requests as max-connections are running");
+    else if (thread)
         threads->idle = thread->next_idle;
     else if (threads->stopped)
         started = fail(error, STATUS_BUSY, "the server is stopping");
     else
-        started = add_thread(threads, work, argument, error);
+        started = add_thread(threads, work, argument, is_public, error);
+    threads->public_count += started && is_public;
     pthread_mutex_unlock(&threads->lock);
     if (thread) {
         thread->work = work;
         thread->argument = argument;
+        thread->is_public = is_public;
         sem_post(&thread->wake);
     }
     return started;

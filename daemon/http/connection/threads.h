@@ -7,18 +7,19 @@
 #include "base/error.h"
 
 struct threads {
-    uint64_t limit;
+    uint64_t limit, public_limit; /* in all, and for requests that lack the token */
 
     /* Private. */
     pthread_mutex_t lock;
     pthread_cond_t ended;
     struct thread *idle;
-    uint64_t count;
+    uint64_t count, public_count;
     bool stopped;
 };
 
-void threads_init(struct threads *, uint64_t limit);
-bool threads_run(struct threads *, void (*work)(void *), void *argument, struct error *);
+void threads_init(struct threads *, uint64_t limit, uint64_t public_limit);
+bool threads_run(struct threads *, void (*work)(void *), void *argument, bool is_public,
+                 struct error *);
 
 /* Waits for all work to end. threads_run fails from now on. */
 void threads_stop(struct threads *);

@@ -102,7 +102,8 @@ static bool dispatch(struct exchange *exchange)
     client_bind(exchange->client, &exchange->request.task);
     exchange->holders++;
     exchange_suspend(exchange);
-    if (!threads_run(&exchange->server->threads, work, exchange, &error)) {
+    bool is_public = exchange->request.task.priority == PRIORITY_PUBLIC;
+    if (!threads_run(&exchange->server->threads, work, exchange, is_public, &error)) {
         exchange->holders--;
         reply_error(&exchange->request, &error);
         exchange_publish(exchange);
