@@ -32,8 +32,8 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def daemon(tmp_path_factory):
-    """One daemon shared by the tests that do it no harm. All but max-digits are the defaults."""
-    shared = Daemon(tmp_path_factory.mktemp("daemon"), max_digits=100000)
+    """One daemon with default settings, shared by the tests that do it no harm."""
+    shared = Daemon(tmp_path_factory.mktemp("daemon"))
     yield shared
     assert shared.process.poll() is None, shared.log()[-4000:]
     shared.stop()

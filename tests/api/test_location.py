@@ -252,7 +252,7 @@ def test_a_kfr_that_we_save_is_not_one_flat_colour(daemon, coloring, cycle):
     pixels = draw(daemon, saved.body, width=64, height=36).pixels().astype(int)
     if cycle == "auto" and coloring in ("smooth", "bands", "stripes"):
         own = daemon.get("/v1/render", re=-0.7462, im=0.1118, span=0.003, iterations=5000,
-                         palette="gray", width=64, height=36).pixels()
+                         palette="gray", blend="sine", width=64, height=36).pixels()
         assert np.median(np.abs(pixels - own)) <= 3
     else:
         low, high = np.percentile(pixels, [25, 75])

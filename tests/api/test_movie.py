@@ -269,7 +269,7 @@ def test_a_movie_can_be_longer_than_memory(start_daemon):
     (dict(frames=f"0-{2**64}"), 400, "frames"), (dict(seconds=0.01), 400, "seconds"),
     (dict(fps=0), 400, "fps"), (dict(from_span=0), 400, "from-span"),
     (dict(from_span="wide"), 400, "from-span"), (dict(from_span="1e200"), 400, "from-span"),
-    (dict(from_span="1e-999999"), 422, "max-digits"), (dict(crf=20), 400, "format=mp4"),
+    (dict(from_span="1e-9999999"), 422, "max-digits"), (dict(crf=20), 400, "format=mp4"),
     (dict(format="mp4", crf=52), 400, "crf"), (dict(format="mp4", width=63), 400, "even"),
     (dict(format="png"), 400, "frames="), (dict(seconds=1e9), 422, "max-result"),
     (dict(seconds=1e11, format="mp4"), 422, "max-result"), (dict(seconds=1e300), 422, "frames"),

@@ -22,8 +22,8 @@ def run(bench):
         for name, view in ("home", {}), ("the README's ship", SHIP):
             bench.compare(name, *fetchers(clients, "/v1/render", view | FRAME), SLOWDOWN_ALLOWED)
 
-        times = [interleaved(*fetchers(clients, "/v1/render", VIEWS[name] | dict(iterations="auto")),
-                             None, 0)[:2] for name in ORDINARY]
+        views = [VIEWS[name] | dict(iterations="auto") for name in ORDINARY]
+        times = [interleaved(*fetchers(clients, "/v1/render", view), None, 0)[:2] for view in views]
         ours, release = map(statistics.median, zip(*times))
         bench.report(f"the gallery's median, warm: {ours:.3g} ms, the release {release:.3g}",
                      ours / release, "×", at_most=SLOWDOWN_ALLOWED)
