@@ -11,9 +11,12 @@ import { SMALL_WINDOW, Viewer } from './viewer.js';
 const RELEASED = JSON.parse(readFileSync(new URL('released.json', import.meta.url)));
 const PORTRAIT = { width: 120, height: 400 };
 
-async function assertShows(viewer, picture) {
+/** What the link left to `auto` is whatever that chooses today. */
+async function assertShows(viewer, picture, link) {
   await viewer.rest();
-  const png = await viewer.daemon.render(picture);
+  const open = ['iterations', 'cycle'].filter((name) => !new URLSearchParams(link).has(name));
+  const png = await viewer.daemon.render(
+    { ...picture, ...Object.fromEntries(open.map((name) => [name, 'auto'])) });
   await until(() => viewer.shows(png));
 }
 
@@ -21,7 +24,7 @@ scenario("the release's links open whole", async (viewer) => {
   for (const { link, picture } of RELEASED.views) {
     const opened = await viewer.after(() => viewer.go(link));
     assert.deepEqual(opened, Object.fromEntries(new URLSearchParams(link)));
-    await assertShows(viewer, picture);
+    await assertShows(viewer, picture, link);
   }
 });
 
@@ -30,9 +33,9 @@ scenario("the release's bookmarks open whole, and stay as they are", async (view
   await page.evaluate((text) => localStorage.setItem('mandeld.bookmarks', text), RELEASED.storage);
   await viewer.after(() => page.reload());
   await viewer.unfold('Places');
-  for (const { name, picture } of RELEASED.views) {
+  for (const { name, link, picture } of RELEASED.views) {
     await viewer.after(() => viewer.button(name).click());
-    await assertShows(viewer, picture);
+    await assertShows(viewer, picture, link);
   }
   await page.keyboard.press('b');
   const now = JSON.parse(await page.evaluate(() => localStorage.getItem('mandeld.bookmarks')));
