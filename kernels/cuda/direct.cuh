@@ -9,11 +9,15 @@ constexpr uint64_t LONGEST_ROUND = 2048;
 template <typename formula, bool wants_derivative> struct direct_orbit {
     using real = typename formula::real;
 
-    /* What the loops need. Left to itself, the compiler spends registers on the test at the limit.
-     */
+    /* As many as the loops' registers allow. Unbounded, the compiler spends more on the interior
+     * test, which runs only at the limit. Turing holds no more than 1024 threads, or 8 blocks. */
     static constexpr bool IS_WIDE = sizeof(real) == sizeof(double);
-    static constexpr int RESIDENT_BLOCKS = formula::HAS_ONE_PHASE
-                                               ? (IS_WIDE ? 9 - wants_derivative : 10)
+#if __CUDA_ARCH__ == 750
+    static constexpr int TUNED_BLOCKS = 8;
+#else
+    static constexpr int TUNED_BLOCKS = IS_WIDE ? 9 - wants_derivative : 10;
+#endif
+    static constexpr int RESIDENT_BLOCKS = formula::HAS_ONE_PHASE        ? TUNED_BLOCKS
                                            : IS_WIDE && wants_derivative ? 5
                                                                          : 8;
 
