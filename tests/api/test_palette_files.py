@@ -1,9 +1,10 @@
-"""Fractint's palettes, and Kalles Fraktaler's colours beside a model of how it shows them."""
+"""Other programs' palettes, and Kalles Fraktaler's colours beside a model of how it shows them."""
 
 import colorsys
 
 import numpy as np
 import pytest
+from scipy.interpolate import PchipInterpolator
 
 from colours import VIEW, Orbits, levels_of
 from harness import DEVICES, picture_of, run
@@ -13,6 +14,18 @@ KEYS = np.array([(250, 10, 40), (0, 90, 255), (30, 220, 120)])
 KFP = dict(Colors=",".join(map(str, KEYS[:, ::-1].flat)) + ",", IterDiv=0.05, ColorOffset=900,
            InteriorColor="3,2,1,")
 MAP = "  0   0   0 An explosion ... by someone\n255 128 7\n 60  60\t60 ; grey\n"
+GPL = "GIMP Palette\nName: 3 of mine\nColumns: 0\n#\n  0 0 0\t#000\n255 128 7\n60 60 60 50% grey\n"
+TOML = "palette = [0, 0, 0,\n  255, 128, 7, # orange\n  60, 60, 60]\n"
+UGR = """; my gradients
+01 Bob's "best {
+gradient:
+  title="a } index=7 color=7" smooth=SMOOTH rotation=-2 index=123
+  color=368977 index=170 color=4278255358 ; index=9 color=9
+  index=298 color=156 index=-3 color=16384000
+opacity:
+  smooth=no index=0 opacity=255
+}
+"""
 GRADIENT = dict(ColorMethod=7, IterDiv=0.01)
 
 
@@ -101,12 +114,43 @@ def test_stretched_lays_one_round_from_the_lowest_to_the_highest(daemon):
     assert abs(pixels[..., 0] - 255 * np.sin(np.pi * place) ** 2).max() < 1
 
 
-@pytest.mark.parametrize("text", [MAP, MAP.replace("\n", "\r\n") + "\x1a", MAP.replace("\n", "\r"),
-                                  "\ufeff# mine\n\n" + MAP.rstrip()])
-def test_a_map_is_a_palette(daemon, text):
+@pytest.mark.parametrize("text", [
+    MAP, MAP.replace("\n", "\r\n") + "\x1a", MAP.replace("\n", "\r"),
+    "\ufeff# mine\n\n" + MAP.rstrip(), GPL, "\ufeff" + GPL.replace("\n", "\r\n"),
+    "GIMP Palette\nChannels: RGBA\n0 0 0 255 a\n255 128 7 255 b\n60 60 60 255 c",
+    TOML, 'zoom = "1E5"\r\n' + TOML.replace("]", ", 0, 0, 0]")])
+def test_a_list_of_colours_is_a_palette(daemon, text):
     given = daemon.get("/v1/render", palette="000000,ff8007,3c3c3c", **VIEW).ok().body
     read = daemon.post_files("/v1/render", {"palette-file": text.encode()}, **VIEW).ok().body
     assert picture_of(read) == picture_of(given)
+
+
+def read_colours(daemon, text):
+    return daemon.post_files("/v1/location", {"palette-file": text.encode("latin-1")}).ok()
+
+
+@pytest.mark.parametrize("smooth", ["no", "yes"])
+def test_a_ugr_is_a_ring_through_its_control_points(daemon, smooth):
+    places = np.add.outer([-400, 0, 400], [123, 170, 298, 397]).ravel()
+    nodes = np.tile([(81, 161, 5), (254, 254, 0), (156, 0, 0), (0, 0, 250)], (3, 1))
+    expected = (PchipInterpolator(places, nodes)(range(400)) if smooth == "yes" else
+                np.transpose([np.interp(range(400), places, levels) for levels in nodes.T]))
+    text = UGR.replace("SMOOTH", smooth)
+    reply = read_colours(daemon, text)
+    got = [list(bytes.fromhex(colour)) for colour in reply.json()["palette"].split(",")]
+    assert abs(got - expected).max() < 0.501 and "Mandeld-Ignored" not in reply.headers
+
+    text = text.replace("=255", "=99") + "B\xe9 {\ngradient:\n index=0 color=1}"
+    more = read_colours(daemon, text.replace("\n", "\r\n"))
+    assert more.json() == reply.json()
+    assert more.headers["Mandeld-Ignored"] == "opacity, later gradients"
+
+
+def test_rust_fractal_lays_a_round_over_its_span(daemon):
+    reply = read_colours(daemon, TOML + "palette_iteration_span = 102.4\npalette_offset = 0.25\n"
+                                        "palette_cyclic = false")
+    assert dict(curve="linear", cycle="102.4", offset="0.25").items() <= reply.json().items()
+    assert reply.headers["Mandeld-Ignored"] == "palette_cyclic"
 
 
 def test_a_job_keeps_its_palette_file(daemon):
@@ -148,7 +192,14 @@ def test_location_gives_the_same_colours(daemon):
     (b"0.1 0.2 0.3\n", "whole"),
     (b"1 2 3\n" * 1025, "1024"), (b"Re: 0\n", "no colours"), (b"\0\1\2", ".map"),
     (b"Colors: 1,2,\n", "Colors"), (b"Colors: 1,2,3\nColorMethod: 12\n", "ColorMethod"),
-    (b"MultiColor: 1\nMultiColors: 1 2 3\n", "MultiColors")])
+    (b"MultiColor: 1\nMultiColors: 1 2 3\n", "MultiColors"),
+    (b"GIMP Palette\nName: a\n1 2 3\n4 5\n", "line 4 of the .gpl"), (b"GIMP Palette", "no colours"),
+    (b"a {\ngradient:\n index=0 color=1", "cut short"), (b"a {\ngradient:\n}", "no colours"),
+    (b"a {\ngradient:\n index=0 color=ff}", "line 3: the .ugr's color must be a whole number"),
+    (b"a {\ngradient:\n color=1}", "no index"), (b"a {\n::8bCD4hn\n}", "compressed"),
+    (b"palette = [1, 2, 3, 4]", "4 numbers"), (b"palette = [1,\n2, 256]", "line 2"),
+    (b"palette = [" + b"1, 2, 3, " * 1100 + b"]", "1024"), (b'zoom = "1"', "no colours"),
+], ids=lambda value: str(value)[:40])
 def test_bad_files(daemon, content, cause):
     detail = daemon.post_files("/v1/render", {"palette-file": content}).problem(400)
     assert detail.startswith("palette-file: ") and cause in detail

@@ -7,8 +7,8 @@
 
 #define CUSTOM_BAILOUT 3 /* among the values of BailoutRadiusPreset */
 
-/* For a colouring that it lacks, whose cycle is in other units. On a curve, this is typical of what `auto` finds; on a
- * line we take its own default, a step of the palette to an iteration. */
+/* For a colouring that it lacks, whose cycle is in other units. On a curve, this is typical of what
+ * `auto` finds; on a line we take its own default, a step of the palette to an iteration. */
 #define TYPICAL_CYCLE 32
 
 static bool has_value(const struct args *rest, const char *name, const char *value)

@@ -6,14 +6,13 @@
 #include "formats/location/kfr.h"
 
 #define MAX_TEXT_BYTES (16 * MIB)
-#define MOST_COLOURS 1024
 
-/* What a file means by saying nothing. A .map decides only the first two. */
+/* What a file means by saying nothing. A mere palette decides only the first two. */
 static const char *const unsaid[][2] = {
     { "blend", "linear" },   { "waves", "off" }, { "interior", "000000" }, { "shading", "off" },
     { "quantiles", "auto" }, { "density", "1" }, { "shift", "0" },         { "phase", "0" },
 };
-#define UNSAID_BY_A_MAP 2
+#define UNSAID_BY_A_PALETTE 2
 
 /* Skips blank lines, comments, and the byte that ends a file of DOS. */
 static void skip_to_content(struct text *text)
@@ -36,25 +35,49 @@ static int take_level(struct text *line)
     return count && level <= 255 && !has_fraction ? level : -1;
 }
 
-/* A line is red, green and blue, and the rest of it is a comment. */
-static bool read_map(struct text text, struct args *into, struct error *error)
+/* A line is red, green and blue, and the rest of it is a comment. `rest` is the end of `whole`. */
+static bool read_lines(struct text whole, struct text rest, const char *kind, struct args *into,
+                       struct error *error)
 {
-    const struct text whole = text;
-    char palette[MOST_COLOURS * sizeof ",rrggbb"], *end = palette;
-    for (int count = 0; skip_to_content(&text), !text_is_empty(text); count++) {
-        struct text line = text_take_line(&text), rest = line;
-        int red = take_level(&rest), green = take_level(&rest), blue = take_level(&rest);
-        if (count == MOST_COLOURS)
-            return fail(error, STATUS_INVALID, "the .map has more than %d colours", MOST_COLOURS);
-        if ((red | green | blue) < 0)
-            return fail(error, STATUS_INVALID,
-                        "line %zu of the .map must start with three whole numbers from 0 to 255, "
-                        "not '%.*s'",
-                        text_position(whole, line.at).line, (int)MIN(text_length(line), 40),
-                        line.at);
-        end += sprintf(end, ",%02x%02x%02x", red, green, blue);
+    uint8_t levels[PALETTE_MOST_COLOURS][3];
+    size_t count = 0;
+    for (; skip_to_content(&rest), !text_is_empty(rest); count++) {
+        if (count == PALETTE_MOST_COLOURS)
+            return fail(error, STATUS_INVALID, "the %s has more than %d colours", kind,
+                        PALETTE_MOST_COLOURS);
+        struct text line = text_take_line(&rest), left = line;
+        for (int channel = 0; channel < 3; channel++) {
+            int level = take_level(&left);
+            if (level < 0)
+                return fail(error, STATUS_INVALID,
+                            "line %zu of the %s must start with three whole numbers from 0 to 255, "
+                            "not '%.*s'",
+                            text_position(whole, line.at).line, kind,
+                            (int)MIN(text_length(line), 40), line.at);
+            levels[count][channel] = level;
+        }
     }
-    return args_add(into, "palette", palette + 1, error);
+    return location_add_palette(into, levels[0], count, error);
+}
+
+static bool read_map(struct text text, struct location *into, struct error *error)
+{
+    return read_lines(text, text, ".map", &into->params, error);
+}
+
+static bool take_gpl_heading(struct text *text)
+{
+    skip_to_content(text);
+    return text_take(text, "GIMP Palette") || text_take(text, "Name:") ||
+           text_take(text, "Columns:") || text_take(text, "Channels:");
+}
+
+static bool read_gpl(struct text text, struct location *into, struct error *error)
+{
+    struct text rest = text;
+    while (take_gpl_heading(&rest))
+        text_take_line(&rest);
+    return read_lines(text, rest, ".gpl", &into->params, error);
 }
 
 struct reading {
@@ -79,6 +102,20 @@ static bool read_kfp(struct text text, struct location *into, struct error *erro
     return done;
 }
 
+/* The name of a .ugr's entry may look like the start of any other kind. */
+static location_reader *reader_of(struct text text)
+{
+    struct text content = text;
+    skip_to_content(&content);
+    if (palette_is_ugr(text))
+        return palette_from_ugr;
+    if (text_take(&content, "GIMP Palette"))
+        return read_gpl;
+    if (!text_is_empty(content) && isdigit((uint8_t)*content.at))
+        return read_map;
+    return settings_are_toml(text) ? palette_from_rust_fractal : read_kfp;
+}
+
 static bool read_file(const struct arg *file, struct location *colours, struct error *error)
 {
     struct args *into = &colours->params;
@@ -94,14 +131,12 @@ static bool read_file(const struct arg *file, struct location *colours, struct e
         error_prefix(error, "expected " PALETTE_KINDS ", but ");
         return false;
     }
-    struct text content = text;
-    skip_to_content(&content);
-    bool is_map = !text_is_empty(content) && isdigit((uint8_t)*content.at);
-    if (!(is_map ? read_map(text, into, error) : read_kfp(text, colours, error)))
+    location_reader *read = reader_of(text);
+    if (!read(text, colours, error))
         return false;
     if (!args_find(into, "palette") && !args_find(into, "waves"))
         return fail(error, STATUS_INVALID, "the file holds no colours; expected " PALETTE_KINDS);
-    for (size_t i = 0; i < (is_map ? UNSAID_BY_A_MAP : COUNT_OF(unsaid)); i++)
+    for (size_t i = 0; i < (read == read_kfp ? COUNT_OF(unsaid) : UNSAID_BY_A_PALETTE); i++)
         if (!args_find(into, unsaid[i][0]) && !args_add(into, unsaid[i][0], unsaid[i][1], error))
             return false;
     return true;

@@ -65,6 +65,15 @@ bool location_refuse_kind(struct error *error)
                 "the file is of no kind that mandeld reads: " LOCATION_KINDS);
 }
 
+bool location_add_palette(struct args *into, const uint8_t *levels, size_t colours,
+                          struct error *error)
+{
+    char text[PALETTE_MOST_COLOURS * sizeof ",rrggbb"], *end = text;
+    for (; colours; colours--, levels += 3)
+        end += sprintf(end, ",%02x%02x%02x", levels[0], levels[1], levels[2]);
+    return end == text || args_add(into, "palette", text + 1, error);
+}
+
 struct real_text location_spell(double value)
 {
     struct real_text real;

@@ -13,6 +13,10 @@ location_reader location_from_kfr, location_from_f3, location_from_rust_fractal,
 bool location_is_f3_key(const char *key);
 bool location_is_rust_fractal_key(const char *key);
 
+/* For the colours alone. They add no `palette` if the file has none. */
+location_reader palette_from_ugr, palette_from_rust_fractal;
+bool palette_is_ugr(struct text);
+
 /* ---- Reading ---- */
 
 /* A row of a table of settings, which params_parse puts in a field of `owner`. */
@@ -46,6 +50,11 @@ bool location_refuse_kind(struct error *);
 
 bool location_add_place(struct args *, const struct place *, struct error *);
 bool location_add_real(struct args *, const char *name, double, struct error *);
+
+#define PALETTE_MOST_COLOURS 1024
+
+/* Each colour is a red, a green and a blue level. With none it adds nothing. */
+bool location_add_palette(struct args *, const uint8_t *levels, size_t colours, struct error *);
 
 /* ---- Writing ---- */
 

@@ -9,17 +9,6 @@
 
 #define MAX_TEXT_BYTES (16 * MIB)
 
-/* The first thing that is no comment is `Key:` in a .kfr, and `key =` or `[table]` in TOML. */
-static bool is_toml(struct text text)
-{
-    while (text_skip(&text, " \t\r\n"), text_take(&text, "#"))
-        text_take_line(&text);
-    for (struct text line = text_take_line(&text); !text_is_empty(line); line.at++)
-        if (*line.at == ':' || *line.at == '=' || *line.at == '[')
-            return *line.at != ':';
-    return false;
-}
-
 /* Stops at the first key that gives the program away. */
 static bool recognise_toml(void *context, const char *key, const char *value, struct error *error)
 {
@@ -44,7 +33,7 @@ static bool read_text(const struct blob *file, struct location *into, struct err
     struct text start = text;
     if (text_skip(&start, " \t\r\n"), text_take(&start, "{"))
         return location_from_json(text, into, error);
-    if (!is_toml(text))
+    if (!settings_are_toml(text))
         return location_from_kfr(text, into, error);
 
     location_reader *reader = NULL;

@@ -1,4 +1,5 @@
 /* rust-fractal, whose imaginary axis points down. It rotates the offset as it stands. */
+#include <math.h>
 #include <string.h>
 
 #include "formats/location/programs.h"
@@ -80,6 +81,85 @@ bool location_from_rust_fractal(struct text text, struct location *into, struct 
         location_add_place(params, &settings.place, error) &&
         (!settings.width || location_add_real(params, "width", (double)settings.width, error)) &&
         (!settings.height || location_add_real(params, "height", (double)settings.height, error));
+    args_free(&reading.kept);
+    return done;
+}
+
+/* ---- Palettes ---- */
+
+/* One round takes `span` iterations, and the offset is in rounds. */
+struct colours {
+    double span, offset;
+    bool is_cyclic;
+};
+
+static const struct param colour_keys[] = {
+    SETTING(struct colours, "palette_iteration_span", PARAM_REAL, span, .min = 1e-12, .max = 1e30),
+    SETTING(struct colours, "palette_offset", PARAM_REAL, offset, .min = -INFINITY),
+    SETTING(struct colours, "palette_cyclic", PARAM_SWITCH, is_cyclic, .fallback = "true"),
+    { 0 },
+};
+
+struct palette_reading {
+    struct args kept;
+    uint8_t levels[3 * (PALETTE_MOST_COLOURS + 1)];
+    size_t count;
+};
+
+static bool take_colour_setting(void *context, const char *key, const char *value,
+                                struct error *error)
+{
+    static const struct param level_key = { "palette", PARAM_COUNT, .max = UINT8_MAX };
+    struct palette_reading *reading = context;
+    uint64_t level;
+    if (!value)
+        return true;
+    if (strcmp(key, level_key.name) != 0)
+        return location_keep(&reading->kept, colour_keys, key, value, error);
+    if (!param_parse(&level_key, value, &level, error))
+        return false;
+    if (reading->count < sizeof reading->levels)
+        reading->levels[reading->count] = level;
+    reading->count++;
+    return true;
+}
+
+/* A ring may be closed by its first colour again. */
+static bool add_palette(struct args *into, const struct palette_reading *reading,
+                        struct error *error)
+{
+    const uint8_t *levels = reading->levels;
+    size_t count = reading->count;
+    if (count > 3 && count <= sizeof reading->levels && memcmp(levels, levels + count - 3, 3) == 0)
+        count -= 3;
+    if (count % 3 || count / 3 > PALETTE_MOST_COLOURS)
+        return fail(error, STATUS_INVALID,
+                    "palette must be up to %d colours, each three numbers; it has %zu numbers",
+                    PALETTE_MOST_COLOURS, reading->count);
+    return location_add_palette(into, levels, count / 3, error);
+}
+
+static bool add_span(struct args *into, const struct colours *colours, struct error *error)
+{
+    return args_add(into, "coloring", "smooth", error) &&
+           args_add(into, "curve", "linear", error) && args_add(into, "density", "1", error) &&
+           location_add_real(into, "cycle", colours->span, error) &&
+           location_add_real(into, "offset", colours->offset, error);
+}
+
+bool palette_from_rust_fractal(struct text text, struct location *into, struct error *error)
+{
+    struct palette_reading reading = { 0 };
+    struct colours colours = { 0 };
+    struct args *params = &into->params;
+    bool done = settings_read_toml(text, take_colour_setting, &reading, error) &&
+                params_parse(colour_keys, &reading.kept, &colours, error) &&
+                add_palette(params, &reading, error) &&
+                (colours.span ? add_span(params, &colours, error)
+                              : !colours.offset ||
+                                    location_add_real(params, "offset", colours.offset, error));
+    if (done && !colours.is_cyclic)
+        ignored_add(&into->ignored, "palette_cyclic");
     args_free(&reading.kept);
     return done;
 }

@@ -45,6 +45,17 @@ bool settings_read_lines(struct text text, setting_fn *take, void *context, stru
 
 /* ---- TOML ---- */
 
+/* The first thing that is no comment is `Key:` in a .kfr, and `key =` or `[table]` in TOML. */
+bool settings_are_toml(struct text text)
+{
+    while (text_skip(&text, " \t\r\n"), text_take(&text, "#"))
+        text_take_line(&text);
+    for (struct text line = text_take_line(&text); !text_is_empty(line); line.at++)
+        if (*line.at == ':' || *line.at == '=' || *line.at == '[')
+            return *line.at != ':';
+    return false;
+}
+
 struct toml {
     struct text rest;
     setting_fn *take;
