@@ -132,6 +132,18 @@ def test_stripes_have_no_seams_where_the_count_changes(daemon, formula):
     assert (steps[seams] < 0.002 + 1.5 * np.maximum(steps[seams - 1], steps[seams + 1])).all()
 
 
+def test_stripes_are_alike_at_every_size(daemon):
+    def stripes(times):
+        view = VIEW | dict(width=64 * times, height=48 * times, palette="gray", cycle=100)
+        middles = np.s_[times // 2::times, times // 2::times, 0]
+        return (draw(daemon, view, coloring="stripes") - draw(daemon, view))[middles]
+
+    # There the small picture, too, has samples enough for the stripes.
+    resolved = Orbits().escaped & (abs(Orbits().de) > 5)
+    small, large = stripes(5)[resolved], stripes(15)[resolved]
+    assert resolved.sum() > 500 and abs(small - large).mean() < 0.1 * abs(large).mean()
+
+
 def test_stripes_change_the_colour_about_as_much_in_a_long_palette(daemon):
     def change(rounds):
         look = dict(palette=",".join(["000,fff"] * rounds), curve="linear", cycle=100 * rounds)

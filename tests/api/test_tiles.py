@@ -40,10 +40,16 @@ def test_a_tile_at_2x_is_the_same_square(daemon):
     assert tile(daemon, 2, 1, "1@3x").status == 404
 
 
-@pytest.mark.parametrize("look", [dict(coloring="histogram", dither="on"),
-                                  dict(coloring="stripes", cycle=30)])
-def test_a_centred_map_joins_with_a_histogram_or_stripes(daemon, look):
-    style = dict(julia="-0.8,0.156", iterations=100, precision="f64") | look
+def test_stripes_join_as_in_a_picture_of_a_tile_s_height(daemon):
+    style = dict(iterations=100, precision="f64", coloring="stripes", cycle=30)
+    row = [tile(daemon, 1, x, 0, **style).pixels() for x in (0, 1)]
+    whole = daemon.get("/v1/render", bbox="-2.5,0,1.5,2", width=512, height=256, **style)
+    assert np.array_equal(np.hstack(row), whole.pixels())
+
+
+def test_a_centred_map_joins_with_a_histogram(daemon):
+    style = dict(julia="-0.8,0.156", iterations=100, precision="f64", coloring="histogram",
+                 dither="on")
     rows = [[tile(daemon, 1, x, y, center="0,0", **style).pixels() for x in (0, 1)] for y in (0, 1)]
     whole = daemon.get("/v1/render", bbox="-2,-2,2,2", width=512, height=512, **style)
     assert np.array_equal(np.vstack([np.hstack(row) for row in rows]), whole.pixels())

@@ -34,6 +34,8 @@ def stability(view, width, height):
 
 def of_array(array, view):
     """`view` has the parameters of a picture, and is None for a matrix."""
+    if view is not None and view.get("coloring") == "stripes":  # see CHANGELOG.md
+        return ANY
     if view is not None and view.get("precision", "").startswith("perturb"):
         kept = answers.sample(array, stability(view, *array.shape[1::-1]))
         assert kept["sample"].count(ANY) < answers.SAMPLE_PIXELS / 2, view

@@ -4,6 +4,12 @@
 #include "kernels/colour/stencil.h"
 
 #define STRIPE_OCTAVES 4
+#define STRIPE_FADING_SQUARED 9.0f /* of the radians a sample at which a stripe is half as strong \
+                                    */
+
+/* Distances from the set, as shares of the image's height. */
+#define STRIPE_REACH 0x1p-4f
+#define STRIPE_FILAMENT 0x1p-11f
 
 /* A stripe average (Härkönen, 2007) over the last iterates alone, so that it survives skipping.
  * Beyond the escape radius R, c no longer counts: a step multiplies arg z and ln|z| by its degree,
@@ -12,9 +18,9 @@
  * its negative, which leaves its cosine as it is; absx and negx into its supplement, which leaves
  * that of twice the angle.
  *
- * arg z changes by ln|z| / distance from one sample to the next. Stripes that are too fine for the
- * samples give way to a constant, which draws the filaments that they gather around. They also fade
- * beyond a 32nd of the image's height, or 32 pixels if that is more, and leave open ground calm. */
+ * arg z changes by ln|z| / distance from one sample to the next, and stripes that are too fine for
+ * the samples fade. All else goes by the distance as a share of the height, so every size has the
+ * same look: a constant draws the filaments, and the stripes end some way out from them. */
 KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample *raw)
 {
     float harmonic = look->mirrors_x ? 2 : 1, turns = harmonic * turns_of(raw->x, raw->y);
@@ -23,15 +29,15 @@ KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample 
     float s = clampf(raw->log_log - look->bailout_log_log, 0, STRIPE_OCTAVES), sum = 0;
     for (uint32_t step = 1; s < STRIPE_OCTAVES; step++) {
         float weight = s < 1 ? s : (STRIPE_OCTAVES - s) * (1.0f / (STRIPE_OCTAVES - 1));
-        sum += weight / (1 + radians_a_sample * radians_a_sample / 8) * cos_of_turns(turns);
+        float fineness = radians_a_sample * radians_a_sample / STRIPE_FADING_SQUARED;
+        sum += weight / (1 + fineness * fineness) * cos_of_turns(turns);
         float degree = degree_after(look, raw, step);
         turns = (turns - floorf(turns)) * degree;
         radians_a_sample *= degree;
         s += degree == 2 ? 1 : portable_log2f(degree);
     }
-    float pixels = raw_distance(raw) / (float)look->samples;
-    float reaches = pixels / clampf(look->rows / (float)look->samples / 32, 32, INFINITY);
-    return sum / (1 + reaches * reaches) + 1.5f / (1 + 4 * pixels);
+    float heights = raw_distance(raw) / look->rows, reaches = heights / STRIPE_REACH;
+    return sum / (1 + reaches * reaches) + 1.5f / (1 + heights / STRIPE_FILAMENT);
 }
 
 KERNEL_FN struct measure stripes_measure(const struct look *look, struct stencil stencil)
