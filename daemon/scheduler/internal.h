@@ -123,34 +123,44 @@ struct scheduler {
     struct worker workers[];
 };
 
-/* scheduler.c */
-int scheduler_ready_count(const struct scheduler *);
-void scheduler_wake(struct worker *);
-void scheduler_wake_workers(struct scheduler *);
-void scheduler_find_hung(struct scheduler *);
-void scheduler_retire(struct worker *, enum device_state, const char *problem);
+static inline void scheduler_wake(struct worker *worker)
+{
+    worker->has_news = true;
+    pthread_cond_signal(&worker->woken);
+}
+
+static inline void scheduler_wake_workers(struct scheduler *scheduler)
+{
+    for (int i = 0; i < scheduler->list.count; i++)
+        scheduler_wake(&scheduler->workers[i]);
+}
+
+/* ---- Each file calls only those after it, and scheduler.c is the first ---- */
+
+/* worker.c */
+void *worker_main(void *worker);
 
 /* run.c */
 struct run *run_open_on(struct task *, int device, const struct plan *, struct error *);
+
+/* health.c */
+int health_count(const struct scheduler *, enum device_state);
+void health_find_hung(struct scheduler *);
+void health_retire(struct worker *, enum device_state, const char *problem);
+
+/* attempt.c */
 struct attempt *attempt_begin(struct run *, struct worker *);
 void attempt_succeed(struct attempt *);
 void attempt_fail(struct attempt *, const struct worker *, const struct error *);
 void attempt_withdraw(struct attempt *); /* leaves its slot to another device */
 void attempt_free(struct attempt *);     /* once it is off its worker's list; needs no lock */
-struct slot *run_slot_to_redo(const struct run *, const struct worker *);
-
-/* host.c */
-void host_start(struct host *);
-void host_stop(struct host *);
+void run_release(struct run *);          /* its last holder frees it; needs no lock */
 
 /* policy.c */
 void policy_enter(struct run *);
 void policy_leave(struct run *);
 size_t policy_scratch_allowance(const struct worker *, enum priority);
 struct run *policy_choose(struct worker *);
-bool policy_window_has_room(const struct run *);
-bool policy_could_begin(const struct run *, const struct worker *);
-bool policy_fills_device(const struct worker *, int pieces, int heavy_pieces);
 bool policy_is_urgent(const struct run *);
 void policy_charge(struct run *, double seconds);
 
@@ -158,14 +168,18 @@ void policy_charge(struct run *, double seconds);
 uint64_t sharing_room(const struct worker *);
 bool sharing_admits(const struct run *, const struct worker *);
 bool sharing_has_peers(const struct run *, const struct worker *);
-bool sharing_is_light(const struct attempt *, const struct worker *); /* it fills little of it */
+bool sharing_is_light(const struct attempt *,
+                      const struct worker *); /* it leaves the device room */
+bool sharing_fills_device(const struct worker *, int pieces, int heavy_pieces);
+struct slot *sharing_slot_to_redo(const struct run *, const struct worker *);
 /* For a new run that will be one piece: the fastest idle device, and of equals the one that worked
  * last, which may still be awake and have the inputs. Otherwise NULL. */
 struct worker *sharing_sole_taker(const struct run *);
 bool sharing_wants_piece(const struct run *, struct worker *);
 uint64_t sharing_piece_units(const struct run *, const struct worker *, uint64_t most);
 double sharing_slice_seconds(const struct attempt *, const struct worker *); /* or INFINITY */
-void sharing_review(struct attempt *, const struct worker *); /* may withdraw the attempt */
+bool sharing_review(struct attempt *, const struct worker *); /* true if it is to be cut again */
 
-/* worker.c */
-void *worker_main(void *worker);
+/* host.c */
+void host_start(struct host *);
+void host_stop(struct host *);

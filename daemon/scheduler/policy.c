@@ -8,20 +8,11 @@
  * does not change their share. */
 #include <math.h>
 
-#include "base/memory.h"
 #include "scheduler/internal.h"
 
 #define JOB_PACE 16         /* beside a request, a job gets a seventeenth of the time */
 #define PUBLIC_PACE 4       /* and all public work together a fifth */
 #define URGENT_SECONDS 0.05 /* of each device; a request that has had more is no frame or tile */
-
-/* Enough to overlap one piece's kernels with the copies of two others. Light pieces, such as those
- * that wait for their last samples, may take more. The rest are kept for urgent pieces. */
-#define BULK_STREAMS 3
-
-/* For each device: how far finished pieces may run ahead of their reader. */
-#define WINDOW_SLOTS 32
-#define WINDOW_BYTES (48 * MIB)
 
 /* Of the scratch that crowds a device, each priority may hold this part whatever the others do. */
 #define SCRATCH_SHARE_DIVISOR 8
@@ -83,37 +74,11 @@ bool policy_is_urgent(const struct run *run)
            run->seconds < URGENT_SECONDS * run->scheduler->list.count;
 }
 
-bool policy_window_has_room(const struct run *run)
-{
-    const struct scheduler *scheduler = run->scheduler;
-    int devices = scheduler->list.count;
-    return run->slot_count == 0 || (run->slot_count < WINDOW_SLOTS * devices &&
-                                    run->bytes_waiting < WINDOW_BYTES * devices &&
-                                    scheduler->bytes_waiting < memory_limit() / 8);
-}
-
-bool policy_fills_device(const struct worker *worker, int pieces, int heavy_pieces)
-{
-    return heavy_pieces >= BULK_STREAMS || pieces >= MAX(worker->device.streams * 3 / 4, 1);
-}
-
-static bool has_piece_for(const struct run *run, const struct worker *worker)
-{
-    return !run->error.status && sharing_admits(run, worker) &&
-           (run_slot_to_redo(run, worker) ||
-            (run->units_cut < run->plan.units && policy_window_has_room(run)));
-}
-
-bool policy_could_begin(const struct run *run, const struct worker *worker)
-{
-    return !run->shares[worker->index].scratch_wanted && has_piece_for(run, worker);
-}
-
 static bool has_work_for(const struct run *run, struct worker *worker, size_t scratch_allowance)
 {
     const struct share *share = &run->shares[worker->index];
-    return share->parked || (share->scratch_wanted <= scratch_allowance &&
-                             has_piece_for(run, worker) && sharing_wants_piece(run, worker));
+    return share->parked ||
+           (share->scratch_wanted <= scratch_allowance && sharing_wants_piece(run, worker));
 }
 
 /* One that is parked, while others of its run are in streams. */
@@ -156,8 +121,8 @@ struct run *policy_choose(struct worker *worker)
     struct scheduler *scheduler = worker->scheduler;
     struct run *chosen = NULL, *run;
     TAILQ_FOREACH (run, &scheduler->runs, link) {
-        bool is_full = policy_fills_device(worker, bulk_streams,
-                                           has_light_piece(run, worker) ? 0 : heavy_streams);
+        bool is_full = sharing_fills_device(worker, bulk_streams,
+                                            has_light_piece(run, worker) ? 0 : heavy_streams);
         /* Streams share the hardware, so a lower priority waits even while some are free. */
         bool held_back =
             (is_full && !policy_is_urgent(run)) || outer_time(run) > earliest_above[run->priority];

@@ -1,4 +1,4 @@
-/* A run's slots: devices fill them in any order, and the task empties them from the front. */
+/* The task's side of a run: devices fill its slots in any order, and it empties the first. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,16 +62,6 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
 struct run *run_open(struct task *task, const struct plan *plan, struct error *error)
 {
     return run_open_on(task, ANY_DEVICE, plan, error);
-}
-
-static void run_release(struct run *run)
-{
-    if (--run->holders > 0)
-        return;
-    for (int i = 0; i < PLAN_MAX_INPUTS; i++)
-        blob_release(run->plan.inputs[i]);
-    free((void *)run->plan.recipe);
-    free(run);
 }
 
 static struct output pop_slot(struct run *run)
@@ -156,7 +146,7 @@ static bool can_go_on(struct run *run, struct error *error)
     /* STATUS_BUSY invites a second try, which must not take another daemon down. */
     bool may_have_spoiled = scheduler->spoiled && run->task->ran_unspoiled;
     const struct device_report *last = &scheduler->workers[MAX(run->only_device, 0)].report;
-    if (run->only_device == ANY_DEVICE ? !scheduler_ready_count(scheduler)
+    if (run->only_device == ANY_DEVICE ? !health_count(scheduler, DEVICE_READY)
                                        : last->state != DEVICE_READY)
         return fail(error, may_have_spoiled ? STATUS_DEVICE : STATUS_BUSY,
                     "no device is left; %s: %s", last->info.id, last->problem);
@@ -168,7 +158,7 @@ static bool await_first_slot(struct run *run, struct error *error)
     while (task_check(run->task, error)) {
         if (run->slot_count && STAILQ_FIRST(&run->slots)->output.bytes)
             return true;
-        scheduler_find_hung(run->scheduler);
+        health_find_hung(run->scheduler);
         if (!can_go_on(run, error))
             break;
         run->has_news = false;
@@ -215,133 +205,4 @@ bool run_on_device(struct task *task, int index, const struct plan *plan, struct
     bool done = run && run_next(run, output, error);
     run_close(run);
     return done;
-}
-
-struct slot *run_slot_to_redo(const struct run *run, const struct worker *worker)
-{
-    struct slot *slot = run->units_to_redo ? STAILQ_FIRST(&run->slots) : NULL;
-    for (; slot; slot = STAILQ_NEXT(slot, link))
-        if (!slot->attempt && !slot->output.bytes &&
-            (slot->failed_on != worker || !sharing_has_peers(run, worker)))
-            break;
-    return slot;
-}
-
-/* The front of a slot that is to be done again, or else of what has not been cut. */
-static struct slot *take_slot(struct run *run, const struct worker *worker)
-{
-    struct slot *again = run_slot_to_redo(run, worker);
-    uint64_t most = again ? again->output.count : run->plan.units - run->units_cut;
-    uint64_t count = sharing_piece_units(run, worker, most);
-    if (again && count == most) {
-        run->units_to_redo -= count;
-        return again;
-    }
-    struct slot *slot = calloc(1, sizeof *slot);
-    if (!slot)
-        return NULL;
-    run->slot_count++;
-    if (!again) {
-        slot->output = (struct output){ run->units_cut, count };
-        run->units_cut += count;
-        STAILQ_INSERT_TAIL(&run->slots, slot, link);
-        return slot;
-    }
-    again->recuts = 0;
-    *slot = *again;
-    slot->output = (struct output){ again->output.first + count, most - count };
-    STAILQ_INSERT_AFTER(&run->slots, again, slot, link);
-    again->output.count = count;
-    run->units_to_redo -= count;
-    return again;
-}
-
-static void wake_task(struct run *run)
-{
-    run->has_news = true;
-    pthread_cond_signal(&run->changed);
-}
-
-static void run_fail(struct run *run, const struct error *error)
-{
-    if (!run->error.status)
-        run->error = *error;
-    wake_task(run);
-}
-
-struct attempt *attempt_begin(struct run *run, struct worker *worker)
-{
-    struct attempt *attempt = calloc(1, sizeof *attempt + run->plan.state_size);
-    struct slot *slot = attempt ? take_slot(run, worker) : NULL;
-    if (!slot) {
-        free(attempt);
-        run_fail(run, &(struct error){ STATUS_BUSY, "out of memory" });
-        return NULL;
-    }
-    attempt->piece = (struct piece){ slot->output.first,
-                                     slot->output.count,
-                                     run->plan.recipe,
-                                     run->plan.inputs,
-                                     attempt->state,
-                                     .device = &worker->device,
-                                     .allocator = &worker->allocator };
-    attempt->run = run;
-    attempt->slot = slot;
-    slot->attempt = attempt;
-    run->holders++;
-    return attempt;
-}
-
-static struct slot *leave_slot(struct attempt *attempt)
-{
-    struct slot *slot = attempt->slot;
-    if (slot)
-        slot->attempt = NULL;
-    attempt->slot = NULL;
-    return slot;
-}
-
-void attempt_succeed(struct attempt *attempt)
-{
-    struct run *run = attempt->run;
-    struct slot *slot = leave_slot(attempt);
-    if (!slot)
-        return;
-    slot->output.bytes = blob_retain(attempt->piece.output);
-    slot->output.tag = attempt->piece.tag;
-    slot->progress = 1;
-    run->bytes_waiting += slot->output.bytes->size;
-    run->scheduler->bytes_waiting += slot->output.bytes->size;
-    if (slot == STAILQ_FIRST(&run->slots))
-        wake_task(run);
-}
-
-void attempt_withdraw(struct attempt *attempt)
-{
-    struct slot *slot = leave_slot(attempt);
-    if (!slot)
-        return;
-    slot->progress = 0;
-    attempt->run->units_to_redo += slot->output.count;
-    scheduler_wake_workers(attempt->run->scheduler);
-}
-
-void attempt_fail(struct attempt *attempt, const struct worker *worker, const struct error *error)
-{
-    struct slot *slot = attempt->slot;
-    if (!slot)
-        return;
-    /* One more try only: a piece that breaks devices must not break them all. */
-    bool may_pass = error->status == STATUS_DEVICE || error->status == STATUS_BUSY;
-    if (slot->failed_on || !may_pass || attempt->run->only_device != ANY_DEVICE)
-        run_fail(attempt->run, error);
-    slot->failed_on = worker;
-    attempt_withdraw(attempt);
-}
-
-void attempt_free(struct attempt *attempt)
-{
-    piece_end(&attempt->piece);
-    run_release(attempt->run);
-    free(attempt);
 }

@@ -9,92 +9,15 @@
 
 #define DEFAULT_HANG_SECONDS 30
 
-/* After the whole process was stopped or suspended, every step looks late for a moment. */
-#define HANG_GRACE_SECONDS 0.25
-
-const char *device_state_name(enum device_state state)
-{
-    return (const char *[]){ "starting", "ready", "failed", "hung" }[state];
-}
-
-static int count_in_state(const struct scheduler *scheduler, enum device_state state)
-{
-    int count = 0;
-    for (int i = 0; i < scheduler->list.count; i++)
-        count += scheduler->workers[i].report.state == state;
-    return count;
-}
-
-int scheduler_ready_count(const struct scheduler *scheduler)
-{
-    return count_in_state(scheduler, DEVICE_READY);
-}
-
-void scheduler_wake(struct worker *worker)
-{
-    worker->has_news = true;
-    pthread_cond_signal(&worker->woken);
-}
-
-void scheduler_wake_workers(struct scheduler *scheduler)
-{
-    for (int i = 0; i < scheduler->list.count; i++)
-        scheduler_wake(&scheduler->workers[i]);
-}
-
-void scheduler_retire(struct worker *worker, enum device_state state, const char *problem)
-{
-    struct device_report *report = &worker->report;
-    if (report->state != DEVICE_READY && state != DEVICE_HUNG)
-        return;
-    report->state = state;
-    report->failures++;
-    snprintf(report->problem, sizeof report->problem, "%s", problem);
-    log_line(LOG_ERR, "%s is marked %s: %s", report->info.id, device_state_name(state), problem);
-    struct attempt *attempt;
-    LIST_FOREACH (attempt, &worker->attempts, link)
-        attempt_withdraw(attempt);
-    scheduler_wake_workers(worker->scheduler);
-}
-
-static void retire_hung(struct worker *worker)
-{
-    struct error error;
-    error_set(&error, STATUS_DEVICE, "the device has not answered for %g seconds",
-              worker->scheduler->hang_seconds);
-    struct attempt *attempt;
-    LIST_FOREACH (attempt, &worker->attempts, link)
-        if (attempt->in_stream)
-            attempt_fail(attempt, worker, &error);
-    worker->scheduler->spoiled = true;
-    scheduler_retire(worker, DEVICE_HUNG, error.message);
-}
-
-void scheduler_find_hung(struct scheduler *scheduler)
-{
-    double now = clock_now();
-    for (int i = 0; i < scheduler->list.count; i++) {
-        struct worker *worker = &scheduler->workers[i];
-        double since = worker->waiting_since;
-        if (worker->report.state == DEVICE_HUNG || since == 0 ||
-            now - since < scheduler->hang_seconds)
-            continue;
-        if (worker->suspected_since < since)
-            worker->suspected_since = now;
-        else if (now - worker->suspected_since > HANG_GRACE_SECONDS)
-            retire_hung(worker);
-    }
-}
-
 struct scheduler_report scheduler_report(struct scheduler *scheduler)
 {
     pthread_mutex_lock(&scheduler->lock);
-    scheduler_find_hung(scheduler);
+    health_find_hung(scheduler);
     struct scheduler_report report = {
         .devices = scheduler->list.count,
-        .ready = scheduler_ready_count(scheduler),
+        .ready = health_count(scheduler, DEVICE_READY),
         .runs = scheduler->run_count,
-        .stuck = count_in_state(scheduler, DEVICE_HUNG) > 0,
+        .stuck = health_count(scheduler, DEVICE_HUNG) > 0,
         .spoiled = scheduler->spoiled,
         .fallback = *scheduler->list.fallback ? scheduler->list.fallback : NULL,
     };
@@ -108,7 +31,7 @@ struct scheduler_report scheduler_report(struct scheduler *scheduler)
 struct device_report scheduler_device_report(struct scheduler *scheduler, int index)
 {
     pthread_mutex_lock(&scheduler->lock);
-    scheduler_find_hung(scheduler);
+    health_find_hung(scheduler);
     struct device_report report = scheduler->workers[index].report;
     pthread_mutex_unlock(&scheduler->lock);
     return report;
@@ -128,7 +51,7 @@ static void start_workers(struct scheduler *scheduler)
             strcpy(worker->report.problem, "its thread could not be started");
         }
     }
-    while (count_in_state(scheduler, DEVICE_STARTING))
+    while (health_count(scheduler, DEVICE_STARTING))
         pthread_cond_wait(&scheduler->started, &scheduler->lock);
     pthread_mutex_unlock(&scheduler->lock);
 }
@@ -143,7 +66,7 @@ static void test_devices(struct scheduler *scheduler, const struct scheduler_opt
         pthread_mutex_lock(&scheduler->lock);
         scheduler->workers[i].report.pieces = 0; /* they count users' work */
         if (!passed)
-            scheduler_retire(&scheduler->workers[i], DEVICE_FAILED, error.message);
+            health_retire(&scheduler->workers[i], DEVICE_FAILED, error.message);
         pthread_mutex_unlock(&scheduler->lock);
     }
 }

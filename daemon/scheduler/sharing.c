@@ -3,7 +3,16 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "scheduler/internal.h"
+
+/* Enough to overlap one piece's kernels with the copies of two others. Light pieces, such as those
+ * that wait for their last samples, may take more. The rest are kept for urgent pieces. */
+#define BULK_STREAMS 3
+
+/* For each device: how far finished pieces may run ahead of their reader. */
+#define WINDOW_SLOTS 32
+#define WINDOW_BYTES (48 * MIB)
 
 #define PIECES_A_SHARE 2 /* a piece is this part of what the device lacks of its share */
 #define SHORTEST_PIECE_SECONDS 200e-6 /* a shorter one would be mostly launches and copies */
@@ -118,17 +127,42 @@ static struct load load_of(const struct run *run, const struct worker *worker)
     return load;
 }
 
-static bool is_full(struct load load, const struct worker *worker)
+bool sharing_fills_device(const struct worker *worker, int pieces, int heavy_pieces)
 {
-    return policy_fills_device(worker, load.pieces, load.heavy);
+    return heavy_pieces >= BULK_STREAMS || pieces >= MAX(worker->device.streams * 3 / 4, 1);
 }
 
 /* ---- The next piece ---- */
 
+static bool window_has_room(const struct run *run)
+{
+    const struct scheduler *scheduler = run->scheduler;
+    int devices = scheduler->list.count;
+    return run->slot_count == 0 || (run->slot_count < WINDOW_SLOTS * devices &&
+                                    run->bytes_waiting < WINDOW_BYTES * devices &&
+                                    scheduler->bytes_waiting < memory_limit() / 8);
+}
+
+struct slot *sharing_slot_to_redo(const struct run *run, const struct worker *worker)
+{
+    struct slot *slot = run->units_to_redo ? STAILQ_FIRST(&run->slots) : NULL;
+    for (; slot; slot = STAILQ_NEXT(slot, link))
+        if (!slot->attempt && !slot->output.bytes &&
+            (slot->failed_on != worker || !sharing_has_peers(run, worker)))
+            break;
+    return slot;
+}
+
+static bool has_piece_for(const struct run *run, const struct worker *worker)
+{
+    return !run->error.status && sharing_admits(run, worker) &&
+           (sharing_slot_to_redo(run, worker) ||
+            (run->units_cut < run->plan.units && window_has_room(run)));
+}
+
 static uint64_t units_left(const struct run *run)
 {
-    return run->units_to_redo +
-           (policy_window_has_room(run) ? run->plan.units - run->units_cut : 0);
+    return run->units_to_redo + (window_has_room(run) ? run->plan.units - run->units_cut : 0);
 }
 
 static bool is_tried_whole(const struct run *run, const struct worker *worker)
@@ -193,7 +227,8 @@ static bool comes_first(const struct run *run, const struct worker *peer, struct
     double ratio = speed_of(run, peer) / speed_of(run, worker), since = peer->waiting_since;
     if (its.all_pieces == 0 && run->units_cut == 0 && ratio * COMPARABLE_SPEED > 1)
         return true;
-    return its.all_pieces < own.all_pieces && ratio >= COMPARABLE_SPEED && !is_full(its, peer) &&
+    return its.all_pieces < own.all_pieces && ratio >= COMPARABLE_SPEED &&
+           !sharing_fills_device(peer, its.pieces, its.heavy) &&
            (since == 0 || clock_now() - since < STALLED_SECONDS);
 }
 
@@ -202,7 +237,7 @@ static bool is_better_left_to_peers(const struct run *run, const struct worker *
 {
     double their_units = (double)units_left(run), their_speed = 0, fastest = 0;
     for (const struct worker *peer = NULL; (peer = next_peer(run, worker, peer));) {
-        if (!policy_could_begin(run, peer))
+        if (run->shares[peer->index].scratch_wanted || !has_piece_for(run, peer))
             continue;
         struct load its = load_of(run, peer);
         if (comes_first(run, peer, its, worker, own)) {
@@ -226,8 +261,10 @@ static bool is_better_left_to_peers(const struct run *run, const struct worker *
 
 bool sharing_wants_piece(const struct run *run, struct worker *worker)
 {
+    if (!has_piece_for(run, worker))
+        return false;
     struct load own = load_of(run, worker);
-    if (is_full(own, worker))
+    if (sharing_fills_device(worker, own.pieces, own.heavy))
         return false;
     bool leaves = is_better_left_to_peers(run, worker, own);
     worker->has_left_work |= leaves;
@@ -297,7 +334,7 @@ static bool is_worth_recutting(const struct attempt *attempt, const struct worke
            is_sooner_with_the_idle(attempt, worker, to_go);
 }
 
-static void recut(struct attempt *attempt, const struct worker *worker, double to_go)
+static void note_slowness(struct attempt *attempt, const struct worker *worker, double to_go)
 {
     struct run *run = attempt->run;
     struct slot *slot = attempt->slot;
@@ -307,22 +344,23 @@ static void recut(struct attempt *attempt, const struct worker *worker, double t
             rate * speed_of(run, &run->scheduler->workers[i]) / speed_of(run, worker);
     run->plan.is_slow = true;
     slot->recuts++;
-    attempt_withdraw(attempt);
 }
 
-void sharing_review(struct attempt *attempt, const struct worker *worker)
+bool sharing_review(struct attempt *attempt, const struct worker *worker)
 {
     if (!attempt->slot)
-        return;
+        return false;
+    bool recuts = false;
     attempt->slot->progress = attempt->piece.progress;
     if (attempt->run->plan.is_sliced && attempt->piece.ran_out &&
         attempt->stepped_seconds > attempt->reviewed_at) {
         double to_go = seconds_to_go(attempt);
-        if (is_worth_recutting(attempt, worker, to_go))
-            recut(attempt, worker, to_go);
+        if ((recuts = is_worth_recutting(attempt, worker, to_go)))
+            note_slowness(attempt, worker, to_go);
     } else {
         attempt->pace = 0; /* it has begun a new stage, whose pace may be any */
     }
     attempt->reviewed_at = attempt->stepped_seconds;
     attempt->reviewed_progress = attempt->piece.progress;
+    return recuts;
 }

@@ -113,8 +113,9 @@ static void begin_turn(struct worker *worker, struct stream *stream, struct run 
     pthread_mutex_unlock(&scheduler->lock);
     take_step(worker, stream);
     pthread_mutex_lock(&scheduler->lock);
-    if (attempt->is_shared && !stream->last_step && !piece_failed(&attempt->piece))
-        sharing_review(attempt, worker);
+    if (attempt->is_shared && !stream->last_step && !piece_failed(&attempt->piece) &&
+        sharing_review(attempt, worker))
+        attempt_withdraw(attempt);
 }
 
 static void fill_streams(struct worker *worker)
@@ -156,7 +157,7 @@ static void record_failure(struct worker *worker, struct attempt *attempt)
     attempt_fail(attempt, worker, error);
     if (error->status == STATUS_DEVICE) {
         worker->scheduler->spoiled |= attempt->piece.fault == FAULT_PROCESS;
-        scheduler_retire(worker, DEVICE_FAILED, error->message);
+        health_retire(worker, DEVICE_FAILED, error->message);
     } else if (error->status == STATUS_BUSY) {
         worker->report.failures++;
         log_line(LOG_WARNING, "%s: %s", worker->device.info.id, error->message);
@@ -305,7 +306,7 @@ void *worker_main(void *argument)
     worker->report.info = device->info;
     worker->report.state = DEVICE_READY;
     if (!opened)
-        scheduler_retire(worker, DEVICE_FAILED, error.message);
+        health_retire(worker, DEVICE_FAILED, error.message);
     pthread_cond_signal(&scheduler->started);
     if (opened)
         serve(worker);
