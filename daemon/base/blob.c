@@ -22,8 +22,7 @@ struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), 
         return memcpy(blob, &made, sizeof made);
     if (dispose)
         dispose(&made);
-    error_set(error, STATUS_BUSY, "out of memory");
-    return NULL;
+    return no_memory(error);
 }
 
 static void dispose_heap(struct blob *blob)

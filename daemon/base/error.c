@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void error_set(struct error *error, enum status status, const char *format, ...)
@@ -22,4 +23,16 @@ void error_prefix(struct error *error, const char *format, ...)
     va_end(values);
     size_t used = strlen(error->message);
     snprintf(error->message + used, sizeof error->message - used, "%s", cause.message);
+}
+
+void *no_memory(struct error *error)
+{
+    (void)fail_no_memory(error);
+    return NULL;
+}
+
+void *allocate(size_t size, struct error *error)
+{
+    void *memory = calloc(1, size);
+    return memory ? memory : no_memory(error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/macros.h"
 
@@ -30,3 +31,9 @@ PRINTF_LIKE(2) void error_prefix(struct error *, const char *format, ...);
 /* For `return fail(error, STATUS_INVALID, "...")`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_no_memory(error) fail(error, STATUS_BUSY, "out of memory")
+
+/* The same for a function that returns a pointer: this returns NULL. */
+void *no_memory(struct error *);
+
+/* calloc, for what is too small to count in max-memory. */
+void *allocate(size_t size, struct error *);

@@ -45,7 +45,7 @@ struct blob *json_finish(struct json *json, struct error *error)
     size_t length;
     struct blob *line = NULL;
     if (json->failed || yajl_gen_get_buf(json->generator, &text, &length) != yajl_gen_status_ok) {
-        error_set(error, STATUS_BUSY, "out of memory");
+        no_memory(error);
     } else if ((line = blob_new(length + 1, "a reply", error))) {
         memcpy(line->data, text, length);
         ((char *)line->data)[length] = '\n';

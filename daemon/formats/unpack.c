@@ -81,7 +81,7 @@ static struct blob *read_all(struct source source, uint64_t max_upload, struct t
 static ssize_t damaged(const char *kind, const char *cause, bool lacks_memory, struct error *error)
 {
     if (lacks_memory)
-        error_set(error, STATUS_BUSY, "out of memory");
+        no_memory(error);
     else
         error_set(error, STATUS_INVALID, "cannot read the %s file: %s", kind, cause);
     return -1;
@@ -109,10 +109,8 @@ static struct blob *unpack_gzip(struct text file, uint64_t max_upload, struct ta
                                 struct error *error)
 {
     z_stream stream = { 0 };
-    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) {
-        error_set(error, STATUS_BUSY, "out of memory");
-        return NULL;
-    }
+    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK)
+        return no_memory(error);
     struct blob *content =
         read_all((struct source){ read_gzip, &stream, file }, max_upload, task, error);
     inflateEnd(&stream);

@@ -83,11 +83,9 @@ static void server_free(struct server *server)
 
 struct server *server_start(const struct site *site, int listener, struct error *error)
 {
-    struct server *server = calloc(1, sizeof *server);
-    if (!server) {
-        error_set(error, STATUS_BUSY, "out of memory");
+    struct server *server = allocate(sizeof *server, error);
+    if (!server)
         return NULL;
-    }
     server->site = site;
     /* One request for each device counts as being served, and the others as waiting. */
     server->queue.places = site->max_queue + scheduler_report(site->scheduler).devices;

@@ -9,6 +9,7 @@
 struct site {
     struct scheduler *scheduler;
     struct orbit_context *orbits;
+    struct state *state;
     struct jobs *jobs;
 
     const char *base_path; /* "" or "/prefix" */

@@ -37,14 +37,14 @@ bool crowding_wait(void *context, struct error *error)
 {
     struct runner *runner = context;
     struct stall *stall = &runner->stall;
-    pthread_mutex_lock(&runner->jobs->lock);
+    pthread_mutex_lock(&runner->jobs->state->lock);
     if (!is_stalled(runner))
         *stall = (struct stall){ task_progress(&runner->task) };
     if (stall->pauses++ == 0)
         log_line(LOG_INFO, "job %s waits for memory: %s", runner->job.id, error->message);
     stall->vain_pauses = may_get_room(runner) ? 0 : stall->vain_pauses + 1;
     bool waits = stall->vain_pauses <= VAIN_PAUSES;
-    pthread_mutex_unlock(&runner->jobs->lock);
+    pthread_mutex_unlock(&runner->jobs->state->lock);
     runner->task.waits_for_memory = waits;
     waits = waits && task_sleep(&runner->task, PAUSE_SECONDS, error);
     runner->task.waits_for_memory = false;

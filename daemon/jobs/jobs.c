@@ -1,7 +1,6 @@
 #include "jobs/jobs.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,35 +10,27 @@
 
 /* How soon a waiter notices that its client has left. */
 #define WAIT_SLICE_SECONDS 0.1
+#define KEEPER_SECONDS 1.0
 
-static bool open_state(struct jobs *jobs, struct error *error)
+/* Deletes expired jobs and unused matrices, and tries again what could not be recorded. */
+static void *keeper_main(void *context)
 {
-    const char *folder = jobs->options.state_dir;
-    char path[PATH_MAX + sizeof "/jobs.db"];
-    snprintf(path, sizeof path, "%s/jobs.db", folder);
-    if (!folder_open(&jobs->folder, folder, error) ||
-        !store_open(&jobs->store, path, folder_holds_work(&jobs->folder), error) ||
-        !matrices_open(jobs, error)) {
-        if (error->status == STATUS_NOT_FOUND)
-            error_set(
-                error, STATUS_SYSTEM,
-                "jobs.db is missing or empty, yet jobs' files are there. Put jobs.db and "
-                "jobs.db-wal back, or move results/, inputs/ and matrices/ away to start afresh");
-        error_prefix(error, "state-dir %s: ", folder);
-        return false;
+    struct jobs *jobs = context;
+    pthread_mutex_lock(&jobs->state->lock);
+    while (!jobs->stopping) {
+        queue_record_ends(jobs);
+        matrices_collect(jobs->state);
+        bool has_more = space_expire(jobs->state, job_clock() - jobs->options.retention_seconds);
+        /* Even a backlog pauses between batches, so that requests get the lock. */
+        clock_wait(&jobs->stopped, &jobs->state->lock, has_more ? 0.001 : KEEPER_SECONDS);
     }
-    jobs->last_number = jobs->store.last_number;
-    space_sweep(jobs);
-    strike_survivors(jobs);
-    uint64_t live = jobs->store.jobs[JOB_QUEUED];
-    if (live)
-        log_line(LOG_INFO, "carrying on with %" PRIu64 " stored jobs", live);
-    return true;
+    pthread_mutex_unlock(&jobs->state->lock);
+    return NULL;
 }
 
 static bool start_threads(struct jobs *jobs, struct error *error)
 {
-    int code = pthread_create(&jobs->keeper, NULL, space_keeper_main, jobs);
+    int code = pthread_create(&jobs->keeper, NULL, keeper_main, jobs);
     jobs->has_keeper = code == 0;
     for (int i = 0; i < JOB_RUNNERS && code == 0; i++) {
         struct runner *runner = &jobs->runners[i];
@@ -50,21 +41,18 @@ static bool start_threads(struct jobs *jobs, struct error *error)
     return code == 0 || fail(error, STATUS_SYSTEM, "cannot start a thread: %s", strerror(code));
 }
 
-struct jobs *jobs_start(const struct jobs_options *options, struct error *error)
+struct jobs *jobs_start(struct state *state, const struct jobs_options *options,
+                        struct error *error)
 {
-    if (!job_check_node(options->node, error))
+    struct jobs *jobs = allocate(sizeof *jobs, error);
+    if (!jobs)
         return NULL;
-    struct jobs *jobs = calloc(1, sizeof *jobs);
-    if (!jobs) {
-        (void)fail_no_memory(error);
-        return NULL;
-    }
-    jobs->options = *options;
-    pthread_mutex_init(&jobs->lock, NULL);
-    pthread_mutex_init(&jobs->matrices_lock, NULL);
-    pthread_cond_init(&jobs->changed, NULL);
-    pthread_cond_init(&jobs->stopped, NULL);
-    if (open_state(jobs, error) && start_threads(jobs, error))
+    *jobs = (struct jobs){ *options, state, .stopped = PTHREAD_COND_INITIALIZER };
+    strike_survivors(jobs);
+    uint64_t live = state->store.jobs[JOB_QUEUED];
+    if (live)
+        log_line(LOG_INFO, "carrying on with %" PRIu64 " stored jobs", live);
+    if (start_threads(jobs, error))
         return jobs;
     jobs_stop(jobs);
     return NULL;
@@ -80,13 +68,13 @@ void jobs_stop(struct jobs *jobs)
 {
     if (!jobs)
         return;
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     jobs->stopping = true;
     for (int i = 0; i < JOB_RUNNERS; i++)
         interrupt(&jobs->runners[i]);
-    pthread_cond_broadcast(&jobs->changed);
+    pthread_cond_broadcast(&jobs->state->changed);
     pthread_cond_broadcast(&jobs->stopped);
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
 
     for (int i = 0; i < JOB_RUNNERS; i++)
         if (jobs->runners[i].has_thread)
@@ -95,17 +83,14 @@ void jobs_stop(struct jobs *jobs)
         pthread_join(jobs->keeper, NULL);
     queue_record_ends(jobs);
     queue_free(jobs);
-    matrices_close(jobs);
-    store_close(&jobs->store);
-    folder_close(&jobs->folder);
     free(jobs);
 }
 
 struct job_counts jobs_counts(struct jobs *jobs)
 {
-    struct job_counts counts = { .disk_bytes = space_used(jobs) };
-    for (int state = 0; state < JOB_STATES; state++)
-        counts.stored[state] = jobs->store.jobs[state];
+    struct job_counts counts = { .disk_bytes = space_used(jobs->state) };
+    for (int i = 0; i < JOB_STATES; i++)
+        counts.stored[i] = jobs->state->store.jobs[i];
     uint64_t running = (uint64_t)jobs->running;
     counts.stored[JOB_RUNNING] = MIN(running, counts.stored[JOB_QUEUED]);
     counts.stored[JOB_QUEUED] -= counts.stored[JOB_RUNNING];
@@ -114,10 +99,9 @@ struct job_counts jobs_counts(struct jobs *jobs)
 
 bool jobs_check_health(const struct jobs *jobs, struct error *error)
 {
-    if (jobs->store.database.damaged)
-        return fail(error, STATUS_BUSY, DATABASE_DAMAGED);
-    return !jobs->queue_is_unreadable ||
-           fail(error, STATUS_BUSY, "the job queue cannot be read; the log says why");
+    return database_check(&jobs->state->store.database, error) &&
+           (!jobs->queue_is_unreadable ||
+            fail(error, STATUS_BUSY, "the job queue cannot be read; the log says why"));
 }
 
 /* Holds a place in the queue and room on the disk, and names the job. */
@@ -126,20 +110,20 @@ static bool admit(struct jobs *jobs, struct arrival *arrival, struct task *task,
 {
     if (scheduler_report(jobs->options.scheduler).ready == 0)
         return fail(error, STATUS_BUSY, "no device is left");
-    pthread_mutex_lock(&jobs->lock);
-    uint64_t live = jobs->store.jobs[JOB_QUEUED] + jobs->arriving;
+    pthread_mutex_lock(&jobs->state->lock);
+    uint64_t live = jobs->state->store.jobs[JOB_QUEUED] + jobs->arriving;
     bool admitted = live < jobs->options.max_queue + JOB_RUNNERS
-                        ? space_admit(jobs, arrival, task, bytes, result_bytes, error)
+                        ? space_admit(jobs->state, arrival, task, bytes, result_bytes, error)
                         : fail(error, STATUS_BUSY, "the job queue is full: max-queue is %" PRIu64,
                                jobs->options.max_queue);
     if (admitted) {
         jobs->arriving++;
-        job->number = ++jobs->last_number;
-        job_make_id(job, jobs->options.node);
+        job->number = ++jobs->state->store.last_number;
+        job_make_id(job->id, jobs->state->node, job->number);
     } else {
-        space_end_arrival(jobs, arrival);
+        space_end_arrival(jobs->state, arrival);
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return admitted;
 }
 
@@ -155,20 +139,21 @@ bool jobs_submit(struct jobs *jobs, const struct operation *operation, const str
     uint64_t total = bytes + MIN(result_bytes, UINT64_MAX - bytes);
     struct arrival arrival = { 0 };
     job->created = job_clock();
-    if (!space_check(jobs, total, job->created, error) || !space_check_free(jobs, total, error) ||
-        !task_check(task, error) || !admit(jobs, &arrival, task, bytes, result_bytes, job, error))
+    if (!queue_check_size(jobs->state, total, job->created, error) ||
+        !space_check_free(jobs->state, total, error) || !task_check(task, error) ||
+        !admit(jobs, &arrival, task, bytes, result_bytes, job, error))
         return false;
 
-    bool saved = folder_save_inputs(&jobs->folder, job->id, args, &arrival.saving, error);
-    pthread_mutex_lock(&jobs->lock);
-    saved = saved && space_use(jobs, &arrival.claim, bytes, error) &&
-            store_add(&jobs->store, job, args, result_bytes, error);
+    bool saved = folder_save_inputs(&jobs->state->folder, job->id, args, &arrival.saving, error);
+    pthread_mutex_lock(&jobs->state->lock);
+    saved = saved && space_use(jobs->state, &arrival.claim, bytes, error) &&
+            store_add(&jobs->state->store, job, args, result_bytes, error);
     jobs->arriving--;
-    space_end_arrival(jobs, &arrival);
-    pthread_cond_broadcast(&jobs->changed);
-    pthread_mutex_unlock(&jobs->lock);
+    space_end_arrival(jobs->state, &arrival);
+    pthread_cond_broadcast(&jobs->state->changed);
+    pthread_mutex_unlock(&jobs->state->lock);
     if (!saved) {
-        folder_remove(&jobs->folder, FOLDER_INPUTS, job->id);
+        folder_remove(&jobs->state->folder, FOLDER_INPUTS, job->id);
         error->status = STATUS_BUSY; /* the job is sound, and may be offered again */
     }
     return saved;
@@ -178,7 +163,7 @@ static bool find(struct jobs *jobs, const char *id, struct job *job, struct erro
 {
     const struct job *latest = runner_latest(jobs, job_number_of(id));
     if (!latest || strcmp(latest->id, id) != 0)
-        return store_find(&jobs->store, id, job, error);
+        return store_find(&jobs->state->store, id, job, error);
     *job = *latest;
     return true;
 }
@@ -187,47 +172,47 @@ bool jobs_wait(struct jobs *jobs, const char *id, struct patience patience, stru
                struct error *error)
 {
     double deadline = clock_now() + patience.seconds;
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     bool found = find(jobs, id, job, error);
     for (bool patient = patience.seconds > 0; patient && found && job_is_live(job);) {
         uint64_t endings = jobs->endings;
         double left = MAX(deadline - clock_now(), 0);
-        clock_wait(&jobs->changed, &jobs->lock, MIN(left, WAIT_SLICE_SECONDS));
+        clock_wait(&jobs->state->changed, &jobs->state->lock, MIN(left, WAIT_SLICE_SECONDS));
         patient = clock_now() < deadline && patience.lasts(patience.context);
         if (!patient || jobs->endings != endings)
             found = find(jobs, id, job, error);
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return found;
 }
 
 bool jobs_list(struct jobs *jobs, int64_t before, struct job *page, size_t *count,
                struct error *error)
 {
-    pthread_mutex_lock(&jobs->lock);
-    bool listed = store_list(&jobs->store, before, page, count, error);
+    pthread_mutex_lock(&jobs->state->lock);
+    bool listed = store_list(&jobs->state->store, before, page, count, error);
     for (size_t i = 0; listed && i < *count; i++) {
         const struct job *latest = runner_latest(jobs, page[i].number);
         if (latest)
             page[i] = *latest;
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return listed;
 }
 
 bool jobs_params(struct jobs *jobs, const char *id, struct args *args, struct error *error)
 {
     struct job job;
-    pthread_mutex_lock(&jobs->lock);
-    bool read = find(jobs, id, &job, error) && store_params(&jobs->store, &job, args, error);
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
+    bool read = find(jobs, id, &job, error) && store_params(&jobs->state->store, &job, args, error);
+    pthread_mutex_unlock(&jobs->state->lock);
     return read;
 }
 
 /* The job's runner, if any, stops and throws its work away. */
 static void take_away(struct jobs *jobs, const struct job *job)
 {
-    struct runner *runner = runner_holding(jobs, job->number);
+    struct runner *runner = queue_holder(jobs, job->number);
     if (runner) {
         runner->holds_job = false;
         interrupt(runner);
@@ -236,7 +221,7 @@ static void take_away(struct jobs *jobs, const struct job *job)
 
 bool jobs_cancel(struct jobs *jobs, const char *id, struct job *job, struct error *error)
 {
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     bool done = find(jobs, id, job, error);
     if (done && job_is_live(job)) {
         job->state = JOB_CANCELLED;
@@ -244,23 +229,23 @@ bool jobs_cancel(struct jobs *jobs, const char *id, struct job *job, struct erro
         if ((done = queue_end(jobs, job, error)))
             take_away(jobs, job);
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return done;
 }
 
 bool jobs_delete(struct jobs *jobs, const char *id, struct job *job, struct error *error)
 {
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     bool done = find(jobs, id, job, error);
     if (done && !job_is_live(job)) {
         struct job_ids doomed = { .count = 1 };
         memcpy(doomed.ids[0], job->id, sizeof job->id);
-        if ((done = space_delete(jobs, &doomed, error))) {
+        if ((done = space_delete(jobs->state, &doomed, error))) {
             take_away(jobs, job);
             queue_forget(jobs, job->number);
         }
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return done;
 }
 
@@ -268,11 +253,11 @@ bool jobs_open_result(struct jobs *jobs, const char *id, struct job *job, int *f
                       struct error *error)
 {
     *fd = -1;
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     bool done = find(jobs, id, job, error);
     if (done && job->state == JOB_DONE)
-        done = (*fd = folder_open_file(&jobs->folder, FOLDER_RESULTS, job->id, job->result.bytes,
-                                       error)) >= 0;
-    pthread_mutex_unlock(&jobs->lock);
+        done = (*fd = folder_open_file(&jobs->state->folder, FOLDER_RESULTS, job->id,
+                                       job->result.bytes, error)) >= 0;
+    pthread_mutex_unlock(&jobs->state->lock);
     return done;
 }

@@ -3,25 +3,22 @@
  * can wait for the disk, so they belong on a task's thread. An unknown id is STATUS_NOT_FOUND. */
 #pragma once
 
-#include "jobs/job.h"
 #include "ops/operation.h"
+#include "state/state.h"
 
 /* What it points to must outlive the jobs. */
 struct jobs_options {
-    const char *state_dir; /* made if it is missing */
-    const char *node;      /* the start of each new id: letters, digits, '-', '_' and '.' */
     struct scheduler *scheduler;
     const struct limits *limits;
     uint64_t max_queue; /* waiting jobs */
-    uint64_t max_disk;
     double retention_seconds;
 };
 
-/* Locks the state folder, and carries on with the jobs that had not ended. */
-struct jobs *jobs_start(const struct jobs_options *, struct error *);
+/* Carries on with the jobs that had not ended. */
+struct jobs *jobs_start(struct state *, const struct jobs_options *, struct error *);
 
 /* Interrupts the running jobs, which the next start runs again. Call it after the last other call
- * has returned, and before scheduler_stop. Accepts NULL. */
+ * has returned, and before state_close and scheduler_stop. Accepts NULL. */
 void jobs_stop(struct jobs *);
 
 /* +1 for a request that may hold memory, and -1 at its end. Jobs wait for those. Never blocks. */

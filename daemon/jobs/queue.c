@@ -27,6 +27,14 @@ static void drop(struct set_aside *entry)
     free(entry);
 }
 
+struct runner *queue_holder(struct jobs *jobs, int64_t number)
+{
+    for (struct runner *runner = jobs->runners; runner < jobs->runners + JOB_RUNNERS; runner++)
+        if (runner->holds_job && runner->job.number == number)
+            return runner;
+    return NULL;
+}
+
 const struct job *queue_find(struct jobs *jobs, int64_t number)
 {
     struct set_aside *entry = find(jobs, number);
@@ -59,12 +67,29 @@ static bool set_aside(struct jobs *jobs, const struct job *job, struct lack lack
     return true;
 }
 
+bool queue_check_size(struct state *state, uint64_t job_bytes, double accepted, struct error *error)
+{
+    uint64_t max_disk = state->max_disk, matrix_bytes = state->matrix_bytes;
+    uint64_t most = MIN(max_disk, folder_disk_space(&state->folder).size);
+    if (job_bytes > most - MIN(most, matrix_bytes)) /* only then is it worth counting them */
+        matrix_bytes = matrices_bytes_as_of(state, accepted);
+    if (job_bytes <= most - MIN(most, matrix_bytes))
+        return true;
+    return fail(error, STATUS_LIMIT,
+                "the job needs %.1f MiB of disk, and %s %.1f MiB%s; asked for directly, "
+                "a result is streamed and needs none",
+                (double)job_bytes / MIB,
+                most == max_disk ? "max-disk is" : "the state folder's disk is full at",
+                (double)most / MIB, matrix_bytes ? ", less what stored matrices take" : "");
+}
+
 /* Whether the room is lacking only for what came after the job. A size that is known had room when
  * the job was accepted. */
 static bool is_owed(struct jobs *jobs, const struct job *job, struct lack lack, uint64_t available)
 {
-    return !lack.is_estimate || lack.bytes <= available + matrices_bytes_as_of(jobs, INFINITY) -
-                                                  matrices_bytes_as_of(jobs, job->created);
+    return !lack.is_estimate || lack.bytes <= available +
+                                                  matrices_bytes_as_of(jobs->state, INFINITY) -
+                                                  matrices_bytes_as_of(jobs->state, job->created);
 }
 
 struct search {
@@ -78,7 +103,7 @@ static bool can_start(void *context, int64_t number)
     const struct search *search = context;
     const struct set_aside *entry = find(search->jobs, number);
     if (!entry)
-        return !runner_holding(search->jobs, number);
+        return !queue_holder(search->jobs, number);
     return job_is_live(&entry->job) &&
            (search->is_last_try
                 ? !is_owed(search->jobs, &entry->job, entry->lack, search->available_bytes)
@@ -88,8 +113,8 @@ static bool can_start(void *context, int64_t number)
 static bool find_next(struct jobs *jobs, bool is_last_try, struct job *job)
 {
     struct error error;
-    struct search search = { jobs, space_available(jobs), is_last_try };
-    bool found = store_first_live(&jobs->store, can_start, &search, job, &error);
+    struct search search = { jobs, space_available(jobs->state), is_last_try };
+    bool found = store_first_live(&jobs->state->store, can_start, &search, job, &error);
     bool unreadable = !found && error.status == STATUS_SYSTEM;
     if (!atomic_exchange(&jobs->queue_is_unreadable, unreadable) && unreadable)
         log_line(LOG_ERR, "no job can start: %s", error.message);
@@ -102,14 +127,14 @@ static bool others_are_busy(const struct runner *runner)
     for (const struct runner *other = jobs->runners; other < jobs->runners + JOB_RUNNERS; other++)
         if (other != runner && other->holds_job)
             return true;
-    return jobs->reserved > 0; /* by a job that is arriving, or that was just cancelled */
+    return jobs->state->reserved > 0; /* by a job that is arriving, or that was just cancelled */
 }
 
 /* When all that is left waits for disk, the oldest that is not owed it has a last try. */
 bool queue_take(struct runner *runner)
 {
     struct jobs *jobs = runner->jobs;
-    if (jobs->store.jobs[JOB_QUEUED] == 0 && !jobs->queue_is_unreadable)
+    if (jobs->state->store.jobs[JOB_QUEUED] == 0 && !jobs->queue_is_unreadable)
         return false;
     runner->holds_job = find_next(jobs, false, &runner->job) ||
                         (!others_are_busy(runner) && find_next(jobs, true, &runner->job));
@@ -124,9 +149,10 @@ bool queue_wait_for_room(struct runner *runner, struct lack lack)
     struct job waiting = runner->job, next;
     waiting.progress = waiting.started = 0;
     waiting.phase_count = 0;
-    bool waits = (others_are_busy(runner) || is_owed(jobs, &waiting, lack, space_available(jobs)) ||
-                  find_next(jobs, false, &next)) &&
-                 set_aside(jobs, &waiting, lack);
+    bool waits =
+        (others_are_busy(runner) || is_owed(jobs, &waiting, lack, space_available(jobs->state)) ||
+         find_next(jobs, false, &next)) &&
+        set_aside(jobs, &waiting, lack);
     if (waits)
         log_line(LOG_INFO, "job %s waits for %.1f MiB of disk", waiting.id,
                  (double)lack.bytes / MIB);
@@ -136,17 +162,17 @@ bool queue_wait_for_room(struct runner *runner, struct lack lack)
 static void announce_end(struct jobs *jobs)
 {
     jobs->endings++;
-    pthread_cond_broadcast(&jobs->changed);
+    pthread_cond_broadcast(&jobs->state->changed);
 }
 
 bool queue_record(struct jobs *jobs, const struct job *job, struct error *error)
 {
-    if (!store_update(&jobs->store, job, error))
+    if (!store_update(&jobs->state->store, job, error))
         return false;
     if (!job_is_live(job)) {
-        folder_remove(&jobs->folder, FOLDER_INPUTS, job->id);
-        folder_remove_partial(&jobs->folder, job->id);
-        matrices_collect(jobs);
+        folder_remove(&jobs->state->folder, FOLDER_INPUTS, job->id);
+        folder_remove_partial(&jobs->state->folder, job->id);
+        matrices_collect(jobs->state);
         log_line(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job %s (%s) %s%s%s", job->id,
                  job->operation, job_state_name(job->state), *job->error ? ": " : "", job->error);
         announce_end(jobs);

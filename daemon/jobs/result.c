@@ -16,7 +16,7 @@
 
 struct result_sink {
     struct sink sink;
-    struct jobs *jobs;
+    struct state *state;
     const struct job *job;
     struct task *task;
     struct outcome *outcome;
@@ -40,21 +40,21 @@ static uint64_t expected_size(const struct result_sink *file, uint64_t bytes)
  * be too large anyway, but a guess alone fails nothing that has room. */
 static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
 {
-    struct jobs *jobs = file->jobs;
+    struct state *state = file->state;
     struct claim *claim = &file->outcome->claim;
     uint64_t expected = expected_size(file, bytes);
     uint64_t certain = file->size == RESULT_SIZE_UNKNOWN ? bytes : expected;
-    pthread_mutex_lock(&jobs->lock);
-    bool evicts = space_used(jobs) + bytes - claim->written > jobs->options.max_disk;
-    bool granted = space_check(jobs, file->args_bytes + (evicts ? expected : certain),
-                               file->job->created, error);
-    if (granted && !(granted = space_reserve(jobs, claim, certain, error)))
+    pthread_mutex_lock(&state->lock);
+    bool evicts = space_used(state) + bytes - claim->written > state->max_disk;
+    bool granted = queue_check_size(state, file->args_bytes + (evicts ? expected : certain),
+                                    file->job->created, error);
+    if (granted && !(granted = space_reserve(state, claim, certain, error)))
         file->outcome->lack = (struct lack){ expected + (claim->written ? BLOCK_BYTES : 0),
                                              file->size == RESULT_SIZE_UNKNOWN };
-    granted = granted && space_use(jobs, claim, bytes, error);
-    file->written_by_all = jobs->written;
+    granted = granted && space_use(state, claim, bytes, error);
+    file->written_by_all = state->written;
     file->lacks_disk = !granted;
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&state->lock);
     return granted;
 }
 
@@ -64,9 +64,9 @@ static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
 static bool blame(struct result_sink *file, struct error *error)
 {
     file->lacks_disk = true;
-    uint64_t now = file->jobs->written;
+    uint64_t now = file->state->written;
     if (error->status == STATUS_BUSY && file->size != RESULT_SIZE_UNKNOWN &&
-        folder_disk_space(&file->jobs->folder).free < BLOCK_BYTES)
+        folder_disk_space(&file->state->folder).free < BLOCK_BYTES)
         file->outcome->lack = (struct lack){ file->size };
     else if (file->fd < 0 || file->outcome->claim.written >= MAX(file->written_by_all, now) / 2)
         error->status = STATUS_SYSTEM;
@@ -90,7 +90,7 @@ static bool begin_file(struct sink *sink, const struct result_info *info, struct
     file->size = info->size;
     if (!grow(file, result->bytes, error))
         return false;
-    file->fd = folder_create_result(&file->jobs->folder, file->job->id, expected_size(file, 0),
+    file->fd = folder_create_result(&file->state->folder, file->job->id, expected_size(file, 0),
                                     result->bytes, error);
     return file->fd >= 0 || blame(file, error);
 }
@@ -109,15 +109,15 @@ static bool write_file(struct sink *sink, struct blob *bytes, struct error *erro
 static bool resume_file(struct sink *sink, struct mark *mark, struct error *error)
 {
     struct result_sink *file = (struct result_sink *)sink;
-    struct jobs *jobs = file->jobs;
-    if (!folder_open_checkpoint(&jobs->folder, file->job->id, &file->checkpoint, mark, error))
+    struct state *state = file->state;
+    if (!folder_open_checkpoint(&state->folder, file->job->id, &file->checkpoint, mark, error))
         return blame(file, error);
     if (mark->bytes)
         log_line(LOG_INFO, "job %s carries on from frame %" PRIu64, file->job->id, mark->next);
     file->outcome->result.bytes = mark->bytes;
-    pthread_mutex_lock(&jobs->lock);
-    space_adopt(jobs, &file->outcome->claim, mark->bytes);
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_lock(&state->lock);
+    space_adopt(state, &file->outcome->claim, mark->bytes);
+    pthread_mutex_unlock(&state->lock);
     return true;
 }
 
@@ -136,19 +136,19 @@ static bool keeps_partial(struct result_sink *file, const struct error *error)
                    (error->status == STATUS_BUSY && !file->lacks_disk);
     if (goes_on)
         checkpoint_keep(&file->checkpoint, file->fd);
-    return goes_on && folder_has_checkpoint(&file->jobs->folder, file->job->id);
+    return goes_on && folder_has_checkpoint(&file->state->folder, file->job->id);
 }
 
-static bool load_args(struct jobs *jobs, const struct job *job, struct args *args,
+static bool load_args(struct state *state, const struct job *job, struct args *args,
                       struct error *error)
 {
     struct blob *inputs;
-    if (!folder_map_inputs(&jobs->folder, job->id, &inputs, error))
+    if (!folder_map_inputs(&state->folder, job->id, &inputs, error))
         return false;
-    pthread_mutex_lock(&jobs->lock);
-    bool loaded = store_args(&jobs->store, job, inputs, args, error) &&
-                  matrices_add_to_args(jobs, job, args, error);
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_lock(&state->lock);
+    bool loaded = store_args(&state->store, job, inputs, args, error) &&
+                  matrices_add_to_args(state, job, args, error);
+    pthread_mutex_unlock(&state->lock);
     blob_release(inputs);
     return loaded;
 }
@@ -160,8 +160,8 @@ static bool run_into(struct result_sink *file, struct runner *runner, struct err
     if (!operation)
         return fail(error, STATUS_INVALID, "this mandeld has no operation %s", job->operation);
     struct args args = { 0 };
-    struct call call = { &args, file->jobs->options.limits, file->task, &file->sink };
-    bool done = load_args(file->jobs, job, &args, error);
+    struct call call = { &args, runner->jobs->options.limits, file->task, &file->sink };
+    bool done = load_args(file->state, job, &args, error);
     if (done) {
         file->args_bytes = store_size_of(&args);
         memory_set_waiter(crowding_wait, runner);
@@ -175,20 +175,21 @@ static bool run_into(struct result_sink *file, struct runner *runner, struct err
 bool result_make(struct runner *runner, const struct job *job, struct outcome *outcome,
                  struct error *error)
 {
-    struct jobs *jobs = runner->jobs;
+    struct state *state = runner->jobs->state;
     struct task *task = &runner->task;
     *outcome = (struct outcome){ 0 };
     struct sink sink = { begin_file, write_file, .resume = resume_file, .mark = mark_file };
-    struct result_sink file = { sink, jobs, job, task, outcome, .fd = -1, .checkpoint.fd = -1 };
+    struct result_sink file = { sink, state, job, task, outcome, .fd = -1, .checkpoint.fd = -1 };
     bool made = run_into(&file, runner, error);
     if (made) {
         task_phase(task, "save");
-        made = folder_publish_result(&jobs->folder, job->id, file.fd, error) || blame(&file, error);
+        made =
+            folder_publish_result(&state->folder, job->id, file.fd, error) || blame(&file, error);
         task_phase(task, NULL);
     }
     if (!made && !keeps_partial(&file, error)) {
-        folder_remove_partial(&jobs->folder, job->id);
-        folder_remove(&jobs->folder, FOLDER_RESULTS, job->id);
+        folder_remove_partial(&state->folder, job->id);
+        folder_remove(&state->folder, FOLDER_RESULTS, job->id);
     }
     if (file.fd >= 0)
         close(file.fd);

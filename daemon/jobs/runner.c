@@ -12,14 +12,6 @@ static const double pause_seconds[] = { 0, 0.05, 0.5, 2, 8 }; /* before each try
 
 #define POLL_SECONDS 1.0 /* for what nobody announces: room on the disk, the state of devices */
 
-struct runner *runner_holding(struct jobs *jobs, int64_t number)
-{
-    for (struct runner *runner = jobs->runners; runner < jobs->runners + JOB_RUNNERS; runner++)
-        if (runner->holds_job && runner->job.number == number)
-            return runner;
-    return NULL;
-}
-
 static void read_task(struct runner *runner)
 {
     struct job *job = &runner->job;
@@ -34,7 +26,7 @@ static void read_task(struct runner *runner)
 
 const struct job *runner_latest(struct jobs *jobs, int64_t number)
 {
-    struct runner *runner = runner_holding(jobs, number);
+    struct runner *runner = queue_holder(jobs, number);
     if (runner && runner->job.state == JOB_RUNNING)
         read_task(runner);
     return runner ? &runner->job : queue_find(jobs, number);
@@ -52,9 +44,9 @@ static bool wait_for_turn(struct runner *runner, bool alone, double not_before)
     struct jobs *jobs = runner->jobs;
     while (runner->holds_job && can_run_jobs(jobs)) {
         double early = not_before - clock_now();
-        if (early <= 0 && (alone ? jobs->running : jobs->soloists) == 0)
+        if (early <= 0 && (alone ? jobs->running : jobs->running_alone) == 0)
             return true;
-        clock_wait(&jobs->changed, &jobs->lock, early > 0 ? early : POLL_SECONDS);
+        clock_wait(&jobs->state->changed, &jobs->state->lock, early > 0 ? early : POLL_SECONDS);
     }
     return false;
 }
@@ -69,18 +61,18 @@ static bool run_once(struct runner *runner, struct outcome *outcome, struct erro
     runner->job.started = job_clock();
     struct job job = runner->job;
     jobs->running++;
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
 
     int place = (int)(runner - jobs->runners);
-    folder_note_running(&jobs->folder, place, job.number);
+    folder_note_running(&jobs->state->folder, place, job.number);
     bool made = result_make(runner, &job, outcome, error);
-    folder_note_running(&jobs->folder, place, 0);
+    folder_note_running(&jobs->state->folder, place, 0);
 
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     jobs->running--;
     read_task(runner);
     runner->job.state = JOB_QUEUED;
-    pthread_cond_broadcast(&jobs->changed);
+    pthread_cond_broadcast(&jobs->state->changed);
     return made;
 }
 
@@ -96,7 +88,7 @@ static void end_in_failure(struct runner *runner, const struct error *cause)
     struct error error;
     while (runner->holds_job && !queue_end(jobs, job, &error) && !jobs->stopping) {
         jobs->endings++;
-        clock_wait(&jobs->stopped, &jobs->lock, POLL_SECONDS);
+        clock_wait(&jobs->stopped, &jobs->state->lock, POLL_SECONDS);
     }
 }
 
@@ -111,7 +103,7 @@ static bool end_with_result(struct runner *runner, const struct job_result *resu
     done.result = *result;
     bool kept = runner->holds_job && queue_record(jobs, &done, error);
     if (!kept)
-        folder_remove(&jobs->folder, FOLDER_RESULTS, done.id);
+        folder_remove(&jobs->state->folder, FOLDER_RESULTS, done.id);
     return kept;
 }
 
@@ -122,9 +114,9 @@ static bool try_job(struct runner *runner, bool last_try)
     struct error error;
     bool done =
         run_once(runner, &outcome, &error) && end_with_result(runner, &outcome.result, &error);
-    space_release(runner->jobs, &outcome.claim);
+    space_release(runner->jobs->state, &outcome.claim);
     if (done || !runner->holds_job) {
-        folder_remove_partial(&runner->jobs->folder, runner->job.id);
+        folder_remove_partial(&runner->jobs->state->folder, runner->job.id);
         return false;
     }
     if (outcome.lack.bytes) {
@@ -150,28 +142,28 @@ static void see_through(struct runner *runner)
     bool again = true;
     for (size_t try = 0; again; try = MIN(try + 1, COUNT_OF(pause_seconds) - 1)) {
         bool alone = try >= TRIES_IN_COMPANY || runner->job.strikes > 0;
-        jobs->soloists += alone;
+        jobs->running_alone += alone;
         again = wait_for_turn(runner, alone, clock_now() + pause_seconds[try]) &&
                 try_job(runner, try + 1 == COUNT_OF(pause_seconds));
-        jobs->soloists -= alone;
+        jobs->running_alone -= alone;
         if (again)
             log_line(LOG_INFO, "job %s starts again, for want of room", runner->job.id);
     }
     runner->holds_job = false;
-    pthread_cond_broadcast(&jobs->changed);
+    pthread_cond_broadcast(&jobs->state->changed);
 }
 
 void *runner_main(void *context)
 {
     struct runner *runner = context;
     struct jobs *jobs = runner->jobs;
-    pthread_mutex_lock(&jobs->lock);
+    pthread_mutex_lock(&jobs->state->lock);
     while (!jobs->stopping) {
         if (can_run_jobs(jobs) && queue_take(runner))
             see_through(runner);
         else
-            clock_wait(&jobs->changed, &jobs->lock, POLL_SECONDS);
+            clock_wait(&jobs->state->changed, &jobs->state->lock, POLL_SECONDS);
     }
-    pthread_mutex_unlock(&jobs->lock);
+    pthread_mutex_unlock(&jobs->state->lock);
     return NULL;
 }

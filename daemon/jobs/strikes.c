@@ -33,9 +33,9 @@ void strike_survivors(struct jobs *jobs)
     for (int runner = 0; runner < JOB_RUNNERS; runner++) {
         struct job job;
         struct error none;
-        int64_t number = folder_read_running(&jobs->folder, runner);
-        if (number && store_first_live(&jobs->store, has_number, &number, &job, &none))
+        int64_t number = folder_read_running(&jobs->state->folder, runner);
+        if (number && store_first_live(&jobs->state->store, has_number, &number, &job, &none))
             strike(jobs, &job, "it crashed or was killed");
-        folder_note_running(&jobs->folder, runner, 0);
+        folder_note_running(&jobs->state->folder, runner, 0);
     }
 }

@@ -116,11 +116,9 @@ static void dispose(struct blob *file)
 
 struct blob *stored_wrap(const struct stored_matrix *matrix, struct error *error)
 {
-    struct stored_matrix *copy = malloc(sizeof *copy);
-    if (!copy) {
-        (void)fail_no_memory(error);
+    struct stored_matrix *copy = allocate(sizeof *copy, error);
+    if (!copy)
         return NULL;
-    }
     *copy = *matrix;
     blob_retain(copy->npy);
     return blob_wrap(copy->npy->data, copy->npy->size, dispose, copy, error);

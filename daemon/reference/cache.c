@@ -178,11 +178,9 @@ static bool evict_public(void *cache)
 static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec *spec,
                               const struct task *task, struct error *error)
 {
-    struct entry *entry = malloc(sizeof *entry);
-    if (!entry) {
-        error_set(error, STATUS_BUSY, "out of memory");
+    struct entry *entry = allocate(sizeof *entry, error);
+    if (!entry)
         return NULL;
-    }
     *entry = (struct entry){ *spec, *spec->start.formula, .account = memory_account(), .task = task,
                              .is_building = true };
     struct iterator_start *start = &entry->spec.start;

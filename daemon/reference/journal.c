@@ -47,7 +47,7 @@ bool journal_init(struct journal *journal, void (*describe)(struct archive *, co
     size_t size = 0;
     struct archive archive = { open_memstream(&key, &size) };
     if (!archive.file)
-        return fail(error, STATUS_BUSY, "out of memory");
+        return fail_no_memory(error);
     uint32_t byte_order = 1;
     archive_value(&archive, format);
     archive_value(&archive, byte_order);
@@ -55,7 +55,7 @@ bool journal_init(struct journal *journal, void (*describe)(struct archive *, co
     if (fclose(archive.file) == 0 && !archive.failed && key)
         journal->key = blob_copy(key, size, error);
     else
-        error_set(error, STATUS_BUSY, "out of memory");
+        no_memory(error);
     free(key);
     return journal->key;
 }

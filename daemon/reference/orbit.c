@@ -359,10 +359,8 @@ struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, const str
 {
     struct blob *counted = blob_count(sizeof(struct orbit_builder) + iterator_bytes(&spec->start),
                                       "the reference orbit", error);
-    struct orbit_builder *builder = counted ? calloc(1, sizeof *builder) : NULL;
+    struct orbit_builder *builder = counted ? allocate(sizeof *builder, error) : NULL;
     if (!builder) {
-        if (counted)
-            error_set(error, STATUS_BUSY, "out of memory");
         blob_release(counted);
         return NULL;
     }

@@ -26,8 +26,7 @@ struct run *run_open_on(struct task *task, int device, const struct plan *plan, 
     if (!run || !recipe) {
         free(run);
         free(recipe);
-        error_set(error, STATUS_BUSY, "out of memory");
-        return NULL;
+        return no_memory(error);
     }
     *run = (struct run){ scheduler,
                          task,

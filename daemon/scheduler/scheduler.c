@@ -74,11 +74,10 @@ static void test_devices(struct scheduler *scheduler, const struct scheduler_opt
 static struct scheduler *start_on(const struct device_list *list,
                                   const struct scheduler_options *options, struct error *error)
 {
-    struct scheduler *scheduler = malloc(sizeof *scheduler + list->count * sizeof(struct worker));
-    if (!scheduler) {
-        error_set(error, STATUS_BUSY, "out of memory");
+    struct scheduler *scheduler =
+        allocate(sizeof *scheduler + list->count * sizeof(struct worker), error);
+    if (!scheduler)
         return NULL;
-    }
     *scheduler = (struct scheduler){
         PTHREAD_MUTEX_INITIALIZER,
         PTHREAD_COND_INITIALIZER,

@@ -137,17 +137,10 @@ static bool start_devices(struct settings *settings, struct error *error)
 static bool start_jobs(struct settings *settings, struct error *error)
 {
     struct site *site = &settings->site;
-    struct jobs_options options = {
-        .state_dir = site->state_dir,
-        .node = settings->node,
-        .scheduler = site->scheduler,
-        .limits = &site->limits,
-        .max_queue = site->max_queue,
-        .max_disk = site->max_disk,
-        .retention_seconds = settings->job_retention_seconds,
-    };
-    site->jobs = jobs_start(&options, error);
-    return site->jobs != NULL;
+    struct jobs_options options = { site->scheduler, &site->limits, site->max_queue,
+                                    settings->job_retention_seconds };
+    return (site->state = state_open(site->state_dir, settings->node, site->max_disk, error)) &&
+           (site->jobs = jobs_start(site->state, &options, error));
 }
 
 /* The usual soft limit, 1024, is there for select(), which nothing here uses. */
@@ -181,6 +174,7 @@ static bool serve_with(struct settings *settings, struct error *error)
         close(listener);
     bool served = server && run_server(server, settings, error);
     jobs_stop(settings->site.jobs);
+    state_close(settings->site.state);
     if (settings->site.scheduler)
         scheduler_stop(settings->site.scheduler);
     orbit_context_stop(settings->site.orbits);

@@ -9,9 +9,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "device/kinds.h"
-#include "jobs/job.h"
 #include "service/config_file.h"
 #include "service/listener.h"
+#include "state/job.h"
 
 #define VARIABLE_PREFIX "MANDELD_"
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."

@@ -7,7 +7,7 @@
 
 /* Its text points into itself, so it stays where it was loaded. */
 struct settings {
-    struct site site; /* but for its scheduler, orbits and jobs */
+    struct site site; /* but for its scheduler, state and jobs */
     const char *listen, *devices, *node, *token_file;
     bool allow_no_token;
     uint64_t max_memory;

@@ -3,7 +3,7 @@
 #include "http/dispatch/guard.h"
 #include "http/dispatch/target.h"
 #include "http/exchange/reply_file.c" // NOLINT(bugprone-suspicious-include): parse_range is private
-#include "jobs/job.h"
+#include "state/job.h"
 #include "tests/fuzz/fuzz.h"
 
 #define TOKEN "secret"

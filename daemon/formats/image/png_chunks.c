@@ -67,8 +67,7 @@ static struct blob *inflated(const uint8_t *bytes, size_t size, struct error *er
     if (!text || uncompress(text->data, &length, bytes, size) == Z_OK)
         return text;
     blob_release(text);
-    (void)fail_no_memory(error);
-    return NULL;
+    return no_memory(error);
 }
 
 static const uint8_t *after_string(const uint8_t *at, const uint8_t *end)

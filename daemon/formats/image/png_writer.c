@@ -135,7 +135,7 @@ struct png_writer *png_writer_open(const struct png_description *description, st
         writer->info = png_create_info_struct(writer->png);
     }
     if (!writer || !writer->info)
-        error_set(error, STATUS_BUSY, "out of memory");
+        no_memory(error);
     else if (attempt(writer, write_head, description, error))
         return writer;
     png_writer_free(writer);

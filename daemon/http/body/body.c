@@ -47,11 +47,9 @@ struct body *body_open(const struct body_rules *rules, const char *content_type,
 {
     if (!check_size(declared_size, rules->max_upload, error))
         return NULL;
-    struct body *body = malloc(sizeof *body);
-    if (!body) {
-        error_set(error, STATUS_BUSY, "out of memory");
+    struct body *body = allocate(sizeof *body, error);
+    if (!body)
         return NULL;
-    }
     *body = (struct body){
         .file_param = rules->file_param,
         .declared_size = declared_size,

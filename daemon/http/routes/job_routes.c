@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "http/exchange/reply.h"
 #include "http/routes/routes.h"
-#include "jobs/matrices.h"
+#include "jobs/jobs.h"
+#include "state/matrices.h"
 
 static void put_milliseconds(struct json *json, const char *key, double seconds)
 {
@@ -68,7 +69,7 @@ static bool reply_job(struct request *request, unsigned status, const struct job
 static bool submit(struct request *request, struct error *error)
 {
     struct job job;
-    if (!matrices_resolve(request->site->jobs, &request->args, error) ||
+    if (!matrices_resolve(request->site->state, &request->args, error) ||
         !jobs_submit(request->site->jobs, request->route->operation, &request->args, &request->task,
                      &job, error))
         return false;

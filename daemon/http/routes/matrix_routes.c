@@ -2,7 +2,7 @@
 #include "formats/matrix/table_names.h"
 #include "http/exchange/reply.h"
 #include "http/routes/routes.h"
-#include "jobs/matrices.h"
+#include "state/matrices.h"
 
 #define CONTENT_NPY "application/octet-stream"
 
@@ -43,7 +43,7 @@ static bool list(struct request *request, struct error *error)
     struct json json = json_start();
     json_object(&json, NULL);
     json_array(&json, "matrices");
-    matrices_each(request->site->jobs, put_matrix, &json);
+    matrices_each(request->site->state, put_matrix, &json);
     json_array_end(&json);
     json_object_end(&json);
     return reply_blob(request, 200, CONTENT_JSON, json_finish(&json, error), error);
@@ -58,7 +58,7 @@ static const struct operation storing = {
 
 static bool store(struct request *request, struct error *error)
 {
-    struct jobs *jobs = request->site->jobs;
+    struct state *state = request->site->state;
     const char *name = request->parts[0];
     struct call call = { &request->args, &request->site->limits, &request->task };
     struct problem problem = { 0 };
@@ -66,10 +66,10 @@ static bool store(struct request *request, struct error *error)
     bool replaced;
     bool stored = matrices_check_name(name, error) &&
                   params_check_names(storing.params, call.args, error) &&
-                  matrices_resolve(jobs, &request->args, error) &&
+                  matrices_resolve(state, &request->args, error) &&
                   problem_open(&problem, &call, PROBLEM_NEEDS_NUMBERS, error) &&
                   problem_draw(&problem, error) &&
-                  matrices_put(jobs, name, &problem.a, call.task, &record, &replaced, error);
+                  matrices_put(state, name, &problem.a, call.task, &record, &replaced, error);
     if (stored) {
         struct json json = json_start();
         put_matrix(&json, &record, problem.a.names);
@@ -85,7 +85,7 @@ static bool store(struct request *request, struct error *error)
 static bool download(struct request *request, struct error *error)
 {
     struct matrix_record record;
-    int fd = matrices_open_file(request->site->jobs, request->parts[0], &record, error);
+    int fd = matrices_open_file(request->site->state, request->parts[0], &record, error);
     if (fd < 0)
         return false;
     reply_header(request, "Content-Disposition", "attachment; filename=\"%s.npy\"", record.name);
@@ -95,7 +95,7 @@ static bool download(struct request *request, struct error *error)
 
 static bool discard(struct request *request, struct error *error)
 {
-    return matrices_delete(request->site->jobs, request->parts[0], error) &&
+    return matrices_delete(request->site->state, request->parts[0], error) &&
            reply_empty(request, 204, error);
 }
 

@@ -160,6 +160,5 @@ struct blob *metrics_text(struct server *server, struct error *error)
             return blob_wrap(text, size, dispose_text, NULL, error);
     }
     free(text);
-    error_set(error, STATUS_BUSY, "out of memory");
-    return NULL;
+    return no_memory(error);
 }

@@ -10,9 +10,9 @@
 #include "http/exchange/reply_result.h"
 #include "http/exchange/router.h"
 #include "http/routes/routes.h"
-#include "jobs/matrices.h"
 #include "render/palette.h"
 #include "render/render.h"
+#include "state/matrices.h"
 
 #define TILE_MAX_AGE_SECONDS 86400
 
@@ -32,7 +32,7 @@
     "\"span\":{\"type\":\"string\"},\"flip\":{\"enum\":[\"on\",\"off\"]}}}}}}}}"
 static bool operate(struct request *request, struct error *error)
 {
-    return matrices_resolve(request->site->jobs, &request->args, error) &&
+    return matrices_resolve(request->site->state, &request->args, error) &&
            reply_result(request, error);
 }
 

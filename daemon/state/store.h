@@ -3,9 +3,9 @@
  * a time, except for reading the totals. */
 #pragma once
 
-#include "jobs/database.h"
-#include "jobs/job.h"
 #include "params/args.h"
+#include "state/database.h"
+#include "state/job.h"
 
 #define STORE_BATCH 64
 
@@ -14,7 +14,7 @@
 
 struct store {
     struct database database;
-    int64_t last_number; /* at opening */
+    int64_t last_number; /* that a job has been given */
     _Atomic uint64_t jobs[JOB_STATES], bytes[JOB_STATES];
 };
 
@@ -23,9 +23,8 @@ struct job_ids {
     int count;
 };
 
-/* Close the store even if opening fails. */
+/* Close its database even if opening fails. */
 bool store_open(struct store *, const char *path, bool must_exist, struct error *);
-void store_close(struct store *);
 
 /* The bytes that a job with these args counts for while it is live, its inputs included. */
 uint64_t store_size_of(const struct args *);

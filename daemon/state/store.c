@@ -1,10 +1,10 @@
-#include "jobs/store.h"
+#include "state/store.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "jobs/folder.h"
 #include "matrix/stored.h"
+#include "state/folder.h"
 
 /* Room for coordinates of 130,000 digits, with an anchor. */
 #define MAX_KEPT_BYTES (512 * KIB)
@@ -81,11 +81,6 @@ bool store_open(struct store *store, const char *path, bool must_exist, struct e
     database_begin(database);
     store->last_number = database_integer(database, "SELECT max(number) FROM jobs", NULL);
     return commit_change(store, error);
-}
-
-void store_close(struct store *store)
-{
-    database_close(&store->database);
 }
 
 uint64_t store_size_of(const struct args *args)

@@ -43,7 +43,7 @@ static inline bool job_is_live(const struct job *job)
 const char *job_state_name(enum job_state);
 
 bool job_check_node(const char *node, struct error *);
-void job_make_id(struct job *, const char *node);
+void job_make_id(char id[JOB_ID_SIZE], const char *node, int64_t number);
 
 /* The number in an id, whether or not its job still exists; 0 if this is no id. */
 int64_t job_number_of(const char *id);

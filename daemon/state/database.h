@@ -15,8 +15,6 @@ struct database {
     atomic_bool damaged; /* for good, and for any thread to read */
 };
 
-#define DATABASE_DAMAGED "the job database is damaged: see \"Repairs\" in the manual's jobs.md"
-
 /* What a statement's `?` stands for. Text and blobs are not copied, and may be NULL. */
 struct value {
     int type;
@@ -33,11 +31,14 @@ struct value {
 #define SQL_VALUES(...) ((const struct value[]){ __VA_ARGS__, { 0 } })
 
 /* Script n of `migrations` takes the schema from version n to n + 1. A file of a later version
- * than they reach is refused untouched, and so, with STATUS_NOT_FOUND, is a missing or empty one
+ * than they reach is refused untouched, and so is a missing or empty one
  * that `must_exist`. Close the database even if opening fails. */
 bool database_open(struct database *, const char *path, bool must_exist,
                    const char *const *migrations, int migration_count, struct error *);
 void database_close(struct database *);
+
+/* STATUS_BUSY once damage has been found. For any thread. */
+bool database_check(const struct database *, struct error *);
 
 /* What is committed is on disk. A full disk is STATUS_BUSY. */
 void database_begin(struct database *);

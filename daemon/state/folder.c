@@ -1,4 +1,4 @@
-#include "jobs/folder.h"
+#include "state/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,8 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "jobs/job.h"
 #include "matrix/stored.h"
+#include "state/job.h"
 
 #define INPUT_ALIGNMENT 64
 #define SLICE_BYTES MIB

@@ -1,4 +1,4 @@
-#include "jobs/job.h"
+#include "state/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,12 +25,11 @@ bool job_check_node(const char *node, struct error *error)
     return true;
 }
 
-void job_make_id(struct job *job, const char *node)
+void job_make_id(char id[JOB_ID_SIZE], const char *node, int64_t number)
 {
     uint64_t chance = 0;
     (void)!getrandom(&chance, sizeof chance, 0); /* the number alone keeps ids apart */
-    snprintf(job->id, sizeof job->id, "%s-%012" PRIx64 "%016" PRIx64, node, (uint64_t)job->number,
-             chance);
+    snprintf(id, JOB_ID_SIZE, "%s-%012" PRIx64 "%016" PRIx64, node, (uint64_t)number, chance);
 }
 
 int64_t job_number_of(const char *id)

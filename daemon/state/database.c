@@ -1,4 +1,4 @@
-#include "jobs/database.h"
+#include "state/database.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +19,7 @@ static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA foreign_keys = ON;";
 
 #define LOG_BYTES 262144 /* journal_size_limit */
+#define DAMAGED "the job database is damaged: see \"Repairs\" in the manual's jobs.md"
 
 static bool failed(const struct database *database)
 {
@@ -28,7 +29,12 @@ static bool failed(const struct database *database)
 static void mark_damaged(struct database *database)
 {
     if (!atomic_exchange(&database->damaged, true))
-        log_line(LOG_ERR, "%s", DATABASE_DAMAGED);
+        log_line(LOG_ERR, "%s", DAMAGED);
+}
+
+bool database_check(const struct database *database, struct error *error)
+{
+    return !database->damaged || fail(error, STATUS_BUSY, DAMAGED);
 }
 
 static void check(struct database *database, int code)
@@ -165,7 +171,9 @@ static void allocate_log(const struct database *database)
 
 static bool fail_empty(struct error *error)
 {
-    return fail(error, STATUS_NOT_FOUND, "jobs.db is missing or empty");
+    return fail(error, STATUS_SYSTEM,
+                "jobs.db is missing or empty, yet jobs' files are there. Put jobs.db and "
+                "jobs.db-wal back, or move results/, inputs/ and matrices/ away to start afresh");
 }
 
 bool database_open(struct database *database, const char *path, bool must_exist,
