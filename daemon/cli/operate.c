@@ -110,7 +110,7 @@ bool operate(const struct operation *operation, char **words, struct error *erro
     list_tables(operation, tables);
     struct args args = { 0 }, options = { 0 };
     const char *path = operation->is_query ? "-" : NULL;
-    struct orbit_settings settings;
+    struct orbit_settings settings = { 0 };
     struct orbit_context *orbits = NULL;
     bool done = words_parse(words, tables, operation->body_param, &args, error) &&
                 move_arg(&args, &options, "devices", error) &&
