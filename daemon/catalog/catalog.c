@@ -10,9 +10,11 @@
 #include "render/render.h"
 
 const struct operation *const catalog[] = {
-    &render_operation, &movie_operation,    &distance_operation,
-    &matmul_operation, &saxpy_operation,    &minibrot_operation,
-    &point_operation,  &location_operation, NULL,
+    &render_operation,   &movie_operation,
+    &distance_operation, &matmul_operation,
+    &saxpy_operation,    &minibrot_operation,
+    &point_operation,    &location_operation,
+    &resolve_operation,  NULL,
 };
 
 const struct operation *catalog_find(const char *name)

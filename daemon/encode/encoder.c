@@ -1,7 +1,5 @@
 #include "encode/encoder.h"
 
-#include <string.h>
-
 #include "kernels/png/png.h"
 
 #define ENCODER_OF(name, content_type) &name##_encoder,
@@ -32,21 +30,13 @@ const struct param encoding_params[] = {
     { 0 },
 };
 
-bool encoder_takes(const struct encoder *encoder, const char *option)
-{
-    for (const char *const *each = encoder->options; each && *each; each++)
-        if (strcmp(*each, option) == 0)
-            return true;
-    return false;
-}
-
 /* Refuses an option that would have no effect, and names a format that takes it. */
 static bool check_option(const struct encoding *encoding, const char *option, struct error *error)
 {
-    if (encoder_takes(encoding->encoder, option))
+    if (is_among(option, encoding->encoder->options))
         return true;
     size_t other = 0;
-    while (other + 1 < COUNT_OF(encoders) && !encoder_takes(encoders[other], option))
+    while (other + 1 < COUNT_OF(encoders) && !is_among(option, encoders[other]->options))
         other++;
     return fail(error, STATUS_INVALID, "%s is for format=%s", option, names[other]);
 }
@@ -72,7 +62,7 @@ bool encoding_parse(struct encoding *encoding, const char *format, const struct 
 bool encoding_inherit(struct encoding *encoding, const struct args *merged, struct error *error)
 {
     const struct arg *bits = args_find(merged, encoding_params[0].name);
-    return !bits || !encoder_takes(encoding->encoder, "bits") ||
+    return !bits || !is_among("bits", encoding->encoder->options) ||
            param_parse(&encoding_params[0], bits->text, encoding, error);
 }
 
@@ -102,25 +92,22 @@ uint32_t packing_band_rows(enum packing packing, uint32_t width)
     }
 }
 
-static bool begin(struct image *image, uint64_t size, struct error *error)
+static struct result_info *info_of(struct image *image)
 {
     image->info.content_type = encoding_content_types[image->encoding->format];
     image->info.extension = names[image->encoding->format];
-    image->info.size = size;
-    return image->sink->begin(image->sink, &image->info, error);
+    image->info.size = RESULT_SIZE_UNKNOWN;
+    return &image->info;
 }
 
 bool image_begin(struct image *image, struct error *error)
 {
-    return begin(image, RESULT_SIZE_UNKNOWN, error);
+    return image->sink->begin(image->sink, info_of(image), error);
 }
 
 bool image_begin_with(struct image *image, struct blob *head, uint64_t bytes, struct error *error)
 {
-    if (head && begin(image, head->size + bytes, error))
-        return sink_put(image->sink, head, error);
-    blob_release(head);
-    return false;
+    return sink_begin_with(image->sink, info_of(image), head, bytes, error);
 }
 
 bool image_each_strip(struct image *image, bool (*put)(void *, struct output, struct error *),
@@ -132,12 +119,7 @@ bool image_each_strip(struct image *image, bool (*put)(void *, struct output, st
     return going;
 }
 
-static bool put_strip(void *sink, struct output strip, struct error *error)
-{
-    return sink_put(sink, strip.bytes, error);
-}
-
 bool image_put_strips(struct image *image, struct error *error)
 {
-    return image_each_strip(image, put_strip, image->sink, error);
+    return image_each_strip(image, sink_put_output, image->sink, error);
 }

@@ -85,12 +85,9 @@ struct encoder {
     struct strip_format (*strip_format)(const struct encoding *);
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
     const char *const *options; /* the parameters that it heeds, besides `dpi`; may be NULL */
-    bool is_array;              /* of one sample's number a pixel, with no colours */
     bool holds_locations;       /* for other programs */
     const char *needs;          /* a library that the build lacked, or NULL */
 };
-
-bool encoder_takes(const struct encoder *, const char *option);
 
 /* Begins the sink, for a file of unknown size. */
 bool image_begin(struct image *, struct error *);

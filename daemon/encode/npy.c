@@ -23,5 +23,4 @@ const struct encoder npy_encoder = {
     .strip_format = strip_format,
     .write = write_npy,
     .options = PARAM_CHOICES("field"),
-    .is_array = true,
 };

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "formula/formula.h"
 #include "render/place.h"
 
@@ -36,7 +35,7 @@ static bool add_span(struct args *args, double span_log2, struct error *error)
     MPFR_DECL_INIT(span, 53);
     mpfr_set_d(span, span_log2, MPFR_RNDN);
     mpfr_exp2(span, span, MPFR_RNDN);
-    return decimals_add(args, "span", (mpfr_srcptr[]){ span }, 1, 4, error);
+    return decimal_add(args, "span", span, 4, error);
 }
 
 /* A stretch comes before the view's rotation, so it holds only with that. An error of 1 / S² in its
@@ -72,12 +71,9 @@ static bool add_place(struct args *args, const struct answer *answer, struct err
 /* A list of quantiles fits only the place that it was taken at. */
 static bool is_kept(const struct param *param, const char *text)
 {
-    static const char *const of_one_picture[] = { "iterations", "precision", "default-precision",
-                                                  "shortcuts", "samples" };
-    for (size_t i = 0; i < COUNT_OF(of_one_picture); i++)
-        if (strcmp(param->name, of_one_picture[i]) == 0)
-            return false;
-    return !(param->fallback && strcmp(text, param->fallback) == 0) &&
+    return !is_among(param->name, PARAM_CHOICES("iterations", "precision", "default-precision",
+                                                "shortcuts", "samples")) &&
+           !(param->fallback && strcmp(text, param->fallback) == 0) &&
            !(strcmp(param->name, "quantiles") == 0 && strchr(text, ','));
 }
 
@@ -97,23 +93,12 @@ static bool add_params(struct args *args, const struct answer *answer, struct er
     return add_place(args, answer, error) && add_look(args, &answer->asked->args, error);
 }
 
-/* As strings, since JSON numbers would lose digits in most readers. */
-static struct blob *as_json(const struct args *params, uint64_t period, struct error *error)
-{
-    struct json json = json_start();
-    json_object(&json, NULL);
-    for (size_t i = 0; i < params->count; i++)
-        json_string(&json, params->items[i].name, params->items[i].text);
-    json_integer(&json, "period", (int64_t)period);
-    json_object_end(&json);
-    return json_finish(&json, error);
-}
-
 bool answer_put_json(const struct answer *answer, struct sink *sink, struct error *error)
 {
     struct args params = { 0 };
     bool done = add_params(&params, answer, error) &&
-                sink_put_json(sink, as_json(&params, answer->nucleus->period, error), error);
+                args_set_number(&params, "period", (double)answer->nucleus->period, error) &&
+                sink_put_json(sink, place_json(&params, error), error);
     args_free(&params);
     return done;
 }

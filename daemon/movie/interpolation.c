@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "movie/tour.h"
-#include "render/auto.h"
+#include "render/resolve.h"
 
 #define MOST_PARTS 16     /* between two keyframes; a straight zoom always has so many */
 #define LENGTH_A_PART 2.0 /* of a tour's leg */
@@ -78,7 +78,8 @@ static bool fit_view(struct knot *knot, const struct path *path, const struct ca
 {
     struct picture picture;
     path_picture(path, knot->moment, &picture);
-    bool done = auto_resolve(&picture, call->task, &knot->median, error);
+    bool done = picture_resolve(&picture, RESOLVE_COLOURS, call->task, error);
+    knot->median = picture.median;
     knot->needed = (double)picture.style.iterations;
     if (!path->is_tour && !knot->place)
         knot->needed = fmin(knot->needed, (double)picture.shared_orbit->limit);
@@ -89,7 +90,7 @@ static bool fit_view(struct knot *knot, const struct path *path, const struct ca
     knot->quantiles = picture.style.look.quantiles;
     if (knot->place)
         knot->place->orbit.limit = picture.style.iterations;
-    picture_free(&picture);
+    view_free(&picture.view);
     return done;
 }
 

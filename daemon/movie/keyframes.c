@@ -15,23 +15,11 @@
 /* A bbox has its centre rounded to suit its own size, which serves only so much deeper. */
 #define BBOX_SPARE_BITS 50
 
-/* For text that is made from numbers that have been checked, and may have a few more digits. */
-static const struct limits unlimited = { .max_digits = UINT32_MAX };
-
 static bool make_room(struct keyframes *keys, size_t count, struct error *error)
 {
     keys->memory = blob_new(count * sizeof *keys->each, "the keyframes", error);
     keys->each = keys->memory ? keys->memory->data : NULL;
     return keys->each;
-}
-
-static bool append(struct keyframes *keys, struct keyframe key, const struct args *view,
-                   const struct limits *limits, struct error *error)
-{
-    keys->each[keys->count] = key;
-    bool parsed = view_parse(&keys->each[keys->count].view, view, limits, error);
-    keys->count += parsed;
-    return parsed;
 }
 
 void keyframes_free(struct keyframes *keys)
@@ -80,7 +68,7 @@ void keyframes_keep_ends(struct keyframes *keys)
 /* ---- A zoom ---- */
 
 bool keyframes_of_zoom(struct keyframes *keys, const char *from_span, const struct picture *last,
-                       const struct limits *limits, struct error *error)
+                       const struct limits *limits, struct task *task, struct error *error)
 {
     MPFR_DECL_INIT(span, SPAN_BITS);
     if (!decimals_parse((mpfr_ptr[]){ span }, 1, from_span, "from-span",
@@ -94,19 +82,18 @@ bool keyframes_of_zoom(struct keyframes *keys, const char *from_span, const stru
         return fail(error, STATUS_INVALID,
                     "from-span is too much smaller than bbox; give re, im and span instead");
 
-    /* It is read from the text, because a deeper view keeps more of the centre's digits. */
     struct view first;
-    struct args args = { 0 };
-    struct keyframe key = { .offset = last->style.offset };
     view_init(&first, &last->view, span);
-    bool done = make_room(keys, 2, error) && args_add_all(&args, &last->args, error) &&
-                view_put_span(&args, &first, error);
-    if (done && !(done = append(keys, key, &args, &unlimited, error)))
-        error_prefix(error, "from-span: ");
+    first.computed.span = true;
+    bool done = make_room(keys, 2, error);
+    for (size_t i = 0; done && i < 2; keys->count += done, i++) {
+        keys->each[i] = (struct keyframe){ .offset = last->style.offset, .moment = (double)i };
+        done = view_reread(&keys->each[i].view, i ? &last->view : &first, &last->args, task, error);
+        if (!done && i == 0)
+            error_prefix(error, "from-span: ");
+    }
     view_free(&first);
-    args_free(&args);
-    key.moment = 1;
-    return done && append(keys, key, &last->args, limits, error);
+    return done;
 }
 
 /* ---- JSON ---- */
@@ -131,6 +118,7 @@ struct reader {
     struct error *error;
 
     enum { OUTSIDE, IN_ARRAY, IN_KEY, IN_PAIR } depth;
+    struct args first;  /* of the view of `start` */
     struct args args;   /* of the view of the last whole key */
     struct args fields; /* of this key, so far */
     size_t number;      /* of this key, from 1 */
@@ -246,13 +234,6 @@ static bool check_memory(const struct keyframes *keys, struct error *error)
                 (double)memory_limit() / MIB);
 }
 
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names;
-}
-
 static bool take_field(struct reader *reader, const struct arg *field, struct error *error)
 {
     struct keyframes *keys = reader->keys;
@@ -294,10 +275,11 @@ static bool append_key(struct reader *reader, struct keyframe key, const struct 
     struct keyframes *keys = reader->keys;
     const struct view *before =
         keys->count ? &keys->each[keys->count - 1].view : &reader->start->view;
-    if (!append(keys, key, args, reader->limits, reader->error))
+    if (!view_parse(&key.view, args, reader->limits, reader->error))
         return false;
-    struct keyframe *added = &keys->each[keys->count - 1];
+    struct keyframe *added = &keys->each[keys->count++];
     struct view *view = &added->view;
+    *added = key;
     if (has_stretch) {
         struct stretch was = view_stretch_in_plane(before), is = view_stretch_in_plane(view);
         added->changes_stretch =
@@ -319,7 +301,7 @@ static int on_key_end(void *context)
     reader->depth = IN_ARRAY;
     if (!task_host_turn(reader->task, error) || !take_fields(reader, error) ||
         !params_parse(key_params, &reader->args, &key, error) ||
-        (keys->count == 0 && key.at > 0 && !append_key(reader, start, &reader->start->args, false)))
+        (keys->count == 0 && key.at > 0 && !append_key(reader, start, &reader->first, false)))
         return false;
     bool has_stretch = args_find(&reader->fields, "stretch");
     if (keys->count == 0)
@@ -376,8 +358,11 @@ bool keyframes_parse(struct keyframes *keys, const struct arg *json, const struc
     struct text text = { json->text, json->text ? strchr(json->text, '\0') : NULL };
     bool done = (json->text || text_of_file(&text, json->file, error)) &&
                 make_room(keys, MAX_KEYFRAMES + 1, error) &&
+                view_describe(&reader.first, &start->view, &start->args, task, error) &&
+                args_add_all(&reader.args, &reader.first, error) &&
                 args_add_all(&reader.args, &start->args, error) && read_keys(&reader, text) &&
                 (keys->count > 1 || fail(error, STATUS_INVALID, "some key's at must be above 0"));
+    args_free(&reader.first);
     args_free(&reader.args);
     args_free(&reader.fields);
     if (!done)

@@ -31,7 +31,7 @@ struct keyframes {
 
 /* The two ends of a straight zoom: the picture at `from_span`, and as it is. */
 bool keyframes_of_zoom(struct keyframes *, const char *from_span, const struct picture *,
-                       const struct limits *, struct error *);
+                       const struct limits *, struct task *, struct error *);
 
 /* Reads a JSON array. What a key leaves out is as in the one before, or at first in the picture,
  * which is itself the key at 0 if there is no other. The task must have entered the host. */

@@ -12,9 +12,9 @@
 #include "movie/pipeline.h"
 #include "movie/resample.h"
 #include "movie/video.h"
-#include "render/fast.h"
-#include "render/image_file.h"
+#include "render/render.h"
 #include "render/report.h"
+#include "render/resolve.h"
 
 #define MP4_LEAST_FRAME_BYTES 10
 #define SMALL_BUFFERS_BYTES (MIB / 2) /* the palette, the keys, the probes and the sink's */
@@ -269,11 +269,17 @@ static bool put_y4m_frame(void *sink, struct frame *frame, struct error *error)
 }
 
 /* The query that renders the last frame, and on a second line the movie's own parameters. */
-static char *comment_on(const struct movie *movie, const struct picture *last)
+static char *comment_on(const struct movie *movie, const struct picture *last, struct error *error)
 {
-    char *query = report_query(last, false), *text = NULL;
+    struct args described = { 0 };
+    char *query = NULL, *text = NULL;
+    if (picture_describe(&described, last, movie->call->task, error))
+        query = report_query(last, &described, error);
+    args_free(&described);
+    if (!query)
+        return NULL;
     size_t size;
-    FILE *comment = query ? open_memstream(&text, &size) : NULL;
+    FILE *comment = open_memstream(&text, &size);
     bool failed = !comment || fprintf(comment, MP4_QUERY_LABEL "%s", query) < 0;
     const struct args *args = movie->call->args;
     char separator = '\n';
@@ -287,6 +293,7 @@ static char *comment_on(const struct movie *movie, const struct picture *last)
     if (comment && fclose(comment) == 0 && !failed)
         return text;
     free(text);
+    (void)fail_no_memory(error);
     return NULL;
 }
 
@@ -297,8 +304,8 @@ static bool write_compressed(struct movie *movie, struct picture *last, struct m
     char *comment = NULL;
     struct video_extent extent = { pipeline->first, kept, pipeline->last + 1 - kept.next,
                                    drawing_memory(movie) };
-    bool done = fast_resolve(last, movie->call->task, error) &&
-                ((comment = comment_on(movie, last)) || fail_no_memory(error)) &&
+    bool done = picture_resolve(last, RESOLVE_PRECISION, movie->call->task, error) &&
+                (comment = comment_on(movie, last, error)) &&
                 video_start(&movie->video, comment, extent, error) &&
                 draw(movie, put_y4m_frame, &movie->video.sink, error) &&
                 video_finish(&movie->video, error);
@@ -316,10 +323,10 @@ static bool write_y4m(struct movie *movie, struct mark kept, struct error *error
 static bool begin_video(struct movie *movie, struct error *error)
 {
     const struct path *path = &movie->pipeline.path;
-    struct picture last = path->named;
-    if (path->keyframes)
-        last.view = path->keys.each[path->keys.count - 1].view;
-    report_headers(&movie->info, &last, NAN);
+    struct picture named = path->named, last = named;
+    last.view = path->keys.each[path->keys.count - 1].view;
+    named.style.precision = picture_precision(&last);
+    report_headers(&movie->info, &named);
     movie->info.content_type = content_types[movie->format];
     movie->info.extension = movie_formats[movie->format];
     if (is_compressed(movie))
@@ -338,9 +345,8 @@ static bool write_video(struct movie *movie, struct error *error)
     struct picture last;
     path_picture(&pipeline->path, 1, &last);
     interpolation_apply(&pipeline->interpolation, 1, &last);
-    bool done = path_describe(&pipeline->path, &last, movie->call->task, error) &&
-                write_compressed(movie, &last, kept, error);
-    picture_free(&last);
+    bool done = write_compressed(movie, &last, kept, error);
+    view_free(&last.view);
     return done;
 }
 
@@ -349,8 +355,7 @@ static bool put_frame_file(void *context, struct frame *frame, struct error *err
     const struct movie *movie = context;
     struct sink *sink = movie->call->sink;
     return (!sink->next_file || sink->next_file(sink, frame->number, error)) &&
-           path_describe(&movie->pipeline.path, &frame->picture, movie->call->task, error) &&
-           image_file_put(movie->call, &frame->picture, &movie->encoding, NAN, frame->run, error) &&
+           render_write(movie->call, &frame->picture, &movie->encoding, frame->run, error) &&
            (!sink->next_file || sink_mark(sink, frame->number + 1, error));
 }
 

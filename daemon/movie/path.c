@@ -6,8 +6,6 @@
 #include "formula/dynamics.h"
 #include "formula/formula.h"
 #include "movie/skew.h"
-#include "render/fast.h"
-#include "render/image_file.h"
 #include "render/unskew.h"
 
 #define WORKING_BITS 128
@@ -160,21 +158,18 @@ static bool check_one_centre(const struct keyframes *keys, const char *rival, st
 static bool place_keys(struct path *path, const struct call *call, struct error *error)
 {
     struct keyframes *keys = &path->keys;
-    const struct view *named = &path->named.view;
     const struct limits *limits = call->limits;
     if (!(path->keyframes
               ? keyframes_parse(keys, path->keyframes, &path->named, limits, call->task, error)
-              : keyframes_of_zoom(keys, path->from_span, &path->named, limits, error)))
+              : keyframes_of_zoom(keys, path->from_span, &path->named, limits, call->task, error)))
         return false;
     if (path->keyframes && !path->is_tour) {
         if (!check_one_centre(keys, "projection=exponential", error))
             return false;
         keyframes_keep_ends(keys);
     }
-    for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++) {
-        key->view.stretch_is_auto |= !path->keyframes && named->stretch_is_auto;
+    for (struct keyframe *key = keys->each; key < keys->each + keys->count; key++)
         key->orbit.deepest = &key->view;
-    }
     if (path->is_tour)
         return tour_find_places(keys, call->task, error);
     keys->each[0].place = keys->each[1].place = &keys->each[path_octaves(path) >= 0];
@@ -280,8 +275,7 @@ bool path_unskew(struct path *path, const struct call *call, struct error *error
     struct keyframes *keys = &path->keys;
     const struct view *where = path->keyframes ? &keyframes_deepest(keys)->view : &named->view;
     if (named->view.stretch_is_auto &&
-        !(unskew_resolve(named, where, call->limits, call->task, error) &&
-          set_keys(path, call, error)))
+        !(unskew_resolve(named, where, call->task, error) && set_keys(path, call, error)))
         return false;
     struct keyframe *last = &keys->each[keys->count - 1], *deepest = keyframes_deepest(keys);
     for (struct keyframe *key = path->is_tour ? keys->each : last; key <= last; key++) {
@@ -376,7 +370,6 @@ double path_moment(const struct path *path, uint64_t frame)
 
 /* ---- Pictures ---- */
 
-/* The span has only the digits that a frame's query holds, so that `render` draws the same. */
 static void zoom_locate(const struct keyframes *keys, double moment, struct picture *picture)
 {
     const struct keyframe *first = &keys->each[0], *last = &keys->each[1];
@@ -386,59 +379,30 @@ static void zoom_locate(const struct keyframes *keys, double moment, struct pict
     mpfr_div(span, last->view.span_y, first->view.span_y, MPFR_RNDN);
     mpfr_pow(span, span, power, MPFR_RNDN);
     mpfr_mul(span, span, first->view.span_y, MPFR_RNDN);
-    decimal_round(span, span, VIEW_SPAN_DIGITS);
+    decimal_round_span(span);
     view_init(&picture->view, &last->place->view, moment == 1 ? last->view.span_y : span);
     picture->shared_orbit = &last->place->orbit;
 }
 
 void path_picture(const struct path *path, double moment, struct picture *picture)
 {
-    const struct picture *named = &path->named;
-    *picture = (struct picture){ .ignored = named->ignored,
-                                 .style = named->style,
-                                 .colour_tables = blob_retain(named->colour_tables),
-                                 .crop = named->crop };
+    const struct view *named = &path->named.view;
+    struct view *view = &picture->view;
+    *picture = path->named;
     struct leg_point point = { path->keys.each, moment };
     if (path->is_tour)
         point = tour_locate(&path->keys, path->pace, moment, picture);
     else
         zoom_locate(&path->keys, moment, picture);
     if (!path_is_strips(path))
-        skew_apply(&picture->view, point.from, point.progress);
+        skew_apply(view, point.from, point.progress);
     double seconds_to_go = (1 - moment) * path->travel / path->fps;
-    view_turn_to(&picture->view, picture->view.rotate_degrees - path->spin * seconds_to_go);
+    view_turn_to(view, view->rotate_degrees - path->spin * seconds_to_go);
     picture->style.offset -= path->drift * seconds_to_go;
-}
-
-bool path_plan(struct plan *plan, struct strips *strips, const struct path *path,
-               struct picture *picture, struct strip_format format, struct task *task,
-               struct error *error)
-{
-    struct picture asked = *picture;
-    asked.args = path->named.args;
-    if (!fast_resolve(&asked, task, error))
-        return false;
-    picture->style.precision = asked.style.precision;
-    *strips = image_file_strips(picture, format);
-    bool done = strips_plan(plan, strips, picture, task, error);
-    task_phase(task, "render");
-    return done;
-}
-
-/* What is as in the named picture keeps the request's own text. */
-bool path_describe(const struct path *path, struct picture *picture, struct task *task,
-                   struct error *error)
-{
-    const struct picture *named = &path->named;
-    const struct view *view = &picture->view;
-    struct args *args = &picture->args;
-    bool has_its_angles = view->rotate_degrees == named->view.rotate_degrees &&
-                          view->stretch.octaves == named->view.stretch.octaves &&
-                          view->stretch.degrees == named->view.stretch.degrees;
-    return args_add_all(args, &named->args, error) &&
-           (mpfr_equal_p(view->span_y, named->view.span_y) || view_put_span(args, view, error)) &&
-           (!path->keyframes || view_put_points(args, view, task, error)) &&
-           (has_its_angles || view_put_angles(args, view, error)) &&
-           (picture->style.offset == named->style.offset ||
-            args_set_number(args, "offset", picture->style.offset, error));
+    view->computed = (struct computed){
+        .points = path->keyframes,
+        .span = !mpfr_equal_p(view->span_y, named->span_y),
+        .stretch = named->computed.stretch || view->stretch.octaves != named->stretch.octaves ||
+                   view->stretch.degrees != named->stretch.degrees,
+    };
 }

@@ -48,12 +48,6 @@ double path_moment_at_depth(const struct path *, double octaves);
 /* From 0 to 1. On a straight zoom, equal steps multiply the span by equal factors. */
 double path_moment(const struct path *, uint64_t frame);
 
-/* The picture at a moment, in the style of the named one. It has no args. Needs picture_free. */
+/* The picture at a moment, in the style of the named one. It owns only its view, so it needs
+ * view_free and must not outlast the path. */
 void path_picture(const struct path *, double moment, struct picture *);
-
-/* As strips_plan, for such a picture once it has its limit. It settles precision=fast first. */
-bool path_plan(struct plan *, struct strips *, const struct path *, struct picture *,
-               struct strip_format, struct task *, struct error *);
-
-/* Gives such a picture the args from which `render` draws it. */
-bool path_describe(const struct path *, struct picture *, struct task *, struct error *);

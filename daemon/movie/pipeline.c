@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "movie/resample.h"
+#include "render/resolve.h"
 
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
 
@@ -27,17 +28,14 @@ void pipeline_free(struct pipeline *pipeline)
     path_free(&pipeline->path);
 }
 
-static struct run *start_drawing(struct frame *frame, const struct path *path,
-                                 struct strip_format format, bool is_slow, struct task *task,
-                                 struct error *error)
+static struct run *start_drawing(struct frame *frame, struct strip_format format, bool is_slow,
+                                 struct task *task, struct error *error)
 {
-    struct plan plan;
-    if (!path_plan(&plan, &frame->strips, path, &frame->picture, format, task, error))
+    if (!picture_resolve(&frame->picture, RESOLVE_PRECISION, task, error))
         return NULL;
-    plan.is_slow = is_slow;
-    struct run *run = run_open(task, &plan, error);
-    drawing_release(&plan);
-    return run;
+    frame->strips = strips_of(&frame->picture, format);
+    frame->strips.is_slow = is_slow;
+    return strips_open(&frame->strips, &frame->picture, task, error);
 }
 
 /* Needs close_frame only if it succeeds. */
@@ -53,16 +51,16 @@ static bool open_frame(struct frame *frame, const struct pipeline *pipeline,
     frame->run = pipeline->resample
                      ? resample_open(resampler, &frame->strips, path, &pipeline->interpolation,
                                      picture, format, task, error)
-                     : start_drawing(frame, path, format, is_slow, task, error);
+                     : start_drawing(frame, format, is_slow, task, error);
     if (!frame->run)
-        picture_free(picture);
+        view_free(&picture->view);
     return frame->run;
 }
 
 static void close_frame(struct frame *frame)
 {
     run_close(frame->run);
-    picture_free(&frame->picture);
+    view_free(&frame->picture.view);
 }
 
 bool pipeline_run(const struct pipeline *pipeline, struct strip_format format, struct task *task,

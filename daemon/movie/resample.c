@@ -1,10 +1,9 @@
 #include "movie/resample.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "base/memory.h"
 #include "device/allocator.h"
+#include "render/resolve.h"
+#include <inttypes.h>
 
 #define WORKING_BITS 64
 #define FEWEST_COLUMNS 8 /* that are left at the coarsest stride */
@@ -148,15 +147,13 @@ static bool begin_strip(struct resampler *resampler, uint64_t number, const stru
     struct picture strip;
     strip_picture(&strip, source->path, source->interpolation, held->number = number);
     struct strip_format format = { needs_raw_samples(source->look) ? PRODUCT_RAW : PRODUCT_SMOOTH };
-    struct strips strips;
-    struct plan plan;
-    if (path_plan(&plan, &strips, source->path, &strip, format, source->task, error)) {
+    if (picture_resolve(&strip, RESOLVE_PRECISION, source->task, error)) {
+        struct strips strips = strips_of(&strip, format);
         strips.scene.iteration.wants_derivative = look_wants_derivative(source->look);
-        plan.silent = true;
-        held->run = run_open(source->task, &plan, error);
-        drawing_release(&plan);
+        strips.silent = true;
+        held->run = strips_open(&strips, &strip, source->task, error);
     }
-    picture_free(&strip);
+    view_free(&strip.view);
     return held->run;
 }
 
@@ -164,14 +161,9 @@ static bool finish_strip(struct held_strip *held, size_t bytes, struct error *er
 {
     if (!held->run)
         return true;
-    if (!(held->samples = blob_new(bytes, "a strip", error)))
+    if (!(held->samples = blob_new(bytes, "a strip", error)) ||
+        !strips_gather(held->samples->data, held->run, error))
         return false;
-    char *to = held->samples->data;
-    for (struct output rows; run_has_more(held->run); blob_release(rows.bytes)) {
-        if (!run_next(held->run, &rows, error))
-            return false;
-        to = mempcpy(to, rows.bytes->data, rows.bytes->size);
-    }
     run_close(held->run);
     held->run = NULL;
     return true;
@@ -250,7 +242,7 @@ static struct reach last_reach(const struct resampler *resampler, const struct p
     struct picture frame;
     path_picture(path, path_moment(path, resampler->last_frame), &frame);
     struct reach last = reach_of(path, &frame);
-    picture_free(&frame);
+    view_free(&frame.view);
     return last;
 }
 

@@ -87,7 +87,7 @@ bool skew_fit_key(struct keyframe *key, const struct picture *named, const struc
     struct picture there = *named;
     there.view = key->view;
     there.shared_orbit = NULL;
-    if (!unskew_find(&own, &there, call->limits, call->task, error))
+    if (!unskew_find(&own, &there, call->task, error))
         return false;
     set_stretch(&key->view, limited(own, key->view.span_y));
     return true;
@@ -105,7 +105,7 @@ static bool probe(const struct leg *leg, size_t knot, struct error *error)
 {
     struct picture there = *leg->named;
     tour_travel(leg->from, (double)knot / (double)leg->parts, &there);
-    bool found = unskew_find(&leg->knots[knot], &there, leg->call->limits, leg->call->task, error);
+    bool found = unskew_find(&leg->knots[knot], &there, leg->call->task, error);
     view_free(&there.view);
     return found;
 }

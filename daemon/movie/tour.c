@@ -243,7 +243,7 @@ void tour_travel(const struct keyframe *from, double progress, struct picture *p
     MPFR_DECL_INIT(span, WORKING_BITS);
     mpfr_set(span, near->view.span_y, MPFR_RNDN);
     scale_by_ratio(span, mpfr_cosh, near_s, is_arriving ? arc.end - left : arc.start + gone);
-    decimal_round(span, span, VIEW_SPAN_DIGITS);
+    decimal_round_span(span);
     view_init(view, &near->place->view, span);
 
     /* (tanh s − tanh s₀) / (tanh s₁ − tanh s₀), or the same from the other end */

@@ -10,7 +10,7 @@ bool sink_put_bytes(struct sink *sink, const void *bytes, size_t size, struct er
     return sink_put(sink, blob_copy(bytes, size, error), error);
 }
 
-static bool put_output(void *sink, struct output output, struct error *error)
+bool sink_put_output(void *sink, struct output output, struct error *error)
 {
     return sink_put(sink, output.bytes, error);
 }
@@ -18,16 +18,23 @@ static bool put_output(void *sink, struct output output, struct error *error)
 bool sink_put_plan(struct sink *sink, struct task *task, const struct plan *plan,
                    struct error *error)
 {
-    return run_each(task, plan, put_output, sink, error);
+    return run_each(task, plan, sink_put_output, sink, error);
+}
+
+bool sink_begin_with(struct sink *sink, struct result_info *info, struct blob *head,
+                     uint64_t more_bytes, struct error *error)
+{
+    if (!head)
+        return false;
+    info->size = head->size + more_bytes;
+    if (sink->begin(sink, info, error))
+        return sink->write(sink, head, error);
+    blob_release(head);
+    return false;
 }
 
 bool sink_put_json(struct sink *sink, struct blob *document, struct error *error)
 {
-    if (!document)
-        return false;
-    struct result_info info = { "application/json", "json", .size = document->size };
-    if (sink->begin(sink, &info, error))
-        return sink->write(sink, document, error);
-    blob_release(document);
-    return false;
+    return sink_begin_with(sink, &(struct result_info){ "application/json", "json" }, document, 0,
+                           error);
 }

@@ -43,7 +43,7 @@ bool args_set_number(struct args *args, const char *name, double value, struct e
 const struct arg *args_find(const struct args *args, const char *name)
 {
     for (size_t i = 0; i < args->count; i++)
-        if (strcmp(args->items[i].name, name) == 0)
+        if (same_name(args->items[i].name, name))
             return &args->items[i];
     return NULL;
 }
@@ -145,6 +145,19 @@ void args_remove(struct args *args, const char *name)
     arg_free(arg);
     args->count--;
     memmove(arg, arg + 1, (size_t)(args->items + args->count - arg) * sizeof *arg);
+}
+
+bool args_have_any(const struct args *args, const char *const *names)
+{
+    while (*names && !args_find(args, *names))
+        names++;
+    return *names;
+}
+
+void args_remove_all(struct args *args, const char *const *names)
+{
+    for (; *names; names++)
+        args_remove(args, *names);
 }
 
 void args_free(struct args *args)

@@ -1,7 +1,15 @@
 /* What the user asked for, as named text and files, whichever way it arrived. */
 #pragma once
 
+#include <string.h>
+
 #include "base/blob.h"
+
+/* A request looks up hundreds of names, and the first letter settles most of them. */
+static inline bool same_name(const char *a, const char *b)
+{
+    return *a == *b && strcmp(a, b) == 0;
+}
 
 struct arg {
     char *name;
@@ -39,4 +47,9 @@ bool args_add_query(struct args *, const char *query, size_t length, struct erro
 
 const struct arg *args_find(const struct args *, const char *name);
 void args_remove(struct args *, const char *name);
+
+/* `names` ends with NULL. */
+bool args_have_any(const struct args *, const char *const *names);
+void args_remove_all(struct args *, const char *const *names);
+
 void args_free(struct args *);

@@ -8,11 +8,18 @@
 #define LONGEST_NAME 40
 #define SHORTEST_ABBREVIATION 3
 
+bool is_among(const char *name, const char *const *names)
+{
+    while (names && *names && !same_name(*names, name))
+        names++;
+    return names && *names;
+}
+
 const struct param *params_find(const struct param *const *tables, const char *name)
 {
     for (; *tables; tables++)
         for (const struct param *param = *tables; param->name; param++)
-            if (strcmp(param->name, name) == 0)
+            if (same_name(param->name, name))
                 return param;
     return NULL;
 }

@@ -1,10 +1,13 @@
-/* Parsing a parameter's text into its field. */
+/* Parsing a parameter's text into its field, and the reverse. */
 #include "params/param.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/real_text.h"
 
 struct unit {
     const char *suffix;
@@ -166,5 +169,65 @@ bool params_parse(const struct param *table, const struct args *args, void *targ
     for (const struct param *param = table; param->name; param++)
         if (!parse_arg(param, args_find(args, param->name), target, error))
             return false;
+    return true;
+}
+
+/* The shortest digits may lie so near the next double that reading them by way of a long double
+ * gives that one. Seventeen never do. */
+static void spell_real(char digits[REAL_TEXT_MAX + 1], double value)
+{
+    real_text(digits, value, false);
+    if ((double)strtold(digits, NULL) != value)
+        sprintf(digits, "%.17g", value);
+}
+
+static const char *text_of_field(const struct param *param, const void *field,
+                                 char digits[REAL_TEXT_MAX + 1])
+{
+    switch (param->type) {
+    case PARAM_SWITCH:
+        return *(const bool *)field ? "on" : "off";
+    case PARAM_CHOICE:
+        return param->choices[*(const int *)field];
+    case PARAM_TEXT:
+        return *(const char *const *)field;
+    case PARAM_FILE:
+        return NULL;
+    default:
+        if (number_types[param->type].whole)
+            sprintf(digits, "%" PRIu64, *(const uint64_t *)field);
+        else
+            spell_real(digits, *(const double *)field);
+        return param->automatic && strcmp(digits, "0") == 0 ? "auto" : digits;
+    }
+}
+
+/* Whether the text parses to what the field holds. */
+static bool still_means(const struct param *param, const char *text, const void *field)
+{
+    struct param alone = *param;
+    alone.offset = 0;
+    uint64_t parsed = 0;
+    size_t size = param->type == PARAM_SWITCH   ? sizeof(bool)
+                  : param->type == PARAM_CHOICE ? sizeof(int)
+                                                : sizeof parsed;
+    return text && param->type != PARAM_TEXT &&
+           param_parse(&alone, text, &parsed, &(struct error){ 0 }) &&
+           memcmp(&parsed, field, size) == 0;
+}
+
+bool params_describe(struct args *args, const struct param *table, const void *source,
+                     const struct args *given, struct error *error)
+{
+    for (const struct param *param = table; param->name; param++) {
+        char digits[REAL_TEXT_MAX + 1];
+        const void *field = (const char *)source + param->offset;
+        const struct arg *arg = args_find(given, param->name);
+        const char *text = arg && still_means(param, arg->text, field)
+                               ? arg->text
+                               : text_of_field(param, field, digits);
+        if (text && !args_find(args, param->name) && !args_add(args, param->name, text, error))
+            return false;
+    }
     return true;
 }

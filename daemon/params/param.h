@@ -32,6 +32,9 @@ struct param {
 
 #define PARAM_CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* `names` ends with NULL, or is NULL. */
+bool is_among(const char *name, const char *const *names);
+
 /* A list of tables that ends with NULL. Where two have the same name, the first counts. */
 #define PARAM_TABLES(...) ((const struct param *const[]){ __VA_ARGS__, NULL })
 
@@ -50,5 +53,10 @@ bool param_parse(const struct param *, const char *text, void *target, struct er
 /* Fills `target` from the args that `table` names and from its fallbacks. Text and file fields
  * point into `args`. */
 bool params_parse(const struct param *table, const struct args *, void *target, struct error *);
+
+/* The reverse: adds the fields of `source` that the args do not have yet. A field keeps its
+ * spelling in `given` if it still has that value. Files, and text that is NULL, are left out. */
+bool params_describe(struct args *, const struct param *table, const void *source,
+                     const struct args *given, struct error *);
 
 void params_print_help(const struct param *const *tables, FILE *);

@@ -29,7 +29,8 @@ static bool print_strips(uint64_t parts, const struct args *args, struct error *
     struct picture picture;
     if (!encoding_parse(&encoding, NULL, args, error))
         return false;
-    if (encoder_takes(encoding.encoder, "compression") && encoding.compression != COMPRESSION_FAST)
+    if (is_among("compression", encoding.encoder->options) &&
+        encoding.compression != COMPRESSION_FAST)
         return fail(error, STATUS_INVALID, "strips with compression=small cannot be joined");
     if (args_find(args, "crop"))
         return fail(error, STATUS_INVALID, "a crop cannot be split; give its view as bbox");

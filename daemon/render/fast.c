@@ -8,10 +8,8 @@
 #include "render/fast.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
-#include "render/strips.h"
 
 #define GRID_SIDE 48
 #define STABLE_WITHIN 0.01 /* pixels */
@@ -33,60 +31,24 @@ struct agreement {
     int doubtful_cycles, samples; /* doubtful: f32 found a cycle, and f64 is undecided */
 };
 
-static bool open_grid(struct run **run, const struct fast_check *check,
-                      const struct picture *picture, enum precision precision, struct task *task,
-                      struct error *error)
+/* What `compare` needs to know. */
+struct check {
+    float shrink_x, shrink_y; /* a real sample's sides, over those of the grid's */
+    uint64_t limit;
+};
+
+static struct run *open_grid(const struct picture *grid, enum precision precision,
+                             struct task *task, struct error *error)
 {
-    struct picture grid = *picture;
-    grid.view.width = check->columns;
-    grid.view.height = check->rows;
-    grid.style.samples = 1;
-    grid.style.precision = precision;
-    struct strips strips = { picture_scene(&grid, PRODUCT_RAW),
-                             { 0, 0, check->columns, check->rows } };
+    struct picture drawn = *grid;
+    drawn.style.precision = precision;
+    struct strips strips = { picture_scene(&drawn, PRODUCT_RAW), drawn.crop, .silent = true };
     strips.scene.iteration.wants_derivative = true;
-    struct plan plan;
-    if (!strips_plan(&plan, &strips, &grid, task, error))
-        return false;
-    plan.silent = true;
-    *run = run_open(task, &plan, error);
-    drawing_release(&plan);
-    return *run;
-}
-
-bool fast_check_open(struct fast_check *check, const struct picture *picture, struct task *task,
-                     struct error *error)
-{
-    const struct style *style = &picture->style;
-    *check = (struct fast_check){ 0 };
-    if (style->precision != PRECISION_FAST || picture_precision(picture) != PRECISION_PERTURB32)
-        return true;
-    uint64_t columns = picture->view.width * style->samples,
-             rows = picture->view.height * style->samples;
-    check->columns = MIN(columns, GRID_SIDE);
-    check->rows = MIN(rows, GRID_SIDE);
-    check->shrink_x = (float)check->columns / (float)columns;
-    check->shrink_y = (float)check->rows / (float)rows;
-    check->limit = style->iterations;
-    check->limit_is_auto = style->most_iterations;
-    enum precision exact = picture_precision_needed(picture);
-    return open_grid(&check->in_f64, check, picture, exact, task, error) &&
-           open_grid(&check->in_f32, check, picture, PRECISION_PERTURB32, task, error);
-}
-
-static bool collect(struct raw_sample *samples, struct run *run, struct error *error)
-{
-    for (struct output output; run_has_more(run); blob_release(output.bytes)) {
-        if (!run_next(run, &output, error))
-            return false;
-        memcpy(samples, output.bytes->data, output.bytes->size);
-        samples += output.bytes->size / sizeof *samples;
-    }
-    return true;
+    return strips_open(&strips, &drawn, task, error);
 }
 
 /* How much the smooth value changes within STABLE_WITHIN of a sample that escaped. */
-static double margin_of(const struct fast_check *check, const struct raw_sample *raw)
+static double margin_of(const struct check *check, const struct raw_sample *raw)
 {
     double x = raw->de_x, y = raw->de_y, norm = x * x + y * y;
     x *= check->shrink_x, y *= check->shrink_y;
@@ -102,7 +64,7 @@ static double smooth_error(const struct raw_sample *f32, const struct raw_sample
     return fabs((double)(int64_t)(f32->count - f64->count) + (f32->fraction - f64->fraction));
 }
 
-static void compare(struct agreement *agreement, const struct fast_check *check,
+static void compare(struct agreement *agreement, const struct check *check,
                     const struct raw_sample *f32, const struct raw_sample *f64)
 {
     agreement->samples++;
@@ -128,40 +90,45 @@ static bool is_good(const struct agreement *agreement, bool limit_is_auto)
            !(limit_is_auto && agreement->doubtful_cycles > MOST_DOUBTFUL * agreement->samples);
 }
 
-bool fast_check_finish(struct fast_check *check, bool *passed, struct error *error)
+static bool judge(const struct picture *picture, struct region grid, const struct raw_sample *f32,
+                  const struct raw_sample *f64)
 {
-    *passed = true;
-    if (!check->in_f32)
-        return true;
-    struct raw_sample f32[GRID_SIDE * GRID_SIDE] = { 0 }, f64[GRID_SIDE * GRID_SIDE] = { 0 };
-    if (!collect(f32, check->in_f32, error) || !collect(f64, check->in_f64, error))
-        return false;
+    const struct style *style = &picture->style;
+    struct check check = { (float)grid.width / (float)(picture->view.width * style->samples),
+                           (float)grid.height / (float)(picture->view.height * style->samples),
+                           style->iterations };
     struct agreement agreement = { 0 };
-    for (uint32_t i = 0; i < check->columns * check->rows; i++)
-        compare(&agreement, check, &f32[i], &f64[i]);
-    *passed = is_good(&agreement, check->limit_is_auto);
+    for (uint32_t i = 0; i < grid.width * grid.height; i++)
+        compare(&agreement, &check, &f32[i], &f64[i]);
+    bool passed = is_good(&agreement, style->most_iterations);
     log_line(LOG_DEBUG,
              "f32 %s: %.1f of %.0f stable samples wrong; %d escaped only in f32, %d only in f64; "
              "%d doubtful cycles",
-             *passed ? "will do" : "is too short", agreement.wrong, agreement.stable,
+             passed ? "will do" : "is too short", agreement.wrong, agreement.stable,
              agreement.only_f32, agreement.only_f64, agreement.doubtful_cycles);
-    return true;
+    return passed;
 }
 
-void fast_check_close(struct fast_check *check)
+bool fast_needs_check(const struct picture *picture)
 {
-    run_close(check->in_f32);
-    run_close(check->in_f64);
-    *check = (struct fast_check){ 0 };
+    return picture->style.precision == PRECISION_FAST &&
+           picture_precision(picture) == PRECISION_PERTURB32;
 }
 
-bool fast_resolve(struct picture *picture, struct task *task, struct error *error)
+bool fast_check(const struct picture *picture, bool *passed, struct strips *strips,
+                struct run **run, struct task *task, struct error *error)
 {
-    struct fast_check check;
-    bool passed, done = fast_check_open(&check, picture, task, error) &&
-                        fast_check_finish(&check, &passed, error);
-    fast_check_close(&check);
-    if (done && !passed)
-        picture->style.precision = PRECISION_AUTO;
+    uint64_t samples = picture->style.samples;
+    struct picture grid = picture_on_grid(picture, MIN(picture->view.width * samples, GRID_SIDE),
+                                          MIN(picture->view.height * samples, GRID_SIDE));
+    struct raw_sample f32[GRID_SIDE * GRID_SIDE] = { 0 }, f64[GRID_SIDE * GRID_SIDE] = { 0 };
+    struct run *in_f32 = NULL,
+               *in_f64 = open_grid(&grid, picture_precision_needed(picture), task, error);
+    bool done = in_f64 && (in_f32 = open_grid(&grid, PRECISION_PERTURB32, task, error)) &&
+                (!strips || (*run = strips_open(strips, picture, task, error))) &&
+                strips_gather(f32, in_f32, error) && strips_gather(f64, in_f64, error);
+    run_close(in_f32);
+    run_close(in_f64);
+    *passed = done && judge(picture, grid.crop, f32, f64);
     return done;
 }

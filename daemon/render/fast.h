@@ -2,25 +2,13 @@
  * whole view and its style, and on neither crop nor device. */
 #pragma once
 
-#include "render/picture.h"
+#include "render/strips.h"
 
-/* A sparse grid over the view, being drawn both in perturb32 and as `auto` would. */
-struct fast_check {
-    struct run *in_f32, *in_f64; /* NULL if the picture needs no check */
-    uint32_t columns, rows;
-    float shrink_x, shrink_y; /* a real sample's sides, over those of the grid's */
-    uint64_t limit;
-    bool limit_is_auto;
-};
+/* Whether the picture would be drawn in f32 only if it passes the check. */
+bool fast_needs_check(const struct picture *);
 
-/* The picture has its iterations. The check takes as long as its slowest sample, so open the
- * picture's own run before finishing it. Needs fast_check_close even if it fails. */
-bool fast_check_open(struct fast_check *, const struct picture *, struct task *, struct error *);
-
-/* If the check has not passed, the picture is to be drawn with PRECISION_AUTO. */
-bool fast_check_finish(struct fast_check *, bool *passed, struct error *);
-
-void fast_check_close(struct fast_check *);
-
-/* All three, for a caller with nothing to do meanwhile. It changes the style if need be. */
-bool fast_resolve(struct picture *, struct task *, struct error *);
+/* Draws a sparse grid over the view both in perturb32 and as `auto` would, and compares them. That
+ * takes as long as the slowest sample, so if there are `strips`, their `run` is opened meanwhile.
+ * It is the caller's to close even after a failure. The picture must have its limit. */
+bool fast_check(const struct picture *, bool *passed, struct strips *, struct run **, struct task *,
+                struct error *);

@@ -5,31 +5,15 @@
 #include "formats/location/palette_file.h"
 #include "view/view.h"
 
-static bool has_any(const struct args *args, const char *const *names)
-{
-    while (*names && !args_find(args, *names))
-        names++;
-    return *names;
-}
-
-static void remove_all(struct args *args, const char *const *names)
-{
-    for (; *names; names++)
-        args_remove(args, *names);
-}
-
 /* So that a request can change the centre and keep the span, or the other way round. */
 static bool unbox(struct args *saved, const struct limits *limits, struct error *error)
 {
     struct view view;
     if (!view_parse(&view, saved, limits, error))
         return false;
-    int digits = view_digits(&view);
     args_remove(saved, "bbox");
-    bool done =
-        decimals_add(saved, "re", (mpfr_srcptr[]){ view.centre.re }, 1, digits, error) &&
-        decimals_add(saved, "im", (mpfr_srcptr[]){ view.centre.im }, 1, digits, error) &&
-        decimals_add(saved, "span", (mpfr_srcptr[]){ view.span_y }, 1, VIEW_SPAN_DIGITS, error);
+    bool done = centre_add(saved, &view.centre, view_digits(&view), error) &&
+                decimal_add(saved, "span", view.span_y, VIEW_SPAN_DIGITS, error);
     view_free(&view);
     return done;
 }
@@ -40,23 +24,22 @@ static bool make_way(struct args *saved, const struct args *args, const struct l
 {
     const char *const *place = PARAM_CHOICES("re", "im", "span", "zoom");
     const char *const *extent = PARAM_CHOICES("span", "zoom");
-    if (args_find(saved, "bbox") && has_any(args, place) && !unbox(saved, limits, error))
+    if (args_find(saved, "bbox") && args_have_any(args, place) && !unbox(saved, limits, error))
         return false;
     if (args_find(args, "bbox"))
-        remove_all(saved, place);
-    if (has_any(args, extent))
-        remove_all(saved, extent);
+        args_remove_all(saved, place);
+    if (args_have_any(args, extent))
+        args_remove_all(saved, extent);
     /* What was enough for the saved picture may make blocks of a finer one. */
-    if (has_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples", "julia",
-                                    "formula", "stretch")))
+    if (args_have_any(args, PARAM_CHOICES("span", "zoom", "bbox", "width", "height", "samples",
+                                          "julia", "formula", "stretch")))
         args_remove(saved, "precision");
     /* It was checked for the saved place alone. */
     const struct arg *precision = args_find(saved, "precision");
     if (precision && strcmp(precision->text, "perturb32") == 0 &&
-        has_any(args, PARAM_CHOICES("re", "im", "anchor", "iterations", "formula", "stretch"))) {
-        args_remove(saved, "precision");
-        return args_add(saved, "precision", "fast", error);
-    }
+        args_have_any(args,
+                      PARAM_CHOICES("re", "im", "anchor", "iterations", "formula", "stretch")))
+        return args_set(saved, "precision", "fast", error);
     return true;
 }
 
@@ -76,9 +59,9 @@ static bool leaves_family(const struct args *saved, const struct args *args, con
 static void make_way_for_colours(struct args *saved, const struct args *args)
 {
     if (leaves_family(saved, args, "coloring", PARAM_CHOICES("smooth", "bands", "stripes")))
-        remove_all(saved, PARAM_CHOICES("cycle", "density", "curve", "shift"));
+        args_remove_all(saved, PARAM_CHOICES("cycle", "density", "curve", "shift"));
     if (leaves_family(saved, args, "curve", PARAM_CHOICES("root", "linear")))
-        remove_all(saved, PARAM_CHOICES("cycle", "density"));
+        args_remove_all(saved, PARAM_CHOICES("cycle", "density"));
     if (args_find(args, "cycle"))
         args_remove(saved, "density");
     if (args_find(args, "palette"))
@@ -89,8 +72,8 @@ static void make_way_for_colours(struct args *saved, const struct args *args)
         args_remove(saved, "strength");
     const struct arg *quantiles = args_find(saved, "quantiles");
     if (quantiles && strchr(quantiles->text, ',') &&
-        has_any(args,
-                PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula", "stretch")))
+        args_have_any(
+            args, PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula", "stretch")))
         args_remove(saved, "quantiles");
 }
 

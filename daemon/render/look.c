@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/order.h"
+#include "base/real_text.h"
 #include "formula/step.h"
 #include "render/palette.h"
 #include "render/picture.h"
@@ -122,11 +123,6 @@ bool quantiles_parse(struct quantiles *quantiles, const char *name, const char *
 
 /* ---- Styles ---- */
 
-bool coloring_counts(enum coloring coloring)
-{
-    return colorings[coloring].cycle == 0;
-}
-
 bool look_parse(struct style *style, const struct args *args, struct error *error)
 {
     struct look_style *look = &style->look;
@@ -240,12 +236,12 @@ void quantiles_fit(struct quantiles *quantiles, double *values, int count)
     quantiles->is_known = true;
 }
 
-bool quantiles_put(struct args *args, const struct quantiles *quantiles, struct error *error)
+const char *quantiles_print(char text[QUANTILES_TEXT_BYTES], const struct quantiles *quantiles)
 {
-    char text[MAX_QUANTILES * 32], *end = text;
+    char *end = text;
     for (uint32_t i = 0; i < quantiles->count; i++)
-        end += sprintf(end, ",%.17g", quantiles->values[i]);
-    return args_set(args, "quantiles", text + 1, error);
+        end = real_text(stpcpy(end, i ? "," : ""), quantiles->values[i], false);
+    return text;
 }
 
 /* Counts grow about geometrically as a zoom nears a minibrot. */

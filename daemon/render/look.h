@@ -38,9 +38,6 @@ struct look look_of(const struct picture *, enum product);
 /* Whether the iteration's own launch can colour by it. The pixels are the same either way. */
 bool look_is_inlined(const struct look *);
 
-/* Whether its `cycle` is a number of iterations. */
-bool coloring_counts(enum coloring);
-
 bool look_needs_quantiles(const struct style *);
 
 bool quantiles_parse(struct quantiles *, const char *name, const char *text, struct error *);
@@ -48,8 +45,9 @@ bool quantiles_parse(struct quantiles *, const char *name, const char *text, str
 /* From a probe's smooth values, which it sorts. */
 void quantiles_fit(struct quantiles *, double *values, int count);
 
-/* As the parameter, in place of any that is there. */
-bool quantiles_put(struct args *, const struct quantiles *, struct error *);
+/* As the parameter has them. Returns `text`. */
+#define QUANTILES_TEXT_BYTES (MAX_QUANTILES * 32)
+const char *quantiles_print(char text[QUANTILES_TEXT_BYTES], const struct quantiles *);
 
 /* Those that lie this part of the way from one view's to another's, for a movie. */
 struct quantiles quantiles_between(const struct quantiles *, const struct quantiles *, double part);

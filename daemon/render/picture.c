@@ -99,16 +99,15 @@ static bool check_limits(const struct picture *picture, const struct limits *lim
                 picture->style.iterations, limits->max_iterations);
 }
 
-static bool parse(struct picture *picture, const struct placement *at, const struct args *args,
-                  const struct limits *limits, struct error *error)
+bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
+                   struct error *error)
 {
-    *picture = (struct picture){ 0 };
+    *picture = (struct picture){ .median = NAN };
     struct framing framing = { 0 };
     if (!params_parse(picture_params, args, &framing, error) ||
         !inherit_location(&picture->args, &picture->ignored, args, framing.location,
                           framing.palette_file, limits, error) ||
-        (at && !placement_put(&picture->args, at, error)) ||
-        !view_parse_at(&picture->view, at, &picture->args, limits, error)) {
+        !view_parse(&picture->view, &picture->args, limits, error)) {
         args_free(&picture->args);
         return false;
     }
@@ -128,29 +127,21 @@ static bool parse(struct picture *picture, const struct placement *at, const str
     return parsed;
 }
 
-bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
-                   struct error *error)
-{
-    return parse(picture, NULL, args, limits, error);
-}
-
-bool picture_parse_at(struct picture *picture, const struct placement *at, const struct call *call,
-                      struct error *error)
-{
-    bool is_slow = at && at->digits > PLACEMENT_SLOW_DIGITS;
-    if (is_slow && !task_host_enter(call->task, error))
-        return false;
-    bool parsed = parse(picture, at, call->args, call->limits, error);
-    if (is_slow)
-        task_host_leave(call->task);
-    return parsed;
-}
-
 void picture_free(struct picture *picture)
 {
     blob_release(picture->colour_tables);
     view_free(&picture->view);
     args_free(&picture->args);
+}
+
+struct picture picture_on_grid(const struct picture *picture, uint32_t columns, uint32_t rows)
+{
+    struct picture grid = *picture;
+    grid.view.width = columns;
+    grid.view.height = rows;
+    grid.crop = (struct region){ 0, 0, columns, rows };
+    grid.style.samples = 1;
+    return grid;
 }
 
 /* In a Julia set, whole regions outlast the first limit only if the orbit of 0 escapes late. */

@@ -8,7 +8,7 @@
 #include "render/precision.h"
 
 struct style {
-    uint64_t iterations;      /* 0 for auto, until auto_resolve */
+    uint64_t iterations;      /* 0 for auto, until picture_resolve */
     double cycle;             /* likewise */
     uint64_t most_iterations; /* that passes may go on to, or 0 if `iterations` is a hard limit */
     double bailout, offset;
@@ -32,26 +32,26 @@ struct shared_orbit {
 };
 
 struct picture {
-    struct args args; /* the request's, over those of its `location` */
+    struct args args; /* the request's, over those of its `location`; they never change */
     struct ignored ignored;
     struct view view;
     struct style style;
     struct blob *colour_tables;
     struct region crop;
     const struct shared_orbit *shared_orbit; /* or NULL to get its own */
+    double
+        median; /* the middle smooth value that the probe saw; NaN if none, or if it did not run */
 };
-
-/* Working with more takes milliseconds, and so a turn on the host. */
-#define PLACEMENT_SLOW_DIGITS 3000
 
 /* `location`, `palette-file` and `crop`. */
 extern const struct param picture_params[];
 
-/* It needs picture_free only if these succeed. For the placement, see view_parse_at. */
+/* It needs picture_free only if this succeeds. See resolve.h and report.h for what comes next. */
 bool picture_parse(struct picture *, const struct args *, const struct limits *, struct error *);
-bool picture_parse_at(struct picture *, const struct placement *, const struct call *,
-                      struct error *);
 void picture_free(struct picture *);
+
+/* The whole view on another grid, of one sample a pixel. The copy owns nothing. */
+struct picture picture_on_grid(const struct picture *, uint32_t columns, uint32_t rows);
 
 /* The fastest that gets every stable sample right. */
 enum precision picture_precision_needed(const struct picture *);

@@ -3,11 +3,9 @@
  */
 #include "base/json.h"
 #include "reference/context.h"
-#include "render/auto.h"
-#include "render/drawing.h"
 #include "render/fast.h"
 #include "render/render.h"
-#include "render/unskew.h"
+#include "render/resolve.h"
 
 /* A probe cannot carry on in the next request, so it gets at least this long. */
 #define LEAST_PROBE_SECONDS 0.5
@@ -26,24 +24,27 @@ static bool may_need_orbit(const struct picture *picture)
     return precision == PRECISION_PERTURB || precision == PRECISION_PERTURB32;
 }
 
-/* With iterations=auto, only the probe can tell how much of the orbit is needed. */
-static bool prepare(struct picture *picture, const struct call *call, struct error *error)
+static bool prepare_orbit(struct picture picture, enum precision precision, struct task *task,
+                          struct error *error)
 {
-    double median;
-    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error))
-        return false;
-    if (!may_need_orbit(picture))
-        return true;
-    if (!picture->style.iterations && !auto_resolve(picture, call->task, &median, error))
-        return false;
-    struct scene scene = picture_scene(picture, PRODUCT_PROBE);
+    picture.style.precision = precision;
+    struct scene scene = picture_scene(&picture, PRODUCT_PROBE);
     struct plan plan = { 0 };
-    struct fast_check check = { 0 }; /* opened for its orbit in f64, and not waited for */
-    bool prepared = drawing_prepare(&plan, &scene, picture, call->task, error) &&
-                    fast_check_open(&check, picture, call->task, error);
-    fast_check_close(&check);
+    bool prepared = drawing_prepare(&plan, &scene, &picture, task, error);
     drawing_release(&plan);
     return prepared;
+}
+
+/* With iterations=auto, only the probe can tell how much of the orbit is needed. The check of
+ * `fast` needs the orbit in f64 too. */
+static bool prepare(struct picture *picture, struct task *task, struct error *error)
+{
+    if (!picture_resolve(picture, RESOLVE_STRETCH, task, error))
+        return false;
+    return !may_need_orbit(picture) ||
+           (picture_resolve(picture, RESOLVE_LIMIT, task, error) &&
+            prepare_orbit(*picture, picture->style.precision, task, error) &&
+            (!fast_needs_check(picture) || prepare_orbit(*picture, PRECISION_AUTO, task, error)));
 }
 
 static struct blob *describe(bool ready, const struct orbit_progress *progress, struct error *error)
@@ -71,7 +72,7 @@ static bool prefetch_run(const struct call *call, struct error *error)
     own.patience = &patience;
     task->orbits = &own;
     task_set_budget(task, fmax(wait, LEAST_PROBE_SECONDS), "orbit");
-    bool prepared = prepare(&picture, call, error);
+    bool prepared = prepare(&picture, task, error);
     /* If it is the probe that ran out of time, asking again would only repeat it. */
     bool ready = prepared || !task_check(task, &(struct error){ 0 });
     task_set_budget(task, 0, NULL);

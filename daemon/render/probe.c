@@ -3,11 +3,9 @@
  * round is divided among the devices. */
 #include "render/probe.h"
 
-#include <string.h>
-
 #include "formula/dynamics.h"
-#include "render/drawing.h"
 #include "render/passes.h"
+#include "render/strips.h"
 #include "view/critical.h"
 #include "view/parabolic.h"
 
@@ -176,8 +174,7 @@ static enum step draw_part(struct piece *piece)
 
 static struct picture coarse_picture(const struct picture *picture, enum grid grid, uint64_t limit)
 {
-    struct picture coarse = *picture;
-    coarse.view.width = coarse.view.height = sides[grid];
+    struct picture coarse = picture_on_grid(picture, sides[grid], sides[grid]);
     coarse.style =
         (struct style){ limit, .bailout = picture->style.bailout, .samples = 1, .shortcuts = true };
     enum precision asked = picture->style.precision;
@@ -194,41 +191,29 @@ static uint64_t same_precision_until(const struct picture *picture, uint64_t lim
     return limit == wanted || picture_precision(&now) == picture_precision(&later) ? wanted : limit;
 }
 
-static bool take_outcome(void *outcome, struct output output, struct error *error)
-{
-    (void)error;
-    memcpy(outcome, output.bytes->data, output.bytes->size);
-    blob_release(output.bytes);
-    return true;
-}
-
-static bool take_part(void *end, struct output output, struct error *error)
-{
-    (void)error;
-    *(void **)end = mempcpy(*(void **)end, output.bytes->data, output.bytes->size);
-    blob_release(output.bytes);
-    return true;
-}
-
-/* Deep samples part ways, and wait for the others of their warp, so the fewer a device has the
- * better. Each device also gets the orbit's tables now, and not after the probe. */
+/* A deep probe's last round is divided. Its samples part ways, and each waits for the others of its
+ * warp, so the fewer a device has the better. Each device also gets the orbit's tables now, and not
+ * after the probe. */
 static bool run_plan(struct outcome *outcome, struct recipe *recipe, struct plan plan,
                      struct task *task, struct error *error)
 {
     recipe->parts = MIN(scheduler_report(task->scheduler).ready, PROBE_SIDE);
-    if (recipe->parts < 2 || recipe->first.limit < recipe->last_limit ||
-        recipe->first.grid != GRID_FULL ||
-        recipe->scenes[GRID_FULL].iteration.variant.method != METHOD_PERTURBATION)
-        return run_each(task, &plan, take_outcome, outcome, error);
-    plan.units = recipe->parts;
-    plan.max_units = 1;
-    plan.step = draw_part;
-    plan.state_size = sizeof(struct drawing);
+    bool is_divided = recipe->parts > 1 && recipe->first.limit >= recipe->last_limit &&
+                      recipe->first.grid == GRID_FULL &&
+                      recipe->scenes[GRID_FULL].iteration.variant.method == METHOD_PERTURBATION;
+    if (is_divided) {
+        plan.units = recipe->parts;
+        plan.max_units = 1;
+        plan.step = draw_part;
+        plan.state_size = sizeof(struct drawing);
+    }
     double values[PROBE_POINTS];
-    if (!run_each(task, &plan, take_part, &(void *){ values }, error))
-        return false;
-    judge_round(outcome, recipe, values);
-    return true;
+    struct run *run = run_open(task, &plan, error);
+    bool done = run && strips_gather(is_divided ? (void *)values : outcome, run, error);
+    run_close(run);
+    if (done && is_divided)
+        judge_round(outcome, recipe, values);
+    return done;
 }
 
 /* Gives the recipe its scenes and its horizon, and the plan its tables. */

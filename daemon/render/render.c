@@ -1,16 +1,12 @@
 #include "render/render.h"
 
-#include "render/auto.h"
-#include "render/fast.h"
-#include "render/image_file.h"
+#include <stdlib.h>
+
+#include "render/place.h"
 #include "render/report.h"
-#include "render/unskew.h"
+#include "render/resolve.h"
 
 #define PROBE_SHARE 0.1 /* of the progress bar */
-#define ORBIT_SHARE 0.2
-
-/* A picture whose probe took this much of devices' time, with no other work, is no easy one. */
-#define SLOW_PROBE_SECONDS 1e-3
 
 struct render {
     struct picture picture;
@@ -19,12 +15,11 @@ struct render {
 };
 
 /* Needs picture_free only if it succeeds. */
-static bool parse(struct render *render, const struct placement *at, const struct call *call,
-                  struct error *error)
+static bool parse(struct render *render, const struct call *call, struct error *error)
 {
     struct picture *picture = &render->picture;
     if (!encoding_parse(&render->encoding, NULL, call->args, error) ||
-        !picture_parse_at(picture, at, call, error))
+        !picture_parse(picture, call->args, call->limits, error))
         return false;
     if (encoding_inherit(&render->encoding, &picture->args, error) &&
         encoding_check(&render->encoding, picture->crop.width, picture->crop.height,
@@ -37,85 +32,65 @@ static bool parse(struct render *render, const struct placement *at, const struc
 static bool render_check(const struct call *call, uint64_t *result_bytes, struct error *error)
 {
     struct render render;
-    if (!parse(&render, NULL, call, error))
+    if (!parse(&render, call, error))
         return false;
     *result_bytes = render.least_bytes;
     picture_free(&render.picture);
     return true;
 }
 
-static struct run *open_image(const struct picture *picture, const struct encoding *encoding,
-                              struct fast_check *check, struct task *task, struct error *error)
+bool render_write(const struct call *call, const struct picture *picture,
+                  const struct encoding *encoding, struct run *run, struct error *error)
 {
-    struct strips strips = image_file_strips(picture, encoding->encoder->strip_format(encoding));
-    struct plan plan;
-    task_stage(task, ORBIT_SHARE);
-    if (!strips_plan(&plan, &strips, picture, task, error))
-        return NULL;
-    plan.is_slow =
-        task->device_seconds > SLOW_PROBE_SECONDS && scheduler_report(task->scheduler).runs == 0;
-    struct run *run = NULL;
-    if (fast_check_open(check, picture, task, error)) {
-        task_phase(task, "render");
-        run = run_open(task, &plan, error);
-    }
-    drawing_release(&plan);
-    return run;
-}
-
-/* If `fast` fails its check, this succeeds with nothing written and `is_drawn` false. */
-static bool try_drawing(struct picture *picture, const struct encoding *encoding,
-                        const struct call *call, bool *is_drawn, struct error *error)
-{
-    struct task *task = call->task;
-    double median = NAN;
-    if ((!encoding->encoder->is_array || !picture->style.iterations) &&
-        !auto_resolve(picture, task, &median, error))
-        return false;
-    struct fast_check check = { 0 };
-    struct run *run = open_image(picture, encoding, &check, task, error);
-    bool done = run && fast_check_finish(&check, is_drawn, error);
-    fast_check_close(&check);
-    if (done && *is_drawn) {
-        task_stage(task, 1);
-        done = image_file_put(call, picture, encoding, median, run, error);
-    }
-    run_close(run);
+    struct image image = { .encoding = encoding,
+                           .width = picture->crop.width,
+                           .height = picture->crop.height,
+                           .iterations = picture_highest_count(picture, PRODUCT_CHANNELS),
+                           .run = run,
+                           .task = call->task,
+                           .sink = call->sink };
+    report_headers(&image.info, picture);
+    struct args args = { 0 };
+    char *query = NULL;
+    bool wants_locations = encoding->encoder->holds_locations && !picture->view.is_julia;
+    bool done =
+        picture_describe(&args, picture, call->task, error) &&
+        (encoding->bits != BITS_16 || args_add(&args, "bits", "16", error)) &&
+        (image.query = query = report_query(picture, &args, error)) &&
+        (!wants_locations || ((image.kfr = place_file(location_write_kfr, picture, &args, error)) &&
+                              (image.f3 = place_file(location_write_f3, picture, &args, error))));
+    args_free(&args);
+    done = done && encoding->encoder->write(&image, error);
+    blob_release(image.kfr);
+    blob_release(image.f3);
+    free(query);
     return done;
 }
 
-static bool draw(struct picture *picture, const struct encoding *encoding, const struct call *call,
-                 struct error *error)
+bool render_picture(struct picture *picture, const struct encoding *encoding,
+                    const struct call *call, struct error *error)
 {
-    if (encoding->encoder->is_array)
+    struct strip_format format = encoding->encoder->strip_format(encoding);
+    if (!product_has_colour(format.product))
         picture->style.samples = 1;
     task_stage(call->task, PROBE_SHARE);
-    if (!unskew_resolve(picture, &picture->view, call->limits, call->task, error))
+    struct run *run = picture_start(picture, format, call->task, error);
+    if (!run)
         return false;
-    struct style asked = picture->style;
-    bool is_drawn;
-    if (!try_drawing(picture, encoding, call, &is_drawn, error))
-        return false;
-    if (is_drawn)
-        return true;
-    picture->style = asked;
-    picture->style.precision = PRECISION_AUTO;
-    return try_drawing(picture, encoding, call, &is_drawn, error);
-}
-
-bool render_at(const struct placement *at, const struct call *call, struct error *error)
-{
-    struct render render;
-    if (!parse(&render, at, call, error))
-        return false;
-    bool done = draw(&render.picture, &render.encoding, call, error);
-    picture_free(&render.picture);
+    task_stage(call->task, 1);
+    bool done = render_write(call, picture, encoding, run, error);
+    run_close(run);
     return done;
 }
 
 static bool render_run(const struct call *call, struct error *error)
 {
-    return render_at(NULL, call, error);
+    struct render render;
+    if (!parse(&render, call, error))
+        return false;
+    bool done = render_picture(&render.picture, &render.encoding, call, error);
+    picture_free(&render.picture);
+    return done;
 }
 
 const struct operation render_operation = {

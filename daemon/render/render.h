@@ -1,12 +1,16 @@
 #pragma once
 
-#include "ops/operation.h"
+#include "encode/encoder.h"
+#include "render/picture.h"
 
 extern const struct operation render_operation;
 
-/* Runs it for a view that is given as numbers. */
-struct placement;
-bool render_at(const struct placement *, const struct call *, struct error *);
+/* Resolves the picture, and writes it to the call's sink. */
+bool render_picture(struct picture *, const struct encoding *, const struct call *, struct error *);
+
+/* Its second half: writes the file from a run of the resolved picture's strips. */
+bool render_write(const struct call *, const struct picture *, const struct encoding *,
+                  struct run *, struct error *);
 
 /* Whether that device gets the counts of a small picture right. */
 bool render_self_test(struct task *, int device, struct error *);

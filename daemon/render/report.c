@@ -1,130 +1,101 @@
 #include "render/report.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/real_text.h"
 #include "formula/formula.h"
 
-static const char *precision_name(const struct picture *picture)
+bool picture_describe(struct args *args, const struct picture *picture, struct task *task,
+                      struct error *error)
 {
-    return params_find(PARAM_TABLES(style_params), "precision")
-        ->choices[picture_precision(picture)];
+    struct style style = picture->style;
+    style.precision = picture_precision(picture);
+    char first_limit[32], quantiles[QUANTILES_TEXT_BYTES];
+    snprintf(first_limit, sizeof first_limit, "auto:%" PRIu64, style.iterations);
+    if (style.coloring != COLORING_HISTOGRAM)
+        style.look.quantiles_text = "auto";
+    else if (style.look.quantiles.is_known)
+        style.look.quantiles_text = quantiles_print(quantiles, &style.look.quantiles);
+    const struct arg *crop = args_find(&picture->args, "crop");
+    bool done = view_describe(args, &picture->view, &picture->args, task, error) &&
+                (!style.most_iterations || args_add(args, "iterations", first_limit, error)) &&
+                params_describe(args, style_params, &style, &picture->args, error) &&
+                params_describe(args, look_params, &style.look, &picture->args, error) &&
+                (!crop || args_add_copy(args, crop, error));
+    args_remove(args, "default-precision"); /* `precision` has settled it */
+    return done;
 }
 
-struct number_text {
-    char text[32];
-};
-
-/* As few digits as give the number back. */
-static struct number_text spell(double value)
+/* So that a plain picture's query stays short, these are left out at their defaults. */
+static bool goes_unsaid(const struct arg *arg, const struct picture *picture)
 {
-    struct number_text number;
-    snprintf(number.text, sizeof number.text, "%.15g", value);
-    if (strtod(number.text, NULL) != value)
-        snprintf(number.text, sizeof number.text, "%.17g", value);
-    return number;
+    if (same_name(arg->name, "formula"))
+        return formula_is_quadratic(&picture->view.formula);
+    if (same_name(arg->name, "stretch"))
+        return picture->view.stretch.octaves == 0 && !args_find(&picture->args, arg->name);
+    if (same_name(arg->name, "projection"))
+        return !args_find(&picture->args, arg->name);
+    const struct param *param = params_find(PARAM_TABLES(look_params), arg->name);
+    return param && param->fallback && strcmp(arg->text, param->fallback) == 0;
 }
 
-/* The value has been parsed, and means the same without the characters that would need escaping. */
-static void put_pair(FILE *query, const char *name, const char *value)
+/* A formula's spaces are written as +. Any other value means the same without the characters that
+ * would need escaping. */
+static char *put_pair(char *end, const struct arg *arg)
 {
-    fprintf(query, "%s%s=", ftell(query) ? "&" : "", name);
-    for (size_t length; *value; value += length + (value[length] != '\0')) {
-        length = strcspn(value, "+# \t\n\v\f\r");
-        fwrite(value, 1, length, query);
-    }
+    bool is_formula = same_name(arg->name, "formula");
+    end = stpcpy(stpcpy(end, arg->name), "=");
+    for (const char *at = arg->text; *at; at++)
+        if (is_formula || !(*at == '+' || *at == '#' || isspace((uint8_t)*at)))
+            *end++ = (char)(*at == ' ' ? '+' : *at);
+    return stpcpy(end, "&");
 }
 
-static void put_table(FILE *query, const struct param *table, const struct args *args)
+char *report_query(const struct picture *picture, const struct args *described, struct error *error)
 {
-    bool has_bbox = args_find(args, "bbox"), has_zoom = args_find(args, "zoom");
-    for (const struct param *param = table; param->name; param++) {
-        const struct arg *arg = args_find(args, param->name);
-        bool is_span = strcmp(param->name, "span") == 0;
-        bool is_centre = strcmp(param->name, "re") == 0 || strcmp(param->name, "im") == 0;
-        bool is_replaced = (has_bbox && (is_span || is_centre)) || (is_span && has_zoom);
-        bool is_resolved = param->fallback && strcmp(param->fallback, "auto") == 0;
-        bool is_formula = strcmp(param->name, "formula") == 0;
-        bool goes_unsaid = is_replaced || strcmp(param->name, "stretch") == 0 ||
-                           strcmp(param->name, "projection") == 0;
-        const char *value = arg ? arg->text : goes_unsaid ? NULL : param->fallback;
-        if (value && !is_resolved && !is_formula)
-            put_pair(query, param->name, value);
-    }
-}
-
-static void put_formula(FILE *query, const struct formula_program *formula)
-{
-    char text[FORMULA_TEXT_BYTES];
-    if (formula_is_quadratic(formula))
-        return;
-    formula_print(formula, text);
-    for (char *space = text; (space = strchr(space, ' '));)
-        *space = '+';
-    fprintf(query, "&formula=%s", text);
-}
-
-/* Only what is not as by default, so that a plain picture's query stays short. */
-static void put_look(FILE *query, const struct picture *picture)
-{
-    for (const struct param *param = look_params; param->name; param++) {
-        const struct arg *arg = args_find(&picture->args, param->name);
-        if (arg && strcmp(arg->text, param->fallback) != 0 && strcmp(arg->name, "quantiles") != 0)
-            put_pair(query, arg->name, arg->text);
-    }
-    const struct quantiles *quantiles = &picture->style.look.quantiles;
-    for (uint32_t i = 0; picture->style.coloring == COLORING_HISTOGRAM && i < quantiles->count; i++)
-        fprintf(query, "%s%s", i ? "," : "&quantiles=", spell(quantiles->values[i]).text);
-}
-
-char *report_query(const struct picture *picture, bool is_16_bit)
-{
-    char *text;
-    size_t size;
-    FILE *query = open_memstream(&text, &size);
-    if (!query)
+    size_t size = 1;
+    for (size_t i = 0; i < described->count; i++)
+        size += strlen(described->items[i].name) + strlen(described->items[i].text) + strlen("=&");
+    char *query = malloc(size), *end = query;
+    if (!query) {
+        (void)fail_no_memory(error);
         return NULL;
-    put_table(query, view_params, &picture->args);
-    put_formula(query, &picture->view.formula);
-    fprintf(query, "&iterations=%s%" PRIu64 "&precision=%s",
-            picture->style.most_iterations ? "auto:" : "", picture->style.iterations,
-            precision_name(picture));
-    put_pair(query, "cycle", spell(picture->style.cycle).text);
-    put_table(query, style_params, &picture->args);
-    put_look(query, picture);
-    if (is_16_bit)
-        put_pair(query, "bits", "16");
-    put_table(query, picture_params, &picture->args);
-    bool failed = ferror(query);
-    if (fclose(query) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    }
+    for (size_t i = 0; i < described->count; i++)
+        if (!goes_unsaid(&described->items[i], picture))
+            end = put_pair(end, &described->items[i]);
+    end[-1] = '\0';
+    return query;
 }
 
 const char *const report_header_names[] = { "Mandeld-Render", "Mandeld-Probe", RESULT_IGNORED,
                                             NULL };
 
-void report_headers(struct result_info *info, const struct picture *picture, double median)
+void report_headers(struct result_info *info, const struct picture *picture)
 {
+    const struct param *precision = params_find(PARAM_TABLES(style_params), "precision");
+    char *value = info->headers[0].value, text[STRETCH_TEXT_BYTES];
+    info->headers[0].name = "Mandeld-Render";
+    value += sprintf(value, "iterations=%" PRIu64 ", precision=%s", picture->style.iterations,
+                     precision->choices[picture_precision(picture)]);
+
     /* A decimal of RFC 8941 has at most three places, so a finer cycle is a string. */
     double cycle = picture->style.cycle;
     const char *quote = cycle < 1e12 && round(cycle * 1000) / 1000 == cycle ? "" : "\"";
-    info->headers[0].name = "Mandeld-Render";
-    char *value = info->headers[0].value;
-    size_t size = sizeof info->headers[0].value;
-    int length = snprintf(value, size, "iterations=%" PRIu64 ", precision=%s",
-                          picture->style.iterations, precision_name(picture));
-    if (cycle) /* an array has no colours, so it is not probed for one alone */
-        length += snprintf(value + length, size - length, ", cycle=%s%s%s", quote,
-                           spell(cycle).text, quote);
-    if (picture->view.stretch_is_auto)
-        snprintf(value + length, size - length, ", stretch=\"%s\"",
-                 args_find(&picture->args, "stretch")->text);
-    if (!isnan(median)) {
+    if (cycle) { /* an array has no colours, so it is not probed for one alone */
+        real_text(text, cycle, false);
+        value += sprintf(value, ", cycle=%s%s%s", quote, text, quote);
+    }
+    if (picture->view.stretch_is_auto) {
+        stretch_print(text, picture->view.stretch);
+        sprintf(value, ", stretch=\"%s\"", text);
+    }
+    if (!isnan(picture->median)) {
         info->headers[1].name = "Mandeld-Probe";
-        snprintf(info->headers[1].value, sizeof info->headers[1].value, "median=%.3f", median);
+        sprintf(info->headers[1].value, "median=%.3f", picture->median);
     }
     report_ignored(info, &picture->ignored);
 }

@@ -1,13 +1,16 @@
-/* Tells the user what `auto` chose. The picture is resolved. */
+/* From a resolved picture back to parameters, and to the headers that say what `auto` chose. */
 #pragma once
 
 #include "render/picture.h"
 
-/* The query string that reproduces the picture, to be freed; NULL if memory ran out. */
-char *report_query(const struct picture *, bool is_16_bit);
+/* Adds every parameter from which `render` draws this very picture, with no probe. */
+bool picture_describe(struct args *, const struct picture *, struct task *, struct error *);
 
-/* Mandeld-Render, and Mandeld-Probe unless `median` is NaN. */
-void report_headers(struct result_info *, const struct picture *, double median);
+/* That description as the query string that a file carries, to be freed. */
+char *report_query(const struct picture *, const struct args *described, struct error *);
+
+/* Mandeld-Render, and Mandeld-Probe if the picture has a median. */
+void report_headers(struct result_info *, const struct picture *);
 
 /* Adds Mandeld-Ignored, if anything was. report_headers does it for a picture. */
 void report_ignored(struct result_info *, const struct ignored *);

@@ -25,8 +25,8 @@ static bool draw(const struct picture *picture, struct task *task, int device,
                  struct output *output, struct error *error)
 {
     struct strips strips = { picture_scene(picture, PRODUCT_COUNT), picture->crop };
-    struct plan plan;
-    if (!strips_plan(&plan, &strips, picture, task, error))
+    struct plan plan = strips_layout(&strips);
+    if (!drawing_prepare(&plan, &strips.scene, picture, task, error))
         return false;
     bool drawn = run_on_device(task, device, &plan, output, error);
     drawing_release(&plan);

@@ -1,5 +1,7 @@
 #include "render/strips.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "kernels/png/png.h"
 
@@ -17,15 +19,23 @@ struct strip {
     struct png_args png;
 };
 
+struct strips strips_of(const struct picture *picture, struct strip_format format)
+{
+    struct strips strips = { picture_scene(picture, format.product), picture->crop,
+                             format.packing };
+    strips.region.by_columns = format.by_columns;
+    if (product_has_colour(format.product))
+        strips.look = look_of(picture, format.product);
+    return strips;
+}
+
 static uint32_t lines_a_unit(const struct strips *strips)
 {
     const struct region *region = &strips->region;
-    if (strips->packing == PACKING_PNG)
-        return png_band_rows(region->width);
-    if (strips->packing == PACKING_BLOCKS)
-        return BLOCK_ROWS;
-    uint64_t length = region->by_columns ? region->height : region->width;
     uint32_t lines = packing_band_rows(strips->packing, region->width);
+    if (strips->packing == PACKING_PNG || strips->packing == PACKING_BLOCKS)
+        return lines;
+    uint64_t length = region->by_columns ? region->height : region->width;
     while (lines * strips->scene.samples % TILE_SAMPLES && length * 2 * lines <= UNIT_PIXELS)
         lines *= 2;
     return lines;
@@ -131,6 +141,8 @@ struct plan strips_layout(const struct strips *strips)
         .min_units = divide_up(FEWEST_SAMPLES, samples),
         .max_units = MAX(MOST_BYTES / bytes, 1),
         .is_sliced = true,
+        .is_slow = strips->is_slow,
+        .silent = strips->silent,
         .repacks = strips->scene.iteration.variant.method == METHOD_PERTURBATION,
         .step = strip_step,
         .state_size = sizeof(struct strip),
@@ -139,9 +151,24 @@ struct plan strips_layout(const struct strips *strips)
     };
 }
 
-bool strips_plan(struct plan *plan, struct strips *strips, const struct picture *picture,
-                 struct task *task, struct error *error)
+struct run *strips_open(struct strips *strips, const struct picture *picture, struct task *task,
+                        struct error *error)
 {
-    *plan = strips_layout(strips);
-    return drawing_prepare(plan, &strips->scene, picture, task, error);
+    struct plan plan = strips_layout(strips);
+    if (!drawing_prepare(&plan, &strips->scene, picture, task, error))
+        return NULL;
+    task_phase(task, "render");
+    struct run *run = run_open(task, &plan, error);
+    drawing_release(&plan);
+    return run;
+}
+
+bool strips_gather(void *to, struct run *run, struct error *error)
+{
+    for (struct output output; run_has_more(run); blob_release(output.bytes)) {
+        if (!run_next(run, &output, error))
+            return false;
+        to = mempcpy(to, output.bytes->data, output.bytes->size);
+    }
+    return true;
 }

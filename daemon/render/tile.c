@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "formula/formula.h"
-#include "render/auto.h"
 #include "render/render.h"
 #include "render/report.h"
+#include "render/resolve.h"
 
 #define MAP_SIDE_LOG2 2
 #define TILE_PIXELS 256
@@ -18,38 +18,42 @@
 
 #define DIGITS_A_LEVEL 0.30103
 #define SPARE_DIGITS 30
-#define SPARE_BITS 128 /* hold those digits of `center` */
+#define SPARE_BITS 128       /* hold those digits of `center` */
+#define WHOLE_SPAN_DIGITS 30 /* give back every bit of a span */
 
-static const struct param address_params[] = {
-    { "z", PARAM_TEXT, .required = true, .help = "The level, from 0" },
-    { "x", PARAM_TEXT, .required = true, .help = "Tiles from the left" },
-    { "y", PARAM_TEXT, .required = true, .help = "Tiles from the top" },
-    { 0 },
-};
+/* Working with more takes milliseconds, and so a turn on the host. */
+#define SLOW_DIGITS 3000
 
 struct wording {
-    const char *centre, *julia, *formula, *stretch;
+    const char *z, *x, *y, *centre, *julia, *formula, *stretch;
     uint64_t scale;
     bool flip;
 };
 
+#define FIELD(name) offsetof(struct wording, name)
+
+static const struct param address_params[] = {
+    { "z", PARAM_TEXT, FIELD(z), .required = true, .help = "The level, from 0" },
+    { "x", PARAM_TEXT, FIELD(x), .required = true, .help = "Tiles from the left" },
+    { "y", PARAM_TEXT, FIELD(y), .required = true, .help = "Tiles from the top" },
+    { 0 },
+};
+
 static const struct param map_params[] = {
-    { "center", PARAM_TEXT, offsetof(struct wording, centre), "-0.5,0",
+    { "center", PARAM_TEXT, FIELD(centre), "-0.5,0",
       .help = "re,im: the middle of tile 0/0/0; 0,0 suits a Julia set" },
-    { "scale", PARAM_COUNT, offsetof(struct wording, scale), "1", 1, 2,
+    { "scale", PARAM_COUNT, FIELD(scale), "1", 1, 2,
       .help = "2 is the same square in 512 by 512 pixels, as is Y@2x.png" },
     { 0 },
 };
 
 /* Those of view_params that a map has. */
 static const struct param fractal_params[] = {
-    { "julia", PARAM_TEXT, offsetof(struct wording, julia),
-      .help = "re,im: map the Julia set of this c" },
-    { "formula", PARAM_TEXT, offsetof(struct wording, formula), "mandelbrot",
-      .help = FORMULA_HELP },
-    { "flip", PARAM_SWITCH, offsetof(struct wording, flip), "off",
+    { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: map the Julia set of this c" },
+    { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
+    { "flip", PARAM_SWITCH, FIELD(flip), "off",
       .help = "Mirror the map top to bottom, around center" },
-    { "stretch", PARAM_TEXT, offsetof(struct wording, stretch), "1,0",
+    { "stretch", PARAM_TEXT, FIELD(stretch), "1,0",
       .help = "S,ANGLE: offsets from center grow S times along ANGLE and shrink across it" },
     { 0 },
 };
@@ -69,7 +73,7 @@ struct map {
 
 static bool is_natural(const char *text)
 {
-    return text && *text && !text[strspn(text, "0123456789")];
+    return *text && !text[strspn(text, "0123456789")];
 }
 
 static bool is_within(mpz_t index, const char *text, unsigned long level)
@@ -78,23 +82,20 @@ static bool is_within(mpz_t index, const char *text, unsigned long level)
            (mpz_sgn(index) == 0 || mpz_sizeinbase(index, 2) <= level);
 }
 
-static const char *text_of(const struct args *args, const char *name)
-{
-    const struct arg *arg = args_find(args, name);
-    return arg ? arg->text : NULL;
-}
-
 static bool locate(struct tile *tile, const struct call *call, struct error *error)
 {
-    const char *z = text_of(call->args, "z");
+    struct wording wording;
+    if (!params_parse(address_params, call->args, &wording, error))
+        return false;
+    const char *z = wording.z;
     if (!is_natural(z))
         return fail(error, STATUS_NOT_FOUND, "no such tile: Z must be a whole number from 0");
     tile->level = strtoul(z, NULL, 10);
     if ((double)tile->level * DIGITS_A_LEVEL + SPARE_DIGITS + 8 > (double)call->limits->max_digits)
         return fail(error, STATUS_LIMIT, "a tile at Z=%.32s needs more than max-digits, %" PRIu64,
                     z, call->limits->max_digits);
-    return (is_within(tile->x, text_of(call->args, "x"), tile->level) &&
-            is_within(tile->y, text_of(call->args, "y"), tile->level)) ||
+    return (is_within(tile->x, wording.x, tile->level) &&
+            is_within(tile->y, wording.y, tile->level)) ||
            fail(error, STATUS_NOT_FOUND, "the tile is off the map: X and Y are from 0 to 2^%lu - 1",
                 tile->level);
 }
@@ -180,101 +181,89 @@ static void set_centre(struct point *centre, const struct map *map, const struct
     mpfr_add(centre->im, map->centre.im, centre->im, MPFR_RNDN);
 }
 
-/* Of the tile's ancestor on that level, or of the tile itself. */
-static void place(struct placement *at, const struct map *map, const struct tile *tile,
-                  unsigned long level)
+/* The view of the tile's ancestor on that level, or of the tile itself. It is rounded to decimals,
+ * so that the tile's query can name the very view. */
+static bool add_view(struct args *args, const struct map *map, const struct tile *tile,
+                     unsigned long level, struct error *error)
 {
     unsigned long ancestor = level < 2 ? 0 : (level - 2) / ANCHOR_LEVELS * ANCHOR_LEVELS;
-    set_centre(&at->centre, map, tile, level);
-    set_centre(&at->anchor, map, tile, ancestor);
-    at->digits = (int)((double)ancestor * DIGITS_A_LEVEL) + SPARE_DIGITS;
-    mpfr_set_ui_2exp(at->span, 1, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
-    at->width = at->height = map->tile_pixels;
+    int digits = (int)((double)ancestor * DIGITS_A_LEVEL) + SPARE_DIGITS;
+    struct point centre, anchor;
+    mpfr_inits2(mpfr_get_prec(map->centre.re), centre.re, centre.im, anchor.re, anchor.im, NULL);
+    set_centre(&centre, map, tile, level);
+    set_centre(&anchor, map, tile, ancestor);
+    MPFR_DECL_INIT(span, MPFR_PREC_MIN);
+    mpfr_set_ui_2exp(span, 1, MAP_SIDE_LOG2 - (long)level, MPFR_RNDN);
+    bool done = centre_add(args, &centre, digits, error) &&
+                point_add(args, "anchor", &anchor, digits, error) &&
+                decimal_add(args, "span", span, WHOLE_SPAN_DIGITS, error) &&
+                args_set_number(args, "width", map->tile_pixels, error) &&
+                args_set_number(args, "height", map->tile_pixels, error);
+    mpfr_clears(centre.re, centre.im, anchor.re, anchor.im, NULL);
+    return done;
 }
 
-/* ---- The style ---- */
-
-static bool add_unless_given(struct args *args, const char *name, const char *prefix,
-                             uint64_t value, struct error *error)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%s%" PRIu64, prefix, value);
-    const char *given = text_of(args, name);
-    if (given && strcmp(given, "auto") == 0)
-        args_remove(args, name);
-    return args_find(args, name) || args_add(args, name, text, error);
-}
+/* ---- The picture ---- */
 
 /* `auto` depends on the level alone, so that tiles join. */
-static bool add_style(struct args *args, const struct call *call, const struct style *style,
-                      uint64_t level, struct error *error)
+static void settle_style(struct style *style, uint64_t level)
 {
-    for (size_t i = 0; i < call->args->count; i++) {
-        const struct arg *arg = &call->args->items[i];
-        if (!params_find(PARAM_TABLES(address_params, map_params), arg->name) &&
-            !args_add_copy(args, arg, error))
-            return false;
-    }
-    uint64_t iterations = MIN(1024 + 64 * level * MIN(level, 64), call->limits->max_iterations);
-    if (!add_unless_given(args, "iterations", "auto:", iterations, error))
-        return false;
-    uint64_t cycle = style->curve <= CURVE_LINEAR ? 96 + 8 * MIN(level, 64) : SLOW_CURVE_CYCLE;
-    return !coloring_counts(style->coloring) || add_unless_given(args, "cycle", "", cycle, error);
+    if (!style->iterations)
+        style->iterations = MIN(1024 + 64 * level * MIN(level, 64), style->most_iterations);
+    if (!style->cycle)
+        style->cycle = style->curve <= CURVE_LINEAR ? 96 + 8 * MIN(level, 64) : SLOW_CURVE_CYCLE;
+}
+
+/* The picture of the tile's ancestor on that level, in the tile's own style. Needs picture_free
+ * only if it succeeds. */
+static bool parse_picture(struct picture *picture, const struct tile *tile, unsigned long level,
+                          const struct call *call, struct error *error)
+{
+    struct map map;
+    struct args args = { 0 };
+    mpfr_inits2((mpfr_prec_t)tile->level + SPARE_BITS, map.centre.re, map.centre.im, map.stretch,
+                map.cosine, map.sine, NULL);
+    bool is_slow = (double)tile->level * DIGITS_A_LEVEL > SLOW_DIGITS;
+    bool parsed = (!is_slow || task_host_enter(call->task, error)) &&
+                  parse_map(&map, call, error) && add_view(&args, &map, tile, level, error) &&
+                  args_add_all(&args, call->args, error) &&
+                  picture_parse(picture, &args, call->limits, error);
+    task_host_leave(call->task);
+    args_free(&args);
+    mpfr_clears(map.centre.re, map.centre.im, map.stretch, map.cosine, map.sine, NULL);
+    if (parsed)
+        settle_style(&picture->style, tile->level);
+    return parsed;
 }
 
 /* The histogram is that of the whole map, under this level's limit. */
-static bool add_quantiles(struct args *args, const struct placement *whole, const struct call *call,
-                          struct error *error)
+static bool find_quantiles(struct quantiles *quantiles, const struct tile *tile,
+                           const struct call *call, struct error *error)
 {
-    double median;
-    struct picture picture;
-    if (!picture_parse_at(&picture, whole, &(struct call){ args, call->limits, call->task }, error))
+    struct picture whole;
+    if (!parse_picture(&whole, tile, 0, call, error))
         return false;
-    bool done = auto_resolve(&picture, call->task, &median, error) &&
-                quantiles_put(args, &picture.style.look.quantiles, error);
-    picture_free(&picture);
+    bool done = picture_resolve(&whole, RESOLVE_COLOURS, call->task, error);
+    *quantiles = whole.style.look.quantiles;
+    picture_free(&whole);
     return done;
 }
-
-/* ---- The operation ---- */
-
-static bool draw(struct placement *at, const struct map *map, const struct tile *tile,
-                 const struct call *call, struct error *error)
-{
-    struct style style;
-    struct args args = { 0 };
-    bool done = params_parse(style_params, call->args, &style, error) &&
-                add_style(&args, call, &style, tile->level, error);
-    if (done && style.coloring == COLORING_HISTOGRAM) {
-        place(at, map, tile, 0);
-        done = add_quantiles(&args, at, call, error);
-    }
-    place(at, map, tile, tile->level);
-    done =
-        done && render_at(at, &(struct call){ &args, call->limits, call->task, call->sink }, error);
-    args_free(&args);
-    return done;
-}
-
-#define NUMBERS_OF(map, at)                                                                    \
-    (map).centre.re, (map).centre.im, (map).stretch, (map).cosine, (map).sine, (at).centre.re, \
-        (at).centre.im, (at).anchor.re, (at).anchor.im, (at).span
 
 static bool tile_run(const struct call *call, struct error *error)
 {
     struct tile tile;
+    struct picture picture;
+    struct encoding encoding;
     mpz_inits(tile.x, tile.y, NULL);
-    bool done = locate(&tile, call, error);
-    if (done) {
-        struct map map;
-        struct placement at;
-        mpfr_inits2((mpfr_prec_t)tile.level + SPARE_BITS, NUMBERS_OF(map, at), NULL);
-        bool is_slow = (double)tile.level * DIGITS_A_LEVEL > PLACEMENT_SLOW_DIGITS;
-        done = (!is_slow || task_host_enter(call->task, error)) && parse_map(&map, call, error);
-        task_host_leave(call->task);
-        done = done && draw(&at, &map, &tile, call, error);
-        mpfr_clears(NUMBERS_OF(map, at), NULL);
-    }
+    bool parsed =
+        locate(&tile, call, error) && parse_picture(&picture, &tile, tile.level, call, error);
+    bool done = parsed &&
+                (!look_needs_quantiles(&picture.style) ||
+                 find_quantiles(&picture.style.look.quantiles, &tile, call, error)) &&
+                encoding_parse(&encoding, "png", call->args, error) &&
+                render_picture(&picture, &encoding, call, error);
+    if (parsed)
+        picture_free(&picture);
     mpz_clears(tile.x, tile.y, NULL);
     return done;
 }

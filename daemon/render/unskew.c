@@ -64,8 +64,7 @@ static bool follow_point(struct survey *survey, const struct scene *scene, int c
 static bool take_survey(struct survey *survey, const struct picture *picture, uint64_t limit,
                         bool is_last, struct task *task, struct error *error)
 {
-    struct picture coarse = *picture;
-    coarse.view.width = coarse.view.height = SIDE;
+    struct picture coarse = picture_on_grid(picture, SIDE, SIDE);
     coarse.view.projection = PROJECTION_PLANE;
     coarse.view.stretch = (struct stretch){ 0 };
     coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
@@ -97,14 +96,14 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     return done;
 }
 
-bool unskew_find(struct stretch *stretch, const struct picture *picture,
-                 const struct limits *limits, struct task *task, struct error *error)
+bool unskew_find(struct stretch *stretch, const struct picture *picture, struct task *task,
+                 struct error *error)
 {
     *stretch = (struct stretch){ 0 };
     if (formula_is_quadratic(&picture->view.formula) || view_is_far_out(&picture->view))
         return true;
     uint64_t given = picture->style.most_iterations ? 0 : picture->style.iterations;
-    uint64_t last = given ? given : MIN(LAST_LIMIT, limits->max_iterations);
+    uint64_t last = given ? given : MIN(LAST_LIMIT, picture->style.most_iterations);
     struct survey survey = { .is_undecided = true };
     for (uint64_t limit = given ? given : FIRST_LIMIT; survey.is_undecided; limit *= GROWTH) {
         if (!take_survey(&survey, picture, MIN(limit, last), limit >= last, task, error))
@@ -117,35 +116,32 @@ bool unskew_find(struct stretch *stretch, const struct picture *picture,
     return true;
 }
 
-/* A wrong angle is magnified by the square of the factor, so it needs more places than that has. */
-static void spell(char *text, size_t size, struct stretch in_plane, double rotate_degrees)
+/* To few digits, with the angle that it has before the view's rotation. A wrong angle is magnified
+ * by the square of the factor, so the angle needs more decimal places than the factor. */
+static bool round_stretch(struct stretch *stretch, double rotate_degrees, struct error *error)
 {
-    double factor = exp2(in_plane.octaves), places = pow(10, ceil(2 * log10(factor)) + 1);
-    double degrees = remainder(in_plane.degrees - remainder(rotate_degrees, 180), 180);
-    degrees = factor < 1.0005 ? 0 : round(degrees * places) / places + 0;
-    snprintf(text, size, "%.*f,%.15g", factor < 1.0005 || factor > 1000 ? 0 : 3, factor, degrees);
+    double factor = exp2(stretch->octaves), places = pow(10, ceil(2 * log10(factor)) + 1);
+    double degrees = remainder(stretch->degrees - remainder(rotate_degrees, 180), 180);
+    char text[STRETCH_TEXT_BYTES];
+    snprintf(text, sizeof text, "%.*f,%.15g", factor > 1000 ? 0 : 3, factor,
+             round(degrees * places) / places + 0);
+    return stretch_parse(stretch, text, &(struct limits){ .max_digits = sizeof text }, error);
 }
 
-bool unskew_resolve(struct picture *picture, const struct view *where, const struct limits *limits,
-                    struct task *task, struct error *error)
+bool unskew_resolve(struct picture *picture, const struct view *where, struct task *task,
+                    struct error *error)
 {
-    if (!picture->view.stretch_is_auto)
+    if (!picture->view.stretch_is_auto || picture->view.computed.stretch)
         return true;
-    struct stretch stretch;
     struct picture there = *picture;
     there.view = *where;
-    if (!unskew_find(&stretch, &there, limits, task, error))
-        return false;
-
-    char text[64];
-    struct view view;
-    spell(text, sizeof text, stretch, picture->view.rotate_degrees);
-    args_remove(&picture->args, "stretch");
-    if (!args_add(&picture->args, "stretch", text, error) ||
-        !view_parse(&view, &picture->args, limits, error))
+    struct view stretched = picture->view, view;
+    stretched.computed.stretch = true;
+    if (!unskew_find(&stretched.stretch, &there, task, error) ||
+        !round_stretch(&stretched.stretch, stretched.rotate_degrees, error) ||
+        !view_reread(&view, &stretched, &picture->args, task, error))
         return false;
     view_free(&picture->view);
     picture->view = view;
-    picture->view.stretch_is_auto = true;
     return true;
 }

@@ -71,18 +71,11 @@ bool decimals_parse(mpfr_ptr *values, int count, const char *text, const char *n
     return parsed;
 }
 
-void decimal_round(mpfr_ptr to, mpfr_srcptr from, int digits)
+void decimal_round_span(mpfr_ptr span)
 {
-    mpfr_exp_t exponent;
-    char *figures = mpfr_get_str(NULL, &exponent, 10, digits, from, MPFR_RNDN);
-    mpq_t rounded, power;
-    mpq_inits(rounded, power, NULL);
-    mpz_set_str(mpq_numref(rounded), figures, 10);
-    mpz_ui_pow_ui(mpq_numref(power), 10, labs(exponent - digits));
-    (exponent > digits ? mpq_mul : mpq_div)(rounded, rounded, power);
-    mpfr_set_q(to, rounded, MPFR_RNDN);
-    mpq_clears(rounded, power, NULL);
-    mpfr_free_str(figures);
+    char text[VIEW_SPAN_DIGITS + 32];
+    mpfr_snprintf(text, sizeof text, "%.*Rg", VIEW_SPAN_DIGITS, span);
+    mpfr_set_str(span, text, 10, MPFR_RNDN);
 }
 
 bool decimals_add(struct args *args, const char *name, const mpfr_srcptr *values, int count,

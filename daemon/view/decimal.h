@@ -13,9 +13,16 @@
 bool decimals_parse(mpfr_ptr *values, int count, const char *text, const char *name,
                     const char *form, const struct limits *, struct error *);
 
-/* To the nearest number that so many significant digits spell exactly. */
-void decimal_round(mpfr_ptr to, mpfr_srcptr from, int digits);
+/* A computed span has only the digits that a query gives it, so that `render` draws the same. */
+#define VIEW_SPAN_DIGITS 17
+void decimal_round_span(mpfr_ptr);
 
 /* Adds the numbers as one arg, to that many significant digits. */
 bool decimals_add(struct args *, const char *name, const mpfr_srcptr *values, int count, int digits,
                   struct error *);
+
+static inline bool decimal_add(struct args *args, const char *name, mpfr_srcptr value, int digits,
+                               struct error *error)
+{
+    return decimals_add(args, name, &value, 1, digits, error);
+}

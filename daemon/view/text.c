@@ -1,18 +1,26 @@
 /* From a view back to its parameters. */
+#include "formula/formula.h"
 #include "scheduler/task.h"
 #include "view/view.h"
 
 #define WORKING_BITS 128
-#define WHOLE_SPAN_DIGITS 30 /* give back every bit of a span */
 
-static bool put_numbers(struct args *args, const char *name, const mpfr_srcptr *values, int count,
-                        int digits, struct error *error)
+/* For text that is made from numbers that have been checked, and may have a few more digits. */
+static const struct limits unlimited = { .max_digits = UINT32_MAX };
+
+/* The logarithm blurs the factor's last digits, so the short form has fewer than a double. */
+void stretch_print(char text[STRETCH_TEXT_BYTES], struct stretch stretch)
 {
-    args_remove(args, name);
-    return decimals_add(args, name, values, count, digits, error);
+    struct stretch read;
+    double factor = fmin(exp2(stretch.octaves), VIEW_MAX_STRETCH);
+    double degrees = stretch.octaves != 0 ? stretch.degrees : 0;
+    snprintf(text, STRETCH_TEXT_BYTES, "%.13g,%.15g", factor, degrees);
+    if (!stretch_parse(&read, text, &unlimited, &(struct error){ 0 }) ||
+        read.octaves != stretch.octaves || read.degrees != degrees)
+        snprintf(text, STRETCH_TEXT_BYTES, "%.17g,%.17g", factor, degrees);
 }
 
-static bool put_bbox(struct args *args, const struct view *view, struct error *error)
+static bool add_bbox(struct args *args, const struct view *view, struct error *error)
 {
     MPFR_DECL_INIT(half_width, WORKING_BITS);
     MPFR_DECL_INIT(half_height, WORKING_BITS);
@@ -25,59 +33,70 @@ static bool put_bbox(struct args *args, const struct view *view, struct error *e
     mpfr_sub(bottom, view->centre.im, half_height, MPFR_RNDN);
     mpfr_add(right, view->centre.re, half_width, MPFR_RNDN);
     mpfr_add(top, view->centre.im, half_height, MPFR_RNDN);
-    bool done = put_numbers(args, "bbox", (mpfr_srcptr[]){ left, bottom, right, top }, 4,
-                            view_digits(view), error);
+    bool done = decimals_add(args, "bbox", (mpfr_srcptr[]){ left, bottom, right, top }, 4,
+                             view_digits(view), error);
     mpfr_clears(left, bottom, right, top, NULL);
     return done;
 }
 
-bool view_put_span(struct args *args, const struct view *view, struct error *error)
-{
-    args_remove(args, "zoom");
-    return args_find(args, "bbox") ? put_bbox(args, view, error)
-                                   : put_numbers(args, "span", (mpfr_srcptr[]){ view->span_y }, 1,
-                                                 VIEW_SPAN_DIGITS, error);
-}
-
-static bool put_point(struct args *args, const char *name, const struct point *point, int digits,
-                      struct error *error)
-{
-    return put_numbers(args, name, (mpfr_srcptr[]){ point->re, point->im }, 2, digits, error);
-}
-
-static bool put_centre(struct args *args, const struct point *centre, int digits,
+/* At the greatest depths, each point takes most of a second. */
+static bool add_points(struct args *args, const struct view *view, struct task *task,
                        struct error *error)
 {
-    return put_numbers(args, "re", (mpfr_srcptr[]){ centre->re }, 1, digits, error) &&
-           put_numbers(args, "im", (mpfr_srcptr[]){ centre->im }, 1, digits, error);
-}
-
-/* At the greatest depths, each point takes most of a second. */
-bool view_put_points(struct args *args, const struct view *view, struct task *task,
-                     struct error *error)
-{
     int digits = view_digits(view);
-    return put_centre(args, &view->centre, digits, error) && task_check(task, error) &&
-           put_point(args, "anchor", &view->anchor, digits, error) && task_check(task, error) &&
-           (!view->is_julia || put_point(args, "julia", &view->julia, digits, error));
+    return centre_add(args, &view->centre, digits, error) && task_check(task, error) &&
+           point_add(args, "anchor", &view->anchor, digits, error) && task_check(task, error) &&
+           (!view->is_julia || point_add(args, "julia", &view->julia, digits, error));
 }
 
-bool view_put_angles(struct args *args, const struct view *view, struct error *error)
+bool view_describe(struct args *args, const struct view *view, const struct args *given,
+                   struct task *task, struct error *error)
 {
-    char stretch[64];
-    snprintf(stretch, sizeof stretch, "%.17g,%.17g",
-             fmin(exp2(view->stretch.octaves), VIEW_MAX_STRETCH), view->stretch.degrees);
-    bool is_none = view->stretch.octaves == 0;
-    return args_set_number(args, "rotate", view->rotate_degrees, error) &&
-           ((is_none && !args_find(args, "stretch")) ||
-            args_set(args, "stretch", is_none ? "1,0" : stretch, error));
+    struct view_wording wording = { 0 };
+    if (!params_parse(view_params, given, &wording, error) ||
+        (view->computed.points && !add_points(args, view, task, error)) ||
+        (view->computed.span &&
+         !(wording.bbox ? add_bbox(args, view, error)
+                        : decimal_add(args, "span", view->span_y, VIEW_SPAN_DIGITS, error))))
+        return false;
+    if (wording.bbox)
+        wording.re = wording.im = NULL;
+    if (wording.bbox || wording.zoom)
+        wording.span = NULL;
+    if (view->computed.span)
+        wording.zoom = NULL;
+
+    char stretch[STRETCH_TEXT_BYTES], formula[FORMULA_TEXT_BYTES];
+    if (view->computed.stretch) {
+        stretch_print(stretch, view->stretch);
+        wording.stretch = stretch;
+    }
+    formula_print(&view->formula, formula);
+    wording.formula = formula;
+    wording.rotate = view->rotate_degrees;
+    return params_describe(args, view_params, &wording, given, error);
 }
 
-bool placement_put(struct args *args, const struct placement *at, struct error *error)
+bool view_reread(struct view *view, const struct view *from, const struct args *given,
+                 struct task *task, struct error *error)
 {
-    return put_centre(args, &at->centre, at->digits, error) &&
-           put_point(args, "anchor", &at->anchor, at->digits, error) &&
-           put_numbers(args, "span", (mpfr_srcptr[]){ at->span }, 1, WHOLE_SPAN_DIGITS, error) &&
-           args_set_number(args, "width", at->width, error) &&
-           args_set_number(args, "height", at->height, error);
+    struct args args = { 0 };
+    bool done = view_describe(&args, from, given, task, error) &&
+                view_parse(view, &args, &unlimited, error);
+    view->computed = from->computed;
+    view->stretch_is_auto = from->stretch_is_auto;
+    args_free(&args);
+    return done;
+}
+
+bool centre_add(struct args *args, const struct point *centre, int digits, struct error *error)
+{
+    return decimal_add(args, "re", centre->re, digits, error) &&
+           decimal_add(args, "im", centre->im, digits, error);
+}
+
+bool point_add(struct args *args, const char *name, const struct point *point, int digits,
+               struct error *error)
+{
+    return decimals_add(args, name, (mpfr_srcptr[]){ point->re, point->im }, 2, digits, error);
 }

@@ -13,15 +13,7 @@
 #define BITS_A_DIGIT 3.33
 #define LONG_NUMBERS_BYTES (4 * KIB)
 
-struct wording {
-    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *stretch;
-    uint64_t width, height;
-    double rotate;
-    bool flip;
-    enum projection projection;
-};
-
-#define FIELD(name) offsetof(struct wording, name)
+#define FIELD(name) offsetof(struct view_wording, name)
 
 const struct param view_params[] = {
     { "re", PARAM_TEXT, FIELD(re), "-0.75", .help = "Real part of the centre, of any length" },
@@ -85,7 +77,7 @@ static void set_precision(struct view *view, mpfr_prec_t bits)
     }
 }
 
-static bool check_wording(const struct wording *wording, const struct args *args,
+static bool check_wording(const struct view_wording *wording, const struct args *args,
                           struct error *error)
 {
     static const char *const rivals[][2] = {
@@ -133,26 +125,7 @@ bool stretch_parse(struct stretch *stretch, const char *text, const struct limit
     return true;
 }
 
-/* From span_y, for square pixels. */
-static void fit_to_span(struct view *view)
-{
-    mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
-    set_precision(view, precision_for(view, view->span_y));
-}
-
-static void place(struct view *view, const struct placement *at)
-{
-    view->width = at->width;
-    view->height = at->height;
-    mpfr_set(view->span_y, at->span, MPFR_RNDN);
-    fit_to_span(view);
-    decimal_round(view->centre.re, at->centre.re, at->digits);
-    decimal_round(view->centre.im, at->centre.im, at->digits);
-    decimal_round(view->anchor.re, at->anchor.re, at->digits);
-    decimal_round(view->anchor.im, at->anchor.im, at->digits);
-}
-
-static bool parse_centre_and_span(struct view *view, const struct wording *wording,
+static bool parse_centre_and_span(struct view *view, const struct view_wording *wording,
                                   const struct limits *limits, struct error *error)
 {
     const char *name = wording->zoom ? "zoom" : "span";
@@ -163,7 +136,8 @@ static bool parse_centre_and_span(struct view *view, const struct wording *wordi
         return fail(error, STATUS_INVALID, "%s must be greater than 0, not '%.64s'", name, text);
     if (wording->zoom)
         mpfr_ui_div(view->span_y, 4, view->span_y, MPFR_RNDN);
-    fit_to_span(view);
+    mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
+    set_precision(view, precision_for(view, view->span_y));
     return parse_number(view->centre.re, "re", wording->re, limits, error) &&
            parse_number(view->centre.im, "im", wording->im, limits, error);
 }
@@ -197,7 +171,8 @@ static bool parse_bbox(struct view *view, const char *text, const struct limits 
     return parsed;
 }
 
-static bool check_reach(const struct view *view, const struct wording *wording, struct error *error)
+static bool check_reach(const struct view *view, const struct view_wording *wording,
+                        struct error *error)
 {
     const struct {
         const char *name;
@@ -242,7 +217,7 @@ static bool anchor_is_near(const struct view *view)
     return fabs(x) <= ANCHOR_REACH && fabs(y) <= ANCHOR_REACH;
 }
 
-static bool parse_placement(struct view *view, const struct wording *wording,
+static bool parse_placement(struct view *view, const struct view_wording *wording,
                             const struct limits *limits, struct error *error)
 {
     if (!(wording->bbox ? parse_bbox(view, wording->bbox, limits, error)
@@ -262,13 +237,7 @@ static bool count_numbers(struct view *view, struct error *error)
 bool view_parse(struct view *view, const struct args *args, const struct limits *limits,
                 struct error *error)
 {
-    return view_parse_at(view, NULL, args, limits, error);
-}
-
-bool view_parse_at(struct view *view, const struct placement *at, const struct args *args,
-                   const struct limits *limits, struct error *error)
-{
-    struct wording wording = { 0 };
+    struct view_wording wording = { 0 };
     if (!params_parse(view_params, args, &wording, error) || !check_wording(&wording, args, error))
         return false;
     *view = (struct view){ .is_julia = wording.julia,
@@ -282,10 +251,8 @@ bool view_parse_at(struct view *view, const struct placement *at, const struct a
         !(view->stretch_is_auto || stretch_parse(&view->stretch, wording.stretch, limits, error)))
         return false;
     mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
-    if (at)
-        place(view, at);
     bool parsed =
-        (at || parse_placement(view, &wording, limits, error)) && count_numbers(view, error) &&
+        parse_placement(view, &wording, limits, error) && count_numbers(view, error) &&
         (!wording.julia || parse_point(&view->julia, "julia", wording.julia, limits, error)) &&
         check_reach(view, &wording, error);
     if (!parsed)

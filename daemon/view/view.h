@@ -10,7 +10,7 @@
 #define VIEW_MAX_SIDE (1 << 20)
 #define VIEW_MAX_STRETCH 1e9
 #define VIEW_FARTHEST 1e150 /* its square is still a double */
-#define VIEW_SPAN_DIGITS 17
+#define STRETCH_TEXT_BYTES 64
 
 struct task;
 
@@ -28,6 +28,10 @@ static inline size_t point_bytes(mpfr_prec_t bits)
 {
     return 2 * mpfr_custom_get_size(bits);
 }
+
+/* To so many significant digits: as the args `re` and `im`, or as one arg of the form re,im. */
+bool centre_add(struct args *, const struct point *, int digits, struct error *);
+bool point_add(struct args *, const char *name, const struct point *, int digits, struct error *);
 
 /* Offsets grow 2^octaves times along a direction, and shrink as much across it. All zero is none.
  */
@@ -52,28 +56,40 @@ struct view {
     bool flip;
     enum projection projection;
     struct stretch stretch;
-    bool stretch_is_auto; /* then it is none until unskew_resolve */
+    bool stretch_is_auto; /* then it is none until it is `computed` */
+
+    /* The parts that are no longer as the request spelt them. `points` are centre, anchor and c. */
+    struct computed {
+        bool points, span, stretch;
+    } computed;
 
     struct blob *counted; /* its numbers in max-memory; NULL if they are short, and in a copy */
 };
 
-/* re, im, span, zoom, bbox, width, height, rotate, flip, stretch, projection, anchor, julia and
- * formula. */
-extern const struct param view_params[];
-
-/* Where a view lies, for a caller that has that as numbers. */
-struct placement {
-    struct point centre, anchor;
-    int digits; /* the points are rounded to so many, so that a query can name the very view */
-    mpfr_t span;
-    uint32_t width, height;
+/* A view's parameters. Decimals stay text, because how many of their digits count depends on the
+ * span. */
+struct view_wording {
+    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *stretch;
+    uint64_t width, height;
+    double rotate;
+    bool flip;
+    enum projection projection;
 };
 
-/* The view needs view_free only if these succeed. A placement, unless it is NULL, takes the place
- * of re, im, span, anchor, width and height. */
+extern const struct param view_params[];
+
+/* The view needs view_free only if this succeeds. */
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
-bool view_parse_at(struct view *, const struct placement *, const struct args *,
-                   const struct limits *, struct error *);
+
+/* Adds the parameters from which view_parse gives this view. Decimals that are not `computed` keep
+ * their text in `given`, and so all their digits. */
+bool view_describe(struct args *, const struct view *, const struct args *given, struct task *,
+                   struct error *);
+
+/* Parses the description of `from`, whose computed span or stretch may call for more digits. */
+bool view_reread(struct view *, const struct view *from, const struct args *given, struct task *,
+                 struct error *);
+
 void view_copy(struct view *to, const struct view *from);
 
 /* `like` at another span, with the same shape. It keeps all of that view's digits. */
@@ -84,21 +100,13 @@ void view_free(struct view *);
  */
 void view_turn_to(struct view *, double degrees);
 
-/* These replace some of another view's args with this one's: span, zoom or bbox; re, im, anchor and
- * julia; rotate and stretch. */
-bool view_put_span(struct args *, const struct view *, struct error *);
-bool view_put_points(struct args *, const struct view *, struct task *, struct error *);
-bool view_put_angles(struct args *, const struct view *, struct error *);
-
-/* The args that it takes the place of. */
-bool placement_put(struct args *, const struct placement *, struct error *);
-
 /* The view's stretch as it acts after the rotation, and so with the plane's own angle. */
 struct stretch view_stretch_in_plane(const struct view *);
 void stretch_apply(struct stretch, double *x, double *y);
 
 /* S,ANGLE. */
 bool stretch_parse(struct stretch *, const char *text, const struct limits *, struct error *);
+void stretch_print(char text[STRETCH_TEXT_BYTES], struct stretch);
 
 /* How far the point is from the centre, as the picture shows it, in its shorter sides. */
 void view_distance_to(mpfr_ptr sides, const struct view *, const struct point *);

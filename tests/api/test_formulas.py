@@ -199,4 +199,12 @@ def test_a_saved_place_keeps_its_formula_and_stretch(daemon, format, formula, fl
 def test_what_kalles_fraktaler_has_no_formula_for_is_named(daemon):
     saved = daemon.get("/v1/location", format="kfr", formula="store sqr absx mul add",
                        stretch="auto").ok()
-    assert sorted(saved.headers["Mandeld-Ignored"].split(", ")) == ["formula", "stretch"]
+    assert saved.headers["Mandeld-Ignored"] == "formula"
+
+
+def test_a_saved_place_gets_the_stretch_that_auto_chooses(daemon):
+    view = SKEWED | dict(stretch="auto")
+    saved = daemon.get("/v1/location", format="f3", **view).ok().body
+    read = daemon.post("/v1/location", saved).json()
+    chosen = daemon.get("/v1/resolve", **view).json()
+    assert np.allclose(*(np.array(each["stretch"].split(","), float) for each in (read, chosen)))

@@ -141,6 +141,19 @@ def test_a_png_holds_the_query_that_reproduces_it(daemon, params):
     assert picture_of(daemon.get(f"/v1/render?{query}").ok().body) == picture_of(png)
 
 
+@pytest.mark.parametrize("params", [
+    dict(), dict(re=0, im=1, span="1e-20", precision="fast", coloring="histogram", quantiles=4),
+    dict(formula="burning-ship", re=-1.76, im=-0.03, span="1e-4", stretch="auto", rotate=10)])
+def test_resolve_says_what_render_chooses(daemon, params):
+    drawn = daemon.get("/v1/render", **SIZE | params).ok()
+    resolved = daemon.get("/v1/resolve", **SIZE | params).ok()
+    for header in "Mandeld-Render", "Mandeld-Probe":
+        assert resolved.headers[header] == drawn.headers[header]
+    again = daemon.get("/v1/render", **resolved.json()).ok()
+    assert "Mandeld-Probe" not in again.headers and np.array_equal(again.pixels(), drawn.pixels())
+    assert daemon.get("/v1/resolve", **resolved.json()).json() == resolved.json()
+
+
 def test_parameters_override_a_location(daemon):
     saved = daemon.get("/v1/render", bbox="-1,0,0,0.5", iterations=90, cycle=9, crop="0,0,5,5",
                        width=64, height=32).ok().body

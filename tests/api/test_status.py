@@ -27,6 +27,7 @@ EXAMPLES = {
     "minibrot": {"re": "-1.75", "span": "0.1"},
     "point": {"re": "0.3", "im": "0.6"},
     "location": {"re": "-1", "zoom": "4"},
+    "resolve": {"re": "-1", "zoom": "4"},
     "orbit": {"re": "0", "im": "1", "span": "1e-30"},
 }
 

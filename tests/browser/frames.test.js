@@ -78,7 +78,7 @@ scenario('a pan keeps the sharp frame over its drafts, and shows no edge', async
   const sharp = await viewer.daemon.render({ ...last, crop: '0,0,280,240' });
 
   // Lets drafts of the new view through, which are wider, but nothing after them.
-  await page.route(/span=0\.2&(?!.*crop)/, () => {});
+  await page.route(/\/v1\/render\?.*span=0\.2&/, () => {});
   await viewer.drag({ x: 100, y: 100 }, { x: 140, y: 100 });
   await until(() => viewer.frames.find(({ params }) => params.re < 1 && params.span === '0.2'));
   await page.waitForTimeout(300);

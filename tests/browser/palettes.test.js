@@ -83,7 +83,7 @@ scenario('a link that is copied before the colours settle ends as the tab does',
   await viewer.open('re=-0.7463&im=0.1102&span=0.3');
   await viewer.unfold();
   const { cycle } = viewer.frames.at(-1).params;
-  const release = await viewer.holdUp(/crop=/);
+  const release = await viewer.holdUp(/\/v1\/resolve/);
   await page.evaluate(async () => (await import('./input/travel.js')).zoom(1024));
   await viewer.button('Copy link').click();
   const link = await viewer.clipboard();

@@ -72,9 +72,9 @@ export class Viewer {
     });
   }
 
-  /** Renders for the screen, as opposed to probes and previews. */
+  /** Renders for the screen, as opposed to previews. */
   get frames() {
-    return this.renders.filter(({ params }) => params.anchor && !params.crop);
+    return this.renders.filter(({ params }) => params.anchor);
   }
 
   get notices() {

@@ -22,12 +22,9 @@ async function unskew(change) {
   measuring.abort();
   const { signal } = measuring = new AbortController();
   const { view } = store;
-  const { bitmap, headers } = await status.whileWorking(api.render({
-    ...paramsOf(view), ...anchor.params(), ...sizeParams(deviceSize()),
-    crop: '0,0,1,1', stretch: 'auto',
+  const { params: { stretch } } = await status.whileWorking(api.resolve({
+    ...paramsOf(view), ...anchor.params(), ...sizeParams(deviceSize()), stretch: 'auto',
   }, signal));
-  bitmap.close();
-  const stretch = api.member(headers, 'Mandeld-Render', 'stretch') ?? '';
   if (change === 'repair' || isSamePlace(view, store.view)) store.adjust({ stretch }, change);
 }
 

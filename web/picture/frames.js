@@ -67,7 +67,8 @@ async function draw(attempt, view, shape, { samples = 1, isDraft = false } = {})
 
   anchor.prepareNext(params);
   const askedAt = performance.now();
-  const { bitmap, headers, cost } = await status.whileWorking(orbit.render(params, signal));
+  const { bitmap, headers, cost } =
+    await status.whileWorking(orbit.watching(params, api.render(params, signal)));
   const elapsedMs = performance.now() - askedAt;
   for (const overtaken of attempts.slice(0, attempts.indexOf(attempt))) overtaken.abort();
   previousRequest = JSON.stringify(params);

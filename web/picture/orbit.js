@@ -32,21 +32,22 @@ export async function prepare(frame, signal, report) {
 }
 
 /**
- * Renders, and shows the orbit's progress if that is slow.
+ * Awaits a request for a frame, and shows the orbit's progress if that is slow.
+ * @template T
  * @param {Params} frame
- * @param {AbortSignal} signal
+ * @param {Promise<T>} request
  */
-export async function render(frame, signal) {
-  const watching = new AbortController();
+export async function watching(frame, request) {
+  const watcher = new AbortController();
   const watch = () => Decimal.from(frame.span).magnitude < DEEP_MAGNITUDE &&
-    prepare(frame, watching.signal, status.showOrbit)
+    prepare(frame, watcher.signal, status.showOrbit)
       .catch(() => { /* The frame fails in the same way, and reports it. */ })
       .finally(() => status.showOrbit(undefined));
   const timer = setTimeout(watch, status.PATIENCE_MS);
   try {
-    return await api.render(frame, signal);
+    return await request;
   } finally {
     clearTimeout(timer);
-    watching.abort();
+    watcher.abort();
   }
 }

@@ -1,6 +1,6 @@
 // Follows the daemon's `auto` values without letting the colours jump.
 //
-// Frames name their iterations and cycle; one-pixel requests on the side find what `auto` would
+// Frames name their iterations and cycle; requests to `resolve` on the side find what `auto` would
 // choose. The cycle eases there, while the offset drifts so that the view's median count keeps its
 // colour. At rest the drift joins the view's offset, so that its link gives just this picture.
 //
@@ -93,22 +93,17 @@ const heldFor = (view) => (held.place === JSON.stringify(placeOf(view)) ? held.c
  * @param {AbortSignal} signal
  */
 async function probe(view, signal) {
-  const asked = { ...placeOf(view), ...sizeParams(deviceSize()), crop: '0,0,1,1', cycle: 'auto' };
+  const asked = { ...placeOf(view), ...sizeParams(deviceSize()), cycle: 'auto' };
   const query = JSON.stringify(asked);
   if (query === probed?.query) return;
 
-  const { bitmap, headers, file } =
-    await orbit.render({ ...asked, ...anchor.params(), ...precision.ofFinished(view) }, signal);
-  bitmap.close();
-
-  // Quantiles are too many for a header, but the picture records them.
-  const recorded = isHistogram(view) ? (await api.translate('location', file, signal)).params : {};
+  const frame = { ...asked, ...anchor.params(), ...precision.ofFinished(view) };
+  const { params: resolved, headers } = await orbit.watching(frame, api.resolve(frame, signal));
   probed = {
     query,
-    limit: Number(api.member(headers, 'Mandeld-Render', 'iterations') ?? 0),
+    limit: limitOf(resolved),
     colours: {
-      cycle: api.member(headers, 'Mandeld-Render', 'cycle') ?? 'auto',
-      ...only(recorded, ['quantiles']),
+      ...only(resolved, isHistogram(view) ? ['cycle', 'quantiles'] : ['cycle']),
       ...heldFor(view),
     },
     median: Number(api.member(headers, 'Mandeld-Probe', 'median')),

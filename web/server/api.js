@@ -164,7 +164,7 @@ export async function render(params, signal) {
     bitmap.close();
     throw signal.reason;
   }
-  return { bitmap, headers, file, cost };
+  return { bitmap, headers, cost };
 }
 
 /**
@@ -179,6 +179,25 @@ export async function distances(params, signal) {
 }
 
 /**
+ * @param {Reply} reply
+ * @returns {Promise<Params>}
+ */
+const paramsIn = async (reply) =>
+  Object.fromEntries(Object.entries(await parse(reply)).map(([name, value]) => [name, `${value}`]));
+
+/**
+ * The parameters of a picture, with the daemon's choice in place of each `auto`.
+ * @param {Params} params
+ * @param {AbortSignal} signal
+ */
+export async function resolve(params, signal) {
+  const reply = await operate('resolve', params, signal);
+  const resolved = await paramsIn(reply);
+  signal.throwIfAborted();
+  return { params: resolved, headers: reply.headers };
+}
+
+/**
  * The parameters in a file, and the names of whatever else it holds.
  * @param {'location' | 'palette-file'} kind
  * @param {Blob} file
@@ -189,9 +208,7 @@ export async function translate(kind, file, signal) {
   const body = new FormData();
   body.append(kind, file);
   const reply = await request('location', { method: 'POST', body, signal });
-  const values = Object.entries(await parse(reply));
-  const params = Object.fromEntries(values.map(([name, value]) => [name, `${value}`]));
-  return { params, ignored: reply.headers.get('Mandeld-Ignored') };
+  return { params: await paramsIn(reply), ignored: reply.headers.get('Mandeld-Ignored') };
 }
 
 /**
@@ -205,7 +222,7 @@ export async function persist(action) {
       return await action();
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
-      await new Promise((resolve) => { setTimeout(resolve, RETRY_MS); });
+      await new Promise((wake) => { setTimeout(wake, RETRY_MS); });
     }
   }
 }

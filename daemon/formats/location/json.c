@@ -74,9 +74,7 @@ bool location_from_json(struct text text, struct location *into, struct error *e
                fail(error, STATUS_INVALID, "the JSON is damaged or cut short");
 
     args_remove(&into->params, "period");
-    const char *const *telling =
-        PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula");
-    while (*telling && !args_find(&into->params, *telling))
-        telling++;
-    return *telling || location_refuse_kind(error);
+    return args_have_any(&into->params,
+                         PARAM_CHOICES("re", "im", "span", "zoom", "bbox", "julia", "formula")) ||
+           location_refuse_kind(error);
 }

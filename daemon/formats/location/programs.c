@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/real_text.h"
+#include "base/real_text.h"
 #include "formula/formula.h"
 
 #define ROUNDING 1e-5 /* a mere rotation, done in floats, leaves a stretch of up to this */

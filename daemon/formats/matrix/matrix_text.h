@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/blob.h"
-#include "formats/real_text.h"
+#include "base/real_text.h"
 
 enum text_syntax { TEXT_CSV, TEXT_JSON };
 enum text_type { TEXT_F32, TEXT_F64, TEXT_I64 };

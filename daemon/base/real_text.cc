@@ -1,4 +1,4 @@
-#include "formats/real_text.h"
+#include "base/real_text.h"
 
 #include <charconv>
 #include <cmath>
