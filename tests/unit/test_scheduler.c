@@ -196,7 +196,7 @@ static void parked_scratch_holds_up_only_large_pieces_of_its_priority(void **unu
         atomic_int large = 0, rest = 0;
         struct run *parked = open_hoarder(&hoarder, (struct hoarding){ 32 * MIB, true, &large });
         struct run *waiting = open_hoarder(&hoarder, (struct hoarding){ 32 * MIB, false, &large });
-        struct run *middling[8];
+        struct run *middling[7]; /* the four that wait must not use up the share later */
         for (size_t i = 0; i < COUNT_OF(middling); i++)
             middling[i] = open_hoarder(&hoarder, (struct hoarding){ MIB / 2, true, &rest });
 
