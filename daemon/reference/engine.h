@@ -79,8 +79,8 @@ struct orbit_engine {
     bool takes_helpers;         /* its step is three squarings, which threads can share */
     bool (*is_supported)(void); /* by this processor; NULL if by all */
 
-    void *(*open)(const struct engine_orbit *, struct error *);
-    void (*close)(void *state);
+    /* The blob's data is the state, which holds nothing else that must be freed. */
+    struct blob *(*open)(const struct engine_orbit *, struct error *);
 
     /* Z goes in and out as MPFR numbers, the form that all engines share. `z` has orbit->bits + 128
      * bits of precision. Neither call involves a device, so neither fails. */

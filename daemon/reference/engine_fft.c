@@ -18,9 +18,8 @@ struct fft {
     const struct engine_orbit *orbit;
     int turn;                /* spreads orbits over the devices */
     int digits;              /* that c and z have room for */
-    struct fft_digit *c, *z; /* in `memory`, as this is */
+    struct fft_digit *c, *z; /* these three follow the struct */
     uint16_t *words;         /* room for one coordinate's magnitude */
-    struct blob *memory;
 };
 
 /* A piece's output. */
@@ -101,7 +100,7 @@ static void get_whole(const struct fft *fft, int axis, mpz_t whole)
     }
 }
 
-static void *fft_open(const struct engine_orbit *orbit, struct error *error)
+static struct blob *fft_open(const struct engine_orbit *orbit, struct error *error)
 {
     static atomic_uint turns;
     int digits = MIN(digits_for(orbit->bits), FFT_MOST_DIGITS);
@@ -112,16 +111,11 @@ static void *fft_open(const struct engine_orbit *orbit, struct error *error)
         return NULL;
     struct fft *fft = memory->data;
     struct fft_digit *c = (struct fft_digit *)(fft + 1);
-    *fft = (struct fft){ orbit,      (int)(turns++ % 1024),        digits, c,
-                         c + digits, (uint16_t *)(c + 2 * digits), memory };
+    *fft = (struct fft){ orbit,      (int)(turns++ % 1024),       digits, c,
+                         c + digits, (uint16_t *)(c + 2 * digits) };
     set_digits(fft, c, 0, orbit->c->re);
     set_digits(fft, c, 1, orbit->c->im);
-    return fft;
-}
-
-static void fft_close(void *state)
-{
-    blob_release(((struct fft *)state)->memory);
+    return memory;
 }
 
 static void fft_load(void *state, const struct point *z)
@@ -181,8 +175,8 @@ static bool run_piece(const struct fft *fft, const struct plan *plan, struct out
     return true;
 }
 
-/* A coordinate that its leading digits could not round is of the last point, whose digits we have.
- */
+/* If the device could not round a coordinate from its leading digits, it stopped there. All the
+ * digits of that point are then in `z`. */
 static double part_of(const struct fft *fft, int axis, struct fft_coordinate coordinate,
                       int32_t *exponent)
 {
@@ -246,7 +240,6 @@ const struct orbit_engine fft_engine = {
     .step_seconds = fft_step_seconds,
     .batch_seconds = PIECE_SLICE_SECONDS,
     .open = fft_open,
-    .close = fft_close,
     .load = fft_load,
     .save = fft_save,
     .advance = fft_advance,

@@ -17,7 +17,6 @@ enum { Z = 0, C = 2, STORED = 4, PRODUCT = 6, ROOT = 8, SQUARE = ROOT + SQUARES 
 
 /* A number has `limbs` limbs, of which the last is its whole part. Only the last `used` count. */
 struct gmp_state {
-    struct blob *blob;
     const struct formula_program *formula;
     mp_size_t limbs, used;
     struct engine_batch *batch; /* that is being advanced */
@@ -198,7 +197,7 @@ static void gmp_save(void *context, struct point *z)
     }
 }
 
-static void *gmp_open(const struct engine_orbit *orbit, struct error *error)
+static struct blob *gmp_open(const struct engine_orbit *orbit, struct error *error)
 {
     mp_size_t limbs = limbs_for(orbit->bits);
     struct blob *blob =
@@ -206,14 +205,9 @@ static void *gmp_open(const struct engine_orbit *orbit, struct error *error)
     if (!blob)
         return NULL;
     struct gmp_state *state = blob->data;
-    *state = (struct gmp_state){ blob, orbit->formula, limbs };
+    *state = (struct gmp_state){ orbit->formula, limbs };
     set_point(state, C, orbit->c);
-    return state;
-}
-
-static void gmp_close(void *state)
-{
-    blob_release(((struct gmp_state *)state)->blob);
+    return blob;
 }
 
 /* Fitted from 10 to 3,000 limbs, over which GMP moves from long multiplication to Toom's. */
@@ -230,7 +224,6 @@ const struct orbit_engine gmp_engine = {
     .batch_seconds = 1e-3,
     .takes_helpers = true,
     .open = gmp_open,
-    .close = gmp_close,
     .load = gmp_load,
     .save = gmp_save,
     .advance = gmp_advance,

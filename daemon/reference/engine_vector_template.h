@@ -45,7 +45,6 @@ enum {
 /* A block is a vector of digits. Numbers are `stride` blocks apart, and the first `blocks` count. A
  * square may read, but does not use, the block before a number. */
 struct vector_state {
-    struct blob *blob;
     const struct formula_program *formula;
     int whole_bits, most_blocks, blocks, stride;
     alignas(64) lanes numbers[];
@@ -429,7 +428,7 @@ static TARGET void vector_save(void *context, struct point *z)
     mpz_clears(whole, rest, NULL);
 }
 
-static void *vector_open(const struct engine_orbit *orbit, struct error *error)
+static struct blob *vector_open(const struct engine_orbit *orbit, struct error *error)
 {
     int most_blocks = MIN(blocks_for(orbit->formula, orbit->bits), MOST_DIGITS / LANES);
     int stride = (most_blocks + 2) / 2 * 2; /* whole cache lines */
@@ -440,16 +439,10 @@ static void *vector_open(const struct engine_orbit *orbit, struct error *error)
     bool is_quadratic = formula_is_quadratic(orbit->formula);
     int whole_bits = is_quadratic ? QUADRATIC_WHOLE_BITS : GENERAL_WHOLE_BITS;
     struct vector_state *state = memset(blob->data, 0, blob->size);
-    *state =
-        (struct vector_state){ blob, orbit->formula, whole_bits, most_blocks, .stride = stride };
+    *state = (struct vector_state){ orbit->formula, whole_bits, most_blocks, .stride = stride };
     set_number(state, C + X, orbit->c->re, is_quadratic ? 2 * whole_bits : whole_bits);
     set_number(state, C + Y, orbit->c->im, is_quadratic ? 2 * whole_bits : whole_bits);
-    return state;
-}
-
-static void vector_close(void *state)
-{
-    blob_release(((struct vector_state *)state)->blob);
+    return blob;
 }
 
 /* A square of n blocks multiplies n(n + 1)/2 pairs of them. */
@@ -467,6 +460,5 @@ static double vector_step_seconds(const struct engine_orbit *orbit, long bits, b
     {                                                                               \
         .name = (NAME), .step_seconds = vector_step_seconds, .batch_seconds = 1e-3, \
         .takes_helpers = true, .is_supported = (IS_SUPPORTED), .open = vector_open, \
-        .close = vector_close, .load = vector_load, .save = vector_save,            \
-        .advance = vector_advance,                                                  \
+        .load = vector_load, .save = vector_save, .advance = vector_advance,        \
     }

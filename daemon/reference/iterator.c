@@ -267,7 +267,7 @@ static bool choose_engine(struct iterator *it, long bits, struct error *error)
     if (!(it->state = engine->open(&it->orbit, error)))
         return give_up(it, engine, error) && choose_engine(it, bits, error);
     it->engine = engine;
-    engine->load(it->state, &it->z);
+    engine->load(it->state->data, &it->z);
     return true;
 }
 
@@ -291,7 +291,7 @@ static bool run_batches(struct iterator *it, struct orbit_value *points, size_t 
         batch.count = (size_t)MIN((double)count, seconds / it->step_seconds + 1);
         batch.points = points;
         batch.helpers = helpers;
-        bool advanced = engine->advance(it->state, &batch, error);
+        bool advanced = engine->advance(it->state->data, &batch, error);
         pass_points(it, points, batch.done);
         if (!advanced)
             return give_up(it, engine, error);
@@ -329,7 +329,7 @@ bool iterator_advance(struct iterator *it, struct orbit_value *points, size_t co
             helpers_stop(&helpers);
     }
     if (it->is_short && it->engine) {
-        it->engine->save(it->state, &it->z);
+        it->engine->save(it->state->data, &it->z);
         it->is_short = is_short(&it->z);
     }
     return going;
@@ -338,8 +338,8 @@ bool iterator_advance(struct iterator *it, struct orbit_value *points, size_t co
 const struct point *iterator_settle(struct iterator *it)
 {
     if (it->engine) {
-        it->engine->save(it->state, &it->z);
-        it->engine->close(it->state);
+        it->engine->save(it->state->data, &it->z);
+        blob_release(it->state);
         it->engine = NULL;
     }
     return &it->z;

@@ -42,7 +42,7 @@ struct iterator {
     long gain_exponent;
 
     const struct orbit_engine *engine; /* or NULL */
-    void *state;
+    struct blob *state;                /* the engine's */
     long chosen_at_bits;
     double step_seconds;
     bool wants_helpers;
