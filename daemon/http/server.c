@@ -92,7 +92,7 @@ struct server *server_start(const struct site *site, int listener, struct error 
     if (site->token && site->public_tiles)
         server->public_queue.places =
             site->max_public_queue ? site->max_public_queue : divide_up(server->queue.places, 2);
-    /* A handler outlives its reply, or a connection that gave way. */
+    /* There can be more handlers than connections, since a handler may outlive its own. */
     threads_init(&server->threads, 4 * site->max_connections, 2 * site->max_connections);
     if (router_init(&server->router, tables, error) &&
         traffic_init(&server->traffic, &server->router, error) &&

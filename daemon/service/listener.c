@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <systemd/sd-daemon.h>
@@ -49,18 +50,16 @@ bool address_check_exposure(const struct address *address, const struct settings
 
 void address_to_url(const struct address *address, char *url, size_t capacity)
 {
-    char host[INET6_ADDRSTRLEN];
-    if (address->any.sa_family == AF_INET) {
-        inet_ntop(AF_INET, &address->v4.sin_addr, host, sizeof host);
-        snprintf(url, capacity, "http://%s:%d", strcmp(host, "0.0.0.0") != 0 ? host : "127.0.0.1",
-                 ntohs(address->v4.sin_port));
-    } else if (address->any.sa_family == AF_INET6) {
-        inet_ntop(AF_INET6, &address->v6.sin6_addr, host, sizeof host);
-        snprintf(url, capacity, "http://[%s]:%d", strcmp(host, "::") != 0 ? host : "::1",
-                 ntohs(address->v6.sin6_port));
-    } else {
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    if (address->any.sa_family == AF_UNIX ||
+        getnameinfo(&address->any, address->size, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         snprintf(url, capacity, "http://localhost");
-    }
+    else if (address->any.sa_family == AF_INET)
+        snprintf(url, capacity, "http://%s:%s", strcmp(host, "0.0.0.0") != 0 ? host : "127.0.0.1",
+                 port);
+    else
+        snprintf(url, capacity, "http://[%s]:%s", strcmp(host, "::") != 0 ? host : "::1", port);
 }
 
 static bool learn_address(int fd, struct address *address)

@@ -144,10 +144,8 @@ static bool append_to_file(struct spool *spool, const char *data, size_t size, s
     if (atomic_fetch_add(&spilled_bytes, size) + size > spool->max_disk)
         return fail(error, spool->size > spool->max_disk ? STATUS_LIMIT : STATUS_BUSY,
                     "the upload does not fit in what is left of max-disk");
-    for (ssize_t written; size > 0; data += written, size -= (size_t)written)
-        if ((written = write(spool->fd, data, size)) < 0)
-            return fail(error, STATUS_BUSY, "cannot store the upload: %m");
-    return true;
+    return blob_write(&(struct blob){ (void *)data, size }, spool->fd) ||
+           fail(error, STATUS_BUSY, "cannot store the upload: %m");
 }
 
 static bool spill(struct spool *spool, struct error *error)

@@ -123,7 +123,7 @@ static void attend(struct clients *clients, uint64_t id)
     pthread_mutex_unlock(&clients->lock);
 }
 
-/* Of all that was sent on the connection. False if it is not TCP. */
+/* How much the client has acknowledged since it connected. False if it is not TCP. */
 static bool count_bytes_taken(const struct client *client, uint64_t *bytes)
 {
     struct tcp_info info = { 0 };
@@ -266,7 +266,7 @@ uint64_t clients_count(const struct clients *clients)
     return clients->open;
 }
 
-/* The newest come first, and one of those may be about to show the token. */
+/* The list starts with the newest. They are spared, since one may be about to show the token. */
 bool clients_make_room(struct clients *clients, uint64_t most)
 {
     uint64_t staying = 0;

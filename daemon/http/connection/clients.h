@@ -34,8 +34,8 @@ void client_note_token(struct client *);
 /* Names the task to cancel when the client leaves, or NULL. */
 void client_bind(struct client *, struct task *);
 
-/* A client has client-timeout, plus what it takes at min-rate to move the bytes that it is allowed.
- * It cannot save time up. The clock stands from client_pause until the next client_allow. */
+/* A client's deadline is client-timeout away, plus the time that `bytes` take at min-rate. Time
+ * left unused is not saved up. There is no deadline from client_pause to the next client_allow. */
 void client_allow(struct client *, uint64_t bytes);
 void client_pause(struct client *);
 

@@ -201,7 +201,7 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *connection
             reply_error(&exchange->request, &error);
         if (!exchange->reply.response)
             return admitted ? MHD_YES : MHD_NO;
-        /* Replying now ends keep-alive, which is worth it only to be spared a body. */
+        /* Replying now would end keep-alive. That is worth it only if it saves reading a body. */
         return exchange->body_is_due ? send_reply(exchange) : MHD_YES;
     }
     if (*size > 0) {

@@ -1,6 +1,6 @@
 #include "http/dispatch/record.h"
 
-#include <arpa/inet.h>
+#include <netdb.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -9,18 +9,6 @@
 
 #define STATUS_CLIENT_LEFT 499 /* as in nginx */
 #define PATH_BYTES 200
-
-static void name_peer(const struct exchange *exchange, char name[INET6_ADDRSTRLEN])
-{
-    const struct sockaddr *peer =
-        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    const void *address = peer->sa_family == AF_INET
-                              ? (const void *)&((const struct sockaddr_in *)peer)->sin_addr
-                              : &((const struct sockaddr_in6 *)peer)->sin6_addr;
-    if (!inet_ntop(peer->sa_family, address, name, INET6_ADDRSTRLEN))
-        snprintf(name, INET6_ADDRSTRLEN, "-");
-}
 
 static void name_path(const struct exchange *exchange, char path[PATH_BYTES + 1])
 {
@@ -57,8 +45,14 @@ void record_exchange(const struct exchange *exchange, enum MHD_RequestTerminatio
     if (token && token_shows_in(token, note)) /* from a client that put it in the wrong place */
         note = "";
 
-    char peer[INET6_ADDRSTRLEN];
-    name_peer(exchange, peer);
+    const struct sockaddr *address =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    char peer[NI_MAXHOST] = "-";
+    socklen_t size =
+        address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+    if (address->sa_family != AF_UNIX)
+        getnameinfo(address, size, peer, sizeof peer, NULL, 0, NI_NUMERICHOST);
     bool our_fault = status >= 500 || exchange->error.status >= STATUS_SYSTEM;
     log_line(our_fault ? LOG_WARNING : LOG_INFO, "%s %s %s %u %.1f ms%s%s", peer, exchange->method,
              path, status, seconds * 1e3, *note ? ": " : "", note);

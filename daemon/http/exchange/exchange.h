@@ -80,7 +80,7 @@ static inline struct exchange *exchange_of(struct request *request)
 
 int exchange_socket(const struct exchange *);
 
-/* Before the reply ends, or the client's next request could find the queue full. */
+/* Call it before the reply ends, or the client's next request could find the queue full. */
 void exchange_give_up_place(struct exchange *);
 
 /* For a callback, with the lock held once the handler has started. */

@@ -11,6 +11,3 @@ struct asset {
 
 /* Written by mk/embed-assets. The last has no path. */
 extern const struct asset embedded_assets[];
-
-/* The file with a path such as "index.html", or NULL. */
-const struct asset *asset_find(const char *path);

@@ -65,7 +65,6 @@ static bool store(struct request *request, struct error *error)
     struct matrix_record record;
     bool replaced;
     bool stored = matrices_check_name(name, error) &&
-                  params_check_names(storing.params, call.args, error) &&
                   matrices_resolve(state, &request->args, error) &&
                   problem_open(&problem, &call, PROBLEM_NEEDS_NUMBERS, error) &&
                   problem_draw(&problem, error) &&

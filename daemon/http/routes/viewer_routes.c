@@ -1,4 +1,6 @@
 /* The viewer's files. */
+#include <string.h>
+
 #include "http/exchange/reply.h"
 #include "http/routes/assets.h"
 #include "http/routes/routes.h"
@@ -6,6 +8,14 @@
 #define POLICY                                                                             \
     "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; " \
     "form-action 'none'; frame-ancestors 'none'"
+
+static const struct asset *asset_find(const char *path)
+{
+    for (const struct asset *asset = embedded_assets; asset->path; asset++)
+        if (strcmp(asset->path, path) == 0)
+            return asset;
+    return NULL;
+}
 
 static bool is_asset(const char *path)
 {
