@@ -14,8 +14,6 @@
 
 struct runner {
     struct jobs *jobs;
-    pthread_t thread;
-    bool has_thread;
 
     /* While it holds a job, its copy is newer than the store's. Cancelling takes the job away. */
     bool holds_job;
@@ -31,9 +29,9 @@ struct runner {
 
 struct jobs {
     struct jobs_options options;
-    struct state *state; /* its lock guards the rest of this too */
-    pthread_t keeper;
-    bool has_keeper;
+    struct state *state;                /* its lock guards the rest of this too */
+    pthread_t threads[JOB_RUNNERS + 1]; /* the keeper, and then the runners */
+    int thread_count;
 
     pthread_cond_t stopped;
     uint64_t endings;
@@ -59,7 +57,7 @@ struct runner *queue_holder(struct jobs *, int64_t number); /* the runner that t
 /* The reservation of disk that a job could not get. */
 struct lack {
     uint64_t bytes;
-    bool is_estimate; /* so nobody has found that it fits */
+    bool is_estimate; /* so the job was accepted without a check that it fits */
 };
 
 /* Returns the runner's job to the queue until it can have that. False if no other work is to blame,
@@ -74,7 +72,7 @@ bool queue_record(struct jobs *, const struct job *, struct error *);
 bool queue_end(struct jobs *, const struct job *, struct error *);
 void queue_record_ends(struct jobs *);
 
-/* What is known of a job that has been set aside in either way, or NULL. */
+/* A job that waits for disk, or whose end is not yet on record; or NULL. */
 const struct job *queue_find(struct jobs *, int64_t number);
 void queue_forget(struct jobs *, int64_t number);
 void queue_free(struct jobs *);
@@ -105,7 +103,7 @@ void strike_survivors(struct jobs *);
 struct outcome {
     struct job_result result;
     struct claim claim; /* the caller's to release */
-    struct lack lack;   /* of no bytes, unless that is why it failed */
+    struct lack lack;   /* zero, unless the run failed for lack of disk */
 };
 
 /* Runs a copy of the runner's job into a file in results/. On failure no file is left, unless it

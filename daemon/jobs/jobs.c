@@ -28,16 +28,11 @@ static void *keeper_main(void *context)
     return NULL;
 }
 
-static bool start_threads(struct jobs *jobs, struct error *error)
+static bool start_thread(struct jobs *jobs, void *(*work)(void *), void *context,
+                         struct error *error)
 {
-    int code = pthread_create(&jobs->keeper, NULL, keeper_main, jobs);
-    jobs->has_keeper = code == 0;
-    for (int i = 0; i < JOB_RUNNERS && code == 0; i++) {
-        struct runner *runner = &jobs->runners[i];
-        runner->jobs = jobs;
-        code = pthread_create(&runner->thread, NULL, runner_main, runner);
-        runner->has_thread = code == 0;
-    }
+    int code = pthread_create(&jobs->threads[jobs->thread_count], NULL, work, context);
+    jobs->thread_count += code == 0;
     return code == 0 || fail(error, STATUS_SYSTEM, "cannot start a thread: %s", strerror(code));
 }
 
@@ -52,7 +47,12 @@ struct jobs *jobs_start(struct state *state, const struct jobs_options *options,
     uint64_t live = state->store.jobs[JOB_QUEUED];
     if (live)
         log_line(LOG_INFO, "carrying on with %" PRIu64 " stored jobs", live);
-    if (start_threads(jobs, error))
+    bool started = start_thread(jobs, keeper_main, jobs, error);
+    for (int i = 0; started && i < JOB_RUNNERS; i++) {
+        jobs->runners[i].jobs = jobs;
+        started = start_thread(jobs, runner_main, &jobs->runners[i], error);
+    }
+    if (started)
         return jobs;
     jobs_stop(jobs);
     return NULL;
@@ -76,11 +76,8 @@ void jobs_stop(struct jobs *jobs)
     pthread_cond_broadcast(&jobs->stopped);
     pthread_mutex_unlock(&jobs->state->lock);
 
-    for (int i = 0; i < JOB_RUNNERS; i++)
-        if (jobs->runners[i].has_thread)
-            pthread_join(jobs->runners[i].thread, NULL);
-    if (jobs->has_keeper)
-        pthread_join(jobs->keeper, NULL);
+    for (int i = 0; i < jobs->thread_count; i++)
+        pthread_join(jobs->threads[i], NULL);
     queue_record_ends(jobs);
     queue_free(jobs);
     free(jobs);

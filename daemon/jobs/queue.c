@@ -83,8 +83,8 @@ bool queue_check_size(struct state *state, uint64_t job_bytes, double accepted, 
                 (double)most / MIB, matrix_bytes ? ", less what stored matrices take" : "");
 }
 
-/* Whether the room is lacking only for what came after the job. A size that is known had room when
- * the job was accepted. */
+/* Whether the job is owed its room, because only what came after it is in the way. That holds for
+ * any job of known size, since it had room when it was accepted. */
 static bool is_owed(struct jobs *jobs, const struct job *job, struct lack lack, uint64_t available)
 {
     return !lack.is_estimate || lack.bytes <= available +
@@ -130,7 +130,7 @@ static bool others_are_busy(const struct runner *runner)
     return jobs->state->reserved > 0; /* by a job that is arriving, or that was just cancelled */
 }
 
-/* When all that is left waits for disk, the oldest that is not owed it has a last try. */
+/* When all jobs wait for disk, the oldest that is not owed its room gets a last try. */
 bool queue_take(struct runner *runner)
 {
     struct jobs *jobs = runner->jobs;

@@ -36,8 +36,8 @@ static uint64_t expected_size(const struct result_sink *file, uint64_t bytes)
     return progress < TELLING_PROGRESS ? bytes : (uint64_t)((double)bytes / progress);
 }
 
-/* Lets the file grow to `bytes`. Other jobs' results are not given up for one that is on course to
- * be too large anyway, but a guess alone fails nothing that has room. */
+/* Lets the file grow to `bytes`. Its expected size counts only when growing would delete other
+ * results: they are not given up for a job that will be too large anyway. */
 static bool grow(struct result_sink *file, uint64_t bytes, struct error *error)
 {
     struct state *state = file->state;

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "scheduler/internal.h"
 
-/* As many as one picture has open. With more, the cores may have better things to do than spin. */
+/* One picture has this many runs open. With more, the cores may be needed, so no task spins. */
 #define FEW_RUNS 3
 
 static bool is_worth_spinning_for(const struct run *run)
@@ -142,7 +142,7 @@ static bool can_go_on(struct run *run, struct error *error)
     const struct scheduler *scheduler = run->scheduler;
     if (run->error.status && !outwait_failure(run, error))
         return false;
-    /* STATUS_BUSY invites a second try, which must not take another daemon down. */
+    /* STATUS_BUSY invites a second try, so it is not for work that may have broken a device. */
     bool may_have_spoiled = scheduler->spoiled && run->task->ran_unspoiled;
     const struct device_report *last = &scheduler->workers[MAX(run->only_device, 0)].report;
     if (run->only_device == ANY_DEVICE ? !health_count(scheduler, DEVICE_READY)

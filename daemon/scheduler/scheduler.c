@@ -17,7 +17,6 @@ struct scheduler_report scheduler_report(struct scheduler *scheduler)
         .devices = scheduler->list.count,
         .ready = health_count(scheduler, DEVICE_READY),
         .runs = scheduler->run_count,
-        .stuck = health_count(scheduler, DEVICE_HUNG) > 0,
         .spoiled = scheduler->spoiled,
         .fallback = *scheduler->list.fallback ? scheduler->list.fallback : NULL,
     };

@@ -17,11 +17,10 @@ struct plan {
 
     bool f64; /* its time goes on f64 arithmetic, at which some cards are slow */
 
-    /* Its cost is not known, but its steps keep to `most_seconds`, and set `progress` and
-     * `ran_out`. So it is tried as one piece if first_units allows, and a slow piece is cut again.
-     */
+    /* Its cost is not known, but each step keeps to `most_seconds` and sets `progress` and
+     * `ran_out`. If first_units allows, the whole is tried as one piece, and cut again if slow. */
     bool is_sliced;
-    bool is_slow; /* by what came before it, so that there is no need to try */
+    bool is_slow; /* earlier work has shown that, so it is not tried as one piece */
     bool repacks; /* its warps soon thin out, and each slice packs them again */
 
     enum step (*step)(struct piece *);
@@ -33,9 +32,8 @@ struct plan {
     size_t recipe_size;
     struct blob *inputs[PLAN_MAX_INPUTS];
 
-    /* For a step that mirrors every input. They are sent before the first step, a part at a time,
-     * so that a large one holds up no other stream. Devices with no room leave the run to others.
-     */
+    /* For a step that mirrors every input. The inputs are sent first, a part at a time, so that a
+     * large one holds up no other stream. Devices with no room leave the run to others. */
     bool preload;
 
     bool silent; /* leaves the task's progress alone */
@@ -87,7 +85,6 @@ struct scheduler_report {
     int devices, ready;
     int runs;
     uint64_t room; /* the most bytes of inputs that a ready device can hold */
-    bool stuck;    /* some device is hung */
     bool spoiled;  /* a sticky error or a hang: finish what can be finished, then exit non-zero */
     const char *fallback; /* why `auto` chose the CPU, or NULL */
 };

@@ -14,7 +14,7 @@
 #define WINDOW_SLOTS 32
 #define WINDOW_BYTES (48 * MIB)
 
-#define PIECES_A_SHARE 2 /* a piece is this part of what the device lacks of its share */
+#define PIECES_A_SHARE 2              /* a device takes the rest of its share in this many pieces */
 #define SHORTEST_PIECE_SECONDS 200e-6 /* a shorter one would be mostly launches and copies */
 #define LIGHT_DIVISOR 8               /* a piece with less of the plan's min_units to go is light */
 
@@ -27,11 +27,12 @@
 /* To cut a piece again loses what has been done of it, and takes some waking and launching. */
 #define RECUT_GAIN 1.25
 #define RECUT_SECONDS 200e-6
-#define MOST_RECUTS 4 /* that leave it as large as it was */
-#define IDLE_FORECAST \
-    4 /* a piece is thought to need at most so many times what others have idled */
+#define MOST_RECUTS 4 /* in a row that do not make the piece smaller */
 
-/* With no device idle, only a piece that has hardly begun is worth it. */
+/* A piece is taken to need at most this many times as long as other devices have been idle. */
+#define IDLE_FORECAST 4
+
+/* With no device idle, a piece is cut again only if it needs this many times what it has had. */
 #define HARDLY_BEGUN 16
 #define CREDIBLE_SECONDS 1e-3
 
@@ -219,8 +220,8 @@ uint64_t sharing_piece_units(const struct run *run, const struct worker *worker,
     return units < (double)most ? MAX((uint64_t)units, 1) : most;
 }
 
-/* Equals take turns, so each has pieces from all over the picture, and so a fair sample of its
- * cost. What may be one piece goes to a fast device. */
+/* Devices of like speed take turns, so that each samples the cost of the whole picture. A run's
+ * first piece may be all of it, so that one goes to a fast device. */
 static bool comes_first(const struct run *run, const struct worker *peer, struct load its,
                         const struct worker *worker, struct load own)
 {
@@ -285,7 +286,7 @@ double sharing_slice_seconds(const struct attempt *attempt, const struct worker 
     return is_known ? usual : fmin(fmax(TRIAL_SECONDS, spent), usual);
 }
 
-/* At the pace of about the second half of its time so far. */
+/* Assumes that it keeps the pace of about the second half of its time so far. */
 static double seconds_to_go(struct attempt *attempt)
 {
     double spent = attempt->stepped_seconds, seconds = spent - attempt->reviewed_at;
@@ -324,7 +325,7 @@ static bool is_worth_recutting(const struct attempt *attempt, const struct worke
     const struct run *run = attempt->run;
     const struct slot *slot = attempt->slot;
     double units = (double)slot->output.count, few = light_units(run, worker) / 2;
-    /* So few samples wait only for the slowest, which no other device would hasten. */
+    /* A piece with few samples left waits only for its slowest, and more devices cannot help. */
     if (slot->recuts == MOST_RECUTS || load_of(run, worker).unfinished < few ||
         units_unfinished(slot) < fmin(few, units / 2))
         return false;

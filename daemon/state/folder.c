@@ -67,17 +67,14 @@ bool folder_open(struct folder *folder, const char *path, struct error *error)
     return lock_and_make_subfolders(folder, error);
 }
 
+/* Closing -1 does nothing. */
 void folder_close(struct folder *folder)
 {
     for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
-        if (folder->subfolders[subfolder] >= 0)
-            close(folder->subfolders[subfolder]);
-    if (folder->running >= 0)
-        close(folder->running);
-    if (folder->lock >= 0)
-        close(folder->lock);
-    if (folder->top >= 0)
-        close(folder->top);
+        close(folder->subfolders[subfolder]);
+    close(folder->running);
+    close(folder->lock);
+    close(folder->top);
 }
 
 static void note_file(void *found, enum subfolder subfolder, const char *id)

@@ -32,7 +32,7 @@ static bool fail_disk_full(uint64_t bytes, uint64_t room, struct error *error)
                 (double)bytes / MIB, (double)room / MIB);
 }
 
-/* What live jobs have written may yet come free. */
+/* What running jobs have written counts as free, since they may yet give it back. */
 bool space_check_free(const struct state *state, uint64_t bytes, struct error *error)
 {
     uint64_t room = room_on_disk(state);
@@ -147,7 +147,7 @@ static bool leaves_room(const struct state *state, uint64_t bytes, uint64_t resu
            minus(bytes + result_bytes, state->written) <= room_on_disk(state);
 }
 
-/* Either the newcomer can run first, or it is in no other job's way. */
+/* Either the new job's result fits, so that it can run first, or the largest other result does. */
 bool space_admit(struct state *state, struct arrival *arrival, struct task *task, uint64_t bytes,
                  uint64_t result_bytes, struct error *error)
 {
