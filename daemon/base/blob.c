@@ -39,8 +39,7 @@ struct blob *blob_new(size_t size, const char *what, struct error *error)
     if (posix_memalign(&data, VECTOR_ALIGNMENT, MAX(size, 1)) == 0)
         return blob_wrap(data, size, dispose_heap, NULL, error);
     memory_release_in(memory_account(), size);
-    error_set(error, STATUS_BUSY, "out of memory for %s", what);
-    return NULL;
+    return fail_null(error, STATUS_BUSY, "out of memory for %s", what);
 }
 
 struct blob *blob_count(size_t size, const char *what, struct error *error)
@@ -83,8 +82,8 @@ static void dispose_mapping(struct blob *blob)
 
 static struct blob *unreadable(const char *name, struct error *error)
 {
-    error_set(error, errno == ENOMEM ? STATUS_BUSY : STATUS_INVALID, "cannot read %s: %m", name);
-    return NULL;
+    return fail_null(error, errno == ENOMEM ? STATUS_BUSY : STATUS_INVALID, "cannot read %s: %m",
+                     name);
 }
 
 static struct blob *read_to_end(int fd, const char *name, struct error *error)

@@ -27,8 +27,7 @@ struct blob *chunked_new(size_t most_bytes, const char *what, struct error *erro
         if (data != MAP_FAILED)
             return blob_wrap(data, 0, dispose, data + pages * HUGE_PAGE, error);
     }
-    error_set(error, STATUS_BUSY, "out of memory for %s", what);
-    return NULL;
+    return fail_null(error, STATUS_BUSY, "out of memory for %s", what);
 }
 
 bool chunked_grow(struct blob *blob, size_t bytes, const char *what, struct error *error)

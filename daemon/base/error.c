@@ -27,8 +27,7 @@ void error_prefix(struct error *error, const char *format, ...)
 
 void *no_memory(struct error *error)
 {
-    (void)fail_no_memory(error);
-    return NULL;
+    return fail_null(error, STATUS_BUSY, "out of memory");
 }
 
 void *allocate(size_t size, struct error *error)

@@ -32,8 +32,12 @@ PRINTF_LIKE(2) void error_prefix(struct error *, const char *format, ...);
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_no_memory(error) fail(error, STATUS_BUSY, "out of memory")
 
-/* The same for a function that returns a pointer: this returns NULL. */
+/* The same for a function that returns a pointer. Both give NULL. */
+#define fail_null(...) (error_set(__VA_ARGS__), NULL)
 void *no_memory(struct error *);
+
+/* Passes a failure on with its context: `return parse(...) || fail_within(error, "a: ")`. */
+#define fail_within(...) (error_prefix(__VA_ARGS__), false)
 
 /* calloc, for what is too small to count in max-memory. */
 void *allocate(size_t size, struct error *);

@@ -24,10 +24,8 @@ static bool add(const struct param *param, const char *value, struct args *args,
         return args_add(args, param->name, value, error);
     struct blob *file = strcmp(value, "-") == 0 ? blob_from_fd(STDIN_FILENO, "the input", error)
                                                 : blob_from_path(value, error);
-    if (!file) {
-        error_prefix(error, "%s: ", param->name);
-        return false;
-    }
+    if (!file)
+        return fail_within(error, "%s: ", param->name);
     bool added = args_add_file(args, param->name, file, error);
     blob_release(file);
     return added;

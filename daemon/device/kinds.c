@@ -109,10 +109,8 @@ static bool add_visible(struct device_list *list, const struct device *entry, st
     if (entry->ops != &cuda_device)
         return add(list, id, strlen(id), error);
     int visible = cuda_device_count(error);
-    if (visible == 0) {
-        error_prefix(error, "devices names %s, but there is no GPU: ", id);
-        return false;
-    }
+    if (visible == 0)
+        return fail_within(error, "devices names %s, but there is no GPU: ", id);
     if (*option && strtod(option, NULL) >= visible)
         return fail(error, STATUS_DEVICE, "devices names %s, but the last visible GPU is cuda:%d",
                     id, visible - 1);

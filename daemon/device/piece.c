@@ -18,11 +18,9 @@ void piece_check(struct piece *piece, int code)
 
 static void *hold(struct piece *piece, struct block *block, size_t bytes)
 {
-    if (!block) {
-        error_set(&piece->error, STATUS_BUSY, "%s is out of memory: it needed %.1f MiB more",
-                  piece->device->info.id, (double)bytes / MIB);
-        return NULL;
-    }
+    if (!block)
+        return fail_null(&piece->error, STATUS_BUSY, "%s is out of memory: it needed %.1f MiB more",
+                         piece->device->info.id, (double)bytes / MIB);
     assert(piece->holding_count < PIECE_MAX_HOLDINGS);
     piece->holdings[piece->holding_count++] = block;
     return block->data;

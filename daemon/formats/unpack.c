@@ -137,11 +137,10 @@ static zip_file_t *open_only_member(zip_t *archive, struct error *error)
         const char *name = zip_get_name(archive, i, ZIP_FL_ENC_RAW);
         if (!name || !*name || name[strlen(name) - 1] == '/' || strstr(name, "__MACOSX/") == name)
             continue;
-        if (strcmp(name, "xl/workbook.xml") == 0 || strcmp(name, "content.xml") == 0) {
-            error_set(error, STATUS_INVALID,
-                      "the file is an Excel or OpenDocument workbook; save the sheet as CSV");
-            return NULL;
-        }
+        if (strcmp(name, "xl/workbook.xml") == 0 || strcmp(name, "content.xml") == 0)
+            return fail_null(
+                error, STATUS_INVALID,
+                "the file is an Excel or OpenDocument workbook; save the sheet as CSV");
         only = i;
         files++;
     }
@@ -245,12 +244,11 @@ struct blob *unpack_text(struct blob *file, const char *encoding, struct task *t
     /* To iconv, no name is the locale's, and //IGNORE drops characters. */
     iconv_t decoder =
         *encoding && !strchr(encoding, '/') ? iconv_open("UTF-8", encoding) : NO_DECODER;
-    if (decoder == NO_DECODER) {
-        error_set(error, STATUS_INVALID,
-                  "encoding must be a name that iconv knows, such as utf-16 or cp1252, not '%.64s'",
-                  encoding);
-        return NULL;
-    }
+    if (decoder == NO_DECODER)
+        return fail_null(
+            error, STATUS_INVALID,
+            "encoding must be a name that iconv knows, such as utf-16 or cp1252, not '%.64s'",
+            encoding);
     struct blob *text = read_all((struct source){ read_encoded, decoder, text_of_blob(file) },
                                  UINT64_MAX, task, error);
     iconv_close(decoder);

@@ -85,9 +85,7 @@ static bool fetch(struct input *input, const struct call *call, struct error *er
                     "number, stored:NAME or "
                     "random:ROWSxCOLS, not '%.64s'",
                     arg->name, arg->name, arg->text);
-    if (!input->content)
-        error_prefix(error, "%s: ", arg->name);
-    return input->content;
+    return input->content || fail_within(error, "%s: ", arg->name);
 }
 
 static bool suits_f32(const struct input *input)
@@ -173,9 +171,7 @@ static bool read_operand(struct input *input, const struct result_array *result,
             : !input->file.is_text && columns_are_given_for(input->operand, call->args);
     if (!done && !result->f64 && is_picked_later && error->status == STATUS_INVALID)
         done = read_as(input, true, call->task, error);
-    if (!done)
-        error_prefix(error, "%s: ", arg->name);
-    return done;
+    return done || fail_within(error, "%s: ", arg->name);
 }
 
 /* An upload that is not text takes only its own `a.columns` or `b.columns`. A stored matrix may
@@ -192,10 +188,8 @@ static bool pick_columns(const struct input *input, const struct input *other, u
         return true;
     bool is_too_wide = needs & PROBLEM_PAIRS_COLUMNS && operand->columns > other->operand->columns;
     bool is_meant = is_own || !other->file.is_text || is_too_wide || strcmp(list, "0-") == 0;
-    if (columns_pick(operand, list, is_meant, call->task, error))
-        return true;
-    error_prefix(error, "%s: ", operand->name);
-    return false;
+    return columns_pick(operand, list, is_meant, call->task, error) ||
+           fail_within(error, "%s: ", operand->name);
 }
 
 struct narrowing {
@@ -210,12 +204,9 @@ static bool narrow_values(void *context, uint64_t first, uint64_t end, struct er
     for (uint64_t i = first; i < end; i++) {
         double value = operand_get(from, i);
         bool is_integer = (from->is_integer || from->needs_f64) && value == trunc(value);
-        if (!values_set(&narrowing->to, i, value, is_integer)) {
-            error_prefix(error,
-                         "%s: at [%" PRIu64 ", %" PRIu64 "] of the columns in use: ", from->name,
-                         i / from->columns, i % from->columns);
-            return false;
-        }
+        if (!values_set(&narrowing->to, i, value, is_integer))
+            return fail_within(error, "%s: at [%" PRIu64 ", %" PRIu64 "] of the columns in use: ",
+                               from->name, i / from->columns, i % from->columns);
     }
     return true;
 }

@@ -50,8 +50,7 @@ struct orbit_context *orbit_context_start(const struct orbit_settings *settings,
     struct orbit_cache *cache = context ? orbit_cache_start() : NULL;
     if (!cache) {
         free(context);
-        error_set(error, STATUS_BUSY, "out of memory");
-        return NULL;
+        return fail_null(error, STATUS_BUSY, "out of memory");
     }
     *context = (struct orbit_context){ engine_named(settings->engine), settings->threads,
                                        usable_cores() > HELPERS + 1, cache,

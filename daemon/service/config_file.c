@@ -28,10 +28,9 @@ static char *read_line(char *line, int capacity, void *context)
         return line;
     }
     reader->failed_line = reader->line;
-    error_set(reader->error, STATUS_INVALID,
-              "a line may have %d characters; give a longer value as a flag or a variable",
-              capacity - 2);
-    return NULL;
+    return fail_null(reader->error, STATUS_INVALID,
+                     "a line may have %d characters; give a longer value as a flag or a variable",
+                     capacity - 2);
 }
 
 static bool take_pair(struct reader *reader, struct text key, struct text value)
@@ -63,8 +62,7 @@ static bool read_lines(struct reader *reader, const char *path)
         return true;
     if (line && line != reader->failed_line)
         error_set(reader->error, STATUS_INVALID, "expected `key = value`");
-    error_prefix(reader->error, "%s:%d: ", path, line ? line : reader->failed_line);
-    return false;
+    return fail_within(reader->error, "%s:%d: ", path, line ? line : reader->failed_line);
 }
 
 bool config_file_read(const char *path,

@@ -86,8 +86,7 @@ static bool read_environment(struct args *source, struct error *error)
             log_line(LOG_WARNING, "ignoring %.*s: %s", (int)(equals - name), name, error->message);
         } else if (!params_find(PARAM_TABLES(config_params), key) &&
                    !take(source, key, equals + 1, error)) {
-            error_prefix(error, "%.*s: ", (int)(equals - name), name);
-            return false;
+            return fail_within(error, "%.*s: ", (int)(equals - name), name);
         }
     }
     return true;
@@ -193,10 +192,7 @@ static bool read_token(struct settings *settings, const char *path, struct error
 
 bool settings_read_token(struct settings *settings, struct error *error)
 {
-    if (read_token(settings, settings->token_file, error))
-        return true;
-    error_prefix(error, "token-file: ");
-    return false;
+    return read_token(settings, settings->token_file, error) || fail_within(error, "token-file: ");
 }
 
 bool settings_load(struct settings *settings, const struct args *flags, struct error *error)

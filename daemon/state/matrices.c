@@ -94,9 +94,9 @@ static bool read_names(const struct stored_matrix *matrix, void *to, struct erro
 static bool load_entry(struct state *state, sqlite3_stmt *row, struct error *error)
 {
     struct database *database = &state->store.database;
-    struct matrix_entry *entry = malloc(sizeof *entry);
+    struct matrix_entry *entry = allocate(sizeof *entry, error);
     if (!entry)
-        return fail_no_memory(error);
+        return false;
     *entry = (struct matrix_entry){
         .matrix = { sqlite3_column_int64(row, 0), sqlite3_column_int(row, 7),
                     sqlite3_column_int64(row, 11), read_names, state },
@@ -211,8 +211,9 @@ int matrices_open_file(struct state *state, const char *name, struct matrix_reco
     return fd;
 }
 
-/* A new reference. */
-static struct blob *map(struct state *state, struct matrix_entry *entry, struct error *error)
+/* Maps its file at the first use. With matrices_lock held. */
+static bool add_to_args(struct state *state, struct matrix_entry *entry, const char *input,
+                        struct args *args, struct error *error)
 {
     int fd = entry->file ? -1 : open_file(state, &entry->record, error);
     if (fd >= 0) {
@@ -223,7 +224,7 @@ static struct blob *map(struct state *state, struct matrix_entry *entry, struct 
         blob_release(matrix.npy);
         close(fd);
     }
-    return blob_retain(entry->file);
+    return entry->file && args_add_file(args, input, entry->file, error);
 }
 
 static bool resolve(struct state *state, struct args *args, const char *input, struct error *error)
@@ -234,14 +235,10 @@ static bool resolve(struct state *state, struct args *args, const char *input, s
         return true;
     pthread_mutex_lock(&state->matrices_lock);
     struct matrix_entry *entry = find(state, name, error);
-    struct blob *file = entry ? map(state, entry, error) : NULL;
-    pthread_mutex_unlock(&state->matrices_lock);
     args_remove(args, input);
-    bool resolved = file && args_add_file(args, input, file, error);
-    blob_release(file);
-    if (!resolved)
-        error_prefix(error, "%s: ", input);
-    return resolved;
+    bool resolved = entry && add_to_args(state, entry, input, args, error);
+    pthread_mutex_unlock(&state->matrices_lock);
+    return resolved || fail_within(error, "%s: ", input);
 }
 
 bool matrices_resolve(struct state *state, struct args *args, struct error *error)
@@ -257,13 +254,11 @@ static bool add_numbered(struct state *state, int64_t number, const char *input,
     TAILQ_FOREACH (entry, &state->matrices, link)
         if (entry->matrix.number == number)
             break;
-    struct blob *file = entry ? map(state, entry, error) : NULL;
+    bool added =
+        entry ? add_to_args(state, entry, input, args, error)
+              : fail(error, STATUS_SYSTEM, "the input %s is missing from the state folder", input);
     pthread_mutex_unlock(&state->matrices_lock);
-    bool added = file && args_add_file(args, input, file, error);
-    blob_release(file);
-    return entry
-               ? added
-               : fail(error, STATUS_SYSTEM, "the input %s is missing from the state folder", input);
+    return added;
 }
 
 bool matrices_add_to_args(struct state *state, const struct job *job, struct args *args,

@@ -43,12 +43,11 @@ static size_t gather(const struct blob *file, char *query)
 struct blob *jpeg_find_query(const struct blob *file, struct error *error)
 {
     size_t length = gather(file, NULL);
-    if (!length) {
-        error_set(error, STATUS_INVALID,
-                  "the JPEG is cut short or has no `mandeld` comment; editors and web sites often "
-                  "remove it");
-        return NULL;
-    }
+    if (!length)
+        return fail_null(
+            error, STATUS_INVALID,
+            "the JPEG is cut short or has no `mandeld` comment; editors and web sites often "
+            "remove it");
     struct blob *query = blob_new(length, "a JPEG's comment", error);
     if (query)
         gather(file, query->data);

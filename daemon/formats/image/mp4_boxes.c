@@ -158,11 +158,10 @@ struct blob *mp4_find_query(const struct blob *file, struct error *error)
     if (!text.at)
         text = after_fields(mp4_find(data, COMMENT), 4); /* as QuickTime has it */
     size_t label = strlen(MP4_QUERY_LABEL);
-    if (!text.at || body_size(text) <= label || memcmp(text.body, MP4_QUERY_LABEL, label) != 0) {
-        error_set(error, STATUS_INVALID,
-                  "the movie has no comment from mandeld; editors and web sites often remove it");
-        return NULL;
-    }
+    if (!text.at || body_size(text) <= label || memcmp(text.body, MP4_QUERY_LABEL, label) != 0)
+        return fail_null(
+            error, STATUS_INVALID,
+            "the movie has no comment from mandeld; editors and web sites often remove it");
     const uint8_t *query = text.body + label, *end = memchr(query, '\n', text.end - query);
     return blob_copy(query, (end ? end : text.end) - query, error);
 }

@@ -128,10 +128,8 @@ static bool read_formula(struct reading *reading, struct formula_program *formul
                          struct error *error)
 {
     for (; formula->count < reading->block_count; formula->count++)
-        if (!read_block(&reading->blocks[formula->count], &formula->steps[formula->count], error)) {
-            error_prefix(error, "[[formula]] %u: ", formula->count + 1);
-            return false;
-        }
+        if (!read_block(&reading->blocks[formula->count], &formula->steps[formula->count], error))
+            return fail_within(error, "[[formula]] %u: ", formula->count + 1);
     formula_simplify(formula);
     return true;
 }

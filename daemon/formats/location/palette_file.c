@@ -127,10 +127,8 @@ static bool read_file(const struct arg *file, struct location *colours, struct e
         return fail(error, STATUS_INVALID, "the file is over %d MiB; expected " PALETTE_KINDS,
                     (int)(MAX_TEXT_BYTES / MIB));
     struct text text;
-    if (!text_of_file(&text, file->file, error)) {
-        error_prefix(error, "expected " PALETTE_KINDS ", but ");
-        return false;
-    }
+    if (!text_of_file(&text, file->file, error))
+        return fail_within(error, "expected " PALETTE_KINDS ", but ");
     location_reader *read = reader_of(text);
     if (!read(text, colours, error))
         return false;
@@ -144,8 +142,5 @@ static bool read_file(const struct arg *file, struct location *colours, struct e
 
 bool palette_file_read(const struct arg *file, struct location *into, struct error *error)
 {
-    if (read_file(file, into, error))
-        return true;
-    error_prefix(error, "palette-file: ");
-    return false;
+    return read_file(file, into, error) || fail_within(error, "palette-file: ");
 }

@@ -26,10 +26,8 @@ static bool read_text(const struct blob *file, struct location *into, struct err
     if (file->size > MAX_TEXT_BYTES)
         return fail(error, STATUS_INVALID, "the file is over %d MiB; expected " LOCATION_KINDS,
                     (int)(MAX_TEXT_BYTES / MIB));
-    if (!text_of_file(&text, file, error)) {
-        error_prefix(error, "expected " LOCATION_KINDS ", but ");
-        return false;
-    }
+    if (!text_of_file(&text, file, error))
+        return fail_within(error, "expected " LOCATION_KINDS ", but ");
     struct text start = text;
     if (text_skip(&start, " \t\r\n"), text_take(&start, "{"))
         return location_from_json(text, into, error);
@@ -104,10 +102,8 @@ bool location_read(const struct blob *file, struct location *into, struct error 
           : jpeg_is_file(file) ? read_jpeg
           : exr_is_file(file)  ? read_exr
           : mp4_is_file(file)  ? read_mp4
-                               : read_text)(file, into, error)) {
-        error_prefix(error, "location: ");
-        return false;
-    }
+                               : read_text)(file, into, error))
+        return fail_within(error, "location: ");
     args_remove(&into->params, "crop");
     args_remove(&into->params, "location");
     return true;

@@ -165,10 +165,8 @@ bool palette_from_ugr(struct text text, struct location *into, struct error *err
                     "the .ugr is compressed; save it again with Ultra Fractal's option "
                     "to compress parameter files turned off");
     struct gradient gradient = { 0 };
-    if (has_gradient && !read_entry(&gradient, &text, &into->ignored, error)) {
-        error_prefix(error, "line %zu: ", text_position(whole, text.at).line);
-        return false;
-    }
+    if (has_gradient && !read_entry(&gradient, &text, &into->ignored, error))
+        return fail_within(error, "line %zu: ", text_position(whole, text.at).line);
     if (palette_is_ugr(text))
         ignored_add(&into->ignored, "later gradients");
     bool has_nodes = false;

@@ -42,12 +42,10 @@ static bool convert_one(struct matrix_reader *reader, const struct npy_array *ar
     uint64_t to = row * array->shape[1] + column;
     uint64_t from = array->is_fortran ? column * array->shape[0] + row : to;
     long double value = item_at(array, items + from * array->item_size);
-    if (values_set(reader, to, value,
-                   array->kind != 'f' ||
-                       (reader->reading->holds_integers && value == trunc((double)value))))
-        return true;
-    error_prefix(reader->error, "at [%" PRIu64 ", %" PRIu64 "]: ", row, column);
-    return false;
+    return values_set(reader, to, value,
+                      array->kind != 'f' ||
+                          (reader->reading->holds_integers && value == trunc((double)value))) ||
+           fail_within(reader->error, "at [%" PRIu64 ", %" PRIu64 "]: ", row, column);
 }
 
 static bool convert(struct matrix_reader *reader, const struct npy_array *array,

@@ -158,11 +158,9 @@ static bool take_row(struct table *table)
     table->total_line = 0;
     size_t column;
     EACH_CELL (lines, text, column)
-        if (!take_cell(table, text, column)) {
-            error_prefix(reader->error, "line %zu, column %zu (%.40s): ", lines->number, column + 1,
-                         name_of(table, column));
-            return false;
-        }
+        if (!take_cell(table, text, column))
+            return fail_within(reader->error, "line %zu, column %zu (%.40s): ", lines->number,
+                               column + 1, name_of(table, column));
     lines->saw_comment = false;
     return true;
 }

@@ -137,8 +137,8 @@ static bool syntax_error(struct reader *reader, size_t offset)
             line_start = i + 1;
         }
     json_check(reader->parser, yajl_status_error, reader->error);
-    error_prefix(reader->error, "the JSON body, line %zu, column %zu: ", line, offset - line_start);
-    return false;
+    return fail_within(reader->error, "the JSON body, line %zu, column %zu: ", line,
+                       offset - line_start);
 }
 
 /* The length of the word here that Python writes and JSON lacks, if it is in a matrix. */
