@@ -39,9 +39,8 @@ struct piece {
     struct blob *output;
     struct block *holdings[PIECE_MAX_HOLDINGS];
     int holding_count;
-    size_t scratch_bytes;     /* that it has asked for */
-    size_t scratch_allowance; /* past this it is deferred: dropped, to begin again when there is
-                                 room */
+    /* A piece that asks for more than its allowance is deferred, and begins again later. */
+    size_t scratch_bytes, scratch_allowance;
 };
 
 static inline bool piece_failed(const struct piece *piece)

@@ -64,8 +64,7 @@ struct input {
     struct matrix_file file; /* if it is an upload; its blobs are the operand's */
 };
 
-/* A field may hold the matrix itself, as JSON, as lines of text or as a number. It is never a path.
- */
+/* A text field is never a path. It holds the matrix itself: JSON, lines of text or a number. */
 static bool fetch(struct input *input, const struct call *call, struct error *error)
 {
     const struct arg *arg = input->arg;
@@ -163,8 +162,8 @@ static bool read_operand(struct input *input, const struct result_array *result,
     else if (!arg->file || call->args->from_json) /* it is part of the request, and so UTF-8 */
         input->reading.encoding = NULL;
     bool done = read_as(input, result->f64, call->task, error);
-    /* What f32 cannot hold may be in a column that is left out. Only text is picked from as it is
-     * read; the rest waits in f64 for narrow. */
+    /* A value that f32 cannot hold may be in a column that is left out. Text drops such columns as
+     * it is read. Other inputs are read again in f64, and `narrow` converts what was picked. */
     bool is_picked_later =
         stored_of(input->content)
             ? input->reading.columns != NULL
@@ -304,8 +303,8 @@ static uint64_t bytes_held(const struct operand *operand)
                            : operand->rows * operand_row_bytes(operand);
 }
 
-/* A job, which is checked with no sink, must fit even if the devices run as far ahead as they may.
- * A request is free to try with less. */
+/* A job must fit even when the devices are a whole window ahead of its file. A direct request,
+ * which is told apart by having a sink, may try with less. */
 static uint64_t bytes_for_result(const struct result_array *result)
 {
     double values = (double)result->rows * (double)result->columns;

@@ -347,8 +347,7 @@ static bool take_pass(struct nucleus *nucleus, double goal_log2, struct task *ta
     double predicted_log2 = step_log2 + fmax(step_log2, h_log2) - nucleus->linear_log2;
     nucleus->error_log2 = fmax(predicted_log2, wanted_log2);
 
-    /* A fold within h would upset that, so other formulas go on until a step is itself that small.
-     */
+    /* A fold within h upsets that estimate, so other formulas go on until a step is tiny too. */
     if (!formula_is_quadratic(nucleus->formula) && step_log2 > goal_log2)
         nucleus->error_log2 = fmax(nucleus->error_log2, goal_log2 + 1);
     return true;

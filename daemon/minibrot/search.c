@@ -31,16 +31,17 @@
  * beyond NEAR a cell is empty. */
 #define NEAR 2
 
-/* Beside a parabolic point, samples on both sides of a thin gap are inside. All that shows the gap
- * is that J swells and then shrinks, by more than the factor of 2 that 1 - multiplierⁿ allows. A
- * cell that came within SUSPECT that way is split, once its orbit is SUSPECT_DELAY times longer. */
+/* Beside a parabolic point, samples on both sides of a thin gap are inside. The only sign of the
+ * gap is that J swells and then shrinks by more than a factor of 2, the most that 1 - multiplierⁿ
+ * explains. So a cell is split if its distance fell below SUSPECT cells and has grown since, while
+ * its orbit became SUSPECT_DELAY times longer. */
 #define SUSPECT 64
 #define SUSPECT_DELAY 8
 
 /* Around a nucleus, z → z² + c has an attracting cycle for |c| < 1/4, in units of the size. */
 #define SURELY_INSIDE 0.2
 
-/* Of the view. A fold that hides one root tends to hide those around it. */
+/* A fold that hides one root tends to hide those around it, within this share of the view. */
 #define HIDDEN_SHARE 0.25
 
 #define BAILOUT 256.0

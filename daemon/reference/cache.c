@@ -12,8 +12,8 @@
 #define MOST_ORBITS 256
 #define MOST_BYTES (2 * GIB) /* or a quarter of what the account may hold */
 
-/* One with no orbit was cancelled, and its builder is a head start for the next request. A builder
- * passes to whichever entry extends it. */
+/* An entry with no orbit was cancelled, and keeps its builder so that the next request can carry
+ * on. A builder passes to whichever entry extends it. */
 struct entry {
     struct orbit_spec spec; /* which points to these copies */
     struct formula_program formula;

@@ -101,7 +101,8 @@ int circuits_terms(const struct circuits *circuits, const struct candidate *cand
     return (int)MIN(terms, SERIES_MOST_TERMS + 1);
 }
 
-/* Each depth is about √2 times the last. The series for one serves all that are deeper. */
+/* Counts one more use at each depth whose series could jump from this size. Returns the reach of a
+ * series that has now earned its cost, or 0. Each depth is about √2 times the last. */
 static int32_t earn(const struct circuits *circuits, struct candidate *candidate, int64_t size)
 {
     int32_t depth = CIRCUIT_LEAST_DEPTH;

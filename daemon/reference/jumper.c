@@ -21,7 +21,8 @@
 
 #define PURPOSE "the reference orbit"
 
-/* Below the reach, which is up to 2¹⁴ spans. A jump then errs as the rounding of an offset does. */
+/* Jumps carry this many bits below the reach, which is up to 2¹⁴ spans. A jump then errs no more
+ * than the rounding of an offset does. */
 #define BITS_BELOW_REACH 64
 #define GUARD_BITS 16
 
@@ -47,7 +48,8 @@ struct jumper {
     struct blob *merged;
     uint32_t merged_count;
 
-    /* What the last point has earned, which a cancelled task leaves to the next. */
+    /* The series that is due at the last point. If the task is cancelled, the next one builds it.
+     */
     bool has_earned;
     struct order order;
     double work_in_turn;

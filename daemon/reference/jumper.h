@@ -16,9 +16,7 @@ struct jumper *jumper_new(const struct point *c, const struct ending_rules *, co
 void jumper_free(struct jumper *); /* accepts NULL */
 
 /* Goes on until the orbit ends or reaches the limit. If the task is cancelled, a later call can
- * carry on; after any other failure it is only fit to be freed. The task must have entered the
- * host.
- */
+ * carry on; after any other failure it can only be freed. The task must have entered the host. */
 bool jumper_advance(struct jumper *, uint64_t limit, struct orbit_progress *, struct task *,
                     struct error *);
 

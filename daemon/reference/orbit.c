@@ -71,7 +71,8 @@ static void take_round(void *context, size_t index)
     look_for_end(round->builder, round->rules, round->limit);
 }
 
-/* Near the bailout, doubles would lose |Z|² − bailout² to cancellation. */
+/* A point is on the brink if it is so near the bailout that doubles would lose |Z|² − bailout² to
+ * cancellation. That difference is then worked out in full. */
 static void note_brink(struct orbit_builder *builder, struct orbit_values *values)
 {
     values->ends_on_brink =

@@ -32,7 +32,7 @@ bool orbit_store_init(struct orbit_store *, const struct formula_program *, uint
                       const struct orbit_values *first, struct error *);
 void orbit_store_free(struct orbit_store *);
 
-/* After a failure it is only fit to be freed. */
+/* After a failure the store is as it was, so the call can be tried again. */
 bool orbit_store_append(struct orbit_store *, const struct orbit_values *, struct error *);
 
 /* The points from the index `first` on, which is not 0. */

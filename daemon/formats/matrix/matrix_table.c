@@ -73,9 +73,9 @@ static bool choose_columns(struct table *table)
             (!layout->is_header_assumed || check_names(table)));
 }
 
-/* A comment or a title could be a row if it has a row's cells, and values or marks such as "?" in
- * the chosen ones. If it starts in a chosen one, only a mark tells it from a note or a row that was
- * commented out. */
+/* Refuses a comment or a title that could be a row: it has as many cells as a row, with values or
+ * marks such as "?" in the chosen columns. If the first column is chosen, it must have such a mark,
+ * since with values alone it is a row that was commented out. */
 static bool check_is_no_row(struct table *table)
 {
     const struct matrix_reading *reading = table->reader->reading;
@@ -185,7 +185,7 @@ static bool take_line(struct table *table)
     return table->reader->reading->empty_rows != EMPTY_ROWS_NAN || add_row(table, 0);
 }
 
-/* Where every number is like 1.200, other columns or the separator must vouch for the mark. */
+/* If every number is like 1.200, other columns or the separator must show what the mark means. */
 static bool check_decimal_mark(const struct table *table)
 {
     const size_t *lines = table->mark_lines;

@@ -5,7 +5,7 @@
 
 #define SURVEYED_LINES 32
 #define LEAST_NUMERIC_NAME 100 /* such as a year or a wavelength */
-#define SERIAL_ROWS 10         /* a column that counts this many is no accident */
+#define SERIAL_ROWS 10         /* a first column that counts up this far is row numbers */
 #define LABEL_NAMES ",#,index,idx,id,row,level_0,Unnamed: 0,Unnamed: 0.1,...1"
 
 /* Of a line's numbers, or of its first cell. */
@@ -59,13 +59,14 @@ static struct line summarise(struct table_lines *lines, struct table_layout *lay
     return line;
 }
 
-/* A title has fewer or more cells than the rows, and is one cell or stands above other words. */
+/* A title starts with a word and is not as wide as the rows. It is also either a single cell, or
+ * followed by a line of words. */
 static bool is_title(const struct line *line, const struct line *rows, char separator)
 {
     const struct line *next = line + 1;
     if (!line->starts_with_word || (line->end >= rows->end && line->end <= rows->cells))
         return false;
-    /* Above R's row labels, or above "1,5", it may name one column. */
+    /* A single cell may instead name a column, above R's row labels or a number like "1,5". */
     bool may_be_name = line->cells == 1 && next->cells == 2 &&
                        next->traits & ((line->traits & QUOTED) | (separator == ',' ? WHOLE : 0));
     bool is_text = line->names || (line->cells == 1 && !strpbrk(line->first_word, DIGITS));
