@@ -71,12 +71,8 @@ bool keyframes_of_zoom(struct keyframes *keys, const char *from_span, const stru
                        const struct limits *limits, struct task *task, struct error *error)
 {
     MPFR_DECL_INIT(span, SPAN_BITS);
-    if (!decimals_parse((mpfr_ptr[]){ span }, 1, from_span, "from-span",
-                        "a decimal number, such as 4 or 1e-100", limits, error))
+    if (!span_parse(span, "from-span", from_span, limits, error))
         return false;
-    if (mpfr_sgn(span) <= 0)
-        return fail(error, STATUS_INVALID, "from-span must be greater than 0, not '%.64s'",
-                    from_span);
     if (args_find(&last->args, "bbox") &&
         mpfr_get_exp(span) < mpfr_get_exp(last->view.span_y) - BBOX_SPARE_BITS)
         return fail(error, STATUS_INVALID,
@@ -112,7 +108,7 @@ static const char *const *const moving_fields =
 
 struct reader {
     struct keyframes *keys;
-    const struct picture *start;
+    struct picture *start;
     const struct limits *limits;
     struct task *task;
     struct error *error;
@@ -246,7 +242,7 @@ static bool take_field(struct reader *reader, const struct arg *field, struct er
     const struct arg *asked = args_find(&reader->start->args, name);
     if (strcmp(name, "period") != 0 &&
         !(asked && asked->text && strcmp(asked->text, field->text) == 0))
-        ignored_add(&keys->ignored, name);
+        ignored_add(&reader->start->ignored, name);
     return true;
 }
 
@@ -349,7 +345,7 @@ static bool read_keys(struct reader *reader, struct text text)
     return status == yajl_status_ok;
 }
 
-bool keyframes_parse(struct keyframes *keys, const struct arg *json, const struct picture *start,
+bool keyframes_parse(struct keyframes *keys, const struct arg *json, struct picture *start,
                      const struct limits *limits, struct task *task, struct error *error)
 {
     if (args_find(&start->args, "bbox"))

@@ -24,9 +24,7 @@ struct keyframes {
     size_t count;
     struct blob *memory;
 
-    /* Of the keys' fields that cannot change on the way: */
-    struct args shared;     /* the first `formula` and `flip`, which decide what a place is */
-    struct ignored ignored; /* the others, where they are not as in the picture */
+    struct args shared; /* the first `formula` and `flip` of any key, which hold for all */
 };
 
 /* The two ends of a straight zoom: the picture at `from_span`, and as it is. */
@@ -34,8 +32,9 @@ bool keyframes_of_zoom(struct keyframes *, const char *from_span, const struct p
                        const struct limits *, struct task *, struct error *);
 
 /* Reads a JSON array. What a key leaves out is as in the one before, or at first in the picture,
- * which is itself the key at 0 if there is no other. The task must have entered the host. */
-bool keyframes_parse(struct keyframes *, const struct arg *json, const struct picture *,
+ * which is itself the key at 0 if there is no other. Fields that cannot change on the way are added
+ * to the picture's `ignored`. The task must have entered the host. */
+bool keyframes_parse(struct keyframes *, const struct arg *json, struct picture *,
                      const struct limits *, struct task *, struct error *);
 
 /* Leaves two keys, as on a zoom inwards: the shallowest and the deepest. */

@@ -39,9 +39,23 @@ const struct param path_params[] = {
     { 0 },
 };
 
+static double octaves_between(const struct view *from, const struct view *to)
+{
+    MPFR_DECL_INIT(ratio, WORKING_BITS);
+    mpfr_div(ratio, from->span_y, to->span_y, MPFR_RNDN);
+    mpfr_log2(ratio, ratio, MPFR_RNDN);
+    return mpfr_get_d(ratio, MPFR_RNDN);
+}
+
+/* How much deeper a straight zoom ends than it starts. */
+static double path_octaves(const struct path *path)
+{
+    return octaves_between(&path->keys.each[0].view, &path->keys.each[1].view);
+}
+
 /* ---- Parameters ---- */
 
-/* The first of the names that the request sets to other than its default is an error. */
+/* Fails if the request gives any of these parameters a value other than 0. */
 static bool refuse_any(const struct args *args, const char *const *names, const char *rival,
                        struct error *error)
 {
@@ -154,7 +168,7 @@ static bool check_one_centre(const struct keyframes *keys, const char *rival, st
                           rival, stray->at);
 }
 
-/* At depth, a key has numbers of millions of bits. */
+/* This needs a turn on the host, because a deep key has numbers of millions of bits. */
 static bool place_keys(struct path *path, const struct call *call, struct error *error)
 {
     struct keyframes *keys = &path->keys;
@@ -198,7 +212,7 @@ static bool parse(struct path *path, const struct args *args, const struct call 
     if (!params_parse(path_params, call->args, path, error) || !parse_rate(path, error) ||
         !picture_parse(&path->named, args, call->limits, error))
         return false;
-    if (!args_find(args, "precision")) /* a location's suits only its own depth */
+    if (!args_find(args, "precision")) /* a location's precision suits only its own depth */
         path->named.style.precision = path->named.style.default_precision;
     path->is_tour = path->keyframes && !path_is_strips(path);
     if (set_keys(path, call, error))
@@ -207,7 +221,7 @@ static bool parse(struct path *path, const struct args *args, const struct call 
     return false;
 }
 
-/* A formula or a flip that only the keys name is the whole movie's. */
+/* If only the keys name a formula or a flip, the whole movie is parsed again with it. */
 static bool parse_again(struct path *path, const struct call *call, struct error *error)
 {
     struct args args = { 0 };
@@ -240,9 +254,6 @@ bool path_parse(struct path *path, const struct call *call, struct error *error)
     if (!parse(path, call->args, call, error) ||
         (path->keys.shared.count && !parse_again(path, call, error)))
         return false;
-    char *names = path->keys.ignored.names;
-    for (const char *name; (name = strtok_r(names, ", .", &names));)
-        ignored_add(&path->named.ignored, name);
     if (check_shared(path, error))
         return true;
     path_free(path);
@@ -309,19 +320,6 @@ bool path_check_straight(const struct path *path, const char *rival, struct erro
 bool path_is_strips(const struct path *path)
 {
     return path->named.view.projection == PROJECTION_EXPONENTIAL;
-}
-
-static double octaves_between(const struct view *from, const struct view *to)
-{
-    MPFR_DECL_INIT(ratio, WORKING_BITS);
-    mpfr_div(ratio, from->span_y, to->span_y, MPFR_RNDN);
-    mpfr_log2(ratio, ratio, MPFR_RNDN);
-    return mpfr_get_d(ratio, MPFR_RNDN);
-}
-
-double path_octaves(const struct path *path)
-{
-    return octaves_between(&path->keys.each[0].view, &path->keys.each[1].view);
 }
 
 /* No leg of a tour goes at more than twice its mean rate. */

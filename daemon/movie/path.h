@@ -35,9 +35,6 @@ bool path_check_straight(const struct path *, const char *rival, struct error *)
 /* Whether the frames are the exponential strips of a zoom. */
 bool path_is_strips(const struct path *);
 
-/* How much deeper a straight zoom ends than it starts. */
-double path_octaves(const struct path *);
-
 /* A bound on how fast it zooms. */
 double path_most_octaves_a_frame(const struct path *);
 

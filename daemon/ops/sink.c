@@ -15,12 +15,6 @@ bool sink_put_output(void *sink, struct output output, struct error *error)
     return sink_put(sink, output.bytes, error);
 }
 
-bool sink_put_plan(struct sink *sink, struct task *task, const struct plan *plan,
-                   struct error *error)
-{
-    return run_each(task, plan, sink_put_output, sink, error);
-}
-
 bool sink_begin_with(struct sink *sink, struct result_info *info, struct blob *head,
                      uint64_t more_bytes, struct error *error)
 {

@@ -64,9 +64,8 @@ static inline bool sink_mark(struct sink *sink, uint64_t next, struct error *err
 bool sink_put(struct sink *, struct blob *, struct error *);
 bool sink_put_bytes(struct sink *, const void *bytes, size_t size, struct error *);
 
-/* Write one output, or all of a plan's, as they are. */
+/* Writes an output of a run as it is. */
 bool sink_put_output(void *sink, struct output, struct error *);
-bool sink_put_plan(struct sink *, struct task *, const struct plan *, struct error *);
 
 /* Begins the sink with a blob, as sink_put. The result has `more_bytes` after it. */
 bool sink_begin_with(struct sink *, struct result_info *, struct blob *, uint64_t more_bytes,

@@ -1,11 +1,11 @@
 #include "params/args.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/real_text.h"
 
 /* More than any operation has, and few enough to search one by one. */
 #define MAX_ARGS 128
@@ -35,8 +35,8 @@ bool args_set(struct args *args, const char *name, const char *text, struct erro
 
 bool args_set_number(struct args *args, const char *name, double value, struct error *error)
 {
-    char text[32];
-    snprintf(text, sizeof text, "%.17g", value);
+    char text[REAL_TEXT_MAX + 1];
+    real_text(text, value + 0, false); /* not -0 */
     return args_set(args, name, text, error);
 }
 
@@ -50,8 +50,7 @@ const struct arg *args_find(const struct args *args, const char *name)
 
 static void arg_free(struct arg *arg)
 {
-    free(arg->name);
-    free(arg->text);
+    free(arg->name); /* and its text, which follows it */
     blob_release(arg->file);
     memory_release_in(arg->account, arg->counted_bytes);
 }
@@ -63,17 +62,18 @@ static bool add(struct args *args, const char *name, const char *text, struct bl
         return fail(error, STATUS_INVALID, "%.64s is repeated; give it once", name);
     if (args->count == MAX_ARGS)
         return fail(error, STATUS_INVALID, "there are more than %d parameters", MAX_ARGS);
-    if (!args->items && !(args->items = calloc(MAX_ARGS, sizeof *args->items)))
+    if (!args->items && !(args->items = malloc(MAX_ARGS * sizeof *args->items)))
         return fail_no_memory(error);
-    size_t counted;
-    if (!count_text(strlen(name) + (text ? strlen(text) : 0), &counted, error))
+    size_t counted, bytes = strlen(name) + (text ? strlen(text) : 0);
+    if (!count_text(bytes, &counted, error))
         return false;
-    struct arg arg = { strdup(name), text ? strdup(text) : NULL, blob_retain(file), counted,
-                       memory_account() };
-    if (!arg.name || (text && !arg.text)) {
+    struct arg arg = { malloc(bytes + 2), NULL, blob_retain(file), counted, memory_account() };
+    if (!arg.name) {
         arg_free(&arg);
         return fail_no_memory(error);
     }
+    char *rest = stpcpy(arg.name, name) + 1;
+    arg.text = text ? memcpy(rest, text, strlen(text) + 1) : NULL;
     args->items[args->count++] = arg;
     return true;
 }

@@ -38,7 +38,7 @@ bool args_add_copy(struct args *, const struct arg *, struct error *);
 /* Adds a copy of each of `from` whose name is not there yet. */
 bool args_add_all(struct args *, const struct args *from, struct error *);
 
-/* Both add it in place of any of that name. A number's text reads back exactly. */
+/* Both add it in place of any of that name. A number gets the fewest digits that give it back. */
 bool args_set(struct args *, const char *name, const char *text, struct error *);
 bool args_set_number(struct args *, const char *name, double value, struct error *);
 

@@ -38,7 +38,7 @@ static long double read_number(const char *text, const struct unit *units)
 {
     char digits[128], *suffix;
     text += strspn(text, " ");
-    if (snprintf(digits, sizeof digits, "%s", text) >= (int)sizeof digits || strpbrk(text, "xX"))
+    if (!memccpy(digits, text, '\0', sizeof digits) || strpbrk(text, "xX"))
         return NAN;
     char *lost_plus = strcasestr(digits, "e "); /* 1e+30 typed into a URL */
     if (lost_plus)

@@ -14,15 +14,16 @@
 #define GRID_SIDE 48
 #define STABLE_WITHIN 0.01 /* pixels */
 
-/* With 1% of the grid wrong the sum would be 23, give or take at most 5; this is 11. */
+/* This allows a sum of 11. If 1% of the grid were wrong, it would be 23, give or take 5. */
 #define MOST_WRONG 0.005
 
-/* An orbit comes to repeat its bits about twice as soon in f32, so some honest cycles are doubtful.
- * Many are a sign that f32 has stuck where the orbit only crawls, and has kept the limit low. */
+/* f32 finds a true cycle about twice as soon as f64, so a few doubtful cycles are normal. Many of
+ * them mean that f32 has stuck where the orbit moves slowly, which kept the probe's limit too low.
+ */
 #define MOST_DOUBTFUL 0.05
 
-/* Whether an unstable sample escapes within the limit is chance, which goes either way. A surplus
- * beyond this many standard deviations is not. */
+/* By chance, as many unstable samples escape in f32 alone as in f64 alone. A difference of more
+ * than this many standard deviations is a fault of f32. */
 #define CHANCE_DEVIATIONS 3
 
 struct agreement {

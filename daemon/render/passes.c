@@ -7,16 +7,16 @@
 /* Reaching a count costs about GROWTH / ln GROWTH times that count, which is least at e. */
 #define GROWTH 3
 
-/* The ceiling is at least so many times the first limit, and at least the second number. */
+/* The ceiling is at least LEAST_REACH times the first limit, and at least LOWEST_CEILING. */
 #define LEAST_REACH 256
 #define LOWEST_CEILING (UINT64_C(1) << 20)
 
 /* Only the orbit of a neutral point, or of one very near it, goes on for so long without an end. */
 #define MOST_ORBIT_POINTS (UINT64_C(1) << 26)
 
-#define MOST_JUMPING_POINTS (UINT64_C(1) << 24) /* which take more time and memory */
+#define MOST_JUMPING_POINTS (UINT64_C(1) << 24) /* each of which takes more time and memory */
 
-/* A minibrot's rim takes some hundreds of its periods. This bounds what is never decided. */
+/* A minibrot's rim needs some hundreds of periods. This many bound samples that never end. */
 #define MOST_CIRCUITS (UINT64_C(1) << 20)
 
 /* A sample that parted from its neighbours within this share of the limit, and is still undecided,
@@ -27,7 +27,7 @@
  * n, as the Fatou coordinate 1/z^q shows. So it is narrower than a sample long before the count is
  * this much over the samples' spacing. */
 #define NEUTRAL_COUNT_TIMES_SPACING 64
-#define MOST_NEUTRAL_STEPS (UINT64_C(1) << 24) /* that the host takes to find out */
+#define MOST_NEUTRAL_STEPS (UINT64_C(1) << 24) /* that the host spends to recognise such a set */
 
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 {
@@ -39,7 +39,8 @@ uint64_t passes_least_ceiling(uint64_t limit, uint64_t most)
     return MAX(product_within(limit, LEAST_REACH, most), MIN(LOWEST_CEILING, most));
 }
 
-/* Nothing decides the inside of a parabolic or Siegel Julia set, so all of it would go on. */
+/* No test recognises the inside of a parabolic or Siegel Julia set, so every pass would iterate all
+ * of it again. */
 uint64_t passes_useful_ceiling(const struct picture *picture, uint64_t most)
 {
     const struct view *view = &picture->view;

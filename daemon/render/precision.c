@@ -6,8 +6,8 @@
 #include "reference/references.h"
 #include "view/critical.h"
 
-/* Rounding moves an orbit as a shift of c by some units in the last place would. This leaves 32 of
- * them in the hundredth of a pixel within which a stable pixel keeps its count. */
+/* Rounding acts like moving c by some units in the last place. A stable pixel keeps its count
+ * within a hundredth of its width, and this makes that hundredth 32 such units. */
 #define ULPS_A_SAMPLE 3200
 
 #define F32_REACH 1e15 /* its square is still a float */
@@ -52,8 +52,8 @@ enum precision precision_needed(const struct view *view, uint32_t samples, uint6
                     stretch_of(view);
     if (view->projection == PROJECTION_EXPONENTIAL)
         detail *= M_LN2 / 4; /* its last row is at least a quarter of the span from the centre */
-    /* A step near 0 raises the distance between samples to its degree, and rounding c draws another
-     * set. */
+    /* A Julia set needs more. A step near 0 raises the distance between samples to the power of its
+     * degree, and a rounded c has a different set. */
     if (view->is_julia)
         detail *= fmin(pow(fmin(detail, 1), formula_max_degree(&view->formula) - 1),
                        1 / critical_sensitivity(view, iterations));

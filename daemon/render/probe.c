@@ -14,18 +14,18 @@
 #define FIRST_LIMIT 4096
 #define GROWTH 4
 
-/* An orbit ends soon after the view's samples part from it. So while they are all undecided, one
- * this much longer is seldom computed in vain. */
+/* A reference orbit ends soon after the view's samples diverge from it. So while all of them are
+ * undecided, it is seldom wasteful to ask for an orbit this many times longer. */
 #define ORBIT_GROWTH 1024
 
 #define MOST_STEPS (UINT64_C(1) << 30) /* of a sample, or of a reference orbit */
 
-/* With folds, a probe that has not settled by this limit may be in chaos. It then ends at so many
- * times the limit by which its samples have parted, since chaos leaks out at any count. */
+/* With folds, a probe that has not settled by CHAOS_FROM may be in chaos, from which samples escape
+ * at any count. It then ends at CHAOS_REACH times the limit by which its samples have diverged. */
 #define CHAOS_FROM 65536
 #define CHAOS_REACH 64
 
-/* While nothing escapes at all, a few points are enough to find out when something does. */
+/* While nothing escapes, a sparser grid, the scouts, is enough to find out when something does. */
 #define SCOUT_SIDE 8
 #define SCOUT_FROM 65536
 
@@ -44,7 +44,7 @@ struct round {
 struct recipe {
     struct scene scenes[GRIDS];
     struct round first;
-    uint64_t horizon, last_limit; /* of this piece, and of the probe */
+    uint64_t horizon, last_limit; /* the highest limit of this piece, and of the whole probe */
     struct parabolic_offsets parabolic;
     uint64_t critical_count; /* of a Julia set */
     bool finds_chaos;
@@ -63,7 +63,7 @@ struct rounds {
 
 /* ---- On the device's worker ---- */
 
-struct census {
+struct census { /* of one round */
     int points, undecided;
     int late; /* escaped, but would not have under the limit before */
 };

@@ -17,13 +17,14 @@
 
 #define CYCLE_STEPS_AN_OCTAVE 4 /* coarse, so that views which are nearly the same agree */
 
-/* A hard limit is found on a picture of at most this many pixels, and allows for a finer one. */
+/* A hard limit is HEADROOM times the highest count in a picture of at most this many pixels. */
 #define MOST_DRAWN_PIXELS (3840.0 * 2160)
 #define HEADROOM 4
 
 #define ORBIT_SHARE 0.2 /* of the progress bar */
 
-/* A picture whose probe took this much of devices' time, with no other work, is no easy one. */
+/* If the probe took this much time on idle devices, the picture is cut into pieces from the start.
+ */
 #define SLOW_PROBE_SECONDS 1e-3
 
 struct percentiles {

@@ -21,19 +21,8 @@ static uint64_t true_count(int column, int row)
     return 0;
 }
 
-static bool draw(const struct picture *picture, struct task *task, int device,
-                 struct output *output, struct error *error)
-{
-    struct strips strips = { picture_scene(picture, PRODUCT_COUNT), picture->crop };
-    struct plan plan = strips_layout(&strips);
-    if (!drawing_prepare(&plan, &strips.scene, picture, task, error))
-        return false;
-    bool drawn = run_on_device(task, device, &plan, output, error);
-    drawing_release(&plan);
-    return drawn;
-}
-
-static bool test_in(const char *precision, struct task *task, int device, struct error *error)
+static bool draw(const char *precision, struct task *task, int device, struct output *output,
+                 struct error *error)
 {
     static const struct limits limits = { SIDE * SIDE, sizeof VIEW, ITERATIONS };
     struct args args = { 0 };
@@ -41,14 +30,23 @@ static bool test_in(const char *precision, struct task *task, int device, struct
     bool parsed = args_add_query(&args, VIEW, strlen(VIEW), error) &&
                   args_add(&args, "precision", precision, error) &&
                   picture_parse(&picture, &args, &limits, error);
-    struct output output;
-    bool drawn = parsed && draw(&picture, task, device, &output, error);
-    if (parsed)
-        picture_free(&picture);
     args_free(&args);
-    if (!drawn)
+    if (!parsed)
         return false;
+    struct strips strips = { picture_scene(&picture, PRODUCT_COUNT), picture.crop };
+    struct plan plan = strips_layout(&strips);
+    bool drawn = drawing_prepare(&plan, &strips.scene, &picture, task, error) &&
+                 run_on_device(task, device, &plan, output, error);
+    drawing_release(&plan);
+    picture_free(&picture);
+    return drawn;
+}
 
+static bool test_in(const char *precision, struct task *task, int device, struct error *error)
+{
+    struct output output;
+    if (!draw(precision, task, device, &output, error))
+        return false;
     const uint64_t *counts = output.bytes->data;
     int wrong = 0;
     for (int i = 0; i < SIDE * SIDE; i++)

@@ -123,8 +123,7 @@ static bool parse_stretch(struct map *map, const char *text, const struct limits
 static bool parse_centre(struct point *centre, const char *text, const struct limits *limits,
                          struct error *error)
 {
-    return decimals_parse((mpfr_ptr[]){ centre->re, centre->im }, 2, text, "center",
-                          "two numbers: re,im", limits, error) &&
+    return point_parse(centre, "center", text, limits, error) &&
            (hypot(mpfr_get_d(centre->re, MPFR_RNDN), mpfr_get_d(centre->im, MPFR_RNDN)) <
                 VIEW_FARTHEST ||
             fail(error, STATUS_INVALID, "center must be within %g of 0; the set lies within 2",

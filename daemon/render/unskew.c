@@ -6,9 +6,9 @@
 #include "render/unskew.h"
 
 #include "kernels/cpu/host_orbit.h"
-#include "reference/references.h"
+#include "render/drawing.h"
 
-/* J is taken where it has made one sample of so many across the view as large as the set. */
+/* J is taken at the step where it has made 1/SIDE of the view as large as the set. */
 #define SIDE 60
 #define POINTS_A_SIDE 5
 
@@ -70,15 +70,14 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
                                    .precision = PRECISION_PERTURB, .shortcuts = true };
     struct scene scene = picture_scene(&coarse, PRODUCT_DISTANCE);
-    struct references references;
-    const struct view *deepest =
-        picture->shared_orbit ? picture->shared_orbit->deepest : &coarse.view;
-    if (!references_prepare(&references, task, deepest, &scene.iteration, error))
+    const struct shared_orbit *shared = picture->shared_orbit;
+    coarse.shared_orbit = shared ? &(struct shared_orbit){ shared->deepest } : NULL;
+    struct plan plan = { 0 }; /* only to hold the tables */
+    if (!drawing_prepare(&plan, &scene, &coarse, task, error))
         return false;
-    scene.reference = references.reference;
-    scene.reference.axis_is_inside = view_axis_is_inside(&coarse.view, &scene.iteration);
+    struct blob **tables = &plan.inputs[INPUT_REFERENCE];
     for (int i = 0; i < REFERENCE_TABLES; i++)
-        scene.reference.tables[i] = references.tables[i] ? references.tables[i]->data : NULL;
+        scene.reference.tables[i] = tables[i] ? tables[i]->data : NULL;
 
     *survey = (struct survey){ 0 };
     task_phase(task, "probe");
@@ -92,7 +91,7 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     }
     if (entered)
         task_host_leave(task);
-    references_release(&references);
+    drawing_release(&plan);
     return done;
 }
 

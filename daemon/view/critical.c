@@ -5,8 +5,8 @@
 #define SENSITIVITY_STEPS 16384 /* a longer gate is beyond f64 in any case */
 #define COUNT_STEPS (1 << 20)
 
-/* Of dz/dz₁. One that has fallen so low is on its way to a cycle, and no gate is that narrow. Once
- * it is so high, later steps add nothing. */
+/* Bounds on |dz/dz₁|. Below the first, the orbit is being drawn into a cycle. Above the second,
+ * later steps add nothing to the sensitivity. At the third, the orbit has left a gate. */
 #define DERIVATIVE_ATTRACTED 1e-12
 #define DERIVATIVE_SCATTERED 1e12
 #define DERIVATIVE_RECOVERED (1.0 / 16)

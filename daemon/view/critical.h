@@ -3,8 +3,8 @@
 
 #include "view/view.h"
 
-/* How many times further than c a sample would have to move, to change its count as much. Near a
- * parabolic c, orbits squeeze through a gate in some N steps, and this grows like N³. */
+/* How much more a count depends on c than on the sample's position. Near a parabolic c, orbits take
+ * some N steps to pass the gate between two fixed points, and this grows like N³. */
 double critical_sensitivity(const struct view *, uint64_t iterations);
 
 /* The count of 0, if it is soon known to escape; then the set has no interior. Otherwise 0. */

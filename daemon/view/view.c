@@ -101,11 +101,19 @@ static bool parse_number(mpfr_ptr value, const char *name, const char *text,
                           error);
 }
 
-static bool parse_point(struct point *point, const char *name, const char *text,
-                        const struct limits *limits, struct error *error)
+bool point_parse(struct point *point, const char *name, const char *text,
+                 const struct limits *limits, struct error *error)
 {
     return decimals_parse((mpfr_ptr[]){ point->re, point->im }, 2, text, name, "two numbers: re,im",
                           limits, error);
+}
+
+bool span_parse(mpfr_ptr span, const char *name, const char *text, const struct limits *limits,
+                struct error *error)
+{
+    return parse_number(span, name, text, limits, error) &&
+           (mpfr_sgn(span) > 0 ||
+            fail(error, STATUS_INVALID, "%s must be greater than 0, not '%.64s'", name, text));
 }
 
 bool stretch_parse(struct stretch *stretch, const char *text, const struct limits *limits,
@@ -128,12 +136,9 @@ bool stretch_parse(struct stretch *stretch, const char *text, const struct limit
 static bool parse_centre_and_span(struct view *view, const struct view_wording *wording,
                                   const struct limits *limits, struct error *error)
 {
-    const char *name = wording->zoom ? "zoom" : "span";
-    const char *text = wording->zoom ? wording->zoom : wording->span;
-    if (!parse_number(view->span_y, name, text, limits, error))
+    if (!span_parse(view->span_y, wording->zoom ? "zoom" : "span",
+                    wording->zoom ? wording->zoom : wording->span, limits, error))
         return false;
-    if (mpfr_sgn(view->span_y) <= 0)
-        return fail(error, STATUS_INVALID, "%s must be greater than 0, not '%.64s'", name, text);
     if (wording->zoom)
         mpfr_ui_div(view->span_y, 4, view->span_y, MPFR_RNDN);
     mpfr_mul_d(view->span_x, view->span_y, (double)view->width / view->height, MPFR_RNDN);
@@ -224,7 +229,7 @@ static bool parse_placement(struct view *view, const struct view_wording *wordin
                         : parse_centre_and_span(view, wording, limits, error)))
         return false;
     point_set(&view->anchor, &view->centre);
-    return !wording->anchor || parse_point(&view->anchor, "anchor", wording->anchor, limits, error);
+    return !wording->anchor || point_parse(&view->anchor, "anchor", wording->anchor, limits, error);
 }
 
 static bool count_numbers(struct view *view, struct error *error)
@@ -253,7 +258,7 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
     mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
     bool parsed =
         parse_placement(view, &wording, limits, error) && count_numbers(view, error) &&
-        (!wording.julia || parse_point(&view->julia, "julia", wording.julia, limits, error)) &&
+        (!wording.julia || point_parse(&view->julia, "julia", wording.julia, limits, error)) &&
         check_reach(view, &wording, error);
     if (!parsed)
         view_free(view);
@@ -262,21 +267,15 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
     return parsed;
 }
 
-void view_copy(struct view *to, const struct view *from)
-{
-    *to = *from;
-    to->counted = NULL;
-    mpfr_ptr copies[] = { POINTS_OF(to), to->span_x, to->span_y };
-    mpfr_srcptr originals[] = { POINTS_OF(from), from->span_x, from->span_y };
-    for (size_t i = 0; i < COUNT_OF(copies); i++) {
-        mpfr_init2(copies[i], mpfr_get_prec(originals[i]));
-        mpfr_set(copies[i], originals[i], MPFR_RNDN);
-    }
-}
-
 void view_init(struct view *view, const struct view *like, mpfr_srcptr span_y)
 {
-    view_copy(view, like);
+    *view = *like;
+    view->counted = NULL;
+    mpfr_inits2(mpfr_get_prec(like->centre.re), POINTS_OF(view), NULL);
+    mpfr_inits2(SPAN_BITS, view->span_x, view->span_y, NULL);
+    point_set(&view->centre, &like->centre);
+    point_set(&view->anchor, &like->anchor);
+    point_set(&view->julia, &like->julia);
     mpfr_set(view->span_y, span_y, MPFR_RNDN);
     mpfr_div(view->span_x, like->span_x, like->span_y, MPFR_RNDN);
     mpfr_mul(view->span_x, view->span_x, view->span_y, MPFR_RNDN);

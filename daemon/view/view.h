@@ -90,8 +90,6 @@ bool view_describe(struct args *, const struct view *, const struct args *given,
 bool view_reread(struct view *, const struct view *from, const struct args *given, struct task *,
                  struct error *);
 
-void view_copy(struct view *to, const struct view *from);
-
 /* `like` at another span, with the same shape. It keeps all of that view's digits. */
 void view_init(struct view *, const struct view *like, mpfr_srcptr span_y);
 void view_free(struct view *);
@@ -104,7 +102,11 @@ void view_turn_to(struct view *, double degrees);
 struct stretch view_stretch_in_plane(const struct view *);
 void stretch_apply(struct stretch, double *x, double *y);
 
-/* S,ANGLE. */
+/* A number above 0; re,im; and S,ANGLE. */
+bool span_parse(mpfr_ptr, const char *name, const char *text, const struct limits *,
+                struct error *);
+bool point_parse(struct point *, const char *name, const char *text, const struct limits *,
+                 struct error *);
 bool stretch_parse(struct stretch *, const char *text, const struct limits *, struct error *);
 void stretch_print(char text[STRETCH_TEXT_BYTES], struct stretch);
 

@@ -144,8 +144,8 @@ static bool translate(struct f3 *f3, bool has_size, struct args *into, struct er
     f3->place.stretch_octaves = f3->stretch_cents / CENTS_AN_OCTAVE;
 
     return location_add_place(into, &f3->place, error) &&
-           (!has_size || (location_add_real(into, "width", (double)f3->width, error) &&
-                          location_add_real(into, "height", (double)f3->height, error)));
+           (!has_size || (args_set_number(into, "width", (double)f3->width, error) &&
+                          args_set_number(into, "height", (double)f3->height, error)));
 }
 
 bool location_from_f3(struct text text, struct location *into, struct error *error)

@@ -151,10 +151,10 @@ static bool add_value(struct args *into, const struct colours *colours,
     return args_add(into, "coloring", is_flat ? "bands" : method->coloring, error) &&
            (colours->method == KFR_STRETCHED
                 ? args_add(into, "quantiles", "2", error)
-                : location_add_real(into, "shift", shift + method->shift, error)) &&
-           (colours->phase == 0 || location_add_real(into, "phase", colours->phase / 100, error)) &&
+                : args_set_number(into, "shift", shift + method->shift, error)) &&
+           (colours->phase == 0 || args_set_number(into, "phase", colours->phase / 100, error)) &&
            (!(is_flat || colours->phase != 0) ||
-            location_add_real(into, "bailout", fmin(bailout, 1e6), error));
+            args_set_number(into, "bailout", fmin(bailout, 1e6), error));
 }
 
 /* On a line or a root, `cycle` can say how long a round is. On other curves it would overflow. */
@@ -167,21 +167,21 @@ static bool add_scale(struct args *into, const struct colours *colours,
     double from_median = colours->method == KFR_STRETCHED ? 50 / length : 0;
     bool is_by_cycle = method->curve <= CURVE_LINEAR;
     return args_add(into, "curve", curves[method->curve], error) &&
-           location_add_real(into, "cycle", is_by_cycle ? curve_inverse(method->curve, length) : 1,
-                             error) &&
+           args_set_number(into, "cycle", is_by_cycle ? curve_inverse(method->curve, length) : 1,
+                           error) &&
            (is_by_cycle ||
-            location_add_real(into, "density", curve_at(method->curve, 1) / length, error)) &&
-           location_add_real(into, "offset", fmax(colours->offset, 0) / KFR_STEPS + from_median,
-                             error);
+            args_set_number(into, "density", curve_at(method->curve, 1) / length, error)) &&
+           args_set_number(into, "offset", fmax(colours->offset, 0) / KFR_STEPS + from_median,
+                           error);
 }
 
 /* SlopeAngle is where the shadows fall, clockwise from the right. */
 static bool add_slopes(struct args *into, const struct colours *colours, struct error *error)
 {
     return args_add(into, "shading", "slopes", error) &&
-           location_add_real(into, "light", 180 - colours->slope_angle, error) &&
-           location_add_real(into, "strength", colours->slope_ratio / 100, error) &&
-           location_add_real(into, "slope-power", colours->slope_power, error);
+           args_set_number(into, "light", 180 - colours->slope_angle, error) &&
+           args_set_number(into, "strength", colours->slope_ratio / 100, error) &&
+           args_set_number(into, "slope-power", colours->slope_power, error);
 }
 
 static bool translate(const struct colours *colours, struct location *location, struct error *error)

@@ -88,11 +88,6 @@ double location_take_real(struct args *rest, const char *name)
     return value;
 }
 
-bool location_add_real(struct args *args, const char *name, double value, struct error *error)
-{
-    return args_add(args, name, location_spell(value).text, error);
-}
-
 static bool add_decimal(struct args *args, const char *name, const char *text, struct error *error)
 {
     struct text rest = text_of_string(text);
@@ -126,8 +121,8 @@ bool location_add_place(struct args *args, const struct place *place, struct err
     return add_decimal(args, "re", place->re, error) && add_decimal(args, "im", place->im, error) &&
            add_decimal(args, "zoom", place->zoom, error) &&
            (!place->iterations ||
-            location_add_real(args, "iterations", (double)place->iterations, error)) &&
-           location_add_real(args, "rotate", place->rotate, error) &&
+            args_set_number(args, "iterations", (double)place->iterations, error)) &&
+           args_set_number(args, "rotate", place->rotate, error) &&
            args_add(args, "flip", place->flip ? "on" : "off", error) &&
            (!place->is_exponential || args_add(args, "projection", "exponential", error)) &&
            add_stretch(args, place, error) && add_formula(args, place, error);

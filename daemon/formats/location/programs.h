@@ -49,7 +49,6 @@ bool location_refuse(const char *key, const char *value, const char *meaning, st
 bool location_refuse_kind(struct error *);
 
 bool location_add_place(struct args *, const struct place *, struct error *);
-bool location_add_real(struct args *, const char *name, double, struct error *);
 
 #define PALETTE_MOST_COLOURS 1024
 

@@ -79,8 +79,8 @@ bool location_from_rust_fractal(struct text text, struct location *into, struct 
         location_require(&reading.kept, PARAM_CHOICES("real", "imag", "zoom"), error) &&
         params_parse(keys, &reading.kept, &settings, error) && read_formula(&settings, error) &&
         location_add_place(params, &settings.place, error) &&
-        (!settings.width || location_add_real(params, "width", (double)settings.width, error)) &&
-        (!settings.height || location_add_real(params, "height", (double)settings.height, error));
+        (!settings.width || args_set_number(params, "width", (double)settings.width, error)) &&
+        (!settings.height || args_set_number(params, "height", (double)settings.height, error));
     args_free(&reading.kept);
     return done;
 }
@@ -143,8 +143,8 @@ static bool add_span(struct args *into, const struct colours *colours, struct er
 {
     return args_add(into, "coloring", "smooth", error) &&
            args_add(into, "curve", "linear", error) && args_add(into, "density", "1", error) &&
-           location_add_real(into, "cycle", colours->span, error) &&
-           location_add_real(into, "offset", colours->offset, error);
+           args_set_number(into, "cycle", colours->span, error) &&
+           args_set_number(into, "offset", colours->offset, error);
 }
 
 bool palette_from_rust_fractal(struct text text, struct location *into, struct error *error)
@@ -155,9 +155,9 @@ bool palette_from_rust_fractal(struct text text, struct location *into, struct e
     bool done = settings_read_toml(text, take_colour_setting, &reading, error) &&
                 params_parse(colour_keys, &reading.kept, &colours, error) &&
                 add_palette(params, &reading, error) &&
-                (colours.span ? add_span(params, &colours, error)
-                              : !colours.offset ||
-                                    location_add_real(params, "offset", colours.offset, error));
+                (colours.span
+                     ? add_span(params, &colours, error)
+                     : !colours.offset || args_set_number(params, "offset", colours.offset, error));
     if (done && !colours.is_cyclic)
         ignored_add(&into->ignored, "palette_cyclic");
     args_free(&reading.kept);
