@@ -77,8 +77,10 @@ static bool run(const struct operation *operation, const struct args *args,
                 struct error *error)
 {
     struct scheduler *scheduler = NULL;
-    bool uses_devices =
-        !operation->is_query || (operation->uses_devices && operation->uses_devices(args));
+    const struct arg *format = args_find(args, "format");
+    bool is_json = !format || strcasecmp(format->text, "json") == 0;
+    bool uses_devices = !operation->is_query || operation->query_devices == DEVICES_ALWAYS ||
+                        (operation->query_devices == DEVICES_UNLESS_JSON && !is_json);
     if (uses_devices && !(scheduler = command_start_devices(options, error)))
         return false;
     struct task task;

@@ -4,7 +4,6 @@
 
 #include "minibrot/answer.h"
 #include "minibrot/search.h"
-#include "render/place.h"
 
 #define AUTO_PERIOD (UINT64_C(1) << 30)
 #define SEARCH_SHARE 0.2 /* of the progress bar */
@@ -119,11 +118,6 @@ static bool minibrot_run(const struct call *call, struct error *error)
     return done;
 }
 
-static bool uses_devices(const struct args *args)
-{
-    return location_operation.uses_devices(args);
-}
-
 const struct operation minibrot_operation = {
     .name = "minibrot",
     .summary = "Find the minibrot of lowest period in a view",
@@ -139,6 +133,6 @@ const struct operation minibrot_operation = {
                    "\"additionalProperties\":{\"type\":\"string\"}}",
     .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
-    .uses_devices = uses_devices,
+    .query_devices = DEVICES_UNLESS_JSON,
     .run = minibrot_run,
 };

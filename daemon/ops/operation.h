@@ -23,8 +23,8 @@ struct operation {
     bool is_query;              /* answers with a little JSON, and is never a job */
     bool restates_args;         /* so none of the server's settings is added to them */
 
-    /* For a query that uses the devices with some args. Other queries start none. */
-    bool (*uses_devices)(const struct args *);
+    /* When the command line starts devices for a query. Other operations always need them. */
+    enum { DEVICES_NEVER, DEVICES_UNLESS_JSON, DEVICES_ALWAYS } query_devices;
 
     /* Finds what is wrong with the args without using a device or the sink, so that a job is
      * refused rather than accepted and failed. Gives the result's size, or the least it can be,

@@ -236,12 +236,6 @@ static bool run(const struct call *call, struct error *error)
                : put_picture(call, request.format, error);
 }
 
-static bool writes_for_another_program(const struct args *args)
-{
-    const struct arg *format = args_find(args, "format");
-    return format && format->text && strcasecmp(format->text, "json") != 0;
-}
-
 static const char params_schema[] =
     "{\"description\":\"Parameters of render\",\"type\":\"object\",\"properties\":{"
     "\"iterations\":{\"type\":[\"integer\",\"string\"]},\"width\":{\"type\":\"integer\"},"
@@ -259,7 +253,7 @@ const struct operation location_operation = {
     .headers = PARAM_CHOICES(RESULT_IGNORED),
     .is_query = true,
     .restates_args = true,
-    .uses_devices = writes_for_another_program,
+    .query_devices = DEVICES_UNLESS_JSON,
     .run = run,
 };
 
@@ -281,12 +275,6 @@ static bool resolve_run(const struct call *call, struct error *error)
     return done;
 }
 
-static bool always(const struct args *args)
-{
-    (void)args;
-    return true;
-}
-
 const struct operation resolve_operation = {
     .name = "resolve",
     .summary = "Say what render would choose for each auto, without drawing the picture",
@@ -296,6 +284,6 @@ const struct operation resolve_operation = {
     .json_schema = params_schema,
     .headers = report_header_names,
     .is_query = true,
-    .uses_devices = always,
+    .query_devices = DEVICES_ALWAYS,
     .run = resolve_run,
 };
