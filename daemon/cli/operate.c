@@ -73,8 +73,7 @@ static bool choose_format(const struct operation *operation, const char *path, s
 }
 
 static bool run(const struct operation *operation, const struct args *args,
-                const struct args *options, struct orbit_context *orbits, const char *path,
-                struct error *error)
+                const struct args *options, const char *path, struct error *error)
 {
     struct scheduler *scheduler = NULL;
     const struct arg *format = args_find(args, "format");
@@ -87,7 +86,6 @@ static bool run(const struct operation *operation, const struct args *args,
     struct progress progress;
     struct output_file file = output_file(path);
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
-    task.orbits = orbits;
     progress_start(&progress, &task);
     bool done =
         operation_run(operation, &(struct call){ args, &no_limits, &task, &file.sink }, error);
@@ -98,12 +96,17 @@ static bool run(const struct operation *operation, const struct args *args,
     return done;
 }
 
-static bool move_arg(struct args *from, struct args *to, const char *name, struct error *error)
+/* Moves those that the table names, which are not the operation's to see. */
+static bool move_args(struct args *from, struct args *to, const struct param *table,
+                      struct error *error)
 {
-    const struct arg *arg = args_find(from, name);
-    bool moved = !arg || args_add(to, name, arg->text, error);
-    args_remove(from, name);
-    return moved;
+    for (const struct param *param = table; param->name; param++) {
+        const struct arg *arg = args_find(from, param->name);
+        if (arg && !args_add_copy(to, arg, error))
+            return false;
+        args_remove(from, param->name);
+    }
+    return true;
 }
 
 bool operate(const struct operation *operation, char **words, struct error *error)
@@ -113,21 +116,16 @@ bool operate(const struct operation *operation, char **words, struct error *erro
     struct args args = { 0 }, options = { 0 };
     const char *path = operation->is_query ? "-" : NULL;
     struct orbit_settings settings = { 0 };
-    struct orbit_context *orbits = NULL;
     bool done = words_parse(words, tables, operation->body_param, &args, error) &&
-                move_arg(&args, &options, "devices", error) &&
-                move_arg(&args, &options, "output", error) &&
-                move_arg(&args, &options, "orbit-engine", error) &&
-                move_arg(&args, &options, "orbit-threads", error) &&
-                move_arg(&args, &options, "cache-dir", error) &&
-                move_arg(&args, &options, "max-cache", error) &&
+                move_args(&args, &options, devices_params, error) &&
+                move_args(&args, &options, orbit_params, error) &&
+                move_args(&args, &options, output_params, error) &&
                 params_parse(orbit_params, &options, &settings, error) &&
                 params_parse(output_params, &options, &path, error) &&
                 (path || fail(error, STATUS_INVALID, "say where to write: -o FILE, or -o -")) &&
-                choose_format(operation, path, &args, error) &&
-                (orbits = orbit_context_start(&settings, error)) &&
-                run(operation, &args, &options, orbits, path, error);
-    orbit_context_stop(orbits);
+                choose_format(operation, path, &args, error) && orbits_start(&settings, error) &&
+                run(operation, &args, &options, path, error);
+    orbits_stop();
     args_free(&args);
     args_free(&options);
     return done;

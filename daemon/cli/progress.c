@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -24,10 +25,10 @@ static void on_signal(int number)
 
 /* An orbit has a bar of its own, since it is a small share of the task's and may be most of its
  * time. */
-static void draw(const struct task *task, double seconds)
+static void draw(const struct progress *progress, double seconds)
 {
-    uint64_t points = task->orbit.points;
-    double fraction = points ? task->orbit.share : task_progress(task);
+    uint64_t points = progress->orbit.progress.points;
+    double fraction = points ? progress->orbit.progress.share : task_progress(progress->task);
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
@@ -43,7 +44,7 @@ static void *keep_drawing(void *argument)
     pthread_mutex_lock(&progress->lock);
     while (!progress->has_ended) {
         if (clock_now() - started > QUIET_SECONDS)
-            draw(progress->task, clock_now() - started);
+            draw(progress, clock_now() - started);
         clock_wait(&progress->ended, &progress->lock, REDRAW_SECONDS);
     }
     pthread_mutex_unlock(&progress->lock);
@@ -54,9 +55,12 @@ static void *keep_drawing(void *argument)
 
 void progress_start(struct progress *progress, struct task *task)
 {
-    *progress = (struct progress){ task, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *progress = (struct progress){ task,
+                                   { .patience = INFINITY },
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .ended = PTHREAD_COND_INITIALIZER };
     watched = task;
+    orbit_set_watch(&progress->orbit);
     /* The first signal lets the command remove its unfinished file; a second ends it at once. */
     struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
     sigaction(SIGINT, &action, NULL);
@@ -68,6 +72,7 @@ void progress_start(struct progress *progress, struct task *task)
 void progress_stop(struct progress *progress)
 {
     watched = NULL;
+    orbit_set_watch(NULL);
     if (!progress->shown)
         return;
     pthread_mutex_lock(&progress->lock);

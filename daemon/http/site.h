@@ -8,7 +8,6 @@
 
 struct site {
     struct scheduler *scheduler;
-    struct orbit_context *orbits;
     struct state *state;
     struct jobs *jobs;
 

@@ -241,7 +241,7 @@ static bool build(struct orbit *orbit, struct orbit_builder **builder,
                   struct error *error)
 {
     bool built = task_host_enter(task, error) &&
-                 (*builder || (*builder = orbit_builder_new(spec, task, error))) &&
+                 (*builder || (*builder = orbit_builder_new(spec, error))) &&
                  orbit_build(orbit, *builder, spec, progress, task, error);
     task_host_leave(task);
     if (!built && (error->status != STATUS_CANCELLED || !orbit_builder_length(*builder))) {
@@ -254,7 +254,7 @@ static bool build(struct orbit *orbit, struct orbit_builder **builder,
 bool orbit_cache_get(struct orbit *orbit, const struct orbit_spec *spec, struct task *task,
                      struct error *error)
 {
-    struct orbit_cache *cache = orbit_context_of(task)->cache;
+    struct orbit_cache *cache = orbit_context.cache;
     struct orbit_builder *builder = NULL;
     *orbit = (struct orbit){ 0 };
     if (!cache) {
@@ -297,9 +297,9 @@ struct orbit_cache_report orbit_cache_report(struct orbit_cache *cache)
     return report;
 }
 
-struct orbit_cache *orbit_cache_start(void)
+struct orbit_cache *orbit_cache_start(struct error *error)
 {
-    struct orbit_cache *cache = malloc(sizeof *cache);
+    struct orbit_cache *cache = allocate(sizeof *cache, error);
     if (!cache)
         return NULL;
     *cache = (struct orbit_cache){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };

@@ -4,11 +4,11 @@
 
 #include "reference/orbit.h"
 
-/* NULL if memory ran out. While it lasts, it is what gives way when max-memory is reached. */
-struct orbit_cache *orbit_cache_start(void);
+/* While it lasts, it is what gives way when max-memory is reached. */
+struct orbit_cache *orbit_cache_start(struct error *);
 void orbit_cache_stop(struct orbit_cache *);
 
-/* From the task's cache, from another task that is building it, or built now. Needs orbit_free only
+/* From the cache, from another task that is building it, or built now. Needs orbit_free only
  * if it succeeds. */
 bool orbit_cache_get(struct orbit *, const struct orbit_spec *, struct task *, struct error *);
 

@@ -2,20 +2,29 @@
 
 #include "base/clock.h"
 
-const struct orbit_context *orbit_context_of(const struct task *task)
+struct orbit_context orbit_context;
+static _Thread_local struct orbit_watch *watch;
+
+void orbit_set_watch(struct orbit_watch *new_watch)
 {
-    static const struct orbit_context defaults;
-    return task->orbits ? task->orbits : &defaults;
+    watch = new_watch;
 }
 
 bool orbit_report(struct task *task, const struct orbit_progress *progress, struct error *error)
 {
-    task->orbit.share = MAX(task->orbit.share, progress->share);
-    task->orbit.points = progress->points;
     task_advance(task, progress->share);
-    struct orbit_patience *patience = orbit_context_of(task)->patience;
-    if (patience && patience->since == 0)
-        patience->since = clock_now();
-    return !patience || clock_now() - patience->since < patience->seconds ||
+    if (!watch)
+        return true;
+    watch->progress.share = MAX(watch->progress.share, progress->share);
+    watch->progress.points = progress->points;
+    if (watch->since == 0)
+        watch->since = clock_now();
+    return clock_now() - watch->since < watch->patience ||
            fail(error, STATUS_CANCELLED, "the orbit is not ready");
+}
+
+void orbit_report_ready(void)
+{
+    if (watch)
+        watch->progress.share = watch->progress.points = 0;
 }

@@ -122,8 +122,8 @@ static void pass_points(struct iterator *it, struct orbit_value *points, size_t 
     }
 }
 
-/* A batch has some bits to spare, and ends when G has fallen by those or risen by thrice as many.
- */
+/* A batch carries `spare` extra bits. It ends when log₂ G falls by `spare`, which uses them up, or
+ * rises by 3·`spare`, so that fewer would do. */
 static struct engine_batch next_batch(const struct iterator *it)
 {
     long shed = shed_bits(it);
@@ -212,21 +212,21 @@ struct offer {
 static struct offer offer_of(const struct iterator *it, const struct orbit_engine *engine,
                              long bits)
 {
-    const struct orbit_context *context = orbit_context_of(it->orbit.task);
     if (!engine || engine == it->failed || (it->failures > 1 && engine != &gmp_engine))
         return (struct offer){ engine, INFINITY };
-    double alone = engine->step_seconds(&it->orbit, bits, engine == context->engine);
+    double alone = engine->step_seconds(&it->orbit, bits, engine == orbit_context.engine);
     double helped = alone / (HELPERS + 1) + HANDOVER_SECONDS(bits) * it->traits.squares;
-    bool with_helpers = engine->takes_helpers && (context->threads == ORBIT_THREADS_AUTO
-                                                      ? context->has_spare_cores && !it->is_short &&
-                                                            helped < SWITCH_SHARE * alone
-                                                      : context->threads == ORBIT_THREADS_THREE);
+    bool with_helpers =
+        engine->takes_helpers &&
+        (orbit_context.threads == ORBIT_THREADS_AUTO
+             ? orbit_context.has_spare_cores && !it->is_short && helped < SWITCH_SHARE * alone
+             : orbit_context.threads == ORBIT_THREADS_THREE);
     return (struct offer){ engine, with_helpers ? helped : alone, with_helpers };
 }
 
 static struct offer best_offer(const struct iterator *it, long bits)
 {
-    struct offer best = offer_of(it, orbit_context_of(it->orbit.task)->engine, bits);
+    struct offer best = offer_of(it, orbit_context.engine, bits);
     if (isfinite(best.seconds))
         return best;
     if (it->is_short) /* as on the orbit of i, which costs GMP almost nothing at any precision */
@@ -321,9 +321,8 @@ bool iterator_advance(struct iterator *it, struct orbit_value *points, size_t co
         if (!choose_engine(it, next_batch(it).bits, error))
             return false;
         struct helpers helpers;
-        bool helped =
-            it->wants_helpers &&
-            helpers_start(&helpers, task, orbit_context_of(task)->threads == ORBIT_THREADS_THREE);
+        bool helped = it->wants_helpers &&
+                      helpers_start(&helpers, task, orbit_context.threads == ORBIT_THREADS_THREE);
         going = run_batches(it, points, count, helped ? &helpers : NULL, error);
         if (helped)
             helpers_stop(&helpers);

@@ -37,11 +37,10 @@ static uint64_t checksum_of_key(const struct journal *journal)
 }
 
 bool journal_init(struct journal *journal, void (*describe)(struct archive *, const void *spec),
-                  const void *spec, journal_transfer *transfer, void *orbit,
-                  const struct task *task, struct error *error)
+                  const void *spec, journal_transfer *transfer, void *orbit, struct error *error)
 {
     *journal = (struct journal){ NULL, transfer, orbit, .points = 1 };
-    if (!orbit_context_of(task)->folder)
+    if (!*orbit_context.folder)
         return true;
     char *key = NULL, format[] = FORMAT;
     size_t size = 0;
@@ -72,10 +71,11 @@ uint64_t journal_bytes(const struct journal *journal)
 }
 
 /* Locked, since other daemons and commands share the folder. NULL if one of them is using it. */
-static FILE *open_file(const struct journal *journal, const char *folder, int flags)
+static FILE *open_file(const struct journal *journal, int flags)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%016" PRIx64 SUFFIX, folder, checksum_of_key(journal));
+    snprintf(path, sizeof path, "%s/%016" PRIx64 SUFFIX, orbit_context.folder,
+             checksum_of_key(journal));
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | flags, 0600);
     FILE *file =
         fd >= 0 && flock(fd, (flags ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 ? fdopen(fd, "r+") : NULL;
@@ -137,12 +137,10 @@ static void pass_record(struct journal *journal, const struct record *record)
     journal->kept_seconds = journal->seconds = MAX(journal->seconds, SLOW_SECONDS);
 }
 
-bool journal_read(struct journal *journal, uint32_t points, uint64_t most, const struct task *task,
-                  struct error *error)
+bool journal_read(struct journal *journal, uint32_t points, uint64_t most, struct error *error)
 {
     struct archive archive = { .is_reading = true };
-    if (!journal->key || points != journal->points ||
-        !(archive.file = open_file(journal, orbit_context_of(task)->folder, 0)))
+    if (!journal->key || points != journal->points || !(archive.file = open_file(journal, 0)))
         return true;
     struct record record;
     if (find_record(&record, journal, archive.file) && record.end <= most) {
@@ -208,10 +206,10 @@ static bool remove_oldest(DIR *folder, uint64_t most)
     return bytes > most && unlinkat(dirfd(folder), oldest, 0) == 0;
 }
 
-static void trim_folder(const struct orbit_context *context)
+static void trim_folder(void)
 {
-    DIR *folder = opendir(context->folder);
-    while (folder && remove_oldest(folder, context->max_cache))
+    DIR *folder = opendir(orbit_context.folder);
+    while (folder && remove_oldest(folder, orbit_context.max_cache))
         continue;
     if (folder)
         closedir(folder);
@@ -246,17 +244,15 @@ static bool append(struct journal *journal, uint32_t points, uint64_t most, stru
     return false;
 }
 
-void journal_write(struct journal *journal, uint32_t points, bool is_in_a_hurry,
-                   const struct task *task)
+void journal_write(struct journal *journal, uint32_t points, bool is_in_a_hurry)
 {
     journal_is_due(journal);
     if (!journal->key || journal->seconds < SLOW_SECONDS || points == journal->points ||
         (is_in_a_hurry && points - journal->points > POINTS_IN_A_HURRY))
         return;
     journal->kept_seconds = journal->seconds;
-    const struct orbit_context *context = orbit_context_of(task);
-    make_folder(context->folder);
-    struct archive archive = { open_file(journal, context->folder, O_CREAT) };
+    make_folder(orbit_context.folder);
+    struct archive archive = { open_file(journal, O_CREAT) };
     if (!archive.file && errno == EWOULDBLOCK)
         return;
     struct stat status;
@@ -267,14 +263,14 @@ void journal_write(struct journal *journal, uint32_t points, bool is_in_a_hurry,
 
     /* Another process may be keeping the same orbit. */
     bool is_ours = !is_kept || !find_record(&record, journal, archive.file);
-    is_kept = is_kept && is_ours && append(journal, points, context->max_cache, &archive);
+    is_kept = is_kept && is_ours && append(journal, points, orbit_context.max_cache, &archive);
     if (is_ours && !is_kept)
-        log_line(LOG_NOTICE, "an orbit is not kept in %s: %s", context->folder,
+        log_line(LOG_NOTICE, "an orbit is not kept in %s: %s", orbit_context.folder,
                  errno == EFBIG ? "it is larger than max-cache" : strerror(errno));
     if (archive.file)
         fclose(archive.file);
     if (is_kept)
-        trim_folder(context);
+        trim_folder();
     else
         journal_free(journal);
     journal_start(journal);

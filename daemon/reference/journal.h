@@ -5,7 +5,6 @@
 #pragma once
 
 #include "reference/archive.h"
-#include "scheduler/task.h"
 
 /* Describes an orbit's state, and its points from the index `first` on. */
 typedef void journal_transfer(struct archive *, void *orbit, uint32_t first);
@@ -23,15 +22,13 @@ struct journal {
 
 /* `describe` writes the key. */
 bool journal_init(struct journal *, void (*describe)(struct archive *, const void *spec),
-                  const void *spec, journal_transfer *, void *orbit, const struct task *,
-                  struct error *);
+                  const void *spec, journal_transfer *, void *orbit, struct error *);
 void journal_free(struct journal *);            /* accepts one that is all zero */
 uint64_t journal_bytes(const struct journal *); /* in memory */
 
 /* Reads the next record, if there is one that carries on from an orbit of so many points to no more
  * than `most`. The orbit's own count then changes. If this fails, it is only fit to be freed. */
-bool journal_read(struct journal *, uint32_t points, uint64_t most, const struct task *,
-                  struct error *);
+bool journal_read(struct journal *, uint32_t points, uint64_t most, struct error *);
 
 /* Work begins. Then `journal_is_due` says when it is time for a record. */
 void journal_start(struct journal *);
@@ -39,4 +36,4 @@ bool journal_is_due(struct journal *);
 
 /* Writes a record, if the orbit has taken a second in all. A task that is in a hurry writes only a
  * small one. */
-void journal_write(struct journal *, uint32_t points, bool is_in_a_hurry, const struct task *);
+void journal_write(struct journal *, uint32_t points, bool is_in_a_hurry);

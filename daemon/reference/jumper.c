@@ -48,8 +48,7 @@ struct jumper {
     struct blob *merged;
     uint32_t merged_count;
 
-    /* The series that is due at the last point. If the task is cancelled, the next one builds it.
-     */
+    /* The series that is due at the last point. A cancelled task leaves it to the next task. */
     bool has_earned;
     struct order order;
     double work_in_turn;
@@ -288,7 +287,7 @@ static bool add_points(struct jumper *jumper, uint64_t limit, struct orbit_progr
         if (!turn_is_over(jumper))
             continue;
         if (journal_is_due(&jumper->journal))
-            journal_write(&jumper->journal, jumper->store.count, false, task);
+            journal_write(&jumper->journal, jumper->store.count, false);
         double share = MAX(ending_progress(&jumper->ending), (double)jumper->count / (double)limit);
         progress->share = MAX(progress->share, MIN(share, 1));
         progress->points = MAX(progress->points, jumper->count);
@@ -305,14 +304,13 @@ bool jumper_advance(struct jumper *jumper, uint64_t limit, struct orbit_progress
     for (uint32_t had = 0;
          !jumper->has_earned && is_open(jumper, limit) && had < jumper->store.count;) {
         had = jumper->store.count;
-        if (!journal_read(journal, had, most_points(jumper), task, error) ||
-            !task_host_turn(task, error))
+        if (!journal_read(journal, had, most_points(jumper), error) || !task_host_turn(task, error))
             return false;
     }
     journal_start(journal);
     bool added = add_points(jumper, limit, progress, task, error);
     if (added || (error->status == STATUS_CANCELLED && !jumper->has_earned))
-        journal_write(journal, jumper->store.count, !added, task);
+        journal_write(journal, jumper->store.count, !added);
     return added;
 }
 
@@ -381,11 +379,10 @@ static struct jumper *make(const struct point *c, const struct ending_rules *rul
 }
 
 struct jumper *jumper_new(const struct point *c, const struct ending_rules *rules,
-                          const struct task *task, struct error *error)
+                          struct error *error)
 {
     struct jumper *jumper = make(c, rules, jumper_bits(rules->reach), error);
-    if (jumper &&
-        journal_init(&jumper->journal, archive_key, jumper, archive_state, jumper, task, error))
+    if (jumper && journal_init(&jumper->journal, archive_key, jumper, archive_state, jumper, error))
         return jumper;
     jumper_free(jumper);
     return NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bla/circuit.h"
+#include "reference/context.h"
 #include "reference/ending.h"
 #include "reference/store.h"
 #include "scheduler/task.h"
@@ -11,8 +12,7 @@
 /* The precision of jumps, for circuits_forecast. */
 long jumper_bits(int32_t reach);
 
-struct jumper *jumper_new(const struct point *c, const struct ending_rules *, const struct task *,
-                          struct error *);
+struct jumper *jumper_new(const struct point *c, const struct ending_rules *, struct error *);
 void jumper_free(struct jumper *); /* accepts NULL */
 
 /* Goes on until the orbit ends or reaches the limit. If the task is cancelled, a later call can

@@ -169,7 +169,7 @@ static bool append_rounds(struct round rounds[2], struct orbit_progress *progres
             return false;
         going = going && take_turn(round, progress, task, error);
         if (journal_is_due(&builder->journal) || !going || !is_open(builder, round->limit))
-            journal_write(&builder->journal, builder->store.count, !going, task);
+            journal_write(&builder->journal, builder->store.count, !going);
     }
     return going;
 }
@@ -202,7 +202,7 @@ static bool find_end(struct orbit_builder *builder, const struct orbit_spec *spe
     while (is_open(builder, limit)) {
         uint32_t count = builder->store.count;
         if (builder->ending.index + 1 == count &&
-            !journal_read(&builder->journal, count, fit, task, error))
+            !journal_read(&builder->journal, count, fit, error))
             return false;
         if (builder->ending.index + 1 == builder->store.count)
             break;
@@ -246,7 +246,7 @@ static bool forecast(struct orbit_builder *builder, const struct orbit_spec *spe
         struct ending_rules rules = rules_of(spec);
         bool pays;
         if (!circuits_forecast(&pays, &points, jumper_bits(spec->reach), error) ||
-            (pays && !(jumping->jumper = jumper_new(spec->start.c, &rules, task, error))))
+            (pays && !(jumping->jumper = jumper_new(spec->start.c, &rules, error))))
             return false;
         jumping->forecast_at *= pays ? 1 : 2;
     }
@@ -355,8 +355,7 @@ static void archive_state(struct archive *archive, void *orbit, uint32_t first)
     orbit_store_archive(&builder->store, archive, first);
 }
 
-struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, const struct task *task,
-                                        struct error *error)
+struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, struct error *error)
 {
     struct blob *counted = blob_count(sizeof(struct orbit_builder) + iterator_bytes(&spec->start),
                                       "the reference orbit", error);
@@ -376,7 +375,7 @@ struct orbit_builder *orbit_builder_new(const struct orbit_spec *spec, const str
     struct orbit_values first = { &start, .count = 1 };
     note_brink(builder, &first);
     if (orbit_store_init(&builder->store, spec->start.formula, spec->start.phase, &first, error) &&
-        journal_init(&builder->journal, archive_key, spec, archive_state, builder, task, error))
+        journal_init(&builder->journal, archive_key, spec, archive_state, builder, error))
         return builder;
     orbit_builder_free(builder);
     return NULL;

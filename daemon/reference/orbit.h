@@ -3,6 +3,7 @@
 
 #include "kernels/fractal/iteration.h"
 #include "kernels/perturb/reference.h"
+#include "reference/context.h"
 #include "reference/iterator.h"
 
 /* No shorter orbit jumps, since it takes only some 30 ms. */
@@ -30,8 +31,7 @@ struct orbit {
 
 /* The points that have been computed from one start, and the means to append more. Orbits that
  * differ only in their limit, reach or variant share these points. For one task at a time. */
-struct orbit_builder *orbit_builder_new(const struct orbit_spec *, const struct task *,
-                                        struct error *);
+struct orbit_builder *orbit_builder_new(const struct orbit_spec *, struct error *);
 void orbit_builder_free(struct orbit_builder *);             /* accepts NULL */
 uint64_t orbit_builder_length(const struct orbit_builder *); /* 0 if it can build no more */
 

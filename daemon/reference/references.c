@@ -133,8 +133,7 @@ static bool add_orbit(struct references *references, int kind, const struct view
     references->reference.shapes[kind] = orbit.shape;
     references->reference.iterations = MAX(references->reference.iterations, orbit.iterations);
     references->reference.has_mixed_terms = orbit.has_mixed_terms;
-    task->orbit.points = 0;
-    task->orbit.share = 0;
+    orbit_report_ready();
     references->reference.is_whole &= orbit.is_whole;
     return true;
 }

@@ -41,32 +41,26 @@ void orbit_default_cache_dir(char path[PATH_MAX])
         snprintf(path, PATH_MAX, "off");
 }
 
-struct orbit_context *orbit_context_start(const struct orbit_settings *settings,
-                                          struct error *error)
+bool orbits_start(const struct orbit_settings *settings, struct error *error)
 {
     if (!orbit_engine_check(settings->engine, error))
-        return NULL;
-    struct orbit_context *context = malloc(sizeof *context + PATH_MAX);
-    struct orbit_cache *cache = context ? orbit_cache_start() : NULL;
-    if (!cache) {
-        free(context);
-        return fail_null(error, STATUS_BUSY, "out of memory");
-    }
-    *context = (struct orbit_context){ engine_named(settings->engine), settings->threads,
-                                       usable_cores() > HELPERS + 1, cache,
-                                       .max_cache = settings->max_cache };
-    char *folder = (char *)(context + 1);
+        return false;
+    orbit_context = (struct orbit_context){ engine_named(settings->engine), settings->threads,
+                                            usable_cores() > HELPERS + 1, orbit_cache_start(error),
+                                            .max_cache = settings->max_cache };
+    char *folder = orbit_context.folder;
     if (settings->cache_dir && *settings->cache_dir)
         snprintf(folder, PATH_MAX, "%s", settings->cache_dir);
     else
         orbit_default_cache_dir(folder);
-    context->folder = settings->max_cache && strcmp(folder, "off") != 0 ? folder : NULL;
-    return context;
+    if (!settings->max_cache || strcmp(folder, "off") == 0)
+        *folder = '\0';
+    return orbit_context.cache;
 }
 
-void orbit_context_stop(struct orbit_context *context)
+void orbits_stop(void)
 {
-    if (context)
-        orbit_cache_stop(context->cache);
-    free(context);
+    if (orbit_context.cache)
+        orbit_cache_stop(orbit_context.cache);
+    orbit_context = (struct orbit_context){ 0 };
 }

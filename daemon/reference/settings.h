@@ -1,8 +1,6 @@
 /* The settings for orbits, and the context that is started from them. */
 #pragma once
 
-#include <limits.h>
-
 #include "params/param.h"
 #include "reference/context.h"
 
@@ -34,5 +32,5 @@ bool orbit_engine_check(const char *name, struct error *);
 /* The folder of the environment, or `off` if it names none. */
 void orbit_default_cache_dir(char path[PATH_MAX]);
 
-struct orbit_context *orbit_context_start(const struct orbit_settings *, struct error *);
-void orbit_context_stop(struct orbit_context *); /* once its tasks have ended; accepts NULL */
+bool orbits_start(const struct orbit_settings *, struct error *);
+void orbits_stop(void); /* once all tasks have ended, and even if they were not started */

@@ -67,20 +67,18 @@ static bool prefetch_run(const struct call *call, struct error *error)
         !picture_parse(&picture, call->args, call->limits, error))
         return false;
     struct task *task = call->task;
-    struct orbit_context *shared = task->orbits, own = *orbit_context_of(task);
-    struct orbit_patience patience = { wait };
-    own.patience = &patience;
-    task->orbits = &own;
+    struct orbit_watch watch = { .patience = wait };
+    orbit_set_watch(&watch);
     task_set_budget(task, fmax(wait, LEAST_PROBE_SECONDS), "orbit");
     bool prepared = prepare(&picture, task, error);
     /* If it is the probe that ran out of time, asking again would only repeat it. */
     bool ready = prepared || !task_check(task, &(struct error){ 0 });
     task_set_budget(task, 0, NULL);
-    task->orbits = shared;
+    orbit_set_watch(NULL);
     picture_free(&picture);
     if (!prepared && (error->status != STATUS_CANCELLED || !task_check(task, error)))
         return false;
-    return sink_put_json(call->sink, describe(ready, &task->orbit, error), error);
+    return sink_put_json(call->sink, describe(ready, &watch.progress, error), error);
 }
 
 const struct operation prefetch_operation = {

@@ -116,7 +116,6 @@ struct scheduler {
     double public_virtual_time; /* of public_queue as a whole, in `queue` */
 
     struct host host;
-    struct orbit_context *orbits;
     double hang_seconds;
     bool stopping, spoiled;
     struct device_list list;

@@ -81,7 +81,6 @@ static struct scheduler *start_on(const struct device_list *list,
         PTHREAD_MUTEX_INITIALIZER,
         PTHREAD_COND_INITIALIZER,
         .hang_seconds = options->hang_seconds > 0 ? options->hang_seconds : DEFAULT_HANG_SECONDS,
-        .orbits = options->orbits,
         .list = *list,
     };
     TAILQ_INIT(&scheduler->runs);

@@ -61,7 +61,6 @@ struct scheduler_options {
     const char *devices; /* the `devices` setting */
     double hang_seconds; /* a step that takes longer marks its device hung; 0 for the default */
     bool (*self_test)(struct task *, int device, struct error *); /* at start; may be NULL */
-    struct orbit_context *orbits; /* only handed on to tasks; may be NULL */
 };
 
 /* Returns once every device is ready or has failed; fails if none is ready. For `auto`, the CPU

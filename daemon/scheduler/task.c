@@ -3,18 +3,13 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "scheduler/internal.h"
 
 void task_init(struct task *task, struct scheduler *scheduler, enum priority priority,
                double max_seconds)
 {
-    *task = (struct task){ scheduler,
-                           priority,
-                           max_seconds,
-                           .started = clock_now(),
-                           .stage_to = 1,
-                           .orbits = scheduler ? scheduler->orbits : NULL,
-                           .lock = PTHREAD_MUTEX_INITIALIZER };
+    *task = (struct task){ scheduler,     priority,
+                           max_seconds,   .started = clock_now(),
+                           .stage_to = 1, .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 
 void task_cancel(struct task *task)

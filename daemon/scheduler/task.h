@@ -23,20 +23,12 @@ struct phase {
     double seconds;
 };
 
-/* How far a reference orbit has come. */
-struct orbit_progress {
-    _Atomic double share; /* an estimate, from 0 to 1 */
-    _Atomic uint64_t points;
-};
-
 struct task {
     struct scheduler *scheduler;
     enum priority priority;
     double max_seconds;           /* 0 for no limit */
-    struct orbit_context *orbits; /* the scheduler's, or NULL */
     bool has_public_seconds;      /* its limit of time is max-public-seconds */
-    struct orbit_progress orbit;  /* of the one that it waits for, or no points; for any thread */
-    atomic_bool waits_for_memory; /* for any thread too */
+    atomic_bool waits_for_memory; /* for any thread */
     double started;
     double device_seconds; /* that its closed runs have taken */
 

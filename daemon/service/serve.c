@@ -114,10 +114,8 @@ static bool run_server(struct server *server, struct settings *settings, struct 
 
 static bool start_devices(struct settings *settings, struct error *error)
 {
-    if (!(settings->site.orbits = orbit_context_start(&settings->orbits, error)))
-        return false;
     struct scheduler_options options = { settings->devices, settings->hang_seconds,
-                                         catalog_self_test, settings->site.orbits };
+                                         catalog_self_test };
     struct scheduler *scheduler = settings->site.scheduler = scheduler_start(&options, error);
     for (int i = 0; scheduler && i < scheduler_report(scheduler).devices; i++) {
         struct device_report device = scheduler_device_report(scheduler, i);
@@ -165,7 +163,8 @@ static bool serve_with(struct settings *settings, struct error *error)
     int listener = listener_open(settings, &address, error);
     if (listener < 0)
         return false;
-    struct server *server = start_devices(settings, error) && start_jobs(settings, error)
+    struct server *server = orbits_start(&settings->orbits, error) &&
+                                    start_devices(settings, error) && start_jobs(settings, error)
                                 ? server_start(&settings->site, listener, error)
                                 : NULL;
     if (server)
@@ -177,7 +176,7 @@ static bool serve_with(struct settings *settings, struct error *error)
     state_close(settings->site.state);
     if (settings->site.scheduler)
         scheduler_stop(settings->site.scheduler);
-    orbit_context_stop(settings->site.orbits);
+    orbits_stop();
     return served;
 }
 

@@ -51,10 +51,9 @@ int main(int count, char **words)
             if (!engine_is_supported(*engine) ||
                 isinf((*engine)->step_seconds(&orbit, sizes[i], false)))
                 continue;
-            struct orbit_context context = { *engine, ORBIT_THREADS_ONE };
-            task.orbits = &context;
+            orbit_context = (struct orbit_context){ *engine, ORBIT_THREADS_ONE };
             double alone = step_nanoseconds(&task, &start);
-            context.threads = ORBIT_THREADS_THREE;
+            orbit_context.threads = ORBIT_THREADS_THREE;
             printf("  %s %6.0f, helped %6.0f, expected %6.0f", (*engine)->name, alone,
                    step_nanoseconds(&task, &start),
                    1e9 * (*engine)->step_seconds(&orbit, sizes[i], true));

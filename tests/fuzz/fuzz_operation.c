@@ -88,10 +88,9 @@ static struct scheduler *start_scheduler(void)
 {
     struct error error;
     memory_set_limit(256 * MIB);
-    struct scheduler_options options = { "cpu", .orbits = orbit_context_start(
-                                                    &(struct orbit_settings){ "auto" }, &error) };
-    struct scheduler *scheduler = scheduler_start(&options, &error);
-    assert(options.orbits && scheduler);
+    bool started = orbits_start(&(struct orbit_settings){ "auto" }, &error);
+    struct scheduler *scheduler = scheduler_start(&(struct scheduler_options){ "cpu" }, &error);
+    assert(started && scheduler);
     return scheduler;
 }
 

@@ -57,7 +57,7 @@ static void iterate(struct values *values, const struct problem *problem,
 {
     struct task task;
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
-    task.orbits = &context;
+    orbit_context = context;
     struct iterator it;
     iterator_init(&it, &(struct iterator_start){ &problem->formula, problem->phase, NULL,
                                                  &problem->c, problem->bits });

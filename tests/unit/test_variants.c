@@ -46,8 +46,6 @@ static const char deep_place[] =
 /* Samples go round whole circuits here, and many are too unstable for `check` to pause them. */
 static const char rim_place[] = JUMPING_CENTRE "&span=1.2e-36&iterations=1e8";
 
-static struct orbit_context *orbits; /* so that each is computed once */
-
 struct trial {
     struct scene scene;
     double slice_seconds;
@@ -101,7 +99,6 @@ static struct output run_trial(struct scheduler *scheduler, const struct row *ro
                          .recipe = &trial,
                          .recipe_size = sizeof trial };
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
-    task.orbits = orbits;
     if (!args_add_query(&args, query, length, &error) ||
         !picture_parse(&picture, &args, &limits, &error))
         fail_msg("%s", error.message);
@@ -219,8 +216,8 @@ int main(int count, char **words)
         return time_variants(words[2]);
     const struct CMUnitTest tests[] = { ON_EACH_DEVICE(every_variant_gives_the_same_bits) };
     struct error error;
-    orbits = orbit_context_start(&(struct orbit_settings){ "auto" }, &error);
+    orbits_start(&(struct orbit_settings){ "auto" }, &error); /* so that each is computed once */
     int failed = cmocka_run_group_tests_name("variants", tests, NULL, NULL);
-    orbit_context_stop(orbits);
+    orbits_stop();
     return failed;
 }

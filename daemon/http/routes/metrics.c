@@ -103,9 +103,9 @@ static void write_devices(struct page *page, struct scheduler *scheduler)
            "1 if devices=auto found no GPU.");
 }
 
-static void write_orbits(struct page *page, const struct orbit_context *orbits)
+static void write_orbits(struct page *page)
 {
-    struct orbit_cache_report cache = orbit_cache_report(orbits->cache);
+    struct orbit_cache_report cache = orbit_cache_report(orbit_context.cache);
     single(page, "orbit_cache_hits_total", "counter", (double)cache.hits,
            "Orbits that were found.");
     single(page, "orbit_cache_misses_total", "counter", (double)cache.misses,
@@ -154,7 +154,7 @@ struct blob *metrics_text(struct server *server, struct error *error)
         write_server(&page, server);
         write_traffic(&page, &server->traffic);
         write_devices(&page, server->site->scheduler);
-        write_orbits(&page, server->site->orbits);
+        write_orbits(&page);
         write_jobs(&page, server->site->jobs);
         if (fclose(page.out) == 0 && text)
             return blob_wrap(text, size, dispose_text, NULL, error);
