@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/version.h"
 #include "reference/context.h"
 
@@ -170,16 +171,6 @@ bool journal_is_due(struct journal *journal)
     return journal->key && journal->seconds >= journal->kept_seconds + SLOW_SECONDS;
 }
 
-static void make_folder(const char *folder)
-{
-    char path[PATH_MAX];
-    for (const char *end = folder; *end;) {
-        end = strchrnul(end + 1, '/');
-        snprintf(path, sizeof path, "%.*s", (int)(end - folder), folder);
-        mkdir(path, 0700);
-    }
-}
-
 static bool is_older(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
@@ -251,7 +242,7 @@ void journal_write(struct journal *journal, uint32_t points, bool is_in_a_hurry)
         (is_in_a_hurry && points - journal->points > POINTS_IN_A_HURRY))
         return;
     journal->kept_seconds = journal->seconds;
-    make_folder(orbit_context.folder);
+    path_make_folder(orbit_context.folder);
     struct archive archive = { open_file(journal, O_CREAT) };
     if (!archive.file && errno == EWOULDBLOCK)
         return;

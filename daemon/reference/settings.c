@@ -1,8 +1,8 @@
 #include "reference/settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "reference/cache.h"
 #include "reference/iterator.h"
 
@@ -29,15 +29,7 @@ bool orbit_engine_check(const char *name, struct error *error)
 
 void orbit_default_cache_dir(char path[PATH_MAX])
 {
-    const char *given = getenv("CACHE_DIRECTORY"), *xdg = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (given && *given)
-        snprintf(path, PATH_MAX, "%.*s", (int)strcspn(given, ":"), given);
-    else if (xdg && *xdg == '/')
-        snprintf(path, PATH_MAX, "%s/mandeld", xdg);
-    else if (home && *home)
-        snprintf(path, PATH_MAX, "%s/.cache/mandeld", home);
-    else
+    if (!path_of_own_folder(path, "CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache"))
         snprintf(path, PATH_MAX, "off");
 }
 

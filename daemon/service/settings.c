@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "device/kinds.h"
 #include "service/config_file.h"
 #include "service/listener.h"
@@ -116,18 +117,10 @@ static bool gather(struct args *chosen, const struct args *flags, struct error *
 
 static bool choose_state_dir(struct args *chosen, struct error *error)
 {
-    const char *given = getenv("STATE_DIRECTORY"), *xdg = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
     char path[PATH_MAX];
     if (args_find(chosen, "state-dir"))
         return true;
-    if (given && *given)
-        snprintf(path, sizeof path, "%.*s", (int)strcspn(given, ":"), given);
-    else if (xdg && *xdg == '/')
-        snprintf(path, sizeof path, "%s/mandeld", xdg);
-    else if (home && *home)
-        snprintf(path, sizeof path, "%s/.local/state/mandeld", home);
-    else
+    if (!path_of_own_folder(path, "STATE_DIRECTORY", "XDG_STATE_HOME", ".local/state"))
         return fail(error, STATUS_INVALID, "set state-dir, since there is no $HOME");
     return args_add(chosen, "state-dir", path, error);
 }

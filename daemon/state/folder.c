@@ -12,6 +12,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "matrix/stored.h"
 #include "state/job.h"
 
@@ -22,18 +23,6 @@
 
 static const char *const subfolder_names[SUBFOLDERS] = { "inputs", "partial", "checkpoints",
                                                          "results", "matrices" };
-
-static bool make_with_parents(const char *path)
-{
-    char part[PATH_MAX];
-    snprintf(part, sizeof part, "%s/", path);
-    for (char *slash = part; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(part, 0700) != 0 && errno != EEXIST)
-            return false;
-    }
-    return true;
-}
 
 static bool lock_and_make_subfolders(struct folder *folder, struct error *error)
 {
@@ -61,7 +50,7 @@ bool folder_open(struct folder *folder, const char *path, struct error *error)
     *folder = (struct folder){ .lock = -1, .running = -1 };
     for (int subfolder = 0; subfolder < SUBFOLDERS; subfolder++)
         folder->subfolders[subfolder] = -1;
-    folder->top = make_with_parents(path) ? open(path, FOLDER_FLAGS) : -1;
+    folder->top = path_make_folder(path) ? open(path, FOLDER_FLAGS) : -1;
     if (folder->top < 0)
         return fail(error, STATUS_SYSTEM, "cannot make or open it: %m");
     return lock_and_make_subfolders(folder, error);
