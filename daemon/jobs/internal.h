@@ -2,8 +2,6 @@
  * unless they say otherwise. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "jobs/jobs.h"
 #include "state/matrices.h"
 #include "state/space.h"
@@ -36,8 +34,8 @@ struct jobs {
     pthread_cond_t stopped;
     uint64_t endings;
     bool stopping;
-    uint64_t arriving; /* jobs whose inputs are being saved */
-    LIST_HEAD(, set_aside) set_aside;
+    uint64_t arriving;           /* jobs whose inputs are being saved */
+    struct set_aside *set_aside; /* a list; see queue.c */
     atomic_bool queue_is_unreadable;
     _Atomic int running, requests;
     int running_alone; /* runners that run, or wait to run, with no other job beside them */

@@ -9,22 +9,36 @@
 struct set_aside {
     struct job job;
     struct lack lack;
-    LIST_ENTRY(set_aside) link;
+    struct set_aside *next;
 };
 
-static struct set_aside *find(struct jobs *jobs, int64_t number)
+/* The pointer to the job's entry, or else the NULL that ends the list. */
+static struct set_aside **find(struct jobs *jobs, int64_t number)
 {
-    struct set_aside *entry;
-    LIST_FOREACH (entry, &jobs->set_aside, link)
-        if (entry->job.number == number)
-            break;
-    return entry;
+    struct set_aside **link = &jobs->set_aside;
+    while (*link && (*link)->job.number != number)
+        link = &(*link)->next;
+    return link;
 }
 
-static void drop(struct set_aside *entry)
+const struct job *queue_find(struct jobs *jobs, int64_t number)
 {
-    LIST_REMOVE(entry, link);
+    struct set_aside *entry = *find(jobs, number);
+    return entry ? &entry->job : NULL;
+}
+
+void queue_forget(struct jobs *jobs, int64_t number)
+{
+    struct set_aside **link = find(jobs, number), *entry = *link;
+    if (entry)
+        *link = entry->next;
     free(entry);
+}
+
+void queue_free(struct jobs *jobs)
+{
+    while (jobs->set_aside)
+        queue_forget(jobs, jobs->set_aside->job.number);
 }
 
 struct runner *queue_holder(struct jobs *jobs, int64_t number)
@@ -35,35 +49,14 @@ struct runner *queue_holder(struct jobs *jobs, int64_t number)
     return NULL;
 }
 
-const struct job *queue_find(struct jobs *jobs, int64_t number)
-{
-    struct set_aside *entry = find(jobs, number);
-    return entry ? &entry->job : NULL;
-}
-
-void queue_forget(struct jobs *jobs, int64_t number)
-{
-    struct set_aside *entry = find(jobs, number);
-    if (entry)
-        drop(entry);
-}
-
-void queue_free(struct jobs *jobs)
-{
-    for (struct set_aside *entry = LIST_FIRST(&jobs->set_aside), *next; entry; entry = next) {
-        next = LIST_NEXT(entry, link);
-        free(entry);
-    }
-}
-
 static bool set_aside(struct jobs *jobs, const struct job *job, struct lack lack)
 {
     struct set_aside *entry = malloc(sizeof *entry);
     if (!entry)
         return false;
-    *entry = (struct set_aside){ *job, lack };
     queue_forget(jobs, job->number);
-    LIST_INSERT_HEAD(&jobs->set_aside, entry, link);
+    *entry = (struct set_aside){ *job, lack, jobs->set_aside };
+    jobs->set_aside = entry;
     return true;
 }
 
@@ -101,7 +94,7 @@ struct search {
 static bool can_start(void *context, int64_t number)
 {
     const struct search *search = context;
-    const struct set_aside *entry = find(search->jobs, number);
+    const struct set_aside *entry = *find(search->jobs, number);
     if (!entry)
         return !queue_holder(search->jobs, number);
     return job_is_live(&entry->job) &&
@@ -196,8 +189,8 @@ bool queue_end(struct jobs *jobs, const struct job *job, struct error *error)
 void queue_record_ends(struct jobs *jobs)
 {
     struct error error;
-    for (struct set_aside *entry = LIST_FIRST(&jobs->set_aside), *next; entry; entry = next) {
-        next = LIST_NEXT(entry, link);
+    for (struct set_aside *entry = jobs->set_aside, *next; entry; entry = next) {
+        next = entry->next;
         if (!job_is_live(&entry->job) && !queue_record(jobs, &entry->job, &error))
             return;
     }
