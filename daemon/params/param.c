@@ -121,8 +121,7 @@ static bool parse_choice(const struct param *param, const char *text, int *field
         count++;
     while (count--)
         error_prefix(error, "%s%s", param->choices[count], param->choices[count + 1] ? ", " : "; ");
-    error_prefix(error, "%s must be one of ", param->name);
-    return false;
+    return fail_within(error, "%s must be one of ", param->name);
 }
 
 bool param_parse(const struct param *param, const char *text, void *target, struct error *error)

@@ -34,14 +34,9 @@ static const struct unshown unshown[] = {
     { "imag", "1" },   { "BailoutNormPreset", "1" }, { 0 },
 };
 
-struct reading {
-    struct args kept;
-    struct ignored *ignored;
-};
-
 static bool take_setting(void *context, const char *key, const char *value, struct error *error)
 {
-    struct reading *reading = context;
+    struct location_reading *reading = context;
     if ((strcmp(key, "SeedR") == 0 || strcmp(key, "SeedI") == 0) && !location_is(value, "0"))
         return location_refuse(key, value, "another start for z", error);
     location_note_unshown(reading->ignored, unshown, key, value);
@@ -69,7 +64,7 @@ static bool read_place(const struct args *kept, struct args *into, struct error 
 
 bool location_from_kfr(struct text text, struct location *into, struct error *error)
 {
-    struct reading reading = { .ignored = &into->ignored };
+    struct location_reading reading = { .ignored = &into->ignored };
     bool done = settings_read_lines(text, take_setting, &reading, error) &&
                 read_place(&reading.kept, &into->params, error) &&
                 kfr_read_colours(&reading.kept, into, error);

@@ -80,14 +80,9 @@ static bool read_gpl(struct text text, struct location *into, struct error *erro
     return read_lines(text, rest, ".gpl", &into->params, error);
 }
 
-struct reading {
-    struct args kept;
-    struct ignored *ignored;
-};
-
 static bool take_setting(void *context, const char *key, const char *value, struct error *error)
 {
-    struct reading *reading = context;
+    struct location_reading *reading = context;
     kfr_note_colours(reading->ignored, key, value);
     return location_keep(&reading->kept, kfr_colour_keys, key, value, error);
 }
@@ -95,7 +90,7 @@ static bool take_setting(void *context, const char *key, const char *value, stru
 /* Its place and its formula are not looked at, so they may be ones that we cannot draw. */
 static bool read_kfp(struct text text, struct location *into, struct error *error)
 {
-    struct reading reading = { .ignored = &into->ignored };
+    struct location_reading reading = { .ignored = &into->ignored };
     bool done = settings_read_lines(text, take_setting, &reading, error) &&
                 kfr_read_colours(&reading.kept, into, error);
     args_free(&reading.kept);

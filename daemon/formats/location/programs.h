@@ -25,6 +25,12 @@ bool palette_is_ugr(struct text);
         .name = key, .type = kind, .offset = offsetof(owner, field), __VA_ARGS__ \
     }
 
+/* What a reader gathers from the settings of a file. */
+struct location_reading {
+    struct args kept;
+    struct ignored *ignored;
+};
+
 /* Keeps a setting for params_parse if the table names it. The first of a repeated key counts. */
 bool location_keep(struct args *kept, const struct param *table, const char *key, const char *value,
                    struct error *);

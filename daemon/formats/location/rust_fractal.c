@@ -37,11 +37,6 @@ static const struct unshown unshown[] = {
     { 0 },
 };
 
-struct reading {
-    struct args kept;
-    struct ignored *ignored;
-};
-
 bool location_is_rust_fractal_key(const char *key)
 {
     return strcmp(key, "real") == 0 || strcmp(key, "imag") == 0;
@@ -49,7 +44,7 @@ bool location_is_rust_fractal_key(const char *key)
 
 static bool take_setting(void *context, const char *key, const char *value, struct error *error)
 {
-    struct reading *reading = context;
+    struct location_reading *reading = context;
     if (!value)
         return true;
     location_note_unshown(reading->ignored, unshown, key, value);
@@ -71,7 +66,7 @@ static bool read_formula(struct settings *settings, struct error *error)
 
 bool location_from_rust_fractal(struct text text, struct location *into, struct error *error)
 {
-    struct reading reading = { .ignored = &into->ignored };
+    struct location_reading reading = { .ignored = &into->ignored };
     struct settings settings = { .place.flip = true };
     struct args *params = &into->params;
     bool done =
