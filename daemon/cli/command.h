@@ -1,6 +1,7 @@
 /* `mandeld NAME ...`, other than the operations. */
 #pragma once
 
+#include "ops/limits.h"
 #include "params/param.h"
 #include "scheduler/scheduler.h"
 
@@ -10,6 +11,8 @@ struct command {
     const struct param *const *params; /* names are checked before `run` */
     bool (*run)(const struct args *, struct error *);
 };
+
+extern const struct limits command_limits; /* for every command but `serve` */
 
 /* The row for `devices`, as a table whose struct is one const char *. */
 extern const struct param devices_params[];

@@ -11,7 +11,7 @@
 #define MAX_TABLES 16
 
 /* Only memory limits the command line. These are the most that the arithmetic can take. */
-static const struct limits no_limits = {
+const struct limits command_limits = {
     .max_pixels = UINT64_C(1) << 40,
     .max_digits = 100000000,
     .max_iterations = UINT64_C(1) << 53,
@@ -88,7 +88,7 @@ static bool run(const struct operation *operation, const struct args *args,
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
     progress_start(&progress, &task);
     bool done =
-        operation_run(operation, &(struct call){ args, &no_limits, &task, &file.sink }, error);
+        operation_run(operation, &(struct call){ args, &command_limits, &task, &file.sink }, error);
     progress_stop(&progress);
     done = output_file_close(&file, done, error);
     if (scheduler)

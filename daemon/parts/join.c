@@ -6,7 +6,6 @@
 #include "movie/video.h"
 #include "parts/joiners.h"
 #include "parts/parts.h"
-#include "parts/request.h"
 
 struct join {
     const char *parts, *output;
@@ -133,7 +132,7 @@ static bool run(const struct args *args, struct error *error)
     struct task task;
     struct progress progress;
     struct output_file file = output_file(join.output);
-    join.call = (struct call){ args, &parts_limits, &task, &file.sink };
+    join.call = (struct call){ args, &command_limits, &task, &file.sink };
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
     task_stage(&task, 1);
     progress_start(&progress, &task);

@@ -5,7 +5,6 @@
 #include "movie/movie.h"
 #include "movie/path.h"
 #include "parts/parts.h"
-#include "parts/request.h"
 #include "render/picture.h"
 #include "render/render.h"
 
@@ -34,7 +33,7 @@ static bool print_strips(uint64_t parts, const struct args *args, struct error *
         return fail(error, STATUS_INVALID, "strips with compression=small cannot be joined");
     if (args_find(args, "crop"))
         return fail(error, STATUS_INVALID, "a crop cannot be split; give its view as bbox");
-    if (!picture_parse(&picture, args, &parts_limits, error))
+    if (!picture_parse(&picture, args, &command_limits, error))
         return false;
     uint32_t width = picture.view.width, height = picture.view.height;
     picture_free(&picture);
@@ -55,7 +54,7 @@ static bool print_ranges(uint64_t parts, const struct args *args, struct error *
     struct path path;
     struct task task;
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
-    if (!path_parse(&path, &(struct call){ args, &parts_limits, &task }, error))
+    if (!path_parse(&path, &(struct call){ args, &command_limits, &task }, error))
         return false;
     uint64_t frames = path.frames;
     path_free(&path);
@@ -79,7 +78,7 @@ static bool check(const struct operation *operation, const struct args *args, st
     struct task task;
     uint64_t bytes;
     task_init(&task, NULL, PRIORITY_INTERACTIVE, 0);
-    good = good && operation_check(operation, &(struct call){ &request, &parts_limits, &task },
+    good = good && operation_check(operation, &(struct call){ &request, &command_limits, &task },
                                    &bytes, error);
     args_free(&request);
     return good;
