@@ -23,7 +23,7 @@ struct kernels {
     size_t (*escape_scratch_bytes)(void *queue, const struct escape_args *);
     int (*escape)(void *queue, const struct escape_args *);
 
-    /* colour/look.h */
+    /* colour/launch.h */
     int (*colour)(void *queue, const struct colour_args *);
 
     /* orbit/fft_orbit.h */

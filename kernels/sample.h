@@ -38,7 +38,7 @@ KERNEL_FN float raw_distance(const struct raw_sample *raw)
 enum product {
     PRODUCT_RGBX,     /* uint32_t */
     PRODUCT_RGBX16,   /* uint64_t: each level has its high byte first, as in a PNG */
-    PRODUCT_CHANNELS, /* see colour/look.h */
+    PRODUCT_CHANNELS, /* see colour/launch.h */
     PRODUCT_COUNT,    /* uint64_t */
     PRODUCT_SMOOTH,   /* double, NaN inside */
     PRODUCT_DISTANCE, /* double, NaN inside */

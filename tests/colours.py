@@ -10,11 +10,13 @@ VIEW = dict(re=-0.2, im=0.9, span=0.6, width=64, height=48, iterations=150, prec
 
 
 class Orbits:
-    """For each sample of VIEW, and `margin` more all round: count, z and dz a sample's width."""
+    """For each sample of VIEW, and `margin` more all round: count, z and dz a sample's width.
+    `moves` takes each from the middle of its cell, to the right and down."""
 
-    def __init__(self, bailout=256, samples=1, margin=0, rotate=0, flip=False):
+    def __init__(self, bailout=256, samples=1, margin=0, rotate=0, flip=False, moves=0j):
         columns, rows = VIEW["width"] * samples, VIEW["height"] * samples
         y, x = np.mgrid[-margin:rows + margin, -margin:columns + margin] + 0.5
+        x, y = x + moves.real, y + moves.imag
         right = VIEW["span"] / rows * np.exp(1j * np.radians(rotate))
         down = right * (1j if flip else -1j)
         c = VIEW["re"] + 1j * VIEW["im"] + (x - columns / 2) * right + (y - rows / 2) * down
@@ -33,6 +35,11 @@ class Orbits:
         self.de = np.log(abs(z)) / uphill.conj()  # in samples, x to the right and y down
 
 
+def gray(rounds):
+    """The level of palette=gray."""
+    return 1 - abs(2 * (rounds % 1) - 1)
+
+
 def decoded(srgb):
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
@@ -43,13 +50,13 @@ def encoded(light):
 
 def levels_of(png):
     """A 16-bit PNG, from 0 to 1. Pillow keeps only one byte of each level, so it reads it twice."""
-    def one_byte(mode):
+    def one_byte(order):
         image = Image.open(io.BytesIO(png))
-        assert image.tile[0][3] == "RGB;16B"
-        image.tile = [(*image.tile[0][:3], mode)]
+        assert image.tile[0][3] == f"{image.mode};16B"
+        image.tile = [(*image.tile[0][:3], f"{image.mode};16{order}")]
         return np.asarray(image).astype(int)
 
-    return (256 * one_byte("RGB;16B") + one_byte("RGB;16L")) / 65535
+    return (256 * one_byte("B") + one_byte("L")) / 65535
 
 
 def read_exr(exr):

@@ -66,10 +66,21 @@ bool encoding_inherit(struct encoding *encoding, const struct args *merged, stru
            param_parse(&encoding_params[0], bits->text, encoding, error);
 }
 
+bool encoding_refuse_alpha(const char *format, struct error *error)
+{
+    return fail(error, STATUS_INVALID,
+                "interior=transparent is for format=png or exr; with format=%s give it a colour, "
+                "such as interior=000000",
+                format);
+}
+
 bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t height,
-                    uint64_t *bytes, struct error *error)
+                    bool has_alpha, uint64_t *bytes, struct error *error)
 {
     const struct encoder *encoder = encoding->encoder;
+    if (has_alpha && !encoder->holds_alpha &&
+        product_has_colour(encoder->strip_format(encoding).product))
+        return encoding_refuse_alpha(names[encoding->format], error);
     *bytes = (uint64_t)encoder->pixel_bytes * width * height;
     return !encoder->max_side || MAX(width, height) <= encoder->max_side ||
            fail(error, STATUS_LIMIT,

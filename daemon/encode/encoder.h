@@ -42,8 +42,11 @@ bool encoding_parse(struct encoding *, const char *format, const struct args *, 
 bool encoding_inherit(struct encoding *, const struct args *merged, struct error *);
 
 /* Refuses an image that the format cannot hold. Gives the least that the file's size can be. */
-bool encoding_check(const struct encoding *, uint32_t width, uint32_t height, uint64_t *bytes,
-                    struct error *);
+bool encoding_check(const struct encoding *, uint32_t width, uint32_t height, bool has_alpha,
+                    uint64_t *bytes, struct error *);
+
+/* For a format with colours and no alpha. It always fails. */
+bool encoding_refuse_alpha(const char *format, struct error *);
 
 /* What devices make of a strip of pixels before they hand it over. */
 enum packing {
@@ -71,6 +74,7 @@ struct image {
     const struct encoding *encoding;
     uint32_t width, height;
     uint64_t iterations;
+    bool has_alpha;
     const char *query; /* that reproduces it */
     struct run *run;   /* whose outputs are its strips */
     struct task *task;
@@ -85,8 +89,9 @@ struct encoder {
     struct strip_format (*strip_format)(const struct encoding *);
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
     const char *const *options; /* the parameters that it heeds, besides `dpi`; may be NULL */
-    bool holds_locations;       /* for other programs */
-    const char *needs;          /* a library that the build lacked, or NULL */
+    bool holds_alpha;
+    bool holds_locations; /* for other programs */
+    const char *needs;    /* a library that the build lacked, or NULL */
 };
 
 /* Begins the sink, for a file of unknown size. */

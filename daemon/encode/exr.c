@@ -10,7 +10,7 @@
 
 #include "encode/encoder.h"
 #include "formats/image/exr_attributes.h"
-#include "kernels/colour/look.h"
+#include "kernels/colour/launch.h"
 
 #if __has_include(<openexr.h>)
 #include <openexr.h>
@@ -42,13 +42,13 @@ static void on_error(exr_const_context_t exr, exr_result_t code, const char *mes
     (void)exr, (void)code, (void)message;
 }
 
-static exr_result_t add_channels(exr_context_t exr, int part, uint64_t iterations)
+static exr_result_t add_channels(exr_context_t exr, int part, const struct image *image)
 {
-    static const char *const reals[] = { "R", "G", "B", "NF", "T", "DEX", "DEY", NULL };
+    static const char *const reals[] = { "A", "R", "G", "B", "NF", "T", "DEX", "DEY", NULL };
     const char *const *counts =
-        channels_split_counts(iterations) ? PARAM_CHOICES("N0", "N1") : PARAM_CHOICES("N");
+        channels_split_counts(image->iterations) ? PARAM_CHOICES("N0", "N1") : PARAM_CHOICES("N");
     exr_result_t code = EXR_ERR_SUCCESS;
-    for (const char *const *name = reals; !code && *name; name++)
+    for (const char *const *name = reals + !image->has_alpha; !code && *name; name++)
         code =
             exr_add_channel(exr, part, *name, EXR_PIXEL_FLOAT, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1);
     for (const char *const *name = counts; !code && *name; name++)
@@ -86,7 +86,7 @@ static exr_result_t describe(exr_context_t exr, const struct image *image)
     (void)((code = exr_add_part(exr, NULL, EXR_STORAGE_SCANLINE, &part)) ||
            (code = exr_initialize_required_attr_simple(
                 exr, part, (int32_t)image->width, (int32_t)image->height, EXR_COMPRESSION_NONE)) ||
-           (code = add_channels(exr, part, image->iterations)) ||
+           (code = add_channels(exr, part, image)) ||
            (code = add_iterations(exr, part, image->iterations)) ||
            (code = exr_attr_set_int(exr, part, "IterationsBias", CHANNELS_COUNT_BIAS)) ||
            (dpi && (code = exr_attr_set_float(exr, part, "xDensity", (float)dpi))) ||
@@ -130,7 +130,8 @@ static struct blob *make_head(const struct image *image, uint64_t line_bytes, st
 
 static bool write_exr(struct image *image, struct error *error)
 {
-    uint64_t line_bytes = channels_line_words(image->iterations, image->width) * sizeof(uint32_t);
+    uint64_t line_bytes =
+        channels_line_words(image->iterations, image->has_alpha, image->width) * sizeof(uint32_t);
     return image_begin_with(image, make_head(image, line_bytes, error), line_bytes * image->height,
                             error) &&
            image_put_strips(image, error);
@@ -146,6 +147,7 @@ const struct encoder exr_encoder = {
     .pixel_bytes = 32,
     .strip_format = strip_format,
     .write = write_exr,
+    .holds_alpha = true,
     .holds_locations = true,
 };
 #else

@@ -30,8 +30,12 @@ static bool put_strip(void *context, struct output strip, struct error *error)
 
 static bool write_png(struct image *image, struct error *error)
 {
-    struct png_description description = { image->width, image->height, image->encoding->dpi,
-                                           image->query, image->encoding->bits == BITS_16 };
+    struct png_description description = { image->width,
+                                           image->height,
+                                           image->encoding->dpi,
+                                           image->query,
+                                           image->encoding->bits == BITS_16,
+                                           image->has_alpha };
     struct png_file file = { image };
     bool done = image_begin(image, error) &&
                 (file.writer = png_writer_open(&description, image->sink, error)) &&
@@ -45,4 +49,5 @@ const struct encoder png_encoder = {
     .strip_format = strip_format,
     .write = write_png,
     .options = PARAM_CHOICES("bits", "compression"),
+    .holds_alpha = true,
 };

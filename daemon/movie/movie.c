@@ -145,6 +145,8 @@ static bool check_format(struct movie *movie, struct error *error)
 {
     const struct region *crop = &movie->pipeline.path.named.crop;
     const struct sink *sink = movie->call->sink;
+    if (movie->format < FORMAT_FRAMES && movie->pipeline.path.named.style.look.is_transparent)
+        return encoding_refuse_alpha(movie_formats[movie->format], error);
     if (is_compressed(movie))
         return compression_parse(&movie->compression, movie_formats[movie->format],
                                  movie->call->args, crop->width, crop->height, error);
@@ -160,8 +162,9 @@ static bool check_format(struct movie *movie, struct error *error)
 
 static bool check_frames(struct movie *movie, struct error *error)
 {
-    const struct region *crop = &movie->pipeline.path.named.crop;
-    return encoding_check(&movie->encoding, crop->width, crop->height, &movie->info.size, error);
+    const struct picture *named = &movie->pipeline.path.named;
+    return encoding_check(&movie->encoding, named->crop.width, named->crop.height,
+                          named->style.look.is_transparent, &movie->info.size, error);
 }
 
 static struct strip_format format_of_frames(const struct movie *movie)

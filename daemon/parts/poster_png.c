@@ -14,7 +14,7 @@
 
 struct layout {
     uint32_t width, rows;
-    bool is_16_bit;
+    bool is_16_bit, has_alpha;
     double dpi;
     size_t bands_start, bands_end; /* whole chunks, in the file */
     uint32_t adler;
@@ -36,6 +36,7 @@ static bool read_chunks(struct layout *layout, const struct blob *file, struct e
             layout->width = png_get_uint_32(chunk.data);
             layout->rows = png_get_uint_32(chunk.data + 4);
             layout->is_16_bit = chunk.data[8] == 16;
+            layout->has_alpha = chunk.data[9] == PNG_COLOR_TYPE_RGBA;
         } else if (is_chunk(&chunk, "pHYs", PHYS_BYTES)) {
             layout->dpi = png_get_uint_32(chunk.data) * METRES_PER_INCH;
         } else if (strcmp(chunk.type, "IDAT") == 0) {
@@ -58,7 +59,7 @@ static bool begin(struct poster *poster, const struct strip *first, const struct
                   struct sink *sink, struct error *error)
 {
     struct png_description whole = { layout->width, first->picture_height, layout->dpi,
-                                     poster->query, layout->is_16_bit };
+                                     poster->query, layout->is_16_bit,     layout->has_alpha };
     return sink->begin(sink, &(struct result_info){ "image/png", "png", RESULT_SIZE_UNKNOWN },
                        error) &&
            (poster->writer = png_writer_open(&whole, sink, error));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formula/dynamics.h"
+#include "kernels/colour/launch.h"
 #include "render/passes.h"
 
 /* Longer than a piece is meant to take, so that most need one launch. */
@@ -57,7 +58,8 @@ void drawing_release(struct plan *plan)
 size_t drawing_bytes(const struct scene *scene, const struct look *look, struct region region)
 {
     if (scene->product == PRODUCT_CHANNELS)
-        return sizeof(uint32_t) * channels_line_words(look->highest_count, region.width) *
+        return sizeof(uint32_t) *
+               channels_line_words(look->highest_count, look->has_alpha, region.width) *
                region.height;
     size_t each = scene->product == PRODUCT_RAW    ? sizeof(struct raw_sample)
                   : scene->product == PRODUCT_RGBX ? sizeof(uint32_t)

@@ -55,9 +55,18 @@ static bool leaves_family(const struct args *saved, const struct args *args, con
     return members < 2 && strcasecmp(old, new) != 0;
 }
 
+static bool has_value(const struct args *args)
+{
+    const struct arg *value = args_find(args, "value");
+    return value && value->text && strcasecmp(value->text, "off") != 0;
+}
+
 /* Drops colours that would hide the request's, or whose numbers would now mean something else. */
 static void make_way_for_colours(struct args *saved, const struct args *args)
 {
+    if (args_have_any(args, PARAM_CHOICES("value", "coloring")) &&
+        has_value(args) != has_value(saved))
+        args_remove_all(saved, PARAM_CHOICES("value", "cycle", "density", "curve", "shift"));
     if (leaves_family(saved, args, "coloring", PARAM_CHOICES("smooth", "bands", "stripes")))
         args_remove_all(saved, PARAM_CHOICES("cycle", "density", "curve", "shift"));
     if (leaves_family(saved, args, "curve", PARAM_CHOICES("root", "linear")))
@@ -84,6 +93,8 @@ static bool recolour(struct location *saved, const struct arg *palette_file, str
     bool done = palette_file_read(palette_file, &colours, error);
     for (size_t i = 0; i < colours.params.count; i++)
         args_remove(&saved->params, colours.params.items[i].name);
+    if (args_find(&colours.params, "coloring"))
+        args_remove(&saved->params, "value");
     done = done && args_add_all(&saved->params, &colours.params, error);
     saved->ignored = colours.ignored;
     args_free(&colours.params);

@@ -6,7 +6,9 @@
 
 #include "base/order.h"
 #include "base/real_text.h"
+#include "formula/expression.h"
 #include "formula/step.h"
+#include "kernels/colour/colourings/value.h"
 #include "render/palette.h"
 #include "render/picture.h"
 
@@ -24,10 +26,16 @@ static const struct {
 #define LOOK(name) offsetof(struct look_style, name)
 
 const struct param look_params[] = {
+    { "value", PARAM_TEXT, LOOK(value_text), "off",
+      .help = "In place of coloring: rounds of the palette from count, smooth, distance and z, "
+              "such as sqrt(smooth)/4" },
     { "light", PARAM_REAL, LOOK(light), "135", -1e6, 1e6,
       .help = "Where the light stands, in degrees anticlockwise from the right" },
     { "strength", PARAM_REAL, LOOK(strength), "1", 0, 100, .help = "How strong the shading is" },
-    { "interior", PARAM_TEXT, LOOK(interior_text), "000000", .help = "The colour of count 0" },
+    { "interior", PARAM_TEXT, LOOK(interior_text), "000000",
+      .help = "The colour of count 0, or transparent in a PNG or an EXR" },
+    { "jitter", PARAM_SWITCH, LOOK(jitter), "off",
+      .help = "Move each sample within its cell, which turns moire into fine noise" },
     { "dither", PARAM_SWITCH, LOOK(dither), "off", .help = "Hide bands with a fine pattern" },
     { "blend", PARAM_CHOICE, LOOK(blend), "linear", .choices = PARAM_CHOICES("linear", "sine"),
       .help = "From one colour of the palette to the next: evenly, or easing in and out" },
@@ -123,6 +131,34 @@ bool quantiles_parse(struct quantiles *quantiles, const char *name, const char *
 
 /* ---- Styles ---- */
 
+static bool parse_expression(struct expression *expression, const char *name, const char *text,
+                             const char *const *variables, struct error *error)
+{
+    char copy[EXPRESSION_MAX_LENGTH + 2];
+    snprintf(copy, sizeof copy, "%s", text);
+    expression_restore_pluses(copy);
+    return expression_parse(expression, copy, name, variables, error);
+}
+
+static bool parse_value(struct style *style, struct error *error)
+{
+    struct look_style *look = &style->look;
+    if (strcasecmp(look->value_text, "off") == 0)
+        return true;
+    style->coloring = COLORING_SMOOTH, style->curve = CURVE_LINEAR, style->cycle = 1;
+    return parse_expression(&look->value, "value", look->value_text,
+                            PARAM_CHOICES(VALUE_VARIABLE_NAMES), error);
+}
+
+static bool parse_interior(struct look_style *look, struct error *error)
+{
+    look->is_transparent = strcasecmp(look->interior_text, "transparent") == 0;
+    return look->is_transparent || colour_parse(look->interior, look->interior_text) ||
+           fail(error, STATUS_INVALID,
+                "interior must be a hex colour such as ff8800, or transparent; not '%.64s'",
+                look->interior_text);
+}
+
 bool look_parse(struct style *style, const struct args *args, struct error *error)
 {
     struct look_style *look = &style->look;
@@ -130,10 +166,21 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
         style->shading = SHADING_BOTH;
     if (!style->cycle)
         style->cycle = colorings[style->coloring].cycle;
-    return params_parse(look_params, args, look, error) &&
-           colour_parse(look->interior, "interior", look->interior_text, error) &&
-           parse_waves(&look->waves, look->waves_text, error) &&
+    return params_parse(look_params, args, look, error) && parse_value(style, error) &&
+           parse_interior(look, error) && parse_waves(&look->waves, look->waves_text, error) &&
            quantiles_parse(&look->quantiles, "quantiles", look->quantiles_text, error);
+}
+
+struct blob *look_tables(const struct style *style, struct error *error)
+{
+    struct blob *shared = palette_tables(style->palette, style->look.blend, error);
+    if (!shared || !style->look.value.length)
+        return shared;
+    struct blob *own = blob_copy(shared->data, shared->size, error);
+    if (own)
+        ((struct colour_tables *)own->data)->value = style->look.value;
+    blob_release(shared);
+    return own;
 }
 
 /* An undecided sample adds the interior's light to its pixel's sum in every pass. */
@@ -146,7 +193,8 @@ static bool would_sum_interior_twice(const struct look *look)
 bool look_is_inlined(const struct look *look)
 {
     return look->coloring <= COLORING_BANDS && look->curve <= CURVE_LINEAR && look->phase == 0 &&
-           !look_mixes_levels(look) && look_sums_light(look) && !would_sum_interior_twice(look);
+           look_is_plain(look) && !look_mixes_levels(look) && look_sums_light(look) &&
+           !would_sum_interior_twice(look);
 }
 
 /* A pixel's width over its height in the plane, or 1 where the view's own pixels are the measure.
@@ -182,8 +230,10 @@ struct look look_of(const struct picture *picture, enum product product)
         .mirrors_x = formula_traits_of(formula).mirrors_x,
         .coloring = style->coloring,
         .in_bands = style->coloring == COLORING_BANDS,
-        .reads = colorings[style->coloring].reads,
-        .differences = given->differences,
+        .reads = expression_reads(&given->value, VALUE_DISTANCE) ? READS_DISTANCE
+                                                                 : colorings[style->coloring].reads,
+        /* A stencil takes its samples to be on a grid. */
+        .differences = given->jitter ? DIFFERENCES_ANALYTIC : given->differences,
         .curve = curve,
         .scale = pair_of_double(style->cycle ? given->density / curve_at(curve, style->cycle) : 0),
         /* Waves do not repeat with the palette. */
@@ -202,6 +252,8 @@ struct look look_of(const struct picture *picture, enum product product)
         .strength = (float)given->strength,
         .slope_power = (float)given->slope_power,
         .dither = given->dither,
+        .has_alpha = given->is_transparent,
+        .has_value = given->value.length != 0,
     };
     for (uint32_t phase = 0; phase < look.phases; phase++)
         look.degrees[phase] = formula_degree(formula, phase);

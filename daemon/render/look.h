@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/colour/colourings/list.h"
-#include "kernels/colour/look.h"
+#include "kernels/colour/launch.h"
 #include "params/param.h"
 
 /* Smooth values that part a view into equal areas, from the lowest to the highest. */
@@ -17,10 +17,12 @@ struct look_style {
     double light, strength, slope_power, density, shift, phase;
     enum blend blend;
     enum differences differences;
-    bool dither;
-    const char *interior_text, *waves_text, *quantiles_text;
+    bool dither, jitter;
+    const char *value_text, *interior_text, *waves_text, *quantiles_text;
 
+    struct expression value;
     uint8_t interior[3];
+    bool is_transparent;
     struct waves waves;
     struct quantiles quantiles;
 };
@@ -32,6 +34,9 @@ struct style;
 
 /* Follows style_params. Settles cycle=auto for the colourings that do not go by iterations. */
 bool look_parse(struct style *, const struct args *, struct error *);
+
+/* Its struct colour_tables. */
+struct blob *look_tables(const struct style *, struct error *);
 
 struct look look_of(const struct picture *, enum product);
 

@@ -75,12 +75,9 @@ static bool take_colour(uint8_t colour[3], const char **text)
     return digits == 6 || digits == 3;
 }
 
-bool colour_parse(uint8_t colour[3], const char *name, const char *text, struct error *error)
+bool colour_parse(uint8_t colour[3], const char *text)
 {
-    const char *rest = text;
-    return (take_colour(colour, &rest) && !*rest) ||
-           fail(error, STATUS_INVALID, "%s must be a hex colour such as ff8800, not '%.64s'", name,
-                text);
+    return take_colour(colour, &text) && !*text;
 }
 
 static bool parse_ring(struct ring *ring, const char *text)

@@ -18,8 +18,8 @@ const char *palette_colours(const char *text);
 /* A struct colour_tables for a name or a list of hex colours. */
 struct blob *palette_tables(const char *text, enum blend, struct error *);
 
-/* One hex colour, as the parameter of this name. */
-bool colour_parse(uint8_t colour[3], const char *name, const char *text, struct error *);
+/* False unless the text is one hex colour. */
+bool colour_parse(uint8_t colour[3], const char *text);
 
 /* The light of a level of sRGB, each from 0 to 1. */
 double linear_of(double srgb);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/location/palette_file.h"
 #include "formula/dynamics.h"
 #include "reference/references.h"
 #include "render/inherit.h"
-#include "render/palette.h"
 #include "render/passes.h"
 #include "view/critical.h"
 
@@ -59,7 +59,7 @@ const struct param picture_params[] = {
       .help = "A .kfr, a .f3.toml, or mandeld's picture or JSON, to start from; other parameters "
               "override it" },
     { "palette-file", PARAM_FILE, offsetof(struct framing, palette_file),
-      .help = "A .map, .kfp or .kfr, for its colours alone; other parameters override it" },
+      .help = "For its colours alone: " PALETTE_KINDS "; other parameters override it" },
     { "crop", PARAM_TEXT, offsetof(struct framing, crop),
       .help = "x,y,w,h: only these pixels, exactly as they are in the whole image" },
     { 0 },
@@ -115,8 +115,7 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
                   look_parse(&picture->style, &picture->args, error) &&
                   parse_crop(picture, framing.crop, error) &&
                   check_limits(picture, limits, error) &&
-                  (picture->colour_tables =
-                       palette_tables(picture->style.palette, picture->style.look.blend, error));
+                  (picture->colour_tables = look_tables(&picture->style, error));
     if (!args_find(&picture->args, "precision"))
         picture->style.precision = picture->style.default_precision;
     const struct arg *iterations = args_find(&picture->args, "iterations");
@@ -141,6 +140,7 @@ struct picture picture_on_grid(const struct picture *picture, uint32_t columns, 
     grid.view.height = rows;
     grid.crop = (struct region){ 0, 0, columns, rows };
     grid.style.samples = 1;
+    grid.style.look.jitter = false;
     return grid;
 }
 
@@ -208,6 +208,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .product = product,
         .samples = samples,
     };
+    scene.camera.jitters = style->look.jitter;
     if (product_has_colour(product)) {
         struct look look = look_of(picture, product);
         scene.iteration.wants_derivative = look_wants_derivative(&look);

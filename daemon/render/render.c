@@ -23,7 +23,7 @@ static bool parse(struct render *render, const struct call *call, struct error *
         return false;
     if (encoding_inherit(&render->encoding, &picture->args, error) &&
         encoding_check(&render->encoding, picture->crop.width, picture->crop.height,
-                       &render->least_bytes, error))
+                       picture->style.look.is_transparent, &render->least_bytes, error))
         return true;
     picture_free(picture);
     return false;
@@ -46,6 +46,7 @@ bool render_write(const struct call *call, const struct picture *picture,
                            .width = picture->crop.width,
                            .height = picture->crop.height,
                            .iterations = picture_highest_count(picture, PRODUCT_CHANNELS),
+                           .has_alpha = picture->style.look.is_transparent,
                            .run = run,
                            .task = call->task,
                            .sink = call->sink };

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/real_text.h"
+#include "formula/expression.h"
 #include "formula/formula.h"
 
 bool picture_describe(struct args *args, const struct picture *picture, struct task *task,
@@ -42,12 +43,28 @@ static bool goes_unsaid(const struct arg *arg, const struct picture *picture)
     return param && param->fallback && strcmp(arg->text, param->fallback) == 0;
 }
 
+/* Once its pluses are back, an expression's spaces mean nothing. */
+static char *put_expression(char *end, const char *text)
+{
+    char copy[EXPRESSION_MAX_LENGTH + 1];
+    snprintf(copy, sizeof copy, "%s", text);
+    expression_restore_pluses(copy);
+    for (const char *at = copy; *at; at++)
+        if (*at == '+')
+            end = stpcpy(end, "%2B");
+        else if (!isspace((uint8_t)*at))
+            *end++ = *at;
+    return end;
+}
+
 /* A formula's spaces are written as +. Any other value means the same without the characters that
  * would need escaping. */
 static char *put_pair(char *end, const struct arg *arg)
 {
     bool is_formula = same_name(arg->name, "formula");
     end = stpcpy(stpcpy(end, arg->name), "=");
+    if (same_name(arg->name, "value"))
+        return stpcpy(put_expression(end, arg->text), "&");
     for (const char *at = arg->text; *at; at++)
         if (is_formula || !(*at == '+' || *at == '#' || isspace((uint8_t)*at)))
             *end++ = (char)(*at == ' ' ? '+' : *at);
@@ -58,7 +75,8 @@ char *report_query(const struct picture *picture, const struct args *described, 
 {
     size_t size = 1;
     for (size_t i = 0; i < described->count; i++)
-        size += strlen(described->items[i].name) + strlen(described->items[i].text) + strlen("=&");
+        size += strlen(described->items[i].name) + strlen("=&") +
+                strlen("%2B") * strlen(described->items[i].text);
     char *query = malloc(size), *end = query;
     if (!query) {
         (void)fail_no_memory(error);

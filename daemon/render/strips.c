@@ -55,8 +55,9 @@ struct region strips_part(const struct strips *strips, uint64_t first, uint64_t 
 static void encode(struct strip *strip, struct piece *piece)
 {
     const struct drawing *drawing = &strip->drawing;
-    bool is_16_bit = ((const struct strips *)piece->recipe)->scene.product == PRODUCT_RGBX16;
-    struct png_shape shape = { drawing->region.width, drawing->region.height, is_16_bit };
+    const struct strips *strips = piece->recipe;
+    struct png_shape shape = { drawing->region.width, drawing->region.height,
+                               strips->scene.product == PRODUCT_RGBX16, strips->look.has_alpha };
     strip->png = (struct png_args){ drawing->pixels, shape };
     strip->png.scratch = piece_scratch(piece, png_scratch_bytes(shape));
     strip->png.chunks = piece_scratch(piece, png_bound(shape));

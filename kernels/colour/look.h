@@ -2,10 +2,12 @@
  *
  *     measure (colourings/) → place in the palette → light (light.h) → pixel (pixel.h)
  *
- * That is done in f32 alone, with operations that IEEE 754 rounds exactly. */
+ * But for a typed value, that is done in f32 alone, with operations that IEEE 754 rounds exactly.
+ */
 #pragma once
 
 #include "kernels/colour/curve.h"
+#include "kernels/expression/expression.h"
 #include "kernels/formula/program.h"
 #include "kernels/number/float_pair.h"
 #include "kernels/region.h"
@@ -23,7 +25,8 @@ struct colour_tables {
     float palette[PALETTE_SIZE + 1][4];      /* linear RGB; the last entry repeats the first */
     float srgb_palette[PALETTE_SIZE + 1][4]; /* the same in sRGB */
     uint8_t srgb[1 << LIGHT_BITS];           /* by linear light */
-    float variation; /* how far a level of sRGB rises and falls in a round, on average */
+    float variation;         /* how far a level of sRGB rises and falls in a round, on average */
+    struct expression value; /* if the look has one */
 };
 
 #define MAX_QUANTILES 65
@@ -95,6 +98,8 @@ struct look {
     float strength, slope_power;
     float interior[3]; /* linear */
     bool dither;
+    bool has_alpha; /* the interior is black, and covers nothing */
+    bool has_value; /* which takes the colouring's place */
 };
 
 KERNEL_FN bool look_has_gradient(const struct look *look)
@@ -125,29 +130,3 @@ KERNEL_FN bool look_mixes_levels(const struct look *look)
 {
     return look->blend != BLEND_LINEAR || look->waves.count || look->shading == SHADING_SLOPES;
 }
-
-/* PRODUCT_CHANNELS is lines of an OpenEXR file, in 32-bit words. Each has its number, the bytes
- * that follow, and a plane for each of the channels B, DEX, DEY, G, N, NF, R and T. Counts that may
- * not fit in N are in N0 and N1 instead. */
-#define CHANNELS_HEAD_WORDS 2
-#define CHANNELS_COUNT_BIAS 1024
-
-KERNEL_FN bool channels_split_counts(uint64_t limit)
-{
-    return limit + CHANNELS_COUNT_BIAS >= UINT32_MAX;
-}
-
-KERNEL_FN size_t channels_line_words(uint64_t limit, uint32_t width)
-{
-    return CHANNELS_HEAD_WORDS + (size_t)width * (8 + channels_split_counts(limit));
-}
-
-/* Makes the look's product for one patch of a region, from raw samples or from PRODUCT_LIGHT. */
-struct colour_args {
-    struct look look;
-    const struct colour_tables *tables;
-    struct region region, patch;  /* in pixels of the whole image */
-    const struct raw_sample *raw; /* the patch's and look_margin around them, row by row */
-    void *pixels;                 /* the region's */
-    const uint64_t *light_sums;   /* or NULL; the patch is then the whole region */
-};

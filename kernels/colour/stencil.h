@@ -11,7 +11,8 @@
 /* A raw sample among its neighbours, of which look_margin says how many there are. */
 struct stencil {
     const struct raw_sample *raw;
-    int32_t stride; /* to the one below, or 0 if it has none */
+    int32_t stride;                 /* to the one below, or 0 if it has none */
+    const struct expression *value; /* the look's, or NULL: a constant where look_is_plain */
 };
 
 /* Of the step that comes so many after the last one. */

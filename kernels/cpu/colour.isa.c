@@ -10,7 +10,7 @@ static void colour_chunk(void *context, size_t chunk)
     const struct colour_args *args = context;
     uint32_t end = MIN((chunk + 1) * CHUNK_PIXELS, (size_t)args->patch.width * args->patch.height);
     for (uint32_t pixel = chunk * CHUNK_PIXELS; pixel < end; pixel++)
-        colour_pixel(args, pixel);
+        colour_pixel(args, pixel, false);
 }
 
 int PER_ISA(cpu_colour)(void *pool, const struct colour_args *args)

@@ -79,7 +79,7 @@ static void write_rgb(uint8_t *out, bytes group, int pixel_words)
 
 /* The width is in words. */
 KERNEL_FN void filter_row(uint8_t *out, const uint32_t *row, int width, int pixel_words,
-                          bool is_first)
+                          bool has_alpha, bool is_first)
 {
     const uint32_t *above = is_first ? row : row - width;
     int width_above = is_first ? 0 : width; /* with black above it, Paeth's filter is Sub */
@@ -88,7 +88,11 @@ KERNEL_FN void filter_row(uint8_t *out, const uint32_t *row, int width, int pixe
         bytes here = read_group(row, width, x), left = read_group(row, width, x - pixel_words);
         bytes over = read_group(above, width_above, x);
         bytes corner = read_group(above, width_above, x - pixel_words);
-        write_rgb(out + 1 + 3 * (size_t)x, here - paeth(left, over, corner), pixel_words);
+        bytes filtered = here - paeth(left, over, corner);
+        if (has_alpha)
+            memcpy(out + 1 + 4 * (size_t)x, &filtered, sizeof filtered);
+        else
+            write_rgb(out + 1 + 3 * (size_t)x, filtered, pixel_words);
         colours |= here | over;
     }
     uint64_t any_colour = 0;
@@ -138,11 +142,15 @@ static void encode_band(void *context, size_t band)
     const uint32_t *top =
         (const uint32_t *)encoding->args->pixels + band * layout->band_rows * width;
     uint8_t *filtered = encoding->filtered + band * (layout->band_pitch + sizeof(bytes));
-    for (size_t y = 0; y < rows; y++)
-        if (is_16_bit)
-            filter_row(filtered + y * layout->row_bytes, top + y * width, width, 2, y == 0);
+    for (size_t y = 0; y < rows; y++) {
+        uint8_t *out = filtered + y * layout->row_bytes;
+        if (encoding->args->shape.has_alpha)
+            filter_row(out, top + y * width, width, 1 + is_16_bit, true, y == 0);
+        else if (is_16_bit)
+            filter_row(out, top + y * width, width, 2, false, y == 0);
         else
-            filter_row(filtered + y * layout->row_bytes, top + y * width, width, 1, y == 0);
+            filter_row(out, top + y * width, width, 1, false, y == 0);
+    }
 
     size_t size = layout->row_bytes * rows;
     uint8_t *chunk = encoding->args->chunks + band * layout->band_bound;

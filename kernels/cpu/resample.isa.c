@@ -12,7 +12,7 @@ static void resample_chunk(void *context, size_t chunk)
     uint32_t width = args->region.width,
              end = MIN((chunk + 1) * CHUNK_PIXELS, (size_t)width * args->region.height);
     for (uint32_t pixel = chunk * CHUNK_PIXELS; pixel < end; pixel++)
-        resample_pixel(args, pixel % width, pixel / width);
+        resample_pixel(args, pixel % width, pixel / width, false);
 }
 
 int PER_ISA(cpu_resample)(void *pool, const struct resample_args *args)

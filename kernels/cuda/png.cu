@@ -32,7 +32,11 @@ int cuda_png_encode(void *queue, const png_args *args)
     dim3 chunks(strip.band_chunks, strip.bands);
 
     uint32_t threads = threads_for_row(strip.row_bytes);
-    if (args->shape.is_16_bit)
+    if (args->shape.has_alpha && args->shape.is_16_bit)
+        filter_rows<<<rows, threads, 0, stream>>>(strip, (const with_alpha<2> *)args->pixels);
+    else if (args->shape.has_alpha)
+        filter_rows<<<rows, threads, 0, stream>>>(strip, (const with_alpha<1> *)args->pixels);
+    else if (args->shape.is_16_bit)
         filter_rows<<<rows, threads, 0, stream>>>(strip, (const uint64_t *)args->pixels);
     else
         filter_rows<<<rows, threads, 0, stream>>>(strip, (const uint32_t *)args->pixels);

@@ -59,6 +59,20 @@ static __device__ byte_window read_window(const uint64_t *row, uint32_t width, i
              (uint32_t)(pixel(x - 1) >> skipped | pixel(x) << (48 - skipped)) };
 }
 
+/* With alpha, a row's bytes are already those of the file. */
+template <int words> struct with_alpha {
+    uint32_t word[words];
+};
+
+template <int words>
+static __device__ byte_window read_window(const with_alpha<words> *row, uint32_t width, int first)
+{
+    uint32_t x = (uint32_t)(first + 4) / 4 - 1, skipped = (uint32_t)(first + 4) % 4 * 8;
+    auto word = [&](uint32_t at) { return at < words * width ? ((const uint32_t *)row)[at] : 0; };
+    return { __funnelshift_r(word(x), word(x + 1), skipped),
+             __funnelshift_r(word(x - words), word(x - words + 1), skipped) };
+}
+
 /* Writes those of the word's bytes that are in the row, where it starts at byte `first`. */
 static __device__ void write_word(uint8_t *row, int size, int first, uint32_t word)
 {

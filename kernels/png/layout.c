@@ -20,7 +20,8 @@ uint32_t png_band_rows(uint32_t width)
 struct png_layout png_layout_of(struct png_shape shape)
 {
     uint32_t width = shape.width, rows = shape.rows, band_rows = MIN(png_band_rows(width), rows);
-    size_t row_bytes = 1 + (size_t)width * (shape.is_16_bit ? 6 : 3), bytes = row_bytes * band_rows;
+    size_t pixel_bytes = (3 + shape.has_alpha) << shape.is_16_bit;
+    size_t row_bytes = 1 + width * pixel_bytes, bytes = row_bytes * band_rows;
     uint32_t segments = howmany(bytes, SEGMENT_BYTES);
     return (struct png_layout){
         .width = width,

@@ -12,11 +12,11 @@ struct png_summary {
 
 struct png_shape {
     uint32_t width, rows; /* whole bands, but for the picture's last */
-    bool is_16_bit;
+    bool is_16_bit, has_alpha;
 };
 
 struct png_args {
-    const void *pixels; /* red, green and blue as in the file, and then a level of 0 */
+    const void *pixels; /* red, green and blue as in the file, and then alpha or a level of 0 */
     struct png_shape shape;
     void *scratch;               /* png_scratch_bytes, uninitialised */
     uint8_t *chunks;             /* png_bound, uninitialised; both are aligned to 16 */

@@ -113,8 +113,10 @@ KERNEL_FN struct raw_sample resample_load(const struct resample_args *args, uint
     return raw;
 }
 
-/* The pixel that is x to the right of the region's corner, and y below it. */
-KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint32_t y)
+/* The pixel that is x to the right of the region's corner, and y below it. `is_plain` is
+ * look_is_plain, or false. */
+KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint32_t y,
+                              bool is_plain)
 {
     x += args->region.left;
     y += args->region.top;
@@ -124,7 +126,7 @@ KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint
     const float per_column = 1 / (float)args->columns, per_row = -1 / (float)args->rows;
     struct rgb light = { { 0 } };
     struct raw_sample nearest = { 0 };
-    float total = 0, least = INFINITY;
+    float total = 0, covered = 0, least = INFINITY;
 
     for (uint32_t row = print.first_row; row <= print.last_row; row += print.stride) {
         uint32_t strip = row / args->rows;
@@ -143,16 +145,18 @@ KERNEL_FN void resample_pixel(const struct resample_args *args, uint32_t x, uint
                            (stays ? 1 + 3 * print.fade : 1 - print.fade);
             uint32_t wrapped = column < args->columns ? column : column - args->columns;
             struct raw_sample raw = resample_load(args, strip, start + wrapped, turn);
-            struct stencil stencil = { &raw };
+            struct stencil stencil = { &raw, 0, value_of(&args->look, args->tables, is_plain) };
             struct rgb each = sample_light(&args->look, args->tables, stencil, true);
             for (int i = 0; i < 3; i++)
                 light.levels[i] = fmaf(weight, each.levels[i], light.levels[i]);
             total += weight;
+            covered += raw.count ? weight : 0;
             if (squared < least)
                 least = squared, nearest = raw;
         }
     }
     for (int i = 0; i < 3; i++)
         light.levels[i] /= total;
-    store_pixel(&args->look, &args->region, args->pixels, x, y, light, &nearest);
+    struct alpha alpha = { !is_plain && args->look.has_alpha, covered / total };
+    store_pixel(&args->look, &args->region, args->pixels, x, y, light, alpha, &nearest);
 }

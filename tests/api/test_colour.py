@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from colours import VIEW, Orbits, decoded, encoded, levels_of
+from colours import VIEW, Orbits, decoded, encoded, gray, levels_of
 from harness import DEVICES, operate, picture_of, pixels_of, run
 
 CURVES = {"root": np.sqrt, "linear": abs, "log": np.log1p, "cube-root": np.cbrt,
@@ -20,16 +20,13 @@ LOOKS = [
     dict(shading="distance,relief", light=20, strength=1.5, samples=3, rotate=30),
     dict(coloring="gradient", differences="traditional", shading="slopes", blend="sine", samples=2,
          waves="h:100,s:-70,b:37,palette", phase=0.5, curve="cube-root", density=3, shift=2),
+    dict(value="sqrt(smooth)/3+sin(arg(z))/9-log(distance)", jitter="on", samples=2),
 ]
 SPIRAL = dict(re="0", im="1", width=64, height=48)  # alike at every depth
 
 
 def draw(daemon, view=VIEW, **params):
     return levels_of(daemon.get("/v1/render", bits=16, **view | params).ok().body)
-
-
-def gray(rounds):
-    return 1 - abs(2 * (rounds % 1) - 1)
 
 
 def assert_near(got, expected, where, tolerance=1 / 65535):

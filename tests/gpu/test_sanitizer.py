@@ -32,6 +32,9 @@ QUERIES = [
     f"render?{SIZE}&format=jpeg",
     f"render?{SIZE}&bits=16&coloring=histogram&shading=slopes&differences=central&samples=2",
     f"render?{SIZE}&format=exr&coloring=stripes&waves=h:9,s:7,b:5",
+    *(f"render?{SIZE}&interior=transparent&jitter=on&value=log(z*distance)&{more}"
+      for more in ["samples=2", "bits=16", "format=exr"]),
+    f"movie?{SIZE}&span=1&frames=7&resample=on&format=png&interior=transparent&value=count/9",
     f"movie?{SIZE}&span=1&seconds=1&fps=2",
     f"movie?{SIZE}&span=1&seconds=1&fps=2&resample=on&spin=50",
     f"movie?{SIZE}&span=1&frames=7&resample=on&format=exr&shading=relief",

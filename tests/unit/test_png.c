@@ -27,6 +27,7 @@ static unsigned short seed[3];
 struct picture {
     uint32_t width, height;
     uint32_t *pixels;
+    bool has_alpha;
 };
 
 typedef uint32_t painter(uint32_t x, uint32_t y);
@@ -123,7 +124,7 @@ static enum step encode_step(struct piece *piece)
         return STEP_DONE;
     }
 
-    args->shape = (struct png_shape){ rows->width, rows->height };
+    args->shape = (struct png_shape){ rows->width, rows->height, .has_alpha = rows->has_alpha };
     size_t scratch_bytes = png_scratch_bytes(args->shape), bound = png_bound(args->shape);
     args->pixels = piece_stage(piece, rows->pixels, sizeof(uint32_t) * rows->width * rows->height);
     args->scratch = junk_memory(piece, scratch_bytes);
@@ -156,7 +157,8 @@ static struct file encode(struct picture picture, uint32_t bands, int device, bo
 {
     struct file file = { .sink.write = write_to_stream };
     file.stream = open_memstream(&file.bytes, &file.size);
-    struct png_description description = { picture.width, picture.height, .query = "" };
+    struct png_description description = { picture.width, picture.height, .query = "",
+                                           .has_alpha = picture.has_alpha };
     struct png_writer *writer = png_writer_open(&description, &file.sink, &error);
     assert_done(writer);
 
@@ -165,7 +167,7 @@ static struct file encode(struct picture picture, uint32_t bands, int device, bo
     uint64_t step = (uint64_t)bands * png_band_rows(picture.width);
     for (uint64_t top = 0; top < picture.height; top += step) {
         struct picture rows = { picture.width, MIN(step, picture.height - top),
-                                picture.pixels + top * picture.width };
+                                picture.pixels + top * picture.width, picture.has_alpha };
         struct plan plan = { .units = 1,
                              .first_units = 1,
                              .max_units = 1,
@@ -200,7 +202,8 @@ static void assert_decodes_to(struct file file, struct picture picture)
     png_set_user_limits(png, 1 << 20, 1 << 20);
     png_init_io(png, stream);
     png_read_info(png, info);
-    png_set_filler(png, 0, PNG_FILLER_AFTER);
+    if (!picture.has_alpha)
+        png_set_filler(png, 0, PNG_FILLER_AFTER);
 
     uint32_t *row = malloc(sizeof *row * picture.width);
     for (uint32_t y = 0; y < picture.height; y++) {
@@ -272,6 +275,19 @@ static void random_sizes(void **state)
     for (int i = 0; i < 60; i++) {
         uint32_t width = 1 + below(1 << below(14));
         check(paint(painters[i % COUNT_OF(painters)], width, 1 + below(100000 / (width + 50))));
+    }
+}
+
+static void pictures_with_alpha(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 21; i++) {
+        painter *colour = painters[i % COUNT_OF(painters)];
+        struct picture picture = paint(colour, 1 + below(1 << below(12)), 1 + below(40));
+        for (uint32_t at = 0; at < picture.width * picture.height; at++)
+            picture.pixels[at] |= colour(at, 0) << 24;
+        picture.has_alpha = true;
+        check(picture);
     }
 }
 
@@ -367,6 +383,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_picture_at_awkward_sizes),
         cmocka_unit_test(random_sizes),
+        cmocka_unit_test(pictures_with_alpha),
         cmocka_unit_test(extreme_shapes),
         cmocka_unit_test(skewed_histograms),
         cmocka_unit_test(bytes_do_not_depend_on_the_grouping),

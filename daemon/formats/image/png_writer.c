@@ -15,6 +15,7 @@ struct png_writer {
     png_infop info;
     struct sink *sink;
     size_t plane_bytes; /* of one channel in a row */
+    bool has_alpha;
     bool has_encoded_rows;
     uint32_t adler; /* of those rows */
 
@@ -81,8 +82,9 @@ static void write_head(struct png_writer *writer, const void *argument)
     png_set_compression_buffer_size(png, SMALL_CHUNK_BYTES);
 
     png_set_IHDR(png, writer->info, description->width, description->height,
-                 description->is_16_bit ? 16 : 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+                 description->is_16_bit ? 16 : 8,
+                 description->has_alpha ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_sRGB(png, writer->info, PNG_sRGB_INTENT_PERCEPTUAL);
     if (description->dpi > 0) {
         uint32_t per_metre = (uint32_t)lround(description->dpi / METRES_PER_INCH);
@@ -93,7 +95,8 @@ static void write_head(struct png_writer *writer, const void *argument)
                       .text = (char *)description->query };
     png_set_text(png, writer->info, &text, 1);
     png_write_info(png, writer->info);
-    png_set_filler(png, 0, PNG_FILLER_AFTER);
+    if (!description->has_alpha)
+        png_set_filler(png, 0, PNG_FILLER_AFTER);
 }
 
 static void write_row(struct png_writer *writer, const void *row)
@@ -129,6 +132,7 @@ struct png_writer *png_writer_open(const struct png_description *description, st
     if (writer) {
         *writer = (struct png_writer){ .sink = sink,
                                        .plane_bytes = description->width << description->is_16_bit,
+                                       .has_alpha = description->has_alpha,
                                        .adler = 1,
                                        .error = error };
         writer->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer, on_error, NULL);
@@ -151,7 +155,8 @@ bool png_writer_put_encoded(struct png_writer *writer, struct blob *chunks, uint
         return false;
     }
     writer->has_encoded_rows = true;
-    z_off_t filtered_bytes = (z_off_t)rows * (1 + 3 * (z_off_t)writer->plane_bytes);
+    z_off_t filtered_bytes =
+        (z_off_t)rows * (1 + (3 + writer->has_alpha) * (z_off_t)writer->plane_bytes);
     writer->adler = (uint32_t)adler32_combine(writer->adler, adler, filtered_bytes);
     return sink_put(writer->sink, chunks, error);
 }

@@ -84,7 +84,9 @@ static double take_divisor(struct args *rest, int method)
     double cycle = take_choice(rest, "cycle", "auto") ? 0 : location_take_real(rest, "cycle");
     if (method == KFR_STRETCHED)
         return cycle ? cycle / 100 : 1;
-    bool is_in_other_units = args_find(rest, "coloring") && !has_value(rest, "coloring", "stripes");
+    bool is_in_other_units =
+        !has_value(rest, "value", "off") ||
+        (args_find(rest, "coloring") && !has_value(rest, "coloring", "stripes"));
     if (!cycle || is_in_other_units)
         cycle = curve == CURVE_LINEAR ? KFR_STEPS : TYPICAL_CYCLE;
     return curve_at(curve, cycle) / KFR_STEPS;
@@ -140,7 +142,8 @@ static void put_slopes(FILE *file, struct args *rest)
 void kfr_write_colours(FILE *file, uint32_t degree, struct args *rest)
 {
     put_colours(file, "Colors", rest, "palette");
-    put_colours(file, "InteriorColor", rest, "interior");
+    if (!has_value(rest, "interior", "transparent"))
+        put_colours(file, "InteriorColor", rest, "interior");
     put_waves(file, rest);
     put_method(file, degree, rest);
     put_slopes(file, rest);

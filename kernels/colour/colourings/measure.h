@@ -7,9 +7,12 @@
 #include "kernels/colour/colourings/histogram.h"
 #include "kernels/colour/colourings/list.h"
 #include "kernels/colour/colourings/stripes.h"
+#include "kernels/colour/colourings/value.h"
 
 KERNEL_FN struct measure measure_of(const struct look *look, struct stencil stencil)
 {
+    if (stencil.value)
+        return value_measure(look, stencil);
 #define CASE(coloring, name, measure, reads, cycle) \
     case coloring:                                  \
         return measure(look, stencil);
