@@ -1,12 +1,6 @@
 /* The width and the height, a line each, then RGB bytes by columns, each from the bottom up. */
 #include "encode/encoder.h"
 
-static struct strip_format strip_format(const struct encoding *encoding)
-{
-    (void)encoding;
-    return (struct strip_format){ PRODUCT_RGBX, .by_columns = true };
-}
-
 static bool put_strip(void *sink, struct output strip, struct error *error)
 {
     size_t pixels = strip.bytes->size / 4;
@@ -31,6 +25,6 @@ static bool write_dat(struct image *image, struct error *error)
 
 const struct encoder dat_encoder = {
     .pixel_bytes = 3,
-    .strip_format = strip_format,
+    .strips = { PRODUCT_RGBX, .by_columns = true },
     .write = write_dat,
 };

@@ -78,14 +78,19 @@ bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t he
                     bool has_alpha, uint64_t *bytes, struct error *error)
 {
     const struct encoder *encoder = encoding->encoder;
-    if (has_alpha && !encoder->holds_alpha &&
-        product_has_colour(encoder->strip_format(encoding).product))
+    if (has_alpha && !encoder->holds_alpha && product_has_colour(encoding_strips(encoding).product))
         return encoding_refuse_alpha(names[encoding->format], error);
     *bytes = (uint64_t)encoder->pixel_bytes * width * height;
     return !encoder->max_side || MAX(width, height) <= encoder->max_side ||
            fail(error, STATUS_LIMIT,
                 "format=%s holds at most %u pixels a side, not %u by %u; use format=png",
                 names[encoding->format], encoder->max_side, width, height);
+}
+
+struct strip_format encoding_strips(const struct encoding *encoding)
+{
+    const struct encoder *encoder = encoding->encoder;
+    return encoder->choose_strips ? encoder->choose_strips(encoding) : encoder->strips;
 }
 
 uint32_t packing_band_rows(enum packing packing, uint32_t width)
@@ -128,9 +133,4 @@ bool image_each_strip(struct image *image, bool (*put)(void *, struct output, st
     for (struct output strip; going && run_has_more(image->run);)
         going = run_next(image->run, &strip, error) && put(context, strip, error);
     return going;
-}
-
-bool image_put_strips(struct image *image, struct error *error)
-{
-    return image_each_strip(image, sink_put_output, image->sink, error);
 }

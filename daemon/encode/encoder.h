@@ -69,6 +69,8 @@ struct strip_format {
     bool by_columns;
 };
 
+struct strip_format encoding_strips(const struct encoding *);
+
 /* One file to write. */
 struct image {
     const struct encoding *encoding;
@@ -86,7 +88,8 @@ struct image {
 struct encoder {
     uint32_t max_side;    /* 0 if any view fits */
     uint32_t pixel_bytes; /* in the file; 0 if it is compressed */
-    struct strip_format (*strip_format)(const struct encoding *);
+    struct strip_format strips;
+    struct strip_format (*choose_strips)(const struct encoding *); /* if they depend on options */
     bool (*write)(struct image *, struct error *); /* starts with one of the next two */
     const char *const *options; /* the parameters that it heeds, besides `dpi`; may be NULL */
     bool holds_alpha;
@@ -100,12 +103,9 @@ bool image_begin(struct image *, struct error *);
 /* Begins it with this head, which it takes over, for a file that has `bytes` more. */
 bool image_begin_with(struct image *, struct blob *head, uint64_t bytes, struct error *);
 
-/* Hands each strip to `put`, which owns its bytes. */
+/* Hands each strip to `put`, which owns its bytes; sink_put_output writes it as it is. */
 bool image_each_strip(struct image *, bool (*put)(void *context, struct output, struct error *),
                       void *context, struct error *);
-
-/* Writes the strips as they are. */
-bool image_put_strips(struct image *, struct error *);
 
 #define DECLARE_ENCODER(name, content_type) extern const struct encoder name##_encoder;
 EACH_ENCODER(DECLARE_ENCODER)

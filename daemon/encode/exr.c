@@ -134,18 +134,12 @@ static bool write_exr(struct image *image, struct error *error)
         channels_line_words(image->iterations, image->has_alpha, image->width) * sizeof(uint32_t);
     return image_begin_with(image, make_head(image, line_bytes, error), line_bytes * image->height,
                             error) &&
-           image_put_strips(image, error);
-}
-
-static struct strip_format strip_format(const struct encoding *encoding)
-{
-    (void)encoding;
-    return (struct strip_format){ PRODUCT_CHANNELS };
+           image_each_strip(image, sink_put_output, image->sink, error);
 }
 
 const struct encoder exr_encoder = {
     .pixel_bytes = 32,
-    .strip_format = strip_format,
+    .strips = { PRODUCT_CHANNELS },
     .write = write_exr,
     .holds_alpha = true,
     .holds_locations = true,

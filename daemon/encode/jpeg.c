@@ -222,15 +222,9 @@ static bool write_jpeg(struct image *image, struct error *error)
     return done;
 }
 
-static struct strip_format strip_format(const struct encoding *encoding)
-{
-    (void)encoding;
-    return (struct strip_format){ PRODUCT_RGBX, PACKING_BLOCKS };
-}
-
 const struct encoder jpeg_encoder = {
     .max_side = JPEG_MAX_DIMENSION,
-    .strip_format = strip_format,
+    .strips = { PRODUCT_RGBX, PACKING_BLOCKS },
     .write = write_jpeg,
     .options = PARAM_CHOICES("quality"),
 };

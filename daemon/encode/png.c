@@ -9,7 +9,7 @@ struct png_file {
     struct png_writer *writer;
 };
 
-static struct strip_format strip_format(const struct encoding *encoding)
+static struct strip_format choose_strips(const struct encoding *encoding)
 {
     return (struct strip_format){
         encoding->bits == BITS_16 ? PRODUCT_RGBX16 : PRODUCT_RGBX,
@@ -46,7 +46,7 @@ static bool write_png(struct image *image, struct error *error)
 }
 
 const struct encoder png_encoder = {
-    .strip_format = strip_format,
+    .choose_strips = choose_strips,
     .write = write_png,
     .options = PARAM_CHOICES("bits", "compression"),
     .holds_alpha = true,

@@ -169,9 +169,8 @@ static bool check_frames(struct movie *movie, struct error *error)
 
 static struct strip_format format_of_frames(const struct movie *movie)
 {
-    const struct encoding *encoding = &movie->encoding;
     if (movie->format >= FORMAT_FRAMES)
-        return encoding->encoder->strip_format(encoding);
+        return encoding_strips(&movie->encoding);
     return (struct strip_format){ movie->head.kind == YUV_420 ? PRODUCT_RGBX : PRODUCT_RGBX16,
                                   movie->head.kind == YUV_422_10 ? PACKING_YUV422 : PACKING_YUV };
 }

@@ -38,8 +38,7 @@ static bool print_strips(uint64_t parts, const struct args *args, struct error *
     uint32_t width = picture.view.width, height = picture.view.height;
     picture_free(&picture);
 
-    uint64_t band_rows =
-        packing_band_rows(encoding.encoder->strip_format(&encoding).packing, width);
+    uint64_t band_rows = packing_band_rows(encoding_strips(&encoding).packing, width);
     uint64_t bands = divide_up(height, band_rows);
     parts = MIN(parts, bands);
     for (uint64_t part = 0, top = 0, end; part < parts; part++, top = end) {

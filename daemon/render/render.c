@@ -71,7 +71,7 @@ bool render_write(const struct call *call, const struct picture *picture,
 bool render_picture(struct picture *picture, const struct encoding *encoding,
                     const struct call *call, struct error *error)
 {
-    struct strip_format format = encoding->encoder->strip_format(encoding);
+    struct strip_format format = encoding_strips(encoding);
     if (!product_has_colour(format.product))
         picture->style.samples = 1;
     task_stage(call->task, PROBE_SHARE);
