@@ -31,15 +31,19 @@ const struct param compression_params[] = {
 #define NVENC_WORDS "-preset", "p5", "-tune", "hq", "-rc", "vbr", "-b:v", "0"
 #define FOR_APPLE "-tag:v", "hvc1"
 
-/* `crf` is on the scale of x264's preset medium, whose PSNR veryfast has at 7/8 of it. A segment's
- * headers must not depend on its frames or its machine, hence `stitchable` and `info`. */
+/* Zooms gain little from a thorough search for motion. So x264 gets a quick preset, with those
+ * tools of `medium` that save the most bits. It then has that preset's PSNR at 23/24 of its crf. */
+#define X264_TOOLS "mbtree=1:rc-lookahead=20:trellis=1:partitions=p8x8,i8x8:aq-strength=0.8"
+
+/* A segment's headers must not depend on its frames or its machine, hence `stitchable` and `info`.
+ */
 /* clang-format off */
 static const struct video_encoder encoders[] = {
     { "h264_nvenc", CODEC_H264, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
     { "hevc_nvenc", CODEC_HEVC, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS, FOR_APPLE) },
     { "av1_nvenc", CODEC_AV1, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
-    { "libx264", CODEC_H264, false, "-crf", 7.0 / 8, 0, 400,
-      WORDS("-preset", "veryfast", "-x264-params", "stitchable=1") },
+    { "libx264", CODEC_H264, false, "-crf", 23.0 / 24, 0, 400,
+      WORDS("-preset", "superfast", "-x264-params", X264_TOOLS ":stitchable=1") },
     { "libx265", CODEC_HEVC, false, "-crf", 1, 0, 600,
       WORDS("-preset", "fast", "-x265-params", "info=0:log-level=error", FOR_APPLE) },
     { "libsvtav1", CODEC_AV1, false, "-crf", 63.0 / 51, 1, 1500, WORDS("-preset", "8") },
@@ -123,6 +127,8 @@ void video_command_init(struct video_command *command, const struct video_encode
 {
     struct ffmpeg_words *words = &command->words;
     words->count = 0;
+    if (kind == YUV_420_10) /* only y4m of 8 bits can say where its chroma lies */
+        ffmpeg_add(words, "-chroma_sample_location", "center");
     ffmpeg_add(words, "-f", "yuv4mpegpipe", "-i", "pipe:0", "-vf", BT709_TAGS);
     ffmpeg_add(words, "-pix_fmt", pixel_format(encoder, kind), "-codec:v", encoder->name);
     ffmpeg_add_all(words, encoder->words);
@@ -130,7 +136,5 @@ void video_command_init(struct video_command *command, const struct video_encode
              fmax(compression->crf * encoder->scale, encoder->least));
     if (encoder->quality)
         ffmpeg_add(words, encoder->quality, command->quality);
-    if (encoder->codec == CODEC_H264 || encoder->codec == CODEC_HEVC)
-        ffmpeg_add(words, "-chroma_sample_location", "center");
     ffmpeg_add(words, "-f", compression->format, "-movflags", FRAGMENTS, "pipe:1");
 }

@@ -20,14 +20,15 @@
 #define MEMORY_SHARE 4 /* lanes side by side take at most one such part of what is free */
 #define SMALL_RING_BYTES MIB
 
-static uint64_t encoder_bytes(const struct video *video)
+static uint64_t encoder_bytes(const struct video *video, const struct video_encoder *encoder)
 {
-    return video_encoder_memory(video->encoder, video->head.width, video->head.height);
+    return video_encoder_memory(encoder, video->head.width, video->head.height);
 }
 
-static bool start_segment(struct video *video, struct lane *lane, struct error *error)
+static bool start_segment(struct video *video, struct lane *lane,
+                          const struct video_command *command, struct error *error)
 {
-    return lane_start(lane, &video->command.words, error) &&
+    return lane_start(lane, &command->words, error) &&
            lane_write(lane, video->head.text, video->head.size, video->call->task, error);
 }
 
@@ -45,17 +46,26 @@ static bool write_blank_frame(struct video *video, struct lane *lane, struct err
     return going;
 }
 
-/* ffmpeg lists encoders that it cannot open, and each has its own limits on size and depth. */
-static bool try_encoder(struct video *video, struct error *error)
+/* ffmpeg lists encoders that it cannot open, and each has its own limits on size and depth. The
+ * ring holds the whole frame, so this does not wait. */
+static bool start_trial(struct video *video, struct lane *lane, const struct video_encoder *encoder,
+                        struct error *error)
 {
-    struct lane *lane = video->lanes;
-    struct blob *made = NULL;
-    video_command_init(&video->command, video->encoder, &video->compression, video->head.kind);
-    if (lane_open(lane, SMALL_RING_BYTES, encoder_bytes(video), error) &&
-        start_segment(video, lane, error) && write_blank_frame(video, lane, error)) {
-        lane_end(lane);
-        made = lane_finish(lane, video->call->task, error);
+    const struct y4m_head *head = &video->head;
+    struct video_command command;
+    video_command_init(&command, encoder, &video->compression, head->kind);
+    if (!lane_open(lane, head->size + head->frame_bytes, encoder_bytes(video, encoder), error) ||
+        !start_segment(video, lane, &command, error) || !write_blank_frame(video, lane, error)) {
+        lane_close(lane);
+        return false;
     }
+    lane_end(lane);
+    return true;
+}
+
+static bool finish_trial(struct video *video, struct lane *lane, struct error *error)
+{
+    struct blob *made = lane_finish(lane, video->call->task, error);
     bool works =
         made && ((video->track_format = mp4_track_format(made)) || fail_stopped_early(error));
     blob_release(made);
@@ -63,11 +73,19 @@ static bool try_encoder(struct video *video, struct error *error)
     return works;
 }
 
+/* Most of a trial's time is ffmpeg's start, and NVENC's often fails. So the next encoder's trial
+ * runs beside that one, if there is room. */
 static bool choose_encoder(struct video *video, struct error *error)
 {
+    bool has_started = false;
     video->encoder = video_encoder_after(NULL, &video->compression);
-    while (!try_encoder(video, error)) {
+    for (struct lane *lane = video->lanes;; lane++) {
         const struct video_encoder *next = video_encoder_after(video->encoder, &video->compression);
+        bool is_running = has_started || start_trial(video, lane, video->encoder, error);
+        has_started = is_running && video->encoder->is_nvenc && next &&
+                      start_trial(video, lane + 1, next, &(struct error){ 0 });
+        if (is_running && finish_trial(video, lane, error))
+            break;
         if (error->status != STATUS_SYSTEM && error->status != STATUS_LIMIT)
             return false;
         if (!next) {
@@ -79,6 +97,8 @@ static bool choose_encoder(struct video *video, struct error *error)
         log_line(LOG_DEBUG, "%s", error->message);
         video->encoder = next;
     }
+    video_close(video);
+    video_command_init(&video->command, video->encoder, &video->compression, video->head.kind);
     return true;
 }
 
@@ -133,7 +153,7 @@ static bool put(struct sink *sink, struct blob *bytes, struct error *error)
     if (video->begun == video->ended) {
         video->begun++;
         video->begun_at = clock_now();
-        going = start_segment(video, lane, error);
+        going = start_segment(video, lane, &video->command, error);
     }
     going = going && lane_write(lane, bytes->data, bytes->size, video->call->task, error);
     video->frame_bytes_written += bytes->size;
@@ -172,12 +192,12 @@ bool video_start(struct video *video, const char *comment, struct video_extent e
     uint64_t ring_bytes = video->head.size + video->segment_frames * video->head.frame_bytes;
     uint64_t free = memory_limit() - MIN(memory_in_use() + extent.drawing_memory, memory_limit());
     uint64_t count = video->encoder->is_nvenc ? NVENC_LANES : MAX(usable_cores() / CORES_A_LANE, 2);
-    count = MIN(count, free / MEMORY_SHARE / (ring_bytes + encoder_bytes(video)));
+    count = MIN(count, free / MEMORY_SHARE / (ring_bytes + encoder_bytes(video, video->encoder)));
     count = MIN(count, divide_up(extent.frames, video->segment_frames));
     video->lane_count = MAX(MIN(count, VIDEO_MOST_LANES), 1);
     for (size_t i = 0; i < video->lane_count; i++)
         if (!lane_open(&video->lanes[i], count > 1 ? ring_bytes : SMALL_RING_BYTES,
-                       encoder_bytes(video), error))
+                       encoder_bytes(video, video->encoder), error))
             return false;
     return true;
 }

@@ -296,7 +296,7 @@ def assert_is_mp4_of(path, params):
     probed = subprocess.check_output(["ffprobe", "-show_streams", "-of", "json", path])
     stream, = json.loads(probed)["streams"]
     expected = dict(codec_name="h264", pix_fmt="yuv420p", color_space="bt709", color_range="tv",
-                    color_primaries="bt709", color_transfer="bt709",
+                    color_primaries="bt709", color_transfer="bt709", chroma_location="center",
                     r_frame_rate="6/1", start_time="0.000000", duration="1.000000")
     assert {key: stream[key] for key in expected} == expected
     raw = subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-"])
@@ -401,7 +401,7 @@ STUCK = 'test "$1" = -version || touch "$0.started"; exec sleep 300'
 
 def test_cancelling_a_job_ends_a_stuck_ffmpeg(start_daemon, tmp_path):
     daemon = start_daemon(env=path_with_ffmpeg(tmp_path, STUCK))
-    job = daemon.post("/v1/jobs/movie", format="mp4", **ENDLESS).ok().headers["Location"]
+    job = submit(daemon, "movie", format="mp4", encoder="software", **ENDLESS)
     wait_until((tmp_path / "ffmpeg.started").exists)
     ffmpeg, = children_of(daemon.process)
     wait_until(lambda: sorted(os.listdir(f"/proc/{ffmpeg}/fd")) == ["0", "1", "2"])
@@ -414,8 +414,9 @@ def test_an_interrupted_command_leaves_nothing(tmp_path):
     command = [PROGRAM, "movie", *words_of(ENDLESS), "--devices", DEVICES, "-o", tmp_path / "a.mp4"]
     with subprocess.Popen(command, env=os.environ | path_with_ffmpeg(tmp_path, STUCK)) as process:
         wait_until((tmp_path / "ffmpeg.started").exists)
-        ffmpeg, = children_of(process)
+        wait_until(lambda: len(children_of(process)) == 2)  # the trials of NVENC and x264
+        trials = children_of(process)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) != 0
-    assert not Path(f"/proc/{ffmpeg}").exists()
+    assert not any(Path(f"/proc/{ffmpeg}").exists() for ffmpeg in trials)
     assert sorted(os.listdir(tmp_path)) == ["ffmpeg", "ffmpeg.started"]

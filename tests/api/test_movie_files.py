@@ -106,6 +106,7 @@ def test_each_codec_has_ten_bits_true_colours_and_its_query(daemon, tmp_path, fo
     stream, = probe(path)["streams"]
     expected = dict(pix_fmt="yuv422p10le" if codec == "prores" else "yuv420p10le", nb_frames="3",
                     color_space="bt709", color_primaries="bt709", r_frame_rate="30000/1001")
+    expected |= dict(chroma_location="center") if codec in ("h264", "hevc") else {}
     assert {name: stream[name] for name in expected} == expected
     assert np.abs(colour_in(path) - [0x20, 0xc0, 0x60]).max() <= 3
     assert daemon.post("/v1/location", path.read_bytes()).ok().json()["interior"] == "20c060"
@@ -217,8 +218,8 @@ def with_nvenc(folder, works):
 def test_the_choice_of_an_encoder_where_nvenc_works(tmp_path, params, words):
     done = movie_to("-", of_frames(2, format="mp4", **params), env=with_nvenc(tmp_path, True))
     assert done.returncode == 0, done.stderr
-    trial, segment = (line for line in (tmp_path / "ffmpeg.log").open() if "-codec:v" in line)
-    assert words in trial and trial == segment
+    *trials, segment = (line for line in (tmp_path / "ffmpeg.log").open() if "-codec:v" in line)
+    assert words in segment and segment in trials
 
 
 @needs_ffmpeg
