@@ -101,14 +101,14 @@ static size_t run_batch(struct trial *trial, struct engine_batch batch, long sur
     struct orbit_value points[MOST_STEPS];
     batch.points = points;
     batch.stop_norm = ENGINE_MAX_NORM;
-    void *state = fft_engine.open(&orbit, &error);
-    fft_engine.load(state, &trial->z);
+    struct blob *state = fft_engine.open(&orbit, &error);
+    fft_engine.load(state->data, &trial->z);
     assert_true(task_host_enter(&trial->task, &error));
-    if (!fft_engine.advance(state, &batch, &error))
+    if (!fft_engine.advance(state->data, &batch, &error))
         fail_msg("%ld bits: %s", batch.bits, error.message);
     task_host_leave(&trial->task);
-    fft_engine.save(state, &trial->got);
-    fft_engine.close(state);
+    fft_engine.save(state->data, &trial->got);
+    blob_release(state);
     for (size_t i = 0; i < batch.done; i++) {
         step_exactly(trial);
         check_part(points[i].x, points[i].x_exponent, trial->z.re);
