@@ -32,5 +32,9 @@ $(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
+# Tracking every variable through the inlined kernels takes a third of their compile time. Lines
+# are all that a profile needs.
+$(BUILD)/obj/kernels/cpu/%: private ALL_CFLAGS += $(patsubst -g,-g1,$(filter -g,$(CFLAGS)))
+
 # For its `omp simd`, which needs no library. Clang warns where a sanitizer keeps the loop scalar.
 $(BUILD)/obj/kernels/cpu/deposit.%: private ALL_CFLAGS += -fopenmp-simd -Wno-pass-failed
