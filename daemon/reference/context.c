@@ -25,6 +25,8 @@ bool orbit_report(struct task *task, const struct orbit_progress *progress, stru
 
 void orbit_report_ready(void)
 {
-    if (watch)
-        watch->progress.share = watch->progress.points = 0;
+    if (!watch)
+        return;
+    watch->progress.points = 0;
+    watch->progress.share = 0;
 }

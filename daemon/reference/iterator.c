@@ -264,10 +264,12 @@ static bool choose_engine(struct iterator *it, long bits, struct error *error)
     if (engine == it->engine)
         return true;
     iterator_settle(it);
-    if (!(it->state = engine->open(&it->orbit, error)))
+    struct blob *state = engine->open(&it->orbit, error);
+    if (!state)
         return give_up(it, engine, error) && choose_engine(it, bits, error);
     it->engine = engine;
-    engine->load(it->state->data, &it->z);
+    it->state = state;
+    engine->load(state->data, &it->z);
     return true;
 }
 
