@@ -5,13 +5,11 @@
 #define ENCODER_OF(name, content_type) &name##_encoder,
 
 static const struct encoder *const encoders[] = { EACH_ENCODER(ENCODER_OF) };
-static const char *const names[] = { EACH_ENCODER(ENCODER_NAME) NULL };
-const char *const encoding_content_types[] = { EACH_ENCODER(ENCODER_CONTENT_TYPE) NULL };
 
 #define ENCODING(name) offsetof(struct encoding, name)
 
 const struct param format_params[] = {
-    { "format", PARAM_CHOICE, ENCODING(format), "png", .choices = names,
+    { "format", PARAM_CHOICE, ENCODING(format), "png", .choices = encoding_names,
       .help = "A picture; npy is an array of one field, and dat raw RGB column by column" },
     { "field", PARAM_CHOICE, ENCODING(field), "count",
       .choices = PARAM_CHOICES("count", "smooth", "distance"),
@@ -38,7 +36,7 @@ static bool check_option(const struct encoding *encoding, const char *option, st
     size_t other = 0;
     while (other + 1 < COUNT_OF(encoders) && !is_among(option, encoders[other]->options))
         other++;
-    return fail(error, STATUS_INVALID, "%s is for format=%s", option, names[other]);
+    return fail(error, STATUS_INVALID, "%s is for format=%s", option, encoding_names[other]);
 }
 
 bool encoding_parse(struct encoding *encoding, const char *format, const struct args *args,
@@ -53,7 +51,7 @@ bool encoding_parse(struct encoding *encoding, const char *format, const struct 
     if (encoding->encoder->needs)
         return fail(error, STATUS_INVALID,
                     "format=%s needs %s, which this program was built without",
-                    names[encoding->format], encoding->encoder->needs);
+                    encoding_names[encoding->format], encoding->encoder->needs);
     return (encoding->field == FIELD_COUNT || check_option(encoding, "field", error)) &&
            (encoding->bits == BITS_8 || check_option(encoding, "bits", error)) &&
            (!args_find(args, "quality") || check_option(encoding, "quality", error));
@@ -79,12 +77,12 @@ bool encoding_check(const struct encoding *encoding, uint32_t width, uint32_t he
 {
     const struct encoder *encoder = encoding->encoder;
     if (has_alpha && !encoder->holds_alpha && product_has_colour(encoding_strips(encoding).product))
-        return encoding_refuse_alpha(names[encoding->format], error);
+        return encoding_refuse_alpha(encoding_names[encoding->format], error);
     *bytes = (uint64_t)encoder->pixel_bytes * width * height;
     return !encoder->max_side || MAX(width, height) <= encoder->max_side ||
            fail(error, STATUS_LIMIT,
                 "format=%s holds at most %u pixels a side, not %u by %u; use format=png",
-                names[encoding->format], encoder->max_side, width, height);
+                encoding_names[encoding->format], encoder->max_side, width, height);
 }
 
 struct strip_format encoding_strips(const struct encoding *encoding)
@@ -106,31 +104,4 @@ uint32_t packing_band_rows(enum packing packing, uint32_t width)
     default:
         return 1;
     }
-}
-
-static struct result_info *info_of(struct image *image)
-{
-    image->info.content_type = encoding_content_types[image->encoding->format];
-    image->info.extension = names[image->encoding->format];
-    image->info.size = RESULT_SIZE_UNKNOWN;
-    return &image->info;
-}
-
-bool image_begin(struct image *image, struct error *error)
-{
-    return image->sink->begin(image->sink, info_of(image), error);
-}
-
-bool image_begin_with(struct image *image, struct blob *head, uint64_t bytes, struct error *error)
-{
-    return sink_begin_with(image->sink, info_of(image), head, bytes, error);
-}
-
-bool image_each_strip(struct image *image, bool (*put)(void *, struct output, struct error *),
-                      void *context, struct error *error)
-{
-    bool going = true;
-    for (struct output strip; going && run_has_more(image->run);)
-        going = run_next(image->run, &strip, error) && put(context, strip, error);
-    return going;
 }

@@ -33,7 +33,7 @@ struct encoding {
 
 extern const struct param format_params[];   /* `format` and `field` */
 extern const struct param encoding_params[]; /* the rest, which a movie's frames take too */
-extern const char *const encoding_content_types[];
+extern const char *const encoding_names[], *const encoding_content_types[]; /* by row */
 
 /* `format` is a name from EACH_ENCODER, or NULL for the one in the args. */
 bool encoding_parse(struct encoding *, const char *format, const struct args *, struct error *);
