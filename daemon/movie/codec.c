@@ -33,7 +33,8 @@ const struct param compression_params[] = {
 
 /* Zooms gain little from a thorough search for motion. So x264 gets a quick preset, with those
  * tools of `medium` that save the most bits. It then has that preset's PSNR at 23/24 of its crf. */
-#define X264_TOOLS "mbtree=1:rc-lookahead=20:trellis=1:partitions=p8x8,i8x8:aq-strength=0.8"
+#define X264_PARAMS \
+    "stitchable=1:mbtree=1:rc-lookahead=20:trellis=1:partitions=p8x8,i8x8:aq-strength=0.8"
 
 /* A segment's headers must not depend on its frames or its machine, hence `stitchable` and `info`.
  */
@@ -43,7 +44,7 @@ static const struct video_encoder encoders[] = {
     { "hevc_nvenc", CODEC_HEVC, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS, FOR_APPLE) },
     { "av1_nvenc", CODEC_AV1, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
     { "libx264", CODEC_H264, false, "-crf", 23.0 / 24, 0, 400,
-      WORDS("-preset", "superfast", "-x264-params", X264_TOOLS ":stitchable=1") },
+      WORDS("-preset", "superfast", "-x264-params", X264_PARAMS) },
     { "libx265", CODEC_HEVC, false, "-crf", 1, 0, 600,
       WORDS("-preset", "fast", "-x265-params", "info=0:log-level=error", FOR_APPLE) },
     { "libsvtav1", CODEC_AV1, false, "-crf", 63.0 / 51, 1, 1500, WORDS("-preset", "8") },
