@@ -68,6 +68,45 @@ scenario('a palette file colours the present place', async (viewer) => {
   await viewer.matchesLink();
 });
 
+scenario("a palette is told from a place in rust-fractal's TOML", async (viewer) => {
+  const dropped = async (name, text) => {
+    const { re, palette } = await viewer.after(() => viewer.drop(name, text));
+    return [re, palette];
+  };
+  await viewer.open(`${AT_PLACE}&value=count`);
+  assert.deepEqual(await dropped('a.gpl', 'GIMP Palette\n0 0 0\n255 0 0 Red\n'),
+    [PLACE.re, '000000,ff0000']);
+  const colours = 'palette = [0, 0, 0, 0, 255, 0]\npalette_iteration_span = 50\n';
+  assert.deepEqual(await dropped('a.toml', colours), [PLACE.re, '000000,00ff00']);
+  assert.equal((await viewer.rest()).value, undefined);
+  const [re] = await dropped('b.toml', `real = "0.25"\nimag = "0"\nzoom = "1E1"\n${colours}`);
+  assert.equal(re, '0.25');
+});
+
+scenario('a value is drawn as it is typed, and a mistake is marked', async (viewer, page) => {
+  const field = viewer.field('Value');
+  const start = await viewer.open(`${AT_PLACE}&coloring=distance&cycle=3`);
+  await viewer.unfold('Style');
+  const first = await viewer.after(() => field.pressSequentially('smooth/9'));
+  assert.deepEqual(first, { ...PLACE, value: 'smooth/9' });
+  assert.ok(await viewer.field('Automatic cycle').isDisabled());
+
+  await field.pressSequentially(' + ?');
+  await page.locator('#value + .mistake').getByText(/Column 12: expected/).waitFor();
+  assert.equal(await page.innerText('.mistake mark'), '?');
+  assert.deepEqual(await viewer.rest(), first);
+  await field.press('Backspace');
+  const second = await viewer.after(() => field.pressSequentially('arg(z)'));
+  assert.equal(second.value, 'smooth/9 + arg(z)');
+  assert.equal(await page.locator('.mistake').count(), 0);
+  await viewer.matchesLink();
+
+  assert.deepEqual(await viewer.after(() => viewer.back()), start);
+  assert.equal(await field.inputValue(), '');
+  await viewer.after(() => viewer.go(`${AT_PLACE}&value=count+1e+1+sin+(z)+-+2`));
+  assert.equal(await field.inputValue(), 'count+1e+1+sin (z) - 2');
+}, { errors: /400/ });
+
 scenario('a saved place opens again, and says what it lacks', async (viewer) => {
   const im = '1.000000000000000000003';
   await viewer.open(`re=0&im=${im}&span=1e-20&iterations=300&coloring=stripes`);
@@ -82,16 +121,19 @@ scenario('a saved place opens again, and says what it lacks', async (viewer) => 
 });
 
 scenario('a picture is exported in each kind of file', async (viewer, page) => {
-  await viewer.open(`${AT_PLACE}&cycle=30&offset=0`);
-  await viewer.unfold('Export');
+  await viewer.open(`${AT_PLACE}&cycle=30&offset=0&interior=transparent`);
+  await viewer.unfold('Style', 'Export');
+  assert.equal((await viewer.after(() => viewer.field('Jitter').check())).interior, undefined);
+  await viewer.field('Transparent interior').check();
   await viewer.sizeExport('Picture', 40, 30);
   await viewer.field('Samples').selectOption('1');
   await viewer.field('Dither').check();
-  const picture = { ...PLACE, cycle: 30, offset: 0, width: 40, height: 30, dither: 'on' };
+  const picture =
+    { ...PLACE, cycle: 30, offset: 0, width: 40, height: 30, dither: 'on', jitter: 'on' };
   for (const [index, [label, extension, params]] of [
-    ['PNG, 16 bits', 'png', { bits: 16 }],
+    ['PNG, 16 bits', 'png', { bits: 16, interior: 'transparent' }],
     ['JPEG', 'jpeg', { format: 'jpeg' }],
-    ['EXR, with raw data', 'exr', { format: 'exr' }],
+    ['EXR, with raw data', 'exr', { format: 'exr', interior: 'transparent' }],
   ].entries()) {
     await viewer.field('File').selectOption({ label });
     await viewer.button('Export picture').click();

@@ -9,7 +9,7 @@ import * as api from '../server/api.js';
 import { takesText } from './focus.js';
 import * as travel from './travel.js';
 
-const PALETTE_FILE = /\.(map|kfp)$/i;
+const PALETTE_FILE = /\.(map|kfp|gpl|ugr|upr)$/i;
 
 /**
  * @param {Blob} file
@@ -28,8 +28,16 @@ async function openFile(file, kind) {
   if (ignored) notice.inform(`Opened without these, which mandeld cannot show: ${ignored}`);
 }
 
-/** @param {File} file */
-const kindOf = (file) => (PALETTE_FILE.test(file.name) ? 'palette-file' : 'location');
+/**
+ * rust-fractal writes both places and palettes as TOML.
+ * @param {File} file
+ */
+async function openEither(file) {
+  const toml = /\.toml$/i.test(file.name) ? await file.text().catch(() => '') : '';
+  const isPalette = PALETTE_FILE.test(file.name) ||
+    (/^\s*palette\s*=/m.test(toml) && !/^\s*real\s*=/m.test(toml));
+  await openFile(file, isPalette ? 'palette-file' : 'location');
+}
 
 /** @param {string} text A link, a query, a pair of coordinates or a location file's contents. */
 async function openText(text) {
@@ -57,7 +65,7 @@ async function receive(transfer) {
   }
   const text = transfer.getData('text/plain').trim();
   const [file] = transfer.files;
-  if (file) await openFile(file, kindOf(file));
+  if (file) await openEither(file);
   else if (text) await openText(text);
 }
 
@@ -104,6 +112,6 @@ function offerChooser(name, open) {
 export function start() {
   acceptDrops();
   addEventListener('paste', paste);
-  offerChooser('file', (file) => openFile(file, kindOf(file)));
+  offerChooser('file', openEither);
   offerChooser('palette-file', (file) => openFile(file, 'palette-file'));
 }

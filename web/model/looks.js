@@ -7,16 +7,19 @@ import { AUTO_CYCLE, only, viewFromParams, without } from './params.js';
 /** These suit any place. */
 const PORTABLE = [
   'palette', 'blend', 'phase', 'interior', 'coloring',
-  'shading', 'light', 'strength', 'differences', 'slope-power',
+  'shading', 'light', 'strength', 'differences', 'slope-power', 'jitter',
 ];
 
 /** These are fitted to a place's counts. */
 const FITTED = ['cycle', 'offset', 'density', 'shift', 'waves', 'quantiles'];
 
-export const LOOK = [...PORTABLE, ...FITTED, 'curve'];
+/** The expressions. */
+export const TYPED = ['value'];
+
+export const LOOK = [...PORTABLE, ...FITTED, ...TYPED, 'curve'];
 
 /** How Kalles Fraktaler's files lay their palette over a picture. They suit no other palette. */
-export const MAPPING = [...FITTED, 'coloring', 'curve', 'blend', 'phase'];
+export const MAPPING = [...FITTED, ...TYPED, 'coloring', 'curve', 'blend', 'phase'];
 
 /** @type {Record<string, (value: number) => number>} */
 const CURVES = { root: Math.sqrt, linear: (value) => value, log: Math.log1p };
@@ -32,11 +35,17 @@ export const LOOKS = [
 ];
 
 /**
+ * A typed value takes the place of any other colouring.
+ * @param {Params} settings
+ */
+export const coloringOf = ({ value, coloring = 'smooth' }) => (value ? 'value' : coloring);
+
+/**
  * Whether the palette is laid over the counts, so that the right cycle depends on the depth.
  * @param {Params} settings
  */
-export const followsCounts = ({ coloring = 'smooth' }) =>
-  ['smooth', 'bands', 'stripes'].includes(coloring);
+export const followsCounts = (settings) =>
+  ['smooth', 'bands', 'stripes'].includes(coloringOf(settings));
 
 /**
  * The part of a look that can go along to another place.
@@ -67,6 +76,19 @@ export const hasFileMapping = ({ blend, waves = 'off', coloring = '' }) =>
  * @param {string[]} names
  */
 export const defaults = (names) => Object.fromEntries(names.map((name) => [name, '']));
+
+/**
+ * The changes that go over to a colouring. The numbers of one kind mean nothing in another.
+ * @param {Params} settings
+ * @param {Params} chosen Its `coloring` and its expressions.
+ * @returns {Params}
+ */
+export function changesTo(settings, chosen) {
+  const isAlike = coloringOf(chosen) === coloringOf(settings) ||
+    (followsCounts(chosen) && followsCounts(settings));
+  const outdated = isAlike ? [] : ['cycle', 'offset', 'density', 'shift', 'curve', 'quantiles'];
+  return { ...defaults([...outdated, ...TYPED, 'coloring']), ...chosen };
+}
 
 /**
  * A saved view with the changes of look that were made after it was left.

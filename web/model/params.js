@@ -10,6 +10,11 @@ const OF_THE_PICTURE = [
   'quality', 'bits', 'dither', 'projection',
 ];
 
+const EXPRESSIONS = ['formula', 'start', 'trap', 'value'];
+
+/** A + that is typed in a URL arrives as a space, between the end of a term and the next. */
+const LOST_PLUS = /(?<=[.)]|\de?|\b(?:[a-z]|pi|prev|count|smooth|distance|trap)) +(?=[\w.(])/gi;
+
 /** In a saved view this repeats `cycle`, to say that the user did not choose it. */
 export const AUTO_CYCLE = 'auto-cycle';
 
@@ -28,6 +33,11 @@ export function viewFromParams({ re = '-0.75', im = '0', span, zoom, bbox, ...se
   for (const name of OF_THE_PICTURE) delete settings[name];
   for (const name of ['iterations', 'cycle']) {
     if (settings[name] === 'auto') delete settings[name];
+  }
+  if (/^transparent$/i.test(settings.interior)) delete settings.interior;
+  for (const [name, text] of Object.entries(only(settings, EXPRESSIONS))) {
+    if (/^off$/i.test(text) && ['trap', 'value'].includes(name)) delete settings[name];
+    else settings[name] = text.replace(LOST_PLUS, '+');
   }
   const seen = takeSeen(settings);
   if (bbox !== undefined) return { ...placeOfBox(bbox), settings, seen };
@@ -102,6 +112,17 @@ export function only(params, names) {
 export function without(params, names) {
   return Object.fromEntries(Object.entries(params).filter(([name]) => !names.includes(name)));
 }
+
+/**
+ * Settings with some changes. An empty one returns to its default.
+ * @param {Params} settings
+ * @param {Params} changes
+ */
+export const adjusted = (settings, changes) =>
+  Object.fromEntries(Object.entries({ ...settings, ...changes }).filter(([, value]) => value));
+
+/** @param {string} [text] */
+export const isOn = (text = '') => /^(on|true|1)$/i.test(text);
 
 /** @param {Size} size */
 export const sizeParams = ({ width, height }) => ({ width: String(width), height: String(height) });

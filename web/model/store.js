@@ -1,7 +1,7 @@
 // The view that the user wants. Everything on the page follows it.
 
 import { defaults, hasFileMapping, MAPPING } from './looks.js';
-import { viewFromParams } from './params.js';
+import { adjusted, viewFromParams } from './params.js';
 
 /** @import { Params, Point, View } from './view.js' */
 
@@ -40,16 +40,16 @@ export function set(next, change, focus) {
  * @param {Change} change
  */
 export function adjust(changes, change = 'move') {
-  const settings = Object.entries({ ...view.settings, ...changes }).filter(([, value]) => value);
-  set({ ...view, settings: Object.fromEntries(settings) }, change);
+  set({ ...view, settings: adjusted(view.settings, changes) }, change);
 }
 
 /**
- * Takes up another palette, and drops whatever a file had fitted to the last one.
+ * Takes up another palette, and drops whatever a file had fitted to the last one. One that brings
+ * a cycle replaces the whole mapping, which might otherwise hide it.
  * @param {Params} colours
  */
 export function adoptPalette(colours) {
-  const outdated = hasFileMapping(view.settings) ? MAPPING : [];
+  const outdated = hasFileMapping(view.settings) || 'cycle' in colours ? MAPPING : [];
   const isExact = outdated.length > 0 || 'offset' in colours;
   adjust({ ...defaults(outdated), ...colours }, isExact ? 'recolour' : 'move');
 }

@@ -1,6 +1,7 @@
 // A view of the plane, and where its points lie on a picture. Views never change.
 
 import { Decimal } from './decimal.js';
+import { isOn } from './params.js';
 
 /**
  * @typedef {{re: Decimal, im: Decimal}} Point
@@ -36,7 +37,7 @@ export function stretchOf(view) {
 }
 
 /** @param {View} view */
-export const isFlipped = (view) => /^(on|true|1)$/i.test(view.settings.flip ?? '');
+export const isFlipped = (view) => isOn(view.settings.flip);
 
 /**
  * Whether every point lies at the same pixel in both. Decimals that did not change are shared.

@@ -20,6 +20,7 @@ const shownCycle = () => tuning.params(store.view).cycle;
 
 function refresh() {
   const { settings } = store.view;
+  for (const control of [cycle, cycleField, autoCycle]) control.disabled = 'value' in settings;
   autoCycle.checked = !settings.cycle;
   if (settings.cycle !== slidCycle) centreCycle();
   cycle.ariaValueText = shownCycle();

@@ -23,6 +23,7 @@ const SMOOTH = { samples: '2' };
 
 const pictureForm = element('picture-form', HTMLFormElement);
 const movieForm = element('movie-form', HTMLFormElement);
+const pictureFile = element('picture-file', HTMLSelectElement);
 const tourList = element('tour', HTMLElement);
 const path = element('movie-path', HTMLSelectElement);
 const pace = element('pace', HTMLSelectElement);
@@ -80,6 +81,10 @@ function movieParams() {
   return { ...endingIn(tourOf(stopsOfPath(), Number(seconds))), ...rest };
 }
 
+function followFile() {
+  element('transparent', HTMLInputElement).disabled = pictureFile.value === 'format=jpeg';
+}
+
 function followPath() {
   tourList.hidden = path.value !== 'tour';
   pace.disabled = path.value === 'zoom';
@@ -110,6 +115,8 @@ function submitAsJob(form, operation, paramsNow) {
 export function start() {
   submitAsJob(pictureForm, 'render', pictureParams);
   submitAsJob(movieForm, 'movie', movieParams);
+  pictureFile.addEventListener('change', followFile);
+  followFile();
   path.addEventListener('change', followPath);
   pace.addEventListener('change', followPath);
   followPath();

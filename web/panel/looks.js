@@ -1,14 +1,19 @@
 // Finished looks to click, and the controls that they are made with.
 
-import { defaults, followsCounts, LOOK, LOOKS } from '../model/looks.js';
+import { changesTo, coloringOf, defaults, LOOK, LOOKS, TYPED } from '../model/looks.js';
+import { isOn, only } from '../model/params.js';
 import * as store from '../model/store.js';
 import { create, element } from '../page/dom.js';
 import { preview } from './previews.js';
+import { TypedFields } from './typing.js';
 
 /** @import { Params } from '../model/view.js' */
 
 /** Shows off any look, and is quick. */
 const SAMPLE = { re: '-0.16', im: '1.035', span: '0.05', iterations: '300' };
+
+/** Jitter is a matter of quality, so it stays when a look is clicked. */
+const OF_A_LOOK = LOOK.filter((name) => name !== 'jitter');
 
 const coloring = element('coloring', HTMLSelectElement);
 const curve = element('curve', HTMLSelectElement);
@@ -16,6 +21,13 @@ const shadings = element('shading', HTMLElement).querySelectorAll('input');
 const light = element('light', HTMLInputElement);
 const strength = element('strength', HTMLInputElement);
 const interior = element('interior', HTMLInputElement);
+const jitter = element('jitter', HTMLInputElement);
+
+const expressions = new TypedFields(TYPED, {
+  textsOf: (settings) => only(settings, TYPED),
+  changesOf: (texts) => changesTo(store.view.settings, texts),
+  apply: (changes) => store.adjust(changes),
+});
 
 /**
  * A file may bring a choice that the list does not offer, which is then its last, hidden option.
@@ -32,9 +44,9 @@ function select(list, value = list.options[0].value) {
 function refresh() {
   const { settings } = store.view;
   const { shading = 'off' } = settings;
-  select(coloring, settings.coloring);
+  select(coloring, coloringOf(settings));
   select(curve, settings.curve);
-  curve.disabled = settings.coloring === 'histogram';
+  curve.disabled = ['histogram', 'value'].includes(coloringOf(settings));
   for (const radio of shadings) radio.checked = radio.value === shading.split(',').sort().join();
 
   light.valueAsNumber = (Number(settings.light ?? light.defaultValue) % 360 + 360) % 360;
@@ -44,33 +56,36 @@ function refresh() {
   strength.disabled = shading === 'off';
   element('strength-value', HTMLElement).textContent = strength.valueAsNumber.toFixed(2);
   interior.value = `#${settings.interior?.replace('#', '') ?? '000000'}`;
+  jitter.checked = isOn(settings.jitter);
 }
 
 /** @param {{name: string, params: Params}} look */
 function addLook({ name, params }) {
   const canvas = create('canvas', { width: 96, height: 96 });
-  const onclick = () => store.adjust({ ...defaults(LOOK), ...params }, 'recolour');
+  const onclick = () => store.adjust({ ...defaults(OF_A_LOOK), ...params }, 'recolour');
   const button = create('button', { onclick }, canvas, create('small', {}, name));
   element('looks', HTMLElement).append(button);
   preview(canvas, { ...SAMPLE, ...params });
   store.subscribe(() => {
     const { settings } = store.view;
-    const isShown = LOOK.every((one) => one === 'offset' || settings[one] === params[one]);
+    const isShown = OF_A_LOOK.every((one) => one === 'offset' || settings[one] === params[one]);
     button.ariaPressed = String(isShown);
   });
 }
 
-/** The numbers of one way of colouring mean nothing in another. */
+/** A colouring that needs an expression starts from its field's example. */
 function changeColoring() {
-  const chosen = { coloring: coloring.value };
-  const isAlike = followsCounts(chosen) && followsCounts(store.view.settings);
-  const outdated = isAlike ? [] : ['cycle', 'offset', 'density', 'shift', 'curve', 'quantiles'];
-  store.adjust({ ...defaults(outdated), ...chosen });
+  const name = coloring.value;
+  const example = TYPED.includes(name) && { [name]: element(name, HTMLInputElement).placeholder };
+  const chosen = { ...name !== 'value' && { coloring: name }, ...example };
+  store.adjust(changesTo(store.view.settings, chosen));
 }
 
 export function start() {
   LOOKS.forEach(addLook);
   store.subscribe(refresh);
+  expressions.start();
+  jitter.addEventListener('change', () => store.adjust({ jitter: jitter.checked ? 'on' : '' }));
   coloring.addEventListener('change', changeColoring);
   curve.addEventListener('change', () => {
     store.adjust({ ...defaults(['cycle', 'density']), curve: curve.value });

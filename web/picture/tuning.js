@@ -8,7 +8,7 @@
 // seen with, through a resize and in its link, until the view moves on.
 
 import { autoFrom, isHard, limitOf } from '../model/limit.js';
-import { LOOK, roundsAt } from '../model/looks.js';
+import { coloringOf, LOOK, roundsAt, TYPED } from '../model/looks.js';
 import { AUTO_CYCLE, only, paramsOf, PASSING, sizeParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import * as api from '../server/api.js';
@@ -55,7 +55,7 @@ let drift = 0;
 let easedAt = 0;
 
 /** @param {View} view */
-const isHistogram = ({ settings }) => settings.coloring === 'histogram';
+const isHistogram = ({ settings }) => coloringOf(settings) === 'histogram';
 
 /** @param {View} view */
 const isLimitGiven = ({ settings }) =>
@@ -71,7 +71,7 @@ const hasAuto = (view) => !isLimitGiven(view) || !view.settings.cycle || isHisto
  */
 const placeOf = (view) => ({
   ...without(paramsOf(view), [...LOOK, ...isHard(view.settings) ? [] : ['iterations']]),
-  ...only(view.settings, ['coloring', 'curve', 'quantiles']),
+  ...only(view.settings, ['coloring', 'curve', 'quantiles', ...TYPED]),
 });
 
 /**
@@ -234,7 +234,7 @@ export function commit() {
 function forgetWhatIsUnrelated(change) {
   const { view } = store;
   const previousScale = scale;
-  scale = `${view.settings.coloring} ${view.settings.curve}`;
+  scale = ['coloring', 'curve', ...TYPED].map((name) => view.settings[name]).join();
   if (!['jump', 'recolour', 'repair'].includes(change) && scale === previousScale) return;
   backgroundProbe?.abort();
   probed = undefined;

@@ -198,6 +198,20 @@ export async function resolve(params, signal) {
 }
 
 /**
+ * Has the daemon read some settings, and draw nothing. It resolves to their usual spelling. They go
+ * as JSON, where a space is never taken for a +.
+ * @param {Params} settings
+ * @param {AbortSignal} signal
+ */
+export async function check(settings, signal) {
+  const params = { ...settings, width: '1', height: '1', iterations: '1', cycle: '1' };
+  const body = new Blob([JSON.stringify(params)], { type: 'application/json' });
+  const resolved = await paramsIn(await request('resolve', { method: 'POST', body, signal }));
+  signal.throwIfAborted();
+  return resolved;
+}
+
+/**
  * The parameters in a file, and the names of whatever else it holds.
  * @param {'location' | 'palette-file'} kind
  * @param {Blob} file
