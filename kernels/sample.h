@@ -15,6 +15,11 @@ struct raw_sample {
     float x, y;       /* z / |z| */
     float de_x, de_y; /* the distance estimate in samples, pointing away from the set: to the right
                        * and down. 0 if there is no derivative, or it overflowed. */
+
+    /* Only from a typed formula. */
+    float trap;         /* the least modulus of `trap` along the orbit, or infinite */
+    bool is_typed;      /* its fraction is then from −1 to 0 */
+    bool has_converged; /* x and y are then z itself, and log_log is that of 1 / |zₙ − zₙ₋₁| */
 };
 
 KERNEL_FN struct raw_sample raw_without_count(bool is_undecided)

@@ -264,6 +264,7 @@ static int parse_atom(struct parser *p)
     if (!function)
         return expected_value(p);
     take_token(p);
+    take_sign(p, "+"); /* a query's decoding cannot tell that this one was a space */
     int argument = parse_brackets(p);
     p->source = token;
     return call(p, function, argument);
@@ -403,15 +404,4 @@ bool expression_parse(struct expression *expression, const char *text, const cha
         return true;
     error_prefix(error, "%s, ", name);
     return false;
-}
-
-void expression_restore_pluses(char *text)
-{
-    while (*text) {
-        bool ends_value = (isalnum((uint8_t)*text) || strchr(".)", *text)) && !find_function(text);
-        text += expression_token_length(text);
-        const char *next = text + strspn(text, " ");
-        if (ends_value && next > text && *next && (isalnum((uint8_t)*next) || strchr(".(", *next)))
-            text[(next - text) / 2] = '+';
-    }
 }

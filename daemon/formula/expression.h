@@ -17,9 +17,5 @@
 bool expression_parse(struct expression *, const char *text, const char *name,
                       const char *const *variables, struct error *);
 
-/* A query's decoding turns each + into a space. This puts one back, in place, wherever only spaces
- * stand between two values. */
-void expression_restore_pluses(char *text);
-
 /* The length of the decimal, name or sign at the start of the text. */
 int expression_token_length(const char *text);

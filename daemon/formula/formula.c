@@ -8,6 +8,7 @@
 #define ABS_BOTH (OP_ABS_X | OP_ABS_Y)
 #define SPACES " \t\r\n"
 
+/* The typed ones come last. */
 const struct named_formula named_formulas[] = {
     { "mandelbrot", "Mandelbrot", "zᵖ + c", 0, 0, "-0.5", "0", "3" },
     { "burning-ship", "Burning Ship", "(|x| + i|y|)ᵖ + c", ABS_BOTH, 0, "-0.4", "-0.55", "3",
@@ -17,6 +18,16 @@ const struct named_formula named_formulas[] = {
       "3" },
     { "celtic", "Celtic", "|Re zᵖ| + i Im zᵖ + c", 0, OP_ABS_X, "-0.7", "0", "4" },
     { "buffalo", "Buffalo", "|Re zᵖ| + i|Im zᵖ| + c", 0, ABS_BOTH, "-0.7", "-0.6", "3", true },
+    { "newton", "Newton", "z - (z^3 - 1)/(3*z^2)", 0, 0, "0", "0", "3", false, "c", "1e-6",
+      INFINITY },
+    { "nova", "Nova", "z - (z^3 - 1)/(3*z^2) + c", 0, 0, "-0.35", "0", "1.8", false, "1", "1e-6",
+      INFINITY },
+    { "magnet", "Magnet", "((z^2 + c - 1)/(2*z + c - 2))^2", 0, 0, "1.3", "0", "5", false, "0",
+      "1e-9", 256 },
+    { "phoenix", "Phoenix", "z^2 + c - 0.5*prev", 0, 0, "-0.7", "0", "2.4", false, "0", "off",
+      256 },
+    { "lambda", "Lambda", "c*z*(1 - z)", 0, 0, "1", "0", "3.8", false, "0.5", "off", 256 },
+    { "sine", "Sine", "c*sin(z)", 0, 0, "0", "0", "5", false, "pi/2", "off", 50 },
     { 0 },
 };
 
@@ -98,7 +109,8 @@ static bool refuse_name(struct word name, struct error *error)
     char list[256], *end = list;
     for (const struct named_formula *named = named_formulas; named->name; named++)
         end = stpcpy(stpcpy(end, named->name), ", ");
-    return fail(error, STATUS_INVALID, "'%.*s' is not one of %sor opcodes such as 'absx sqr add'",
+    return fail(error, STATUS_INVALID,
+                "'%.*s' is not one of %sor opcodes such as 'absx sqr add', or an expression in z",
                 name.length, name.start, list);
 }
 
@@ -111,6 +123,9 @@ static bool parse_named(struct word word, struct formula_step *step, struct erro
         named++;
     if (!named->name)
         return refuse_name(name, error);
+    if (named->start)
+        return fail(error, STATUS_INVALID, "%s takes no power, and cannot be part of a hybrid",
+                    named->name);
 
     unsigned long power = 2;
     if (colon) {
@@ -123,6 +138,15 @@ static bool parse_named(struct word word, struct formula_step *step, struct erro
     }
     *step = formula_power_step(named->before, power, named->after);
     return true;
+}
+
+const struct named_formula *formula_find_typed(const char *text)
+{
+    struct word word = next_word(&text);
+    for (const struct named_formula *named = named_formulas; named->name; named++)
+        if (named->start && word_is(word, named->name) && !text[strspn(text, SPACES)])
+            return named;
+    return NULL;
 }
 
 static bool parse_step(const char **text, struct formula_step *step, struct error *error)
@@ -169,7 +193,7 @@ char *formula_print_opcodes(const struct formula_step *step, char *end)
 
 static char *print_step(const struct formula_step *step, char *end)
 {
-    for (const struct named_formula *named = named_formulas; named->name; named++) {
+    for (const struct named_formula *named = named_formulas; !named->start; named++) {
         struct formula_step meant = formula_power_step(named->before, step->degree, named->after);
         if (memcmp(step, &meant, sizeof meant) == 0)
             return step->degree == 2 ? stpcpy(end, named->name)

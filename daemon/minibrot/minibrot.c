@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formula/typed.h"
 #include "minibrot/answer.h"
 #include "minibrot/search.h"
 
@@ -113,7 +114,11 @@ static bool minibrot_run(const struct call *call, struct error *error)
     if (!picture_parse(&picture, call->args, call->limits, error))
         return false;
     picture.view.projection = PROJECTION_PLANE; /* a strip stands for the view that it surrounds */
-    bool done = find(call, &picture, error);
+    bool done = (!formula_needs_typing(picture.view.typed) ||
+                 fail(error, STATUS_INVALID,
+                      "minibrot knows only powers and folds, from z = 0 to a bailout, and not this "
+                      "formula")) &&
+                find(call, &picture, error);
     picture_free(&picture);
     return done;
 }

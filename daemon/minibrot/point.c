@@ -12,6 +12,7 @@
 #include "minibrot/cycle.h"
 #include "reference/iterator.h"
 #include "render/passes.h"
+#include "typed/typed.h"
 
 #define AUTO_START 65536
 #define MOST_POINTS 10000
@@ -23,7 +24,7 @@
 #define MORE_BITS 65536
 
 struct request {
-    const char *re, *im, *julia, *formula;
+    const char *re, *im, *julia, *formula, *start, *converge;
     uint64_t iterations, points;
     double bailout;
 };
@@ -36,10 +37,13 @@ static const struct param point_params[] = {
     { "julia", PARAM_TEXT, FIELD(julia),
       .help = "re,im of c; the point is then the orbit's start" },
     { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
+    { "start", PARAM_TEXT, FIELD(start), .help = START_HELP },
+    { "converge", PARAM_TEXT, FIELD(converge), .help = CONVERGE_HELP },
     { "iterations", PARAM_COUNT, FIELD(iterations), "auto", .min = 1, .automatic = true,
       .takes_start = true,
       .help = "The limit; auto:N goes as far as a picture's would, and auto is auto:65536" },
-    { "bailout", PARAM_REAL, FIELD(bailout), "256", 2, 1e6, .help = "Escape radius" },
+    { "bailout", PARAM_REAL, FIELD(bailout), "256", 2, 1e6, .takes_off = true,
+      .help = BAILOUT_HELP },
     { "points", PARAM_COUNT, FIELD(points), "16", 0, MOST_POINTS,
       .help = "How many of the first iterates to list" },
     { 0 },
@@ -49,6 +53,7 @@ struct inspection {
     const struct call *call;
     struct request request;
     struct formula_program formula;
+    struct blob *typed;
     struct point point, julia;
     long bits;
     struct orbit_value chunk[CHUNK_POINTS];
@@ -109,8 +114,10 @@ static bool parse(struct inspection *in, struct error *error)
     struct request *request = &in->request;
     uint64_t most = in->call->limits->max_iterations;
     if (!params_parse(point_params, in->call->args, request, error) ||
-        !formula_parse(request->formula, &in->formula, error) || !parse_points(in, error))
+        !formula_choose(&in->formula, &in->typed, in->call->args, error) ||
+        !parse_points(in, error))
         return false;
+    request->bailout = formula_bailout(in->typed, in->call->args, request->bailout);
     const struct arg *given = args_find(in->call->args, "iterations");
     if (!given || param_is_auto(given->text))
         request->iterations = passes_least_ceiling(
@@ -204,40 +211,82 @@ static bool iterate_soundly(struct inspection *in, struct progress *at, struct e
                 in->bits / 2);
 }
 
+/* Nothing bounds a typed formula's gains, so its bits are doubled until the answer stays the same.
+ */
+static bool follow_typed(struct inspection *in, struct typed_answer *answer, struct error *error)
+{
+    const struct request *request = &in->request;
+    struct typed_answer before = { .count = UINT64_MAX };
+    double last[2] = { 0 };
+    for (long most = 4 * in->bits + MORE_BITS; in->bits <= most; in->bits *= 2) {
+        struct typed_place place = {
+            typed_formula_of(in->typed),          in->point.re,       in->point.im,
+            request->julia ? in->julia.re : NULL, in->julia.im,       in->bits,
+            request->bailout * request->bailout,  request->iterations
+        };
+        if (!parse_points(in, error) ||
+            !typed_follow(answer, &place, in->orbit, request->points, in->call->task, error))
+            return false;
+        const double *listed =
+            request->points ? in->orbit[MIN(answer->steps, request->points) - 1] : last;
+        if (answer->count == before.count && answer->period == before.period &&
+            !(hypot(listed[0] - last[0], listed[1] - last[1]) > 0x1p-50 * hypot(last[0], last[1])))
+            return true;
+        before = *answer;
+        memmove(last, listed, sizeof last);
+    }
+    return fail(error, STATUS_LIMIT, "the orbit is too chaotic to follow, even with %ld bits",
+                in->bits / 2);
+}
+
 /* ---- The answer ---- */
 
-/* ln |z| / |∇ ln |z||, as a string, since at depth it is too small for most readers' numbers. A
- * critical point has no gradient, and so no estimate. */
-static void put_distance(struct json *json, const struct progress *at)
+/* The distance is ln |z| / |∇ ln |z||. */
+static struct typed_answer answer_of(const struct inspection *in, const struct progress *at)
 {
+    if (!at->has_escaped)
+        return (struct typed_answer){ 0, at->period, at->count };
+    struct smoothing smoothing = formula_smoothing(&in->formula);
     double z_log2 = floatexp_log2_abs(at->z);
-    struct floatexp gradient = jacobian_gradient(&at->by_point, at->z);
+    return (struct typed_answer){
+        at->count,
+        0,
+        at->count,
+        (double)at->count + smoothing.offsets[formula_phase_at(&in->formula, at->count)] -
+            smoothing.scale * log2(2 * z_log2),
+        log2(z_log2 * M_LN2) - floatexp_log2_abs(jacobian_gradient(&at->by_point, at->z)),
+    };
+}
+
+/* As a string, since at depth it is too small for most readers' numbers. A
+ * critical point has no gradient, and so no estimate. */
+static void put_distance(struct json *json, double distance_log2)
+{
     char text[48];
     MPFR_DECL_INIT(distance, 53);
-    mpfr_set_d(distance, log2(z_log2 * M_LN2) - floatexp_log2_abs(gradient), MPFR_RNDN);
+    mpfr_set_d(distance, distance_log2, MPFR_RNDN);
     mpfr_exp2(distance, distance, MPFR_RNDN);
     mpfr_snprintf(text, sizeof text, "%.7Rg", distance);
     if (mpfr_number_p(distance))
         json_string(json, "distance", text);
 }
 
-static struct blob *describe(const struct inspection *in, const struct progress *at,
+static struct blob *describe(const struct inspection *in, const struct typed_answer *at,
                              struct error *error)
 {
     struct json json = json_start();
     json_object(&json, NULL);
-    json_integer(&json, "count", at->has_escaped ? (int64_t)at->count : 0);
-    if (at->has_escaped) {
-        struct smoothing smoothing = formula_smoothing(&in->formula);
-        json_real(&json, "smooth",
-                  (double)at->count + smoothing.offsets[formula_phase_at(&in->formula, at->count)] -
-                      smoothing.scale * log2(2 * floatexp_log2_abs(at->z)));
-        put_distance(&json, at);
+    json_integer(&json, "count", (int64_t)at->count);
+    if (at->count) {
+        json_real(&json, "smooth", at->smooth);
+        put_distance(&json, at->distance_log2);
     } else if (at->period) {
         json_integer(&json, "period", (int64_t)at->period);
     }
     json_array(&json, "orbit");
-    for (uint64_t n = 0; n < MIN(at->count, in->request.points); n++) {
+    for (uint64_t n = 0;
+         n < MIN(at->steps, in->request.points) && isfinite(in->orbit[n][0] + in->orbit[n][1]);
+         n++) {
         json_array(&json, NULL);
         json_real(&json, NULL, in->orbit[n][0]);
         json_real(&json, NULL, in->orbit[n][1]);
@@ -255,9 +304,12 @@ static bool inspect(struct inspection *in, struct error *error)
     task_phase(task, "orbit");
     if (!parse(in, error) || !task_host_enter(task, error))
         return false;
-    bool done = iterate_soundly(in, &at, error);
+    struct typed_answer answer;
+    bool done = in->typed ? follow_typed(in, &answer, error) : iterate_soundly(in, &at, error);
+    if (done && !in->typed)
+        answer = answer_of(in, &at);
     task_host_leave(task);
-    return done && sink_put_json(in->call->sink, describe(in, &at, error), error);
+    return done && sink_put_json(in->call->sink, describe(in, &answer, error), error);
 }
 
 static bool point_run(const struct call *call, struct error *error)
@@ -270,6 +322,7 @@ static bool point_run(const struct call *call, struct error *error)
     mpfr_inits2(MPFR_PREC_MIN, in->point.re, in->point.im, in->julia.re, in->julia.im, NULL);
     bool done = inspect(in, error);
     mpfr_clears(in->point.re, in->point.im, in->julia.re, in->julia.im, NULL);
+    blob_release(in->typed);
     blob_release(memory);
     return done;
 }

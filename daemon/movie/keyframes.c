@@ -234,7 +234,7 @@ static bool take_field(struct reader *reader, const struct arg *field, struct er
 {
     struct keyframes *keys = reader->keys;
     const char *name = field->name;
-    bool is_shared = is_among(name, PARAM_CHOICES("formula", "flip"));
+    bool is_shared = is_among(name, PARAM_CHOICES("formula", "start", "converge", "flip"));
     if (is_shared && !args_find(&keys->shared, name) && !args_add_copy(&keys->shared, field, error))
         return false;
     if (is_shared || is_among(name, moving_fields))

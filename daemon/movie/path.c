@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formula/dynamics.h"
-#include "formula/formula.h"
+#include "formula/typed.h"
 #include "movie/skew.h"
 #include "render/unskew.h"
 
@@ -236,12 +236,10 @@ static bool parse_again(struct path *path, const struct call *call, struct error
 static bool check_shared(const struct path *path, struct error *error)
 {
     const struct view *named = &path->named.view;
-    char wanted[FORMULA_TEXT_BYTES], text[FORMULA_TEXT_BYTES];
-    formula_print(&named->formula, wanted);
     for (const struct keyframe *key = path->keys.each; key < path->keys.each + path->keys.count;
          key++) {
-        formula_print(&key->view.formula, text);
-        if (strcmp(text, wanted) != 0 || key->view.flip != named->flip)
+        if (memcmp(&key->view.formula, &named->formula, sizeof named->formula) != 0 ||
+            !typed_formulas_agree(key->view.typed, named->typed) || key->view.flip != named->flip)
             return fail(error, STATUS_INVALID,
                         "keyframes: a movie has one %s, but the key at %g s has another",
                         key->view.flip != named->flip ? "flip" : "formula", key->at);
@@ -272,7 +270,7 @@ void path_free(struct path *path)
 static bool stretch_changes(const struct path *path, const struct keyframe *from)
 {
     const struct view *start = &from->view, *end = &from[1].view;
-    bool has_skew = formula_has_folds(&end->formula);
+    bool has_skew = formula_has_folds(&end->formula) && !end->typed;
     if (path->is_tour)
         return from[1].changes_stretch ||
                (has_skew && (start->stretch_is_auto || end->stretch_is_auto));

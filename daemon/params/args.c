@@ -93,8 +93,24 @@ bool args_add_copy(struct args *args, const struct arg *arg, struct error *error
     return add(args, arg->name, arg->text, arg->file, error);
 }
 
+/* A + is a space, but not between two values of an expression, where a space could not stand. Of
+ * formulas, only expressions have a z. */
+static bool is_plus(const char *name, const char *text, const char *before, const char *after)
+{
+    if (!(same_name(name, "formula") && strpbrk(text, "zZ")) && !same_name(name, "start") &&
+        !same_name(name, "trap") && !same_name(name, "value"))
+        return false;
+    while (before > text && before[-1] == ' ')
+        before--;
+    while (*after == '+' || strncmp(after, "%20", 3) == 0)
+        after += *after == '+' ? 1 : 3;
+    return before > text && (isalnum((uint8_t)before[-1]) || strchr(".)", before[-1])) &&
+           (isalnum((uint8_t)*after) || *after == '.' || *after == '(' ||
+            strncmp(after, "%28", 3) == 0);
+}
+
 /* In place. False if the text would hold a NUL. */
-static bool unescape(char *text)
+static bool unescape(char *text, const char *name)
 {
     char *to = text;
     for (const char *from = text; *from; from++, to++) {
@@ -104,7 +120,7 @@ static bool unescape(char *text)
                 return false;
             from += 2;
         } else {
-            *to = *from == '+' ? ' ' : *from;
+            *to = *from == '+' && !is_plus(name, text, to, from) ? ' ' : *from;
         }
     }
     *to = '\0';
@@ -114,7 +130,7 @@ static bool unescape(char *text)
 static bool add_pair(struct args *args, char *pair, struct error *error)
 {
     char *name = strsep(&pair, "=");
-    if (!unescape(name) || (pair && !unescape(pair)))
+    if (!unescape(name, "") || (pair && !unescape(pair, name)))
         return fail(error, STATUS_INVALID, "%.64s holds a NUL character (%%00)", name);
     return args_add(args, name, pair ? pair : "", error);
 }

@@ -60,6 +60,7 @@ static bool refuse_number(const struct param *param, const char *text, struct er
     return fail(error, STATUS_INVALID, "%s must be %s%s%s, not '%.64s'", param->name,
                 param->takes_start ? "auto, auto:N or "
                 : param->automatic ? "auto or "
+                : param->takes_off ? "off or "
                                    : "",
                 number_types[param->type].description, range, text);
 }
@@ -74,7 +75,9 @@ static bool parse_number(const struct param *param, const char *text, void *fiel
 {
     bool whole = number_types[param->type].whole;
     long double value = 0;
-    if (!param->automatic || strcmp(text, "auto") != 0) {
+    if (param->takes_off && strcasecmp(text, "off") == 0) {
+        value = INFINITY;
+    } else if (!param->automatic || strcmp(text, "auto") != 0) {
         size_t prefix = param->takes_start && param_is_auto(text) ? strlen("auto:") : 0;
         value = read_number(text + prefix, number_types[param->type].units);
         if (param->type == PARAM_BYTES)
@@ -193,6 +196,8 @@ static const char *text_of_field(const struct param *param, const void *field,
     case PARAM_FILE:
         return NULL;
     default:
+        if (param->takes_off && isinf(*(const double *)field))
+            return "off";
         if (number_types[param->type].whole)
             sprintf(digits, "%" PRIu64, *(const uint64_t *)field);
         else

@@ -26,6 +26,7 @@ struct param {
     const char *const *choices; /* ends with NULL */
     bool automatic;             /* a number that also takes `auto`, stored as 0 */
     bool takes_start;           /* and `auto:N`, stored as N; param_is_auto tells it from N */
+    bool takes_off;             /* a real number that also takes `off`, stored as infinite */
     bool required;
     const char *help;
 };

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "reference/context.h"
+#include "typed/typed.h"
 
 /* For each account. Those of the newest view stay, whatever their size. */
 #define MOST_ORBITS 256
@@ -48,7 +49,8 @@ static bool same_point(const struct point *a, const struct point *b)
 
 static bool same_formula(const struct orbit_spec *a, const struct orbit_spec *b)
 {
-    return memcmp(a->start.formula, b->start.formula, sizeof *a->start.formula) == 0;
+    return memcmp(a->start.formula, b->start.formula, sizeof *a->start.formula) == 0 &&
+           typed_formulas_agree(a->typed, b->typed);
 }
 
 static bool same_points(const struct orbit_spec *a, const struct orbit_spec *b)
@@ -119,6 +121,7 @@ static void forget(struct orbit_cache *cache, struct entry *entry)
     orbit_builder_free(entry->builder);
     mpfr_clears(entry->z.re, entry->z.im, entry->c.re, entry->c.im, NULL);
     blob_release(entry->counted);
+    blob_release(entry->spec.typed);
     free(entry);
 }
 
@@ -183,6 +186,7 @@ static struct entry *announce(struct orbit_cache *cache, const struct orbit_spec
         return NULL;
     *entry = (struct entry){ *spec, *spec->start.formula, .account = memory_account(), .task = task,
                              .is_building = true };
+    blob_retain(spec->typed);
     struct iterator_start *start = &entry->spec.start;
     mpfr_inits2(mpfr_get_prec(start->c->re), entry->z.re, entry->z.im, entry->c.re, entry->c.im,
                 NULL);
@@ -214,6 +218,34 @@ static struct orbit_builder *take_builder(struct orbit_cache *cache, struct entr
     return builder;
 }
 
+static uint64_t typed_bytes(const struct orbit *orbit)
+{
+    uint64_t bytes = 0;
+    for (int table = 0; table < ORBIT_TABLES; table++)
+        bytes += orbit->tables[table]->size;
+    return bytes;
+}
+
+static bool build_typed(struct orbit *orbit, const struct orbit_spec *spec, struct task *task,
+                        struct error *error)
+{
+    const struct point *c = spec->start.c, *at = spec->start.z ? spec->start.z : c;
+    struct typed_place place = { typed_formula_of(spec->typed),
+                                 at->re,
+                                 at->im,
+                                 spec->start.z ? c->re : NULL,
+                                 c->im,
+                                 spec->start.bits,
+                                 spec->iteration.bailout_squared,
+                                 spec->iteration.limit };
+    struct typed_orbits made;
+    if (!typed_orbits_build(&made, &place, task, error))
+        return false;
+    *orbit = (struct orbit){ .least_limit = made.longest, .is_whole = made.is_whole };
+    memcpy(orbit->tables, made.tables, sizeof made.tables);
+    return true;
+}
+
 /* Takes over the builder. */
 static void settle(struct orbit_cache *cache, struct entry *entry, const struct orbit *orbit,
                    struct orbit_builder *builder, const struct task *task)
@@ -222,8 +254,9 @@ static void settle(struct orbit_cache *cache, struct entry *entry, const struct 
     entry->orbit = orbit_retain(orbit);
     entry->builder = builder;
     entry->is_building = false;
-    if (builder) {
-        entry->bytes = orbit_bytes(orbit, entry->spec.iteration.variant.number, builder) +
+    if (builder || orbit->tables[ORBIT_BLA]) {
+        entry->bytes = (builder ? orbit_bytes(orbit, entry->spec.iteration.variant.number, builder)
+                                : typed_bytes(orbit)) +
                        (entry->counted ? entry->counted->size : 0);
         cache->usage[entry->account].bytes += entry->bytes;
         touch(cache, entry);
@@ -241,8 +274,9 @@ static bool build(struct orbit *orbit, struct orbit_builder **builder,
                   struct error *error)
 {
     bool built = task_host_enter(task, error) &&
-                 (*builder || (*builder = orbit_builder_new(spec, error))) &&
-                 orbit_build(orbit, *builder, spec, progress, task, error);
+                 (spec->typed ? build_typed(orbit, spec, task, error)
+                              : (*builder || (*builder = orbit_builder_new(spec, error))) &&
+                                    orbit_build(orbit, *builder, spec, progress, task, error));
     task_host_leave(task);
     if (!built && (error->status != STATUS_CANCELLED || !orbit_builder_length(*builder))) {
         orbit_builder_free(*builder);

@@ -17,6 +17,9 @@ struct orbit_spec {
     int32_t bla_bits;            /* see struct bla_source */
     bool may_jump;               /* if that pays; its steps then have mixed terms */
 
+    /* Or NULL. Such an orbit has no builder, and its tables are those of typed/typed.h. */
+    struct blob *typed;
+
     uint64_t bytes_beside; /* of the view's other orbits; decides only whether this one fits */
 };
 

@@ -4,6 +4,7 @@
 
 #include "bla/density.h"
 #include "formula/dynamics.h"
+#include "formula/typed.h"
 #include "reference/cache.h"
 
 /* An orbit stops at a period once |Z_n| / |dZ_n/dC|, the distance to a nucleus, is below 2^reach
@@ -138,6 +139,33 @@ static bool add_orbit(struct references *references, int kind, const struct view
     return true;
 }
 
+/* A start that depends on c makes a Julia set's demands. The rest allows for formulas whose terms
+ * cancel. */
+#define TYPED_SPARE_BITS 64
+
+static bool add_typed_orbits(struct references *references, const struct view *view,
+                             const struct iteration *iteration, struct task *task,
+                             struct error *error)
+{
+    const struct typed_formula *typed = typed_formula_of(view->typed);
+    long bits = view_orbit_bits(view);
+    if (!view->is_julia && typed->program.start.variables)
+        bits *= formula_max_degree(&view->formula);
+    struct orbit_spec spec = {
+        { &view->formula, 0, view->is_julia ? &view->anchor : NULL,
+          view->is_julia ? &view->julia : &view->anchor,
+          bits + TYPED_SPARE_BITS + 2L * ilogb(typed->leverage) },
+        *iteration,
+        .typed = view->typed,
+    };
+    struct orbit orbit;
+    if (!orbit_cache_get(&orbit, &spec, task, error))
+        return false;
+    memcpy(references->tables + TYPED_POINTS, orbit.tables, sizeof orbit.tables);
+    references->reference.is_whole = orbit.is_whole;
+    return true;
+}
+
 bool references_prepare(struct references *references, struct task *task, const struct view *view,
                         const struct iteration *iteration, struct error *error)
 {
@@ -147,6 +175,8 @@ bool references_prepare(struct references *references, struct task *task, const 
     if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
+    if (iteration->variant.formula == FORMULA_TYPED)
+        return add_typed_orbits(references, view, iteration, task, error);
     references->reference.axis_is_inside = view_axis_is_inside(view, iteration);
     int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
     for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {

@@ -13,7 +13,10 @@
  * the card. */
 #define PACKING_SECONDS 150e-6
 
-#define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
+/* Passes get no longer an orbit of a typed formula, whose points take a kilobyte or more each. */
+#define MOST_TYPED_POINTS (UINT64_C(1) << 17)
+
+#define PATCH_SAMPLES 2200000 /* a 1080p frame, in 90 MB */
 
 /* The CPU's scratch comes on top of max-memory, so it stays in proportion to that. */
 #define PATCHES_IN_MEMORY 64
@@ -32,6 +35,9 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
         const struct shared_orbit *orbit = picture->shared_orbit ? picture->shared_orbit : &own;
         struct iteration iteration = scene->iteration;
         iteration.limit = passes_orbit_limit(MAX(limit, orbit->limit), most);
+        if (picture->view.typed)
+            iteration.limit =
+                MAX(MAX(limit, orbit->limit), MIN(iteration.limit, MOST_TYPED_POINTS));
         struct references references;
         if (!references_prepare(&references, task, orbit->deepest, &iteration, error))
             return false;
@@ -43,6 +49,8 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
             steps = MIN(steps, iteration.limit);
     }
     scene->iteration.ceiling = count_after_steps(scene, steps, most);
+    if (picture->view.typed)
+        plan->inputs[INPUT_REFERENCE + TYPED_PROGRAM] = blob_retain(picture->view.typed);
     plan->preload = true;
     plan->f64 = scene->iteration.variant.number == NUMBER_F64;
     plan->inputs[INPUT_COLOURS] = blob_retain(picture->colour_tables);
@@ -141,8 +149,8 @@ static void choose_way_to_colour(struct escape_args *args, const struct device *
 {
     struct scene *scene = &args->scene;
     const struct look *look = args->look;
-    if (!look_is_inlined(look) || (look->shading && scene->camera.is_exponential) ||
-        !has_room_for_marks(args, device))
+    if (!look_is_inlined(look) || scene->iteration.variant.formula == FORMULA_TYPED ||
+        (look->shading && scene->camera.is_exponential) || !has_room_for_marks(args, device))
         scene->product = PRODUCT_PATCH, scene->samples = 1;
     else if (scene->samples > 1)
         scene->product = PRODUCT_LIGHT;
@@ -158,6 +166,8 @@ void drawing_begin(struct drawing *drawing, struct piece *piece, const struct sc
     args->tables = piece_mirror(piece, piece->inputs[INPUT_COLOURS]);
     for (int i = 0; i < REFERENCE_TABLES; i++)
         args->scene.reference.tables[i] = piece_mirror(piece, piece->inputs[INPUT_REFERENCE + i]);
+
+    redoing_begin(&drawing->redoing, piece, args, piece->inputs + INPUT_REFERENCE);
 
     drawing->first_pass = &scene->iteration;
     drawing->region = drawing->patch = region;
@@ -199,7 +209,8 @@ static bool is_worth_packing(const struct escape_args *args)
 bool drawing_advance(struct drawing *drawing, struct piece *piece)
 {
     struct escape_args *args = &drawing->args;
-    if (piece_failed(piece))
+    if (piece_failed(piece) ||
+        redoing_goes_on(&drawing->redoing, piece, args, piece->inputs + INPUT_REFERENCE))
         return false;
     piece->ran_out = args->progress->slices > is_worth_packing(args) && !args->progress->finished;
     if (args->progress->finished &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reference/references.h"
-#include "render/picture.h"
+#include "render/redoing.h"
 
 /* Where a plan that draws keeps its tables. */
 enum { INPUT_COLOURS, INPUT_REFERENCE };
@@ -23,6 +23,7 @@ struct drawing {
     uint32_t patch_width, patch_height;
 
     const struct iteration *first_pass;
+    struct redoing redoing;
 };
 
 /* Of a region's pixels. Here and below, the look may be NULL if the product has no colour. */

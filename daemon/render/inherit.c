@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/location/palette_file.h"
+#include "formula/formula.h"
 #include "view/view.h"
 
 /* So that a request can change the centre and keep the span, or the other way round. */
@@ -86,6 +87,19 @@ static void make_way_for_colours(struct args *saved, const struct args *args)
         args_remove(saved, "quantiles");
 }
 
+/* Drops what belonged to the saved formula, if the request has another. */
+static void make_way_for_formula(struct args *saved, const struct args *args)
+{
+    const struct arg *was = args_find(saved, "formula"), *is = args_find(args, "formula");
+    if (!is || !is->text || (was && strcasecmp(was->text, is->text) == 0))
+        return;
+    const struct arg *bailout = args_find(saved, "bailout");
+    if (formula_find_typed(is->text) || (was && formula_find_typed(was->text)) ||
+        (bailout && strcasecmp(bailout->text, "off") == 0))
+        args_remove(saved, "bailout");
+    args_remove_all(saved, PARAM_CHOICES("start", "converge"));
+}
+
 /* Lays a palette file's colours over those that were saved. */
 static bool recolour(struct location *saved, const struct arg *palette_file, struct error *error)
 {
@@ -113,6 +127,7 @@ bool inherit_location(struct args *merged, struct ignored *ignored, const struct
                                make_way(&saved.params, args, limits, error))) &&
                 (!palette_file || recolour(&saved, palette_file, error));
     make_way_for_colours(&saved.params, args);
+    make_way_for_formula(&saved.params, args);
     done = done && args_add_all(merged, args, error) && args_add_all(merged, &saved.params, error);
     *ignored = saved.ignored;
     args_free(&saved.params);

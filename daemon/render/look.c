@@ -131,22 +131,13 @@ bool quantiles_parse(struct quantiles *quantiles, const char *name, const char *
 
 /* ---- Styles ---- */
 
-static bool parse_expression(struct expression *expression, const char *name, const char *text,
-                             const char *const *variables, struct error *error)
-{
-    char copy[EXPRESSION_MAX_LENGTH + 2];
-    snprintf(copy, sizeof copy, "%s", text);
-    expression_restore_pluses(copy);
-    return expression_parse(expression, copy, name, variables, error);
-}
-
 static bool parse_value(struct style *style, struct error *error)
 {
     struct look_style *look = &style->look;
     if (strcasecmp(look->value_text, "off") == 0)
         return true;
     style->coloring = COLORING_SMOOTH, style->curve = CURVE_LINEAR, style->cycle = 1;
-    return parse_expression(&look->value, "value", look->value_text,
+    return expression_parse(&look->value, look->value_text, "value",
                             PARAM_CHOICES(VALUE_VARIABLE_NAMES), error);
 }
 

@@ -94,7 +94,8 @@ bool passes_next(struct escape_args *args, const struct iteration *first)
         return false;
     }
     iteration->shortcuts = true; /* or the whole interior would go on to the ceiling */
-    if (marks->pass > 0 && !has_looked_for_chaos && formula_has_folds(&first->formula)) {
+    if (marks->pass > 0 && !has_looked_for_chaos &&
+        (first->variant.formula == FORMULA_TYPED || formula_has_folds(&first->formula))) {
         iteration->limit = divide_up(limit, CHAOS_SHARE);
         iteration->wants_derivative = iteration->finds_chaos = true;
     } else {

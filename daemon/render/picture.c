@@ -6,6 +6,8 @@
 
 #include "formats/location/palette_file.h"
 #include "formula/dynamics.h"
+#include "formula/formula.h"
+#include "formula/typed.h"
 #include "reference/references.h"
 #include "render/inherit.h"
 #include "render/passes.h"
@@ -19,7 +21,8 @@ const struct param style_params[] = {
       .takes_start = true,
       .help = "A hard limit; auto goes on wherever that would hide something, and auto:N does so "
               "from N" },
-    { "bailout", PARAM_REAL, STYLE(bailout), "256", 2, 1e6, .help = "Escape radius" },
+    { "bailout", PARAM_REAL, STYLE(bailout), "256", 2, 1e6, .takes_off = true,
+      .help = BAILOUT_HELP },
     { "precision", PARAM_CHOICE, STYLE(precision), "auto",
       .choices = PARAM_CHOICES("auto", "fast", "f32", "f64", "perturb", "perturb32"),
       .help = "Arithmetic; auto gets every stable pixel right, and fast 99% of them in f32" },
@@ -116,6 +119,8 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
                   parse_crop(picture, framing.crop, error) &&
                   check_limits(picture, limits, error) &&
                   (picture->colour_tables = look_tables(&picture->style, error));
+    picture->style.bailout =
+        formula_bailout(picture->view.typed, &picture->args, picture->style.bailout);
     if (!args_find(&picture->args, "precision"))
         picture->style.precision = picture->style.default_precision;
     const struct arg *iterations = args_find(&picture->args, "iterations");
@@ -150,7 +155,7 @@ enum precision picture_precision_needed(const struct picture *picture)
     const struct style *style = &picture->style;
     const struct view *view = &picture->view;
     enum precision first = precision_needed(view, style->samples, style->iterations);
-    if (!view->is_julia || !style->most_iterations)
+    if (!view->is_julia || !style->most_iterations || view->typed)
         return first;
     enum precision later = precision_needed(
         view, style->samples, passes_least_ceiling(style->iterations, style->most_iterations));

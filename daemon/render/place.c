@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "encode/encoder.h"
 #include "formats/text.h"
+#include "formula/typed.h"
 #include "render/palette.h"
 #include "render/passes.h"
 #include "render/report.h"
@@ -181,6 +182,11 @@ static bool put_translation(struct sink *sink, const struct blob *file, struct e
 static bool resolve_for(enum format format, struct picture *picture, const struct call *call,
                         struct error *error)
 {
+    if (formula_needs_typing(picture->view.typed))
+        return fail(error, STATUS_INVALID,
+                    "%s has only powers and folds, from z = 0 to a bailout, and cannot draw this "
+                    "formula; format=json and pictures keep it",
+                    format == FORMAT_KFR ? "Kalles Fraktaler" : "Fraktaler 3");
     struct style *style = &picture->style;
     uint64_t given = style->iterations, most = call->limits->max_iterations;
     bool is_hard = !style->most_iterations;

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "formula/dynamics.h"
+#include "formula/typed.h"
 #include "reference/references.h"
 #include "view/critical.h"
 
@@ -14,6 +15,10 @@
 
 /* The step that escapes raises z to its degree. This leaves f32 47 octaves for the derivative. */
 #define F32_OCTAVES 80
+
+/* A move of the sample changes ln |zₙ − zₙ₋₁| by at least so many times as much, where it matters.
+ */
+#define CONVERGING_GAIN 32
 
 static double nearest(mpfr_srcptr value)
 {
@@ -41,7 +46,20 @@ bool precision_f32_has_range(const struct view *view, double bailout)
 {
     double largest = view->is_julia ? fmax(bailout, reach_of(view)) : bailout;
     uint32_t degree = formula_max_degree(&view->formula);
-    return degree == 2 || degree * log2(largest) <= F32_OCTAVES;
+    return !view->typed && (degree == 2 || degree * log2(largest) <= F32_OCTAVES);
+}
+
+/* Nothing is known of its dynamics, so this errs towards perturbation, which watches its errors. An
+ * orbit that starts at the sample is like a Julia set's. One that converges is judged by the
+ * difference of two rounded numbers, which neighbours change by a share of `converge`. */
+static double typed_detail(const struct view *view, double detail)
+{
+    const struct typed_formula *typed = typed_formula_of(view->typed);
+    double converge = typed->program.converge;
+    double finest = converge ? detail * fmin(CONVERGING_GAIN * converge, 1) : detail;
+    if (view->is_julia || typed->program.start.variables)
+        finest = fmin(finest, pow(fmin(detail, 1), formula_max_degree(&view->formula)));
+    return finest / typed->leverage;
 }
 
 enum precision precision_needed(const struct view *view, uint32_t samples, uint64_t iterations)
@@ -54,11 +72,13 @@ enum precision precision_needed(const struct view *view, uint32_t samples, uint6
         detail *= M_LN2 / 4; /* its last row is at least a quarter of the span from the centre */
     /* A Julia set needs more. A step near 0 raises the distance between samples to the power of its
      * degree, and a rounded c has a different set. */
-    if (view->is_julia)
+    if (view->is_julia && !view->typed)
         detail *= fmin(pow(fmin(detail, 1), formula_max_degree(&view->formula) - 1),
                        1 / critical_sensitivity(view, iterations));
+    if (view->typed)
+        detail = typed_detail(view, detail);
     detail /= ULPS_A_SAMPLE * fmax(1, reach / 4);
-    if (detail >= FLT_EPSILON && reach < F32_REACH)
+    if (detail >= FLT_EPSILON && reach < F32_REACH && !view->typed)
         return PRECISION_F32;
     return detail >= DBL_EPSILON || view_is_far_out(view) ? PRECISION_F64 : PRECISION_PERTURB;
 }
@@ -66,7 +86,7 @@ enum precision precision_needed(const struct view *view, uint32_t samples, uint6
 struct variant precision_variant(const struct view *view, enum precision precision)
 {
     return (struct variant){
-        formula_kind_of(&view->formula),
+        view->typed ? FORMULA_TYPED : formula_kind_of(&view->formula),
         precision == PRECISION_PERTURB || precision == PRECISION_PERTURB32 ? METHOD_PERTURBATION
                                                                            : METHOD_DIRECT,
         precision == PRECISION_F32 || precision == PRECISION_PERTURB32 ? NUMBER_F32 : NUMBER_F64,

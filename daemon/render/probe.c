@@ -257,7 +257,9 @@ static bool run_rounds(struct outcome *outcome, const struct picture *picture, u
 {
     bool may_grow = outcome->round.limit < last_limit;
     struct recipe recipe = {
-        .critical_count = may_grow && picture->view.is_julia ? critical_count(&picture->view) : 0,
+        .critical_count = may_grow && picture->view.is_julia && !picture->view.typed
+                              ? critical_count(&picture->view)
+                              : 0,
         .finds_chaos = finds_chaos,
     };
     for (outcome->round.state = PROBING; outcome->round.state == PROBING;) {
@@ -300,7 +302,7 @@ bool probe_picture(struct probe *probe, const struct picture *picture, struct ta
 {
     uint64_t given = picture->style.iterations, most = MAX(picture->style.most_iterations, given);
     struct outcome outcome = { { given ? given : MIN(FIRST_LIMIT, most) } };
-    if (!(formula_has_folds(&picture->view.formula)
+    if (!(picture->view.typed || formula_has_folds(&picture->view.formula)
               ? run_with_folds(&outcome, picture, most, task, error)
               : run_rounds(&outcome, picture, most, false, task, error)))
         return false;

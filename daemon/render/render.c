@@ -1,4 +1,5 @@
 #include "render/render.h"
+#include "formula/typed.h"
 
 #include <stdlib.h>
 
@@ -53,7 +54,8 @@ bool render_write(const struct call *call, const struct picture *picture,
     report_headers(&image.info, picture);
     struct args args = { 0 };
     char *query = NULL;
-    bool wants_locations = encoding->encoder->holds_locations && !picture->view.is_julia;
+    bool wants_locations = encoding->encoder->holds_locations && !picture->view.is_julia &&
+                           !formula_needs_typing(picture->view.typed);
     bool done =
         picture_describe(&args, picture, call->task, error) &&
         (encoding->bits != BITS_16 || args_add(&args, "bits", "16", error)) &&

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/real_text.h"
-#include "formula/expression.h"
 #include "formula/formula.h"
 
 bool picture_describe(struct args *args, const struct picture *picture, struct task *task,
@@ -43,31 +42,18 @@ static bool goes_unsaid(const struct arg *arg, const struct picture *picture)
     return param && param->fallback && strcmp(arg->text, param->fallback) == 0;
 }
 
-/* Once its pluses are back, an expression's spaces mean nothing. */
-static char *put_expression(char *end, const char *text)
-{
-    char copy[EXPRESSION_MAX_LENGTH + 1];
-    snprintf(copy, sizeof copy, "%s", text);
-    expression_restore_pluses(copy);
-    for (const char *at = copy; *at; at++)
-        if (*at == '+')
-            end = stpcpy(end, "%2B");
-        else if (!isspace((uint8_t)*at))
-            *end++ = *at;
-    return end;
-}
-
-/* A formula's spaces are written as +. Any other value means the same without the characters that
- * would need escaping. */
+/* An expression keeps its pluses, and opcodes their spaces. Any other value means the same without
+ * the characters that would need escaping. */
 static char *put_pair(char *end, const struct arg *arg)
 {
-    bool is_formula = same_name(arg->name, "formula");
+    bool has_opcodes = same_name(arg->name, "formula") && !strpbrk(arg->text, "zZ()*/^+");
+    bool is_expression = is_among(arg->name, PARAM_CHOICES("formula", "start", "trap", "value"));
     end = stpcpy(stpcpy(end, arg->name), "=");
-    if (same_name(arg->name, "value"))
-        return stpcpy(put_expression(end, arg->text), "&");
     for (const char *at = arg->text; *at; at++)
-        if (is_formula || !(*at == '+' || *at == '#' || isspace((uint8_t)*at)))
-            *end++ = (char)(*at == ' ' ? '+' : *at);
+        if (*at == '+' ? is_expression : *at == ' ' && has_opcodes)
+            end = stpcpy(end, *at == '+' ? "%2B" : "+");
+        else if (!(*at == '+' || *at == '#' || isspace((uint8_t)*at)))
+            *end++ = *at;
     return stpcpy(end, "&");
 }
 

@@ -25,7 +25,7 @@
 #define SLOW_DIGITS 3000
 
 struct wording {
-    const char *z, *x, *y, *centre, *julia, *formula, *stretch;
+    const char *z, *x, *y, *centre, *julia, *formula, *start, *converge, *stretch;
     uint64_t scale;
     bool flip;
 };
@@ -51,6 +51,8 @@ static const struct param map_params[] = {
 static const struct param fractal_params[] = {
     { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: map the Julia set of this c" },
     { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
+    { "start", PARAM_TEXT, FIELD(start), .help = START_HELP },
+    { "converge", PARAM_TEXT, FIELD(converge), .help = CONVERGE_HELP },
     { "flip", PARAM_SWITCH, FIELD(flip), "off",
       .help = "Mirror the map top to bottom, around center" },
     { "stretch", PARAM_TEXT, FIELD(stretch), "1,0",

@@ -5,6 +5,7 @@
  * factor √(σ₁/σ₂), of J's singular values, along the direction that J lengthens least. */
 #include "render/unskew.h"
 
+#include "formula/dynamics.h"
 #include "kernels/cpu/host_orbit.h"
 #include "render/drawing.h"
 
@@ -101,6 +102,11 @@ bool unskew_find(struct stretch *stretch, const struct picture *picture, struct 
     *stretch = (struct stretch){ 0 };
     if (formula_is_quadratic(&picture->view.formula) || view_is_far_out(&picture->view))
         return true;
+    if (picture->view.typed) /* a conformal map skews nothing */
+        return !formula_has_folds(&picture->view.formula) ||
+               fail(
+                   error, STATUS_INVALID,
+                   "stretch=auto cannot follow the folds of a typed formula; give stretch=S,ANGLE");
     uint64_t given = picture->style.most_iterations ? 0 : picture->style.iterations;
     uint64_t last = given ? given : MIN(LAST_LIMIT, picture->style.most_iterations);
     struct survey survey = { .is_undecided = true };

@@ -1,5 +1,6 @@
 /* From a view back to its parameters. */
 #include "formula/formula.h"
+#include "formula/typed.h"
 #include "scheduler/task.h"
 #include "view/view.h"
 
@@ -71,8 +72,7 @@ bool view_describe(struct args *args, const struct view *view, const struct args
         stretch_print(stretch, view->stretch);
         wording.stretch = stretch;
     }
-    formula_print(&view->formula, formula);
-    wording.formula = formula;
+    wording.formula = formula_spelling(&view->formula, view->typed, formula);
     wording.rotate = view->rotate_degrees;
     return params_describe(args, view_params, &wording, given, error);
 }
@@ -83,6 +83,11 @@ bool view_reread(struct view *view, const struct view *from, const struct args *
     struct args args = { 0 };
     bool done = view_describe(&args, from, given, task, error) &&
                 view_parse(view, &args, &unlimited, error);
+    if (done) { /* parameters that are not the view's have a say in these */
+        blob_release(view->typed);
+        view->typed = blob_retain(from->typed);
+        view->formula = from->formula;
+    }
     view->computed = from->computed;
     view->stretch_is_auto = from->stretch_is_auto;
     args_free(&args);

@@ -5,6 +5,7 @@
 
 #include "formula/dynamics.h"
 #include "formula/formula.h"
+#include "formula/typed.h"
 
 #define SPAN_BITS 64
 #define SPARE_BITS 84   /* below the span: 20 to reach a pixel, and 64 more */
@@ -37,6 +38,8 @@ const struct param view_params[] = {
       .help = "re,im of the reference orbit at depth; views that share it share the orbit" },
     { "julia", PARAM_TEXT, FIELD(julia), .help = "re,im: draw the Julia set of this c" },
     { "formula", PARAM_TEXT, FIELD(formula), "mandelbrot", .help = FORMULA_HELP },
+    { "start", PARAM_TEXT, FIELD(start), .help = START_HELP },
+    { "converge", PARAM_TEXT, FIELD(converge), .help = CONVERGE_HELP },
     { 0 },
 };
 
@@ -252,8 +255,8 @@ bool view_parse(struct view *view, const struct args *args, const struct limits 
                            .flip = wording.flip,
                            .projection = wording.projection,
                            .stretch_is_auto = strcasecmp(wording.stretch, "auto") == 0 };
-    if (!formula_parse(wording.formula, &view->formula, error) ||
-        !(view->stretch_is_auto || stretch_parse(&view->stretch, wording.stretch, limits, error)))
+    if (!(view->stretch_is_auto || stretch_parse(&view->stretch, wording.stretch, limits, error)) ||
+        !formula_choose(&view->formula, &view->typed, args, error))
         return false;
     mpfr_inits2(SPAN_BITS, POINTS_OF(view), view->span_x, view->span_y, NULL);
     bool parsed =
@@ -271,6 +274,7 @@ void view_init(struct view *view, const struct view *like, mpfr_srcptr span_y)
 {
     *view = *like;
     view->counted = NULL;
+    blob_retain(view->typed);
     mpfr_inits2(mpfr_get_prec(like->centre.re), POINTS_OF(view), NULL);
     mpfr_inits2(SPAN_BITS, view->span_x, view->span_y, NULL);
     point_set(&view->centre, &like->centre);
@@ -285,6 +289,7 @@ void view_free(struct view *view)
 {
     mpfr_clears(POINTS_OF(view), view->span_x, view->span_y, NULL);
     blob_release(view->counted);
+    blob_release(view->typed);
 }
 
 void view_distance_to(mpfr_ptr sides, const struct view *view, const struct point *point)

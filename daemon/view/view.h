@@ -49,6 +49,7 @@ struct view {
     struct point julia;  /* c, if is_julia */
     bool is_julia;
     struct formula_program formula;
+    struct blob *typed; /* or NULL; see formula_choose */
 
     mpfr_t span_x, span_y; /* of the whole image, before rotation */
     uint32_t width, height;
@@ -69,7 +70,8 @@ struct view {
 /* A view's parameters. Decimals stay text, because how many of their digits count depends on the
  * span. */
 struct view_wording {
-    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *stretch;
+    const char *re, *im, *span, *zoom, *bbox, *anchor, *julia, *formula, *start, *converge,
+        *stretch;
     uint64_t width, height;
     double rotate;
     bool flip;

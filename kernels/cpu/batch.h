@@ -26,6 +26,7 @@ struct batch_kernel {
 
 KERNEL_API const struct batch_kernel *PER_ISA(cpu_direct_kernel)(struct variant);
 KERNEL_API const struct batch_kernel *PER_ISA(cpu_perturbation_kernel)(struct variant);
+KERNEL_API const struct batch_kernel *PER_ISA(cpu_typed_kernel)(void);
 
 /* Samples that have ended, as columns of struct escape, so that their logarithms and roots are
  * vector code. */

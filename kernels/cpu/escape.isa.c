@@ -121,8 +121,9 @@ static struct slice slice_of(struct thread_pool *pool, const struct escape_args 
     uint32_t run_pixels = (is_sparse ? SMALLEST_BATCH : fair_share) / per_pixel;
     return (struct slice){
         args,
-        variant.method == METHOD_DIRECT ? PER_ISA(cpu_direct_kernel)(variant)
-                                        : PER_ISA(cpu_perturbation_kernel)(variant),
+        variant.formula == FORMULA_TYPED  ? PER_ISA(cpu_typed_kernel)()
+        : variant.method == METHOD_DIRECT ? PER_ISA(cpu_direct_kernel)(variant)
+                                          : PER_ISA(cpu_perturbation_kernel)(variant),
         .cover = cover,
         .pixels = pixels,
         .run_pixels = run_pixels,

@@ -9,7 +9,8 @@ enum formula_kind {
     FORMULA_QUADRATIC,
     FORMULA_FOLDED_SQUARES,
     FORMULA_GENERAL,
-    FORMULA_MIXED_QUADRATIC /* z² + c again, for some references; see scene_variant */
+    FORMULA_MIXED_QUADRATIC, /* z² + c again, for some references; see scene_variant */
+    FORMULA_TYPED,           /* kernels/typed; `formula` is then only a stand-in */
 };
 
 /* Names a row of variants.h. */

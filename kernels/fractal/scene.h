@@ -12,6 +12,8 @@ struct scene {
     struct reference reference; /* for perturbation */
     enum product product;
     uint32_t samples; /* along each side of a pixel */
+
+    struct lost_samples *lost; /* for a typed formula at depth, in a mapped buffer; or NULL */
 };
 
 /* Its row of variants.h. */

@@ -19,6 +19,11 @@
     VARIANTS_OF(X, FORMULA_GENERAL, general)               \
     PERTURBED_VARIANTS_OF(X, FORMULA_MIXED_QUADRATIC, mixed_quadratic)
 
+/* One kernel serves both. It has no part in the templates here. */
+#define EACH_TYPED_VARIANT(X)                                 \
+    X(FORMULA_TYPED, METHOD_DIRECT, NUMBER_F64, typed_sample) \
+    X(FORMULA_TYPED, METHOD_PERTURBATION, NUMBER_F64, typed_sample)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): names of templates and types can have none */
 #define VARIANTS_OF(X, kind, formula)                   \
     X(kind, METHOD_DIRECT, NUMBER_F32, formula<float>)  \

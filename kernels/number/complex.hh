@@ -91,8 +91,8 @@ template <typename T> KERNEL_FN complex<T> complex_sqrt(const complex<T> &a)
     if (is_zero(a))
         return complex_like(a, 0);
     T larger = sqrt(scaled(modulus(a) + fabs(a.x), -1)), smaller = scaled(a.y / larger, -1);
-    if (a.x < 0)
-        return { fabs(smaller), a.y < 0 ? -larger : larger };
+    if (is_negative(a.x))
+        return { fabs(smaller), is_negative(a.y) ? -larger : larger };
     return { larger, smaller };
 }
 
@@ -111,6 +111,6 @@ template <typename T> KERNEL_FN complex<T> complex_tanh(const complex<T> &a)
     auto [cosine, sine] = real_circular(a.y);
     T divisor = fma(odd, odd, cosine * cosine);
     if (!is_finite(divisor) && is_finite(a))
-        return complex_like(a, a.x < 0 ? -1 : 1);
+        return complex_like(a, is_negative(a.x) ? -1 : 1);
     return { odd * even / divisor, sine * cosine / divisor };
 }

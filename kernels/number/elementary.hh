@@ -8,7 +8,7 @@
 
 /* Too long to copy into each caller. */
 #ifdef __CUDACC__
-#define OUTLINED_FN static __host__ __device__ __noinline__
+#define OUTLINED_FN static inline __host__ __device__ __noinline__
 #else
 #define OUTLINED_FN static __attribute__((noinline, unused))
 #endif
@@ -37,6 +37,16 @@ KERNEL_FN int32_t exponent_of(float x)
 template <typename real> KERNEL_FN real scaled(real x, int32_t n)
 {
     return x * number<real>::power_of_two(n / 2) * number<real>::power_of_two(n - n / 2);
+}
+
+KERNEL_FN bool is_negative(double x)
+{
+    return x < 0;
+}
+
+KERNEL_FN bool is_negative(float x)
+{
+    return x < 0;
 }
 
 /* x rounded to the type of `like`, and for a number of any length to its precision. */

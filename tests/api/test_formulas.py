@@ -73,6 +73,7 @@ def test_the_defaults_are_the_plain_picture(daemon):
 
 def test_each_listed_formula_fits_its_opening_view(daemon):
     formulas = daemon.get("/v1/formulas").ok().json()["formulas"]
+    formulas = [each for each in formulas if "start" not in each]
     assert [each["name"] for each in formulas] == list(NAMES)
     for each in formulas:
         inside = counts(daemon, formula=each["name"], width=96, height=72, **each["view"]) == 0

@@ -145,21 +145,12 @@ static void test_errors(void **state)
     assert_refused(repeated(" ", 2000, "z"), "at most 2000 characters");
 }
 
-static void test_pluses(void **state)
-{
-    (void)state;
-    char text[] = "sin (z) c   1e 5 * (z) (2) - .5 pi";
-    expression_restore_pluses(text);
-    assert_string_equal(text, "sin (z)+c + 1e+5 * (z)+(2) - .5+pi");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_functions),
         cmocka_unit_test(test_grammar_and_edges),
         cmocka_unit_test(test_errors),
-        cmocka_unit_test(test_pluses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

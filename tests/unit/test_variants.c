@@ -21,7 +21,7 @@ static const struct row {
     const char *name;
 } rows[] = {
 #define ROW(formula, method, number, type) { { formula, method, number }, #type },
-    EACH_VARIANT(ROW)
+    EACH_VARIANT(ROW) EACH_TYPED_VARIANT(ROW)
 };
 
 /* shark-23 of tests/long-counts.jsonl. */
@@ -35,6 +35,8 @@ static const char *const places[] = {
     [FORMULA_FOLDED_SQUARES] = "formula=burning-ship&re=-1.762&im=-0.028&span=0.03&iterations=2500",
     [FORMULA_GENERAL] = "formula=celtic:3,mandelbrot&re=-1.05&im=-0.41&span=0.1&iterations=2500",
     [FORMULA_MIXED_QUADRATIC] = (JUMPING_CENTRE "&span=1e-40&iterations=1e8"),
+    [FORMULA_TYPED] =
+        "formula=z^2%2Bc%2Bsin(conj(prev))/1e4&re=-0.779&im=0.162&span=0.03&iterations=1500",
 };
 
 /* Deep enough for BLA steps and their series: kf-1e50 of tests/escape-counts.jsonl. */

@@ -2,7 +2,7 @@
 
 /**
  * @import { Params } from './view.js'
- * @typedef {{name: string, title: string, equation: string, view: Params}} Formula
+ * @typedef {{name: string, title: string, equation: string, view: Params, start?: string}} Formula
  * @typedef {{name: string, power: number}} Step The name may be opcodes, which have no power.
  */
 

@@ -70,6 +70,7 @@ function addCard({ name, title, equation, view }) {
 
 async function load() {
   for (const formula of (await api.json('formulas')).formulas) {
+    if (formula.start) continue; // the cards offer powers and hybrids, which a typed one has not
     formulas.named.set(formula.name, formula);
     addCard(formula);
   }

@@ -27,9 +27,9 @@ static bool is_number(const struct param *param)
 static void put_number_schema(struct json *json, const struct param *param)
 {
     bool whole = param->type == PARAM_COUNT || param->type == PARAM_BYTES;
-    if (param->automatic) {
+    if (param->automatic || param->takes_off) {
         json_array(json, "anyOf");
-        json_raw(json, NULL, "{\"const\":\"auto\"}");
+        json_raw(json, NULL, param->automatic ? "{\"const\":\"auto\"}" : "{\"const\":\"off\"}");
         if (param->takes_start)
             json_raw(json, NULL, "{\"type\":\"string\",\"pattern\":\"^auto:\"}");
         json_object(json, NULL);
@@ -39,7 +39,7 @@ static void put_number_schema(struct json *json, const struct param *param)
         json_real(json, "minimum", param->min);
     if (param->max != 0)
         json_real(json, "maximum", param->max);
-    if (param->automatic) {
+    if (param->automatic || param->takes_off) {
         json_object_end(json);
         json_array_end(json);
     }

@@ -27,6 +27,8 @@
     "\"type\":\"array\",\"items\":{\"type\":\"object\",\"required\":[\"name\",\"title\"," \
     "\"equation\",\"view\"],\"properties\":{\"name\":{\"type\":\"string\"},"              \
     "\"title\":{\"type\":\"string\"},\"equation\":{\"type\":\"string\"},"                 \
+    "\"start\":{\"type\":\"string\"},\"converge\":{\"type\":\"string\"},"                 \
+    "\"bailout\":{\"type\":\"string\"},"                                                  \
     "\"view\":{\"type\":\"object\",\"required\":[\"re\",\"im\",\"span\",\"flip\"],"       \
     "\"properties\":{\"re\":{\"type\":\"string\"},\"im\":{\"type\":\"string\"},"          \
     "\"span\":{\"type\":\"string\"},\"flip\":{\"enum\":[\"on\",\"off\"]}}}}}}}}"
@@ -103,6 +105,14 @@ static void put_formula(struct json *json, const struct named_formula *formula)
     json_string(json, "name", formula->name);
     json_string(json, "title", formula->title);
     json_string(json, "equation", formula->equation);
+    if (formula->start) {
+        char bailout[32] = "off";
+        if (isfinite(formula->bailout))
+            snprintf(bailout, sizeof bailout, "%g", formula->bailout);
+        json_string(json, "start", formula->start);
+        json_string(json, "converge", formula->converge);
+        json_string(json, "bailout", bailout);
+    }
     json_object(json, "view");
     json_string(json, "re", formula->re);
     json_string(json, "im", formula->im);

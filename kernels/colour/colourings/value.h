@@ -38,7 +38,7 @@ KERNEL_FN double real_part_of(const struct expression *expression,
 KERNEL_FN struct measure value_measure(const struct look *look, struct stencil stencil)
 {
     const struct raw_sample *raw = stencil.raw;
-    double count = (double)(int64_t)raw->count, size = last_modulus(raw);
+    double count = (double)(int64_t)raw->count, size = raw->has_converged ? 1 : last_modulus(raw);
     const double variables[VALUE_VARIABLES][2] = { { count },
                                                    { count + raw->fraction },
                                                    { raw_distance(raw) / look->rows },

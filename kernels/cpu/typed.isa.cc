@@ -1,0 +1,61 @@
+/* Typed formulas on the CPU: a batch's samples, one after another. */
+#include "kernels/cpu/batch.h"
+#include "kernels/typed/sample.hh"
+
+namespace
+{
+
+constexpr int ROUNDS_A_TURN = 32;
+
+struct typed_batch : sample_batch {
+    typed_sample samples[BATCH_SAMPLES];
+    enum : uint8_t { WAITING, UNDER_WAY, ENDED } stages[BATCH_SAMPLES];
+    uint32_t count, next; /* samples in all, and the first that has not met this limit */
+    uint64_t limit;
+
+    void start(const struct escape_args *)
+    {
+        memset(stages, WAITING, live);
+        count = live;
+        limit = 0;
+    }
+
+    bool advance(const struct escape_args *args)
+    {
+        if (limit != args->scene.iteration.limit)
+            limit = args->scene.iteration.limit, next = 0;
+        for (int round = 0; round < ROUNDS_A_TURN && next < count; round++)
+            next += stages[next] == ENDED || take_round(args, next);
+        return next < count;
+    }
+
+  private:
+    /* True if the sample has ended, or is kept at the limit. */
+    bool take_round(const struct escape_args *args, uint32_t i)
+    {
+        const struct scene &scene = args->scene;
+        /* A sample that cannot be kept needs no place of its own, which spares the cache. */
+        typed_sample &sample = samples[scene.iteration.horizon ? i : 0];
+        if (stages[i] == WAITING)
+            typed_start(scene, sample, x[i], y[i]);
+        stages[i] = UNDER_WAY;
+        if (!typed_advance(scene, sample))
+            return false;
+        const struct typed_ending ending = typed_ending_of(scene, sample);
+        if (args->marks.bytes)
+            args->marks.bytes[id[i].mark] = mark_of(&args->marks, limit, ending.escape.count,
+                                                    awaits_decision(&scene, &ending.escape));
+        if (id[i].element != NO_ELEMENT)
+            typed_finish(scene, args->region, args->pixels, id[i].element, sample, ending);
+        if (!(ending.escape.undecided && keeps_undecided(&scene.iteration)))
+            stages[i] = ENDED, live--;
+        return true;
+    }
+};
+
+} // namespace
+
+const struct batch_kernel *PER_ISA(cpu_typed_kernel)(void)
+{
+    return &batch_kernel_of<typed_batch>;
+}

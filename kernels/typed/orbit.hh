@@ -1,0 +1,136 @@
+/* The reference orbits of a typed formula, which daemon/typed builds. They all have the anchor's c,
+ * and lie end to end in one table. The first begins one point early, with the step that is `start`.
+ */
+#pragma once
+
+#include "kernels/typed/offset.hh"
+#include "kernels/typed/program.h"
+
+/* All that the next step depends on, or an offset of that, or a tangent.
+ *
+ * With `prev`, a map has a direction that the future contracts, and an offset can lie along it to
+ * within far less than its rounding. So in an offset or its tangent, `z` stands for δz +
+ * shear·δprev, with the shear of its point, which is 0 along that direction. */
+template <typename real> struct motion {
+    complex<real> z, prev;
+};
+
+template <typename real> KERNEL_FN int32_t exponent_of(const motion<real> &a)
+{
+    return larger(exponent_of(a.z), exponent_of(a.prev));
+}
+
+KERNEL_FN int32_t exponent_of(const matrix<wide> &a)
+{
+    return larger(exponent_of(a.by_x), exponent_of(a.by_y));
+}
+
+template <typename to, typename from> KERNEL_FN motion<to> converted(const motion<from> &a)
+{
+    return { converted<to>(a.z), converted<to>(a.prev) };
+}
+
+/* A number whose modulus is compared with a radius. */
+struct circle_test {
+    complex<wide> value;
+    wide excess; /* |value|² − radius², which the value has too few digits to give */
+};
+
+/* A run of steps, taken as their linear map (BLA). What that leaves out is below 2^z_bend·|δ|² and
+ * 2^c_bend·|δc|², if the exponents of δ and δc are below the radii. */
+struct skip {
+    uint32_t length; /* 0 if there is none */
+    int32_t z_radius, c_radius, z_bend, c_bend;
+    float trap; /* the least on the way */
+};
+
+constexpr uint32_t NO_POINT = UINT32_MAX;
+
+struct typed_point {
+    circle_test z, change; /* Z against the bailout, and Z − prev against `converge` */
+    complex<wide> shear;
+
+    /* A sample that is nearer to the point `hub` goes on from there (Zhuoran, 2021). Its offset
+     * grows by the gap, and its `z` by turn·δprev. */
+    motion<wide> gap;
+    complex<wide> turn;
+    uint32_t hub;
+
+    struct skip skip;
+    int32_t calm;  /* offsets of a lower exponent cannot end here or on the next point */
+    int32_t noise; /* the exponent of the orbit's own rounding error in this step */
+    bool is_last;  /* if it has a hub, the orbit has closed a cycle */
+    bool is_plain; /* f64 can hold its row */
+};
+
+#define MOST_HUBS 8
+
+/* The points before the steps that contract most. Those are next to critical points, where a sample
+ * that followed another point would lose the digits that tell it from its neighbours. */
+struct typed_hubs {
+    uint32_t count;
+    uint32_t points[MOST_HUBS];
+    motion<double> places[MOST_HUBS];
+    complex<double> c;
+};
+
+/* A linear map is a list of blocks, each named for what it gives and what it takes. Without `prev`
+ * it has only the first two. Each point has the map of its step, and then that of its skip. */
+enum { Z_BY_Z, Z_BY_C, Z_BY_PREV, PREV_BY_Z, PREV_BY_C, PREV_BY_PREV, MOST_BLOCKS_A_MAP };
+
+struct typed_tables {
+    const struct typed_program *program;
+    const typed_point *points;
+    const typed_hubs *hubs;
+    const matrix<wide> *maps;
+    const row_entry *rows;
+
+    KERNEL_METHOD bool has_prev() const
+    {
+        return expression_reads(&program->step, VARIABLE_PREV);
+    }
+
+    KERNEL_METHOD size_t blocks() const
+    {
+        return has_prev() ? MOST_BLOCKS_A_MAP : Z_BY_PREV;
+    }
+
+    KERNEL_METHOD const matrix<wide> *map(uint32_t index, bool of_skip) const
+    {
+        return maps + (2 * (size_t)index + of_skip) * blocks();
+    }
+
+    /* The first point's comes first, and may have another length. */
+    KERNEL_METHOD const row_entry *row(uint32_t index) const
+    {
+        return index ? rows + program->start.length + (index - (size_t)1) * program->step.length
+                     : rows;
+    }
+
+    KERNEL_METHOD const struct expression &expression(uint32_t index) const
+    {
+        return index ? program->step : program->start;
+    }
+
+    /* An offset without its shear. */
+    template <typename real>
+    KERNEL_METHOD motion<real> upright(uint32_t index, const motion<real> &a) const
+    {
+        return { has_prev() ? a.z - converted<real>(points[index].shear) * a.prev : a.z, a.prev };
+    }
+
+    /* Without `prev`, that part of the result is 0. */
+    template <typename real>
+    KERNEL_METHOD motion<real> mapped(const matrix<wide> *map, const motion<real> &a,
+                                      const complex<real> &dc) const
+    {
+        auto block = [map](int which, const complex<real> &of) {
+            return apply(converted<real>(map[which]), of);
+        };
+        motion<real> image = { block(Z_BY_Z, a.z) + block(Z_BY_C, dc) };
+        if (has_prev())
+            image = { image.z + block(Z_BY_PREV, a.prev),
+                      block(PREV_BY_Z, a.z) + block(PREV_BY_C, dc) + block(PREV_BY_PREV, a.prev) };
+        return image;
+    }
+};

@@ -1,0 +1,402 @@
+/* A sample's way along its orbit, in f64 or in wide numbers.
+ *
+ * In a deep view it starts as an offset from the reference, and skips while that is tiny. It moves
+ * to a hub when it is nearer to one, and goes on by itself once the offset is large. All the while
+ * it carries its rounding errors forward as a tangent. If they come to matter before a move by a
+ * small share of a sample would, it is lost. In a shallow view it goes by itself from the start. */
+#pragma once
+
+#include "kernels/typed/direct.hh"
+
+constexpr int32_t SKIP_BITS = 40; /* of an offset, that a skip must leave right */
+constexpr int32_t LEAVING_EXPONENT =
+    -6; /* of an offset beside z, from which f64 resolves samples */
+constexpr int32_t JOINING_EXPONENT = -10; /* of the distance within which a sample takes a hub */
+constexpr int32_t PLAIN_OFFSETS = 400;    /* within 2^±this, f64 can hold an offset's square */
+
+/* An error matters from 2^−this of z up, and is excused below 2^−that of the way to the next
+ * sample. A stable pixel keeps its count for a hundredth of that way. */
+constexpr int32_t SOUND_BITS = 12, EXCUSED_BITS = 9;
+
+/* The derivatives by the sample's x and y, times 2^camera.exponent, and the rounding error. */
+enum { BY_X, BY_Y, BY_ROUNDING, TANGENTS };
+
+template <typename real> struct typed_state {
+    motion<real> at; /* an offset from the point `index`; or with NO_POINT, its own numbers */
+    motion<real> tangents[TANGENTS];
+    motion<real> checkpoint;
+    complex<real> earlier; /* the z before prev, for the smooth value */
+};
+
+struct typed_progress {
+    uint64_t count, next_checkpoint;
+    uint32_t index, checkpoint_index;
+    uint32_t cause; /* see lost_sample */
+    float trap;
+    enum typed_fate fate;
+};
+
+KERNEL_FN typed_tables typed_tables_of(const struct scene &scene)
+{
+    const void *const *tables = scene.reference.tables;
+    return { (const struct typed_program *)tables[TYPED_PROGRAM],
+             (const typed_point *)tables[TYPED_POINTS], (const typed_hubs *)tables[TYPED_HUBS],
+             (const matrix<wide> *)tables[TYPED_MAPS], (const row_entry *)tables[TYPED_ROWS] };
+}
+
+template <typename real> struct typed_walk : typed_state<real>, typed_progress {
+    using C = complex<real>;
+    using typed_state<real>::at;
+    using typed_state<real>::tangents;
+    using typed_state<real>::checkpoint;
+    using typed_state<real>::earlier;
+    static constexpr bool IS_PLAIN = sizeof(real) == sizeof(double);
+
+    const struct scene &scene;
+    typed_tables tables;
+    bool is_deep;
+    C c, dc; /* dc is the offset from the anchor's */
+    real unit;
+
+    /* x and y are from camera_locate. */
+    KERNEL_METHOD typed_walk(const struct scene &its_scene, const typed_state<wide> &state,
+                             const typed_progress &progress, double x, double y)
+        : typed_progress(progress), scene(its_scene), tables(typed_tables_of(scene)),
+          is_deep(scene.iteration.variant.method == METHOD_PERTURBATION)
+    {
+        copy_state<real>(*this, state);
+        const struct iteration &iteration = scene.iteration;
+        unit = converted<real>(wide_of(!iteration.is_julia, scene.camera.exponent));
+        dc = C{ real(x), real(y) } * unit;
+        c = iteration.is_julia ? C{ real(iteration.julia_x), real(iteration.julia_y) }
+            : is_deep          ? converted<real>(tables.hubs->c) + dc
+                               : dc;
+    }
+
+    template <typename to, typename from>
+    KERNEL_METHOD void copy_state(typed_state<to> &copy, const typed_state<from> &state) const
+    {
+        copy.at = converted<to>(state.at);
+        copy.checkpoint = converted<to>(state.checkpoint);
+        copy.earlier = converted<to>(state.earlier);
+        for (int k = 0; k < TANGENTS; k++)
+            copy.tangents[k] = carries(k) ? converted<to>(state.tangents[k]) : motion<to>{};
+    }
+
+    KERNEL_METHOD bool carries(int tangent) const
+    {
+        return (is_deep || (tangent != BY_ROUNDING && scene.iteration.wants_derivative)) &&
+               (tangent != BY_Y || !tables.program->is_conformal);
+    }
+
+    /* What the tangent does to c. A sample that goes by itself has rounded that too. */
+    KERNEL_METHOD C c_tangent(int tangent) const
+    {
+        if (tangent == BY_ROUNDING)
+            return index == NO_POINT ? scaled(c, -DBL_MANT_DIG) : C{};
+        return tangent == BY_X ? C{ unit, real(0) } : C{ real(0), unit };
+    }
+
+    /* An error of about 2^exponent, in no special direction. */
+    KERNEL_METHOD void add_error(C &error, int32_t exponent) const
+    {
+        error = error + scaled(C{ real(0.8), real(0.6) }, exponent);
+    }
+
+    KERNEL_METHOD int32_t size_of(const motion<real> &a) const
+    {
+        return tables.has_prev() ? exponent_of(a) : exponent_of(a.z);
+    }
+
+    /* ---- Steps. In f64, each is false and changes nothing if it needs wide numbers. ---- */
+
+    KERNEL_METHOD bool step_alone(const struct expression &expression)
+    {
+        int32_t size = size_of(at), range = tables.program->plain_range;
+        if (IS_PLAIN && (size > range || (is_deep && size < -range && size != NO_EXPONENT)))
+            return false;
+        C z = {}, images[TANGENTS] = {};
+        if (!carries(BY_X)) {
+            if constexpr (IS_PLAIN) {
+                const C variables[] = { c, at.z, at.prev };
+                z = expression_value(expression, variables);
+            }
+        }
+        for (int k = 0; k < TANGENTS; k++) {
+            if (!carries(k) && (IS_PLAIN || k != BY_X))
+                continue;
+            const dual<real> variables[] = { { c, c_tangent(k) },
+                                             { at.z, tangents[k].z },
+                                             { at.prev, tangents[k].prev } };
+            dual<real> image = expression_dual(expression, variables);
+            z = image.value, images[k] = image.tangent;
+        }
+        if (IS_PLAIN && !is_finite(z))
+            return false;
+        earlier = at.prev;
+        at = { exponent_of(z) < 2 * DBL_MIN_EXP ? C{} : z, at.z }; /* so that a decay ends */
+        for (int k = 0; k < TANGENTS; k++)
+            if (carries(k))
+                tangents[k] = { images[k], tangents[k].z };
+        if (is_deep)
+            add_error(tangents[BY_ROUNDING].z, exponent_of(z) - DBL_MANT_DIG);
+        return true;
+    }
+
+    /* The derivative of the offset's rest, or of the value, by a difference over half the digits.
+     */
+    KERNEL_METHOD C derivative(const C (&offsets)[TYPED_VARIABLES], const offset_result<real> &here,
+                               const C (&tangent)[TYPED_VARIABLES], bool of_value) const
+    {
+        int32_t size = NO_EXPONENT, length = NO_EXPONENT;
+        for (int i = 0; i < (tables.has_prev() ? TYPED_VARIABLES : VARIABLE_PREV); i++) {
+            size = larger(size, exponent_of(offsets[i]));
+            length = larger(length, exponent_of(tangent[i]));
+        }
+        if (size == NO_EXPONENT || length == NO_EXPONENT || length == INFINITE_EXPONENT)
+            return {};
+        int32_t shift = size - length - DBL_MANT_DIG / 2;
+        C moved[TYPED_VARIABLES];
+        for (int i = 0; i < TYPED_VARIABLES; i++)
+            moved[i] = offsets[i] + scaled(tangent[i], shift);
+        auto there = expression_offset(tables.expression(index), tables.row(index), moved);
+        return scaled(of_value ? there.value.number - here.value.number
+                               : there.rest.number - here.rest.number,
+                      -shift);
+    }
+
+    KERNEL_METHOD bool step_beside_reference()
+    {
+        const typed_point &point = tables.points[index];
+        if (IS_PLAIN && !(point.is_plain && size_of(at) > -PLAIN_OFFSETS))
+            return false;
+        const matrix<wide> *map = tables.map(index, false);
+        const motion<real> from = tables.upright(index, at);
+        const C offsets[] = { dc, from.z, from.prev };
+        auto here = expression_offset(tables.expression(index), tables.row(index), offsets);
+        C straight = tables.mapped(map, at, dc).z, offset = straight + here.rest.number;
+        int32_t noise = larger(exponent_of(straight), here.rest.noise);
+        if (IS_PLAIN && !(is_finite(offset) && exponent_of(offset) > -PLAIN_OFFSETS))
+            return false;
+
+        bool leaves = !is_finite(offset) || noise > here.value.noise + 4;
+        int32_t needed_bits = scene.iteration.wants_derivative ? 30 : 8;
+        bool is_bent = leaves || here.rest.noise > exponent_of(straight) - needed_bits;
+        for (int k = 0; k < TANGENTS; k++) {
+            if (!carries(k))
+                continue;
+            const motion<real> upright = tables.upright(index, tangents[k]);
+            const C tangent[] = { c_tangent(k), upright.z, upright.prev };
+            C image = leaves ? C{} : tables.mapped(map, tangents[k], tangent[VARIABLE_C]).z;
+            tangents[k] = { is_bent ? image + derivative(offsets, here, tangent, leaves) : image,
+                            upright.z };
+        }
+
+        noise = leaves ? here.value.noise : larger(noise, point.noise + DBL_MANT_DIG);
+        if (here.cause && noise - DBL_MANT_DIG > exponent_of(tangents[BY_X].z) - EXCUSED_BITS)
+            cause = index ? here.cause : 0;
+        add_error(tangents[BY_ROUNDING].z, noise - DBL_MANT_DIG);
+        earlier = converted<real>(point.z.value - point.change.value) + from.prev;
+        at = leaves ? motion<real>{ here.value.number, converted<real>(point.z.value) + from.z }
+                    : motion<real>{ offset, from.z };
+        index = leaves ? NO_POINT : index + 1;
+        return true;
+    }
+
+    /* False also if there is no valid skip. */
+    KERNEL_METHOD bool skip(uint64_t most)
+    {
+        const struct skip &run = tables.points[index].skip;
+        int32_t size = size_of(at), c_size = exponent_of(dc);
+        if (size >= run.z_radius || c_size >= run.c_radius || !run.length || run.length > most)
+            return false;
+        const matrix<wide> *map = tables.map(index, true);
+        motion<real> image = tables.mapped(map, at, dc);
+        int32_t error = larger(times(run.z_bend, 2 * size), times(run.c_bend, 2 * c_size));
+        if (error > larger(exponent_of(image.z) - SKIP_BITS, NO_EXPONENT / 2) ||
+            exponent_of(image) >= tables.points[index + run.length].calm ||
+            (IS_PLAIN && exponent_of(image.z) <= -PLAIN_OFFSETS))
+            return false;
+        for (int k = 0; k < TANGENTS; k++)
+            if (carries(k))
+                tangents[k] = tables.mapped(map, tangents[k], c_tangent(k));
+        int32_t rounding = times(exponent_of(map[Z_BY_Z]), exponent_of(at.z)) - DBL_MANT_DIG;
+        add_error(tangents[BY_ROUNDING].z, larger(error, rounding));
+        at = image;
+        index += run.length;
+        count += run.length;
+        trap = run.trap < trap ? run.trap : trap;
+        return true;
+    }
+
+    /* ---- After a step ---- */
+
+    KERNEL_METHOD motion<real> own_numbers() const
+    {
+        if (index == NO_POINT)
+            return at;
+        const typed_point &point = tables.points[index];
+        motion<real> offset = tables.upright(index, at);
+        return { converted<real>(point.z.value) + offset.z,
+                 converted<real>(point.z.value - point.change.value) + offset.prev };
+    }
+
+    /* |value + offset|² − radius² */
+    KERNEL_METHOD static real excess_of(const circle_test &test, const C &offset, double squared)
+    {
+        C value = converted<real>(test.value), twice = value + value + offset;
+        if (exponent_of(offset) >= exponent_of(value) - 2)
+            return norm(value + offset) - real(squared);
+        return fma(twice.x, offset.x, fma(twice.y, offset.y, converted<real>(test.excess)));
+    }
+
+    KERNEL_METHOD enum typed_fate judge(const motion<real> &own) const
+    {
+        const double bailout = scene.iteration.bailout_squared, converge = tables.program->converge;
+        real outside = real(-1), moving = real(1);
+        if (index == NO_POINT) {
+            outside = bailout < INFINITY ? norm(own.z) - real(bailout) : outside;
+            moving = converge ? norm(own.z - own.prev) - real(converge * converge) : moving;
+        } else {
+            const typed_point &point = tables.points[index];
+            motion<real> offset = tables.upright(index, at);
+            outside = bailout < INFINITY ? excess_of(point.z, offset.z, bailout) : outside;
+            if (converge)
+                moving = excess_of(point.change, offset.z - offset.prev, converge * converge);
+        }
+        if (has_overflowed(own.z))
+            return TYPED_ESCAPED;
+        if (scene.lost && is_lost(own, outside, moving))
+            return TYPED_LOST;
+        return is_negative(-outside) ? TYPED_ESCAPED
+               : is_negative(moving) ? TYPED_CONVERGED
+                                     : TYPED_GOES_ON;
+    }
+
+    /* An error e changes |a|² by 2·|a|·e. */
+    KERNEL_METHOD bool is_lost(const motion<real> &own, real outside, real moving) const
+    {
+        int32_t error = exponent_of(tangents[BY_ROUNDING].z), size = exponent_of(own.z);
+        int32_t spacing = larger(exponent_of(tangents[BY_X].z), exponent_of(tangents[BY_Y].z));
+        if (error <= spacing - EXCUSED_BITS || spacing > size + PLAIN_OFFSETS)
+            return false;
+        return error > larger(size, 0) - SOUND_BITS ||
+               (scene.iteration.bailout_squared < INFINITY &&
+                exponent_of(outside) < error + size + 4) ||
+               (tables.program->converge &&
+                exponent_of(moving) < error + exponent_of(own.z - own.prev) + 4);
+    }
+
+    KERNEL_METHOD void turn_tangents(const C &turn)
+    {
+        for (int k = 0; tables.has_prev() && k < TANGENTS; k++)
+            tangents[k].z = multiply_add(turn, tangents[k].prev, tangents[k].z);
+    }
+
+    KERNEL_METHOD void leave_reference(const motion<real> &own)
+    {
+        turn_tangents(-converted<real>(tables.points[index].shear));
+        add_error(tangents[BY_ROUNDING].z, exponent_of(own.z) - DBL_MANT_DIG);
+        at = own;
+        index = NO_POINT;
+    }
+
+    KERNEL_METHOD void join_near_hub()
+    {
+        const typed_hubs &hubs = *tables.hubs;
+        for (uint32_t i = 0; i < hubs.count && index == NO_POINT; i++) {
+            motion<real> place = converted<real>(hubs.places[i]);
+            motion<real> offset = { at.z - place.z, at.prev - place.prev };
+            if (size_of(offset) >= JOINING_EXPONENT)
+                continue;
+            index = hubs.points[i];
+            C shear = converted<real>(tables.points[index].shear);
+            at = { multiply_add(shear, offset.prev, offset.z), offset.prev };
+            turn_tangents(shear);
+        }
+    }
+
+    /* Takes the hub, or leaves the reference, if that makes the next step more exact. */
+    KERNEL_METHOD void choose_base(const motion<real> &own)
+    {
+        if (index == NO_POINT)
+            return join_near_hub();
+        const typed_point &point = tables.points[index];
+        if (point.hub != NO_POINT) {
+            motion<real> gap = converted<real>(point.gap);
+            C turn = converted<real>(point.turn);
+            motion<real> offset = { multiply_add(turn, at.prev, at.z) + gap.z, at.prev + gap.prev };
+            if (point.is_last || size_of(offset) < size_of(at)) {
+                at = offset;
+                index = point.hub;
+                turn_tangents(turn);
+            }
+        }
+        if (tables.points[index].is_last || exponent_of(tables.upright(index, at).z) >=
+                                                larger(exponent_of(own.z), 0) + LEAVING_EXPONENT) {
+            leave_reference(own);
+            join_near_hub();
+        }
+    }
+
+    /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). One that
+     * falls towards 0 would only do so when it underflows. */
+    KERNEL_METHOD bool is_inside()
+    {
+        bool has_returned = index == checkpoint_index && at.z.x == checkpoint.z.x &&
+                            at.z.y == checkpoint.z.y && at.prev.x == checkpoint.prev.x &&
+                            at.prev.y == checkpoint.prev.y;
+        if (count >= next_checkpoint)
+            checkpoint = at, checkpoint_index = index, next_checkpoint = 2 * count;
+        return has_returned || (!is_deep && exponent_of(at) < -50 && falls_to_zero());
+    }
+
+    KERNEL_METHOD bool falls_to_zero() const
+    {
+        const struct typed_program &program = *tables.program;
+        return program.is_conformal && !tables.has_prev() && !program.converge &&
+               is_negative(norm(at.z) - norm(at.prev));
+    }
+
+    /* One iteration or one skip. */
+    KERNEL_METHOD bool advance(uint64_t most)
+    {
+        bool has_skipped = index != NO_POINT && scene.iteration.shortcuts && skip(most);
+        if (!has_skipped &&
+            !(index == NO_POINT ? step_alone(tables.program->step) : step_beside_reference()))
+            return false;
+        const motion<real> own = own_numbers();
+        if (!has_skipped) {
+            count++;
+            trap =
+                closer_trap(*tables.program, trap, converted<double>(c), converted<double>(own.z));
+            fate = judge(own);
+        }
+        if (fate == TYPED_GOES_ON && is_deep)
+            choose_base(own);
+        if (fate == TYPED_GOES_ON && scene.iteration.shortcuts && is_inside())
+            fate = TYPED_INSIDE;
+        return true;
+    }
+
+    /* From c to z₀. */
+    KERNEL_METHOD bool start()
+    {
+        if (!scene.iteration.is_julia &&
+            !(is_deep ? step_beside_reference() : step_alone(tables.program->start)))
+            return false;
+        if (is_deep)
+            choose_base(own_numbers());
+        return true;
+    }
+
+    KERNEL_METHOD last_steps last() const
+    {
+        auto upright = [this](int k) {
+            return converted<wide>(index == NO_POINT ? tangents[k]
+                                                     : tables.upright(index, tangents[k]));
+        };
+        return { converted<wide>(own_numbers()), upright(BY_X), upright(BY_Y),
+                 converted<wide>(earlier) };
+    }
+};
