@@ -10,7 +10,7 @@
 #include "formula/step.h"
 #include "kernels/colour/colourings/value.h"
 #include "render/palette.h"
-#include "render/picture.h"
+#include "render/passes.h"
 
 /* A stripe moves this far along a palette that rises and falls about once. Along a busier one it
  * moves less, for the same change of colour. */
@@ -215,7 +215,7 @@ struct look look_of(const struct picture *picture, enum product product)
         .rows = (float)(picture->view.height * style->samples),
         .first_row = picture->crop.top,
         .limit = style->iterations,
-        .highest_count = picture_highest_count(picture, product),
+        .highest_count = passes_highest_count(picture, product),
         .bailout_log_log = (float)log2(log2(style->bailout)),
         .phases = formula_phases(formula),
         .mirrors_x = formula_traits_of(formula).mirrors_x,

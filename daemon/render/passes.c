@@ -39,6 +39,16 @@ uint64_t passes_least_ceiling(uint64_t limit, uint64_t most)
     return MAX(product_within(limit, LEAST_REACH, most), MIN(LOWEST_CEILING, most));
 }
 
+/* An EXR must say so before its first pixel, and is best read with counts of 31 bits. */
+uint64_t passes_highest_count(const struct picture *picture, enum product product)
+{
+    const uint64_t narrow = INT32_MAX - CHANNELS_COUNT_BIAS - 1;
+    uint64_t limit = picture->style.iterations, most = picture->style.most_iterations;
+    if (product == PRODUCT_CHANNELS && passes_least_ceiling(limit, most) <= narrow)
+        most = MIN(most, narrow);
+    return MAX(limit, most);
+}
+
 /* No test recognises the inside of a parabolic or Siegel Julia set, so every pass would iterate all
  * of it again. */
 uint64_t passes_useful_ceiling(const struct picture *picture, uint64_t most)

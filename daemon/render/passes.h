@@ -21,6 +21,9 @@
 /* The least that passes may raise a first limit to, within `most`. */
 uint64_t passes_least_ceiling(uint64_t limit, uint64_t most);
 
+/* No count of this product is higher. */
+uint64_t passes_highest_count(const struct picture *, enum product);
+
 /* `most`, or less where the picture can hide nothing that needs so much. */
 uint64_t passes_useful_ceiling(const struct picture *, uint64_t most);
 

@@ -178,16 +178,6 @@ enum precision picture_precision(const struct picture *picture)
     return tries_f32 ? PRECISION_PERTURB32 : precision;
 }
 
-/* An EXR must say so before its first pixel, and is best read with counts of 31 bits. */
-uint64_t picture_highest_count(const struct picture *picture, enum product product)
-{
-    const uint64_t narrow = INT32_MAX - CHANNELS_COUNT_BIAS - 1;
-    uint64_t limit = picture->style.iterations, most = picture->style.most_iterations;
-    if (product == PRODUCT_CHANNELS && passes_least_ceiling(limit, most) <= narrow)
-        most = MIN(most, narrow);
-    return MAX(limit, most);
-}
-
 struct scene picture_scene(const struct picture *picture, enum product product)
 {
     const struct view *view = &picture->view;
@@ -201,7 +191,7 @@ struct scene picture_scene(const struct picture *picture, enum product product)
         .iteration = { .variant = variant,
                        .limit = style->iterations,
                        .ceiling =
-                           style->most_iterations ? picture_highest_count(picture, product) : 0,
+                           style->most_iterations ? passes_highest_count(picture, product) : 0,
                        .bailout_squared = style->bailout * style->bailout,
                        .shortcuts = style->shortcuts,
                        .wants_derivative = product == PRODUCT_DISTANCE,

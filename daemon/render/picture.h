@@ -60,8 +60,5 @@ enum precision picture_precision_needed(const struct picture *);
  * to try: see fast.h. */
 enum precision picture_precision(const struct picture *);
 
-/* No count of this product is higher. */
-uint64_t picture_highest_count(const struct picture *, enum product);
-
 /* Lacks the tables that drawing.h adds. */
 struct scene picture_scene(const struct picture *, enum product);

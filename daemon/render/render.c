@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "render/passes.h"
 #include "render/place.h"
 #include "render/report.h"
 #include "render/resolve.h"
@@ -46,7 +47,7 @@ bool render_write(const struct call *call, const struct picture *picture,
     struct image image = { .encoding = encoding,
                            .width = picture->crop.width,
                            .height = picture->crop.height,
-                           .iterations = picture_highest_count(picture, PRODUCT_CHANNELS),
+                           .iterations = passes_highest_count(picture, PRODUCT_CHANNELS),
                            .has_alpha = picture->style.look.is_transparent,
                            .run = run,
                            .task = call->task,

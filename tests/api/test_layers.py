@@ -76,6 +76,10 @@ def test_each_row_uses_only_the_rows_below_it(uses):
             assert layers[layer_of(name)][0] >= lowest, f"{path} uses {name}"
 
 
+def test_no_files_call_each_other_in_a_circle():
+    graphlib.TopologicalSorter(calls()).prepare()
+
+
 @pytest.mark.parametrize("folder", ["daemon/http", "daemon/reference"])
 def test_no_modules_include_each_other(folder):
     order = graphlib.TopologicalSorter()
