@@ -66,7 +66,7 @@ KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, si
 #ifdef __CUDACC__
 #define EACH_SUM UNROLLED for (int i = 0; i < count; i++)
 #else
-#define EACH_SUM for (int i = 0; i < count; i++)
+#define EACH_SUM VECTORISED for (int i = 0; i < count; i++)
 #endif
 
 /* Turns sums into distances. `count` is a constant, so that the loops unroll or vectorise. */
