@@ -111,3 +111,49 @@ scenario('a ship on the needle is shown with its masts', async (viewer, page) =>
   const mastHeight = 0.081;
   assert.ok(re.startsWith('-1.75487') && span / 2 > mastHeight && span < 0.25, `${re} ${span}`);
 }, { viewport: { width: 48, height: 36 } });
+
+scenario('a named formula is spelt out, and drawn as it is changed', async (viewer, page) => {
+  const texts = () => Promise.all(['Formula', 'Start', 'Converge', 'Bailout']
+    .map((name) => viewer.field(name).inputValue()));
+  const retype = (name, text) => viewer.after(() => viewer.field(name).fill(text));
+  const { formula: name, ...place } = await viewer.open('formula=lambda&re=1&im=2&span=2');
+  await viewer.unfold('Formula', 'Places');
+  assert.deepEqual(await texts(), ['c*z*(1 - z)', '0.5', '', '']);
+  assert.ok(await viewer.button('Find the minibrot here').isDisabled());
+  assert.equal(await viewer.button('Add a step, for a hybrid').count(), 0);
+  await viewer.button('.kfr').click();
+  await viewer.notices.getByText(/Kalles Fraktaler.*cannot draw this formula/).waitFor();
+
+  await viewer.field('Formula').fill('c z');
+  await page.locator('#formula + .mistake').getByText(/Column 3: expected/).waitFor();
+  const own = await retype('Formula', 'c*z*(1 - z) + 0.1');
+  assert.deepEqual(own, { ...place, formula: 'c*z*(1 - z) + 0.1', start: '0.5' });
+  await viewer.matchesLink();
+  assert.deepEqual(await retype('Formula', 'c*z*(1-z)'), { ...place, formula: name });
+
+  assert.deepEqual(await retype('Formula', 'Newton'), { ...place, formula: 'newton' });
+  assert.deepEqual(await texts(), ['Newton', 'c', '1e-6', 'off']);
+  assert.deepEqual(await retype('Bailout', ''), { ...place, formula: 'newton', bailout: '256' });
+}, { errors: /400/, viewport: { width: 320, height: 160 } });
+
+scenario('a typed formula goes along to Julia sets, the inspector and Home', async (viewer) => {
+  const press = (key) => viewer.after(() => viewer.page.keyboard.press(key));
+  const formula = { formula: 'z^3+c', start: '0.5', bailout: '9' };
+  await viewer.open('formula=z^3+c&start=0.5&bailout=9&re=0.5&im=0&span=1');
+  await viewer.page.keyboard.press('i');
+
+  // 0.625, 0.74, 0.91, 1.26, 2.5, 16. From 0 it would take one step more.
+  await viewer.page.locator('#inspector').getByText('Count 6').waitFor();
+  assert.deepEqual(await press('j'), { ...formula, re: '0', im: '0', span: '2.5', julia: '0.5,0' });
+  await press('j');
+  assert.deepEqual(await press('h'), { ...formula, re: '-0.3', im: '0', span: '3.2' });
+}, { viewport: { width: 64, height: 48 } });
+
+scenario('a typed power of folds becomes its name, and leaves a deep place', async (viewer) => {
+  await viewer.open('re=-2&im=0&span=1e-9');
+  await viewer.unfold('Formula');
+  const { formula, span } = await viewer.after(() => viewer.type('Formula', 'c + abs(z)^3'));
+  assert.deepEqual([formula, span], ['burning-ship:3', '3.2']);
+  assert.equal(await viewer.field('Power of step 1').inputValue(), '3');
+  assert.equal(await viewer.field('Formula').inputValue(), 'abs(z)^3 + c');
+});

@@ -1,6 +1,6 @@
 // The ways to get from one view to another.
 
-import { openingOf } from '../model/formulas.js';
+import { formulaIn, juliaOpeningOf, openingOf } from '../model/formulas.js';
 import { portable } from '../model/looks.js';
 import { only, viewFromParams } from '../model/params.js';
 import * as store from '../model/store.js';
@@ -9,7 +9,7 @@ import * as screen from '../picture/screen.js';
 
 /** @import { Params, Pixel, Point, View } from '../model/view.js' */
 
-const WHOLE_SPAN = 2.5;
+const WHOLE_SPAN = '2.5';
 
 /** @type {{view: View, pixel: Pixel, point: Point} | undefined} */
 let grip;
@@ -64,11 +64,12 @@ export function turn(degrees) {
 
 /**
  * A whole set is a little wider than its span, which a narrow window must allow for.
- * @param {number} span
+ * @param {string} span
  */
-function fitted(span) {
+function fitted(span = WHOLE_SPAN) {
   const { width, height } = screen.size();
-  return String(Math.max(span, Math.round(12.8 * span * height / Math.max(1, width)) / 10));
+  const narrow = Math.round(12.8 * Number(span) * height / Math.max(1, width)) / 10;
+  return String(Math.max(Number(span), narrow));
 }
 
 /**
@@ -77,7 +78,7 @@ function fitted(span) {
  */
 export function open(params) {
   const hasExtent = ['span', 'zoom', 'bbox'].some((name) => name in params);
-  store.set(viewFromParams(hasExtent ? params : { ...params, span: fitted(WHOLE_SPAN) }), 'jump');
+  store.set(viewFromParams(hasExtent ? params : { ...params, span: fitted() }), 'jump');
 }
 
 /**
@@ -95,20 +96,27 @@ export function visit(place) {
  */
 export function wholeJulia(julia) {
   const { settings } = store.view;
-  const formula = settings.formula && only(settings, ['formula', 'flip']);
-  return { ...portable(settings), ...formula, re: '0', im: '0', julia };
+  const formula = { ...formulaIn(settings), ...settings.formula && only(settings, ['flip']) };
+  return { ...portable(settings), ...formula, ...juliaOpeningOf(settings.formula), julia };
 }
 
-/** @param {string} [formula] */
-export function showWhole(formula) {
+/** @param {string} julia */
+export function showWholeJulia(julia) {
+  const { span, ...place } = wholeJulia(julia);
+  open({ ...place, span: fitted(span) });
+}
+
+/** @param {Params} settings Only those of the formula count. */
+export function showWhole(settings) {
+  const { formula, ...others } = formulaIn(settings);
   const { span, ...place } = openingOf(formula);
-  visit({ ...place, span: fitted(Number(span ?? WHOLE_SPAN)) });
+  visit({ ...place, ...others, span: fitted(span) });
 }
 
 export function goHome() {
-  const { julia, formula } = store.view.settings;
-  if (julia) open(wholeJulia(julia));
-  else showWhole(formula);
+  const { settings } = store.view;
+  if (settings.julia) showWholeJulia(settings.julia);
+  else showWhole(settings);
 }
 
 addEventListener('resize', () => { grip = undefined; });

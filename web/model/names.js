@@ -1,7 +1,7 @@
 // What to call a view.
 
 import { Decimal } from './decimal.js';
-import { titleOf } from './formulas.js';
+import { DEFAULT_FORMULA, titleOf } from './formulas.js';
 import { PLACES } from './places.js';
 
 /** @import { View } from './view.js' */
@@ -25,11 +25,12 @@ export function depthOf(span) {
  * @param {View} view
  */
 function whereIs({ re, im, settings: { julia, formula } }) {
-  const famous = PLACES.find(({ params }) => params.re === String(re) && params.im === String(im));
+  const famous = PLACES.find(({ params }) => params.re === String(re) && params.im === String(im) &&
+    params.julia === julia && (params.formula ?? DEFAULT_FORMULA) === (formula ?? DEFAULT_FORMULA));
   const point = julia?.split(',').map((part) => Decimal.from(part)) ?? [re, im];
   const digits = point.map((part) => part.roundedAt(-4)).join(', ');
   const kind = [formula && titleOf(formula), julia && 'Julia set'].filter(Boolean);
-  return famous && !julia ? famous.name : [...kind, digits].join(' ');
+  return famous?.name ?? [...kind, digits].join(' ');
 }
 
 /** @param {View} view */

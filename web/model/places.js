@@ -148,4 +148,46 @@ export const PLACES = [
       span: '2.1e-8',
     },
   },
+  {
+    name: 'Phoenix wings',
+    credit: 'Found by Shigehiro Ushiki',
+    params: {
+      formula: 'phoenix',
+      julia: '0.5667,0',
+      re: '0',
+      im: '0',
+      span: '1.7',
+      rotate: '90',
+      iterations: '1000',
+    },
+  },
+  {
+    name: 'Sine whirlpools',
+    params: { formula: 'sine', julia: '1,0.3', re: '0', im: '0', span: '6' },
+  },
+  {
+    name: 'Minibrot in ferns',
+    params: { formula: 'sine', re: '0.1043', im: '1.37527', span: '0.0012' },
+  },
+  {
+    name: "Nova's needle",
+    params: { formula: 'nova', re: '-0.565', im: '0', span: '0.04', iterations: '500' },
+  },
+  {
+    name: 'Magnetic foam',
+    params: { formula: 'magnet', julia: '1.5,1.5', re: '0.5', im: '0.75', span: '8.5' },
+  },
+  {
+    name: 'Sierpiński carpet',
+    params: { formula: 'z^2 - 1 + c/z^2', julia: '-0.004,0', re: '0', im: '0', span: '2' },
+  },
+  {
+    name: "Newton's star",
+    params: {
+      formula: 'newton',
+      re: '-0.875833800718485228918242283380363762',
+      im: '-0.057388863817113134850395774479062354',
+      span: '1e-30',
+    },
+  },
 ];

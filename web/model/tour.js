@@ -2,6 +2,7 @@
 
 import { formulaOf, stepsOf } from './formulas.js';
 import { only, paramsOf, viewFromParams, without } from './params.js';
+import { textsOf } from './typed.js';
 import { isFlipped, rotationOf, stretchOf } from './view.js';
 
 /** @import { Params, View } from './view.js' */
@@ -11,7 +12,11 @@ import { isFlipped, rotationOf, stretchOf } from './view.js';
  * @type {Record<string, (view: View) => string | boolean>}
  */
 const SHARED = {
-  formula: ({ settings }) => formulaOf(stepsOf(settings.formula?.toLowerCase())),
+  formula({ settings }) {
+    const formula = formulaOf(stepsOf(settings.formula?.toLowerCase()));
+    const texts = textsOf({ ...settings, formula });
+    return [texts.formula, texts.start, texts.converge].join(';').replaceAll(' ', '');
+  },
   flip: isFlipped,
   stretch(view) {
     const { factor, angle } = stretchOf(view);

@@ -1,24 +1,51 @@
-// Picks a formula, or builds a hybrid of several steps.
+// Picks a formula, builds a hybrid of several steps, or takes a typed one.
 
 import * as travel from '../input/travel.js';
 import * as formulas from '../model/formulas.js';
+import { adjusted } from '../model/params.js';
 import * as store from '../model/store.js';
+import * as typed from '../model/typed.js';
 import { create, element, showRows } from '../page/dom.js';
 import * as notice from '../page/notice.js';
 import * as api from '../server/api.js';
 import { preview } from './previews.js';
+import { TypedFields } from './typing.js';
 
-/** @import { Formula, Step } from '../model/formulas.js' */
+/**
+ * @import { Formula, Step } from '../model/formulas.js'
+ * @import { Params } from '../model/view.js'
+ */
 
 const POWERS = Array.from({ length: formulas.MAX_POWER - 1 }, (_, i) => i + 2);
 
+/** A change to a formula can be watched in a view this wide. A deeper one would turn blank. */
+const SHALLOW_LOG2 = -10;
+
 const cards = element('formulas', HTMLElement);
+const stepList = element('steps', HTMLElement);
 const addButton = element('add-step', HTMLButtonElement);
+const fields = new TypedFields(formulas.OF_THE_FORMULA, { ...typed, apply: applyTyped });
 
 const presentSteps = () => formulas.stepsOf(store.view.settings.formula);
 
 /** @param {Step[]} steps No place means anything in another formula, so this leaves it. */
-const build = (steps) => travel.showWhole(formulas.formulaOf(steps));
+const build = (steps) => travel.showWhole({ formula: formulas.formulaOf(steps) });
+
+/**
+ * An expression that is a power between folds becomes its name, and so keeps all of the controls.
+ * @param {Params} changes
+ * @param {Params} resolved
+ */
+function applyTyped(changes, { formula }) {
+  const { view } = store;
+  const name = formulas.isExpression(formula) ? changes.formula : formula;
+  const chosen = { ...changes, formula: name === formulas.DEFAULT_FORMULA ? '' : name };
+  const settings = adjusted(view.settings, { ...chosen, precision: '' });
+  const isSameSet = ['formula', 'start'].every((one) => settings[one] === view.settings[one]);
+  const staysHere = isSameSet || view.span.log2 > SHALLOW_LOG2;
+  if (staysHere) store.set({ ...view, settings, seen: {} }, 'jump');
+  else travel.showWhole(settings);
+}
 
 /** @param {number} index */
 function createRow(index) {
@@ -39,8 +66,9 @@ function createRow(index) {
  */
 function fillRow(row, step) {
   const [name, power] = row.querySelectorAll('select');
-  const isNamed = formulas.named.has(step.name);
-  name.replaceChildren(...[...formulas.named.keys(), ...isNamed ? [] : [step.name]]
+  const names = [...formulas.named.keys()].filter((formula) => !formulas.isTyped({ formula }));
+  const isNamed = names.includes(step.name);
+  name.replaceChildren(...[...names, ...isNamed ? [] : [step.name]]
     .map((value) => create('option', { value }, formulas.titleOf(value))));
   name.value = step.name;
   power.value = String(step.power);
@@ -54,27 +82,34 @@ function refresh() {
   for (const card of cards.querySelectorAll('button')) {
     card.ariaPressed = String(card.value === formula);
   }
-  showRows(element('steps', HTMLElement), steps.map((_, index) => String(index)), createRow)
+  showRows(stepList, steps.map((_, index) => String(index)), createRow)
     .forEach((row, index) => fillRow(row, steps[index]));
   addButton.disabled = steps.length >= formulas.MAX_STEPS;
+  stepList.hidden = addButton.hidden = formulas.isTyped(store.view.settings);
 }
 
-/** @param {Formula} formula */
-function addCard({ name, title, equation, view }) {
+/**
+ * @param {string} name
+ * @param {Formula} formula
+ */
+function addCard(name, { title, equation, view }) {
   const canvas = create('canvas', { width: 176, height: 132 });
-  const onclick = () => travel.showWhole(name);
+  const onclick = () => travel.showWhole({ formula: name });
   cards.append(create('button', { value: name, title: equation, onclick },
     canvas, create('small', {}, title)));
   preview(canvas, { ...view, formula: name, iterations: '200' });
 }
 
 async function load() {
-  for (const formula of (await api.json('formulas')).formulas) {
-    if (formula.start) continue; // the cards offer powers and hybrids, which a typed one has not
-    formulas.named.set(formula.name, formula);
-    addCard(formula);
+  const listed = (await api.json('formulas')).formulas;
+  for (const { name, start: first, converge, bailout, ...row } of listed) {
+    const formula = { ...row, settings: first && { start: first, converge, bailout } };
+    formulas.named.set(name, formula);
+    addCard(name, formula);
   }
-  refresh();
+
+  // Several sections depend on what the names mean.
+  store.set(store.view, 'amend');
 }
 
 /** Two equal steps would change nothing, so the new one differs from the last. */
@@ -87,5 +122,6 @@ function addStep() {
 export function start() {
   store.subscribe((change) => change !== 'move' && change !== 'glide' && refresh());
   addButton.addEventListener('click', addStep);
+  fields.start();
   api.persist(load).catch(notice.fail);
 }

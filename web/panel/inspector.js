@@ -2,9 +2,11 @@
 
 import * as marker from '../input/marker.js';
 import { Decimal } from '../model/decimal.js';
+import { OF_THE_FORMULA } from '../model/formulas.js';
 import { autoFrom, limitOf } from '../model/limit.js';
 import { only, toQuery } from '../model/params.js';
 import * as store from '../model/store.js';
+import { textsOf } from '../model/typed.js';
 import { pixelAt } from '../model/view.js';
 import { create, element } from '../page/dom.js';
 import * as notice from '../page/notice.js';
@@ -54,7 +56,7 @@ function paramsNow() {
     im: String(im),
     iterations: autoFrom(limitOf(tuning.params(view))),
     points: String(isShallow() ? ORBIT_POINTS : 0),
-    ...only(view.settings, ['formula', 'julia', 'bailout']),
+    ...only(view.settings, ['julia', ...OF_THE_FORMULA]),
   };
 }
 
@@ -93,8 +95,9 @@ async function inspect(params, signal) {
   const answer = await api.persist(() => api.ask('point', params, signal));
   say(wordsFor(answer));
 
-  // In a Julia set the orbit starts at the point. Elsewhere that is its first iterate.
-  const orbit = [...params.julia ? [[params.re, params.im]] : [], ...answer.orbit];
+  // The daemon lists the iterates from z₁. The point itself may be z₀.
+  const startsHere = params.julia || textsOf(params).start === 'c';
+  const orbit = [...startsHere ? [[params.re, params.im]] : [], ...answer.orbit];
   return orbit.map(([re, im]) => ({ re: Decimal.from(re), im: Decimal.from(im) }));
 }
 

@@ -33,11 +33,11 @@ export function toggle() {
   if (settings.julia) {
     const entrance = entrances.load().find(({ julia }) => julia === settings.julia);
     if (entrance) travel.open(withLookOf(entrance.from, settings));
-    else travel.showWhole(settings.formula);
+    else travel.showWhole(settings);
     return;
   }
   const entrance = { julia: pointParam(marker.point()), from: tuning.snapshot() };
-  travel.open(travel.wholeJulia(entrance.julia));
+  travel.showWholeJulia(entrance.julia);
   entrances.save([entrance, ...entrances.load()].slice(0, MAX_ENTRANCES));
 }
 
@@ -47,7 +47,7 @@ function previewParams() {
   const { re, im } = marker.point();
   const julia = settings.julia ?? pointParam({ re: re.roundedAt(-6), im: im.roundedAt(-6) });
   const cycle = followsCounts(settings) && { cycle: PREVIEW_CYCLE };
-  return { ...travel.wholeJulia(julia), ...PREVIEW, ...cycle, ...sizeParams(preview) };
+  return { ...PREVIEW, ...travel.wholeJulia(julia), ...cycle, ...sizeParams(preview) };
 }
 
 /** Asks for one preview at a time, and then catches up. */

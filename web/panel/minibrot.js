@@ -4,7 +4,7 @@ import * as dive from '../input/dive.js';
 import * as pointer from '../input/pointer.js';
 import * as travel from '../input/travel.js';
 import { Decimal } from '../model/decimal.js';
-import { hasFolds } from '../model/formulas.js';
+import { hasFolds, isTyped } from '../model/formulas.js';
 import { only, paramsOf, sizeParams, viewFromParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, ORIENTATION } from '../model/view.js';
@@ -43,6 +43,13 @@ let armed;
 const presentPlace = () =>
   only(paramsOf(store.view), ['re', 'im', 'span', 'formula', ...ORIENTATION]);
 
+/** Why there can be no search in this view. */
+function hindrance() {
+  const { settings } = store.view;
+  if ('julia' in settings) return 'A Julia set has no minibrots.';
+  return isTyped(settings) ? 'Minibrots cannot be found in a typed formula.' : '';
+}
+
 /**
  * @param {Params} params
  * @param {(found: Params, period: string) => void} arrive
@@ -67,7 +74,7 @@ async function find(params, arrive) {
 }
 
 export function toggleSearch() {
-  if (button.disabled) return;
+  if (button.disabled) return notice.flash(button.title);
   if (search) return search.abort();
   find({}, (found, period) => {
     // The span is for the shorter side.
@@ -113,7 +120,7 @@ export function disarm() {
  * @param {Morph} kind
  */
 export function morph(kind) {
-  if (button.disabled) return;
+  if (button.disabled) return notice.flash(button.title);
   if (pointer.hovered) return morphAt(kind, pointer.hovered);
   if (armed === kind) return disarm();
   disarm();
@@ -127,8 +134,9 @@ export function start() {
   pointer.onClick((pixel) => armed && morphAt(armed, pixel));
   store.subscribe((change) => {
     for (const each of [button, MORPHS.twofold.button, MORPHS.fourfold.button]) {
-      each.disabled = 'julia' in store.view.settings;
+      each.disabled = !!hindrance();
     }
+    button.title = hindrance();
     if (change === 'jump') disarm();
     if (!isSamePlace(searchedView, store.view)) search?.abort();
   });

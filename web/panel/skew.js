@@ -1,5 +1,6 @@
 // Undoes the skew that formulas with folds have at depth.
 
+import { isTyped } from '../model/formulas.js';
 import { paramsOf, sizeParams } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, stretchOf } from '../model/view.js';
@@ -10,6 +11,7 @@ import { deviceSize } from '../picture/screen.js';
 import * as status from '../picture/status.js';
 import * as api from '../server/api.js';
 
+const unskewButton = element('unskew', HTMLButtonElement);
 const removeButton = element('unstretch', HTMLButtonElement);
 
 let measuring = new AbortController();
@@ -31,6 +33,7 @@ async function unskew(change) {
 /** @type {store.Listener} */
 function follow(change) {
   const { factor } = stretchOf(store.view);
+  unskewButton.hidden = isTyped(store.view.settings);
   removeButton.hidden = factor === 1;
   removeButton.textContent = `Remove ${Number(factor.toPrecision(3))}× stretch`;
   if (change !== 'jump') return;
@@ -41,6 +44,6 @@ function follow(change) {
 
 export function start() {
   store.subscribe(follow);
-  element('unskew', HTMLElement).addEventListener('click', () => unskew('move').catch(notice.fail));
+  unskewButton.addEventListener('click', () => unskew('move').catch(notice.fail));
   removeButton.addEventListener('click', () => store.adjust({ stretch: '' }));
 }

@@ -132,6 +132,7 @@ export class TypedFields {
     this.#message.textContent = column ? `Column ${column}: ${reason}` : words;
     if (column) this.#message.prepend(excerpt(field.value, Number(column) - 1));
     this.#blame(field);
+    if (edited === document.activeElement) this.#message.scrollIntoView({ block: 'nearest' });
   }
 
   /** @param {HTMLInputElement | undefined} culprit */

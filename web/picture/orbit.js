@@ -1,6 +1,7 @@
 // The reference orbit, which is most of the wait for a deep view's first frame.
 
 import { Decimal } from '../model/decimal.js';
+import { OF_THE_FORMULA } from '../model/formulas.js';
 import { only } from '../model/params.js';
 import * as api from '../server/api.js';
 import * as status from './status.js';
@@ -8,8 +9,8 @@ import * as status from './status.js';
 /** @import { Params } from '../model/view.js' */
 
 const OF_THE_ORBIT = [
-  're', 'im', 'span', 'width', 'height', 'samples', 'anchor', 'julia', 'formula',
-  'rotate', 'flip', 'stretch', 'iterations', 'bailout', 'precision', 'shortcuts',
+  're', 'im', 'span', 'width', 'height', 'samples', 'anchor', 'julia', ...OF_THE_FORMULA,
+  'rotate', 'flip', 'stretch', 'iterations', 'precision', 'shortcuts',
 ];
 const POLL_SECONDS = '0.25';
 
