@@ -81,7 +81,7 @@ KERNEL_FN void locate_samples(const struct camera *camera, bool jitters, int32_t
 {
     for (int32_t i = 0; i < count; i++)
         flat_offset(camera, column + i * step, row, &x[i], &y[i]);
-    int32_t moved = jitters | camera->is_exponential ? count : 0;
+    int32_t moved = (jitters | camera->is_exponential) ? count : 0;
     for (int32_t i = 0; i < moved; i++) {
         double right = 0, down = 0;
         if (jitters)

@@ -8,18 +8,24 @@
 #define RAW_NEAREST 1e-18f
 #define RAW_FARTHEST 1e18f
 
+/* A typed formula's kernel fills in the second name of each pair; see colour/stencil.h. */
 struct raw_sample {
-    uint64_t count;   /* 0 if it did not escape; see raw_without_count */
-    float fraction;   /* what the smooth value adds to the count */
-    float log_log;    /* log₂ log₂ |z| */
-    float x, y;       /* z / |z| */
+    uint64_t count; /* 0 if it did not escape; see raw_without_count */
+    float fraction; /* what the smooth value adds to the count */
+    union {
+        float log_log; /* log₂ log₂ |z|, from any kernel if it escaped */
+        float modulus; /* |z|, if it converged */
+    };
+    union {
+        float x;     /* of z / |z| */
+        float turns; /* arg z, from 0 to 1, with a minus sign if it converged */
+    };
+    union {
+        float y;
+        float log_trap; /* log₂ of the least modulus of `trap` along the orbit */
+    };
     float de_x, de_y; /* the distance estimate in samples, pointing away from the set: to the right
                        * and down. 0 if there is no derivative, or it overflowed. */
-
-    /* Only from a typed formula. */
-    float trap;         /* the least modulus of `trap` along the orbit, or infinite */
-    bool is_typed;      /* its fraction is then from −1 to 0 */
-    bool has_converged; /* x and y are then z itself, and log_log is that of 1 / |zₙ − zₙ₋₁| */
 };
 
 KERNEL_FN struct raw_sample raw_without_count(bool is_undecided)

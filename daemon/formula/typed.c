@@ -223,6 +223,16 @@ static bool is_expression(const char *text)
     return strpbrk(text, "zZ()*/^+");
 }
 
+static bool parse_trap(struct expression *trap, const char *text, struct error *error)
+{
+    return !text || is_off(text) || expression_parse(trap, text, "trap", trap_variables, error);
+}
+
+bool formula_check_trap(const char *text, struct error *error)
+{
+    return parse_trap(&(struct expression){ 0 }, text, error);
+}
+
 /* All but the step, unless a name brings that too. */
 static bool parse_settings(struct typed_formula *typed, const struct named_formula *named,
                            const struct formula_wording *wording, struct error *error)
@@ -237,8 +247,7 @@ static bool parse_settings(struct typed_formula *typed, const struct named_formu
            parse_converge(&program->converge,
                           wording->converge || !named ? wording->converge : named->converge,
                           error) &&
-           (!wording->trap || is_off(wording->trap) ||
-            expression_parse(&program->trap, wording->trap, "trap", trap_variables, error));
+           parse_trap(&program->trap, wording->trap, error);
 }
 
 static bool is_plain(const struct typed_program *program, const struct formula_wording *wording)
@@ -272,9 +281,9 @@ static bool choose(struct formula_program *steps, struct blob **blob,
               : formula_parse(text, steps, error)) ||
         !parse_settings(&typed, named, wording, error))
         return false;
-    typed.has_steps =
+    program->has_steps =
         is_plain(program, wording) && (!is_expression(text) || find_steps(&program->step, steps));
-    if (typed.has_steps && !program->trap.length)
+    if (program->has_steps && !program->trap.length)
         return true;
     if (!is_expression(text) && !parse_steps_as_typed(&typed, steps, error))
         return false;
@@ -284,7 +293,7 @@ static bool choose(struct formula_program *steps, struct blob **blob,
     program->is_conformal = is_conformal(&program->step) && is_conformal(&program->start);
     unsigned power = (unsigned)fmin(fmax(degree, 2), TYPED_MAX_DEGREE);
     typed.leverage = fmax(leverage_of(&program->step), leverage_of(&program->start));
-    if (!typed.has_steps)
+    if (!program->has_steps)
         *steps = (struct formula_program){
             1, { formula_power_step(program->is_conformal ? 0 : OP_ABS, power, 0) }
         };
@@ -308,7 +317,7 @@ double formula_bailout(const struct blob *blob, const struct args *args, double 
 
 bool formula_needs_typing(const struct blob *blob)
 {
-    return blob && !typed_formula_of(blob)->has_steps;
+    return blob && !typed_formula_of(blob)->program.has_steps;
 }
 
 const struct typed_formula *typed_formula_of(const struct blob *blob)

@@ -19,7 +19,6 @@ struct typed_formula {
     const char *name; /* if it is a named formula's expression, or NULL */
     double bailout;   /* that name's, which may be infinite; or 0 */
 
-    bool has_steps;  /* it is typed only for the sake of `trap`, and its steps are the true ones */
     double leverage; /* by its constants, how much finer than the view its detail may be */
 };
 
@@ -30,6 +29,8 @@ struct typed_formula {
  * where only a degree matters, and whether it has folds. */
 KERNEL_API bool formula_choose(struct formula_program *, struct blob **typed, const struct args *,
                                struct error *);
+
+KERNEL_API bool formula_check_trap(const char *text, struct error *);
 
 /* The parameter `formula` that gives these. It may be in `text`, of FORMULA_TEXT_BYTES. */
 KERNEL_API const char *formula_spelling(const struct formula_program *, const struct blob *typed,

@@ -114,7 +114,10 @@ static bool minibrot_run(const struct call *call, struct error *error)
     if (!picture_parse(&picture, call->args, call->limits, error))
         return false;
     picture.view.projection = PROJECTION_PLANE; /* a strip stands for the view that it surrounds */
-    bool done = (!formula_needs_typing(picture.view.typed) ||
+    bool is_typed = formula_needs_typing(picture.view.typed);
+    blob_release(picture.view.typed); /* a trap has no bearing on the search */
+    picture.view.typed = NULL;
+    bool done = (!is_typed ||
                  fail(error, STATUS_INVALID,
                       "minibrot knows only powers and folds, from z = 0 to a bailout, and not this "
                       "formula")) &&

@@ -270,7 +270,7 @@ void path_free(struct path *path)
 static bool stretch_changes(const struct path *path, const struct keyframe *from)
 {
     const struct view *start = &from->view, *end = &from[1].view;
-    bool has_skew = formula_has_folds(&end->formula) && !end->typed;
+    bool has_skew = formula_has_folds(&end->formula) && !formula_needs_typing(end->typed);
     if (path->is_tour)
         return from[1].changes_stretch ||
                (has_skew && (start->stretch_is_auto || end->stretch_is_auto));

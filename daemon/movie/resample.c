@@ -42,7 +42,8 @@ static struct look look_for(const struct picture *frame, enum product product)
 /* If not, smooth values will do, in a quarter of the memory. */
 static bool needs_raw_samples(const struct look *look)
 {
-    return look_wants_derivative(look) || look->in_bands || look->has_value || look->phase != 0;
+    return look_wants_derivative(look) || look->in_bands || look->has_value ||
+           look->coloring == COLORING_TRAP || look->phase != 0;
 }
 
 static size_t strip_bytes(struct shape shape, const struct look *look)

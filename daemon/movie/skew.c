@@ -4,6 +4,7 @@
 #include "movie/skew.h"
 
 #include "formula/dynamics.h"
+#include "formula/typed.h"
 #include "movie/tour.h"
 #include "render/unskew.h"
 
@@ -153,7 +154,8 @@ static void follow_probes(const struct leg *leg, bool is_free)
 bool skew_plan_leg(struct keyframe *from, bool is_free, const struct picture *named,
                    const struct call *call, struct error *error)
 {
-    bool has_skew = formula_has_folds(&from->view.formula) && !from->view.typed;
+    bool has_skew =
+        formula_has_folds(&from->view.formula) && !formula_needs_typing(from->view.typed);
     struct leg leg = { from, named, call, .parts = 1 };
     while (has_skew && leg.parts < MOST_PARTS &&
            (double)leg.parts * LENGTH_A_PART < tour_leg_length(from))

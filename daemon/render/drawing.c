@@ -16,7 +16,7 @@
 /* Passes get no longer an orbit of a typed formula, whose points take a kilobyte or more each. */
 #define MOST_TYPED_POINTS (UINT64_C(1) << 17)
 
-#define PATCH_SAMPLES 2200000 /* a 1080p frame, in 90 MB */
+#define PATCH_SAMPLES 2200000 /* a 1080p frame, in 70 MB */
 
 /* The CPU's scratch comes on top of max-memory, so it stays in proportion to that. */
 #define PATCHES_IN_MEMORY 64

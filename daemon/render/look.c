@@ -8,6 +8,7 @@
 #include "base/real_text.h"
 #include "formula/expression.h"
 #include "formula/step.h"
+#include "formula/typed.h"
 #include "kernels/colour/colourings/value.h"
 #include "render/palette.h"
 #include "render/passes.h"
@@ -27,8 +28,11 @@ static const struct {
 
 const struct param look_params[] = {
     { "value", PARAM_TEXT, LOOK(value_text), "off",
-      .help = "In place of coloring: rounds of the palette from count, smooth, distance and z, "
-              "such as sqrt(smooth)/4" },
+      .help = "In place of coloring: rounds of the palette from count, smooth, distance, z "
+              "and trap, such as sqrt(smooth)/4" },
+    { "trap", PARAM_TEXT, LOOK(trap_text),
+      .help = "For coloring=trap and value: an expression in z and c, whose least modulus along "
+              "the orbit is the trap; z unless given" },
     { "light", PARAM_REAL, LOOK(light), "135", -1e6, 1e6,
       .help = "Where the light stands, in degrees anticlockwise from the right" },
     { "strength", PARAM_REAL, LOOK(strength), "1", 0, 100, .help = "How strong the shading is" },
@@ -162,6 +166,11 @@ bool look_parse(struct style *style, const struct args *args, struct error *erro
            quantiles_parse(&look->quantiles, "quantiles", look->quantiles_text, error);
 }
 
+bool look_reads_trap(const struct style *style)
+{
+    return style->coloring == COLORING_TRAP || expression_reads(&style->look.value, VALUE_TRAP);
+}
+
 struct blob *look_tables(const struct style *style, struct error *error)
 {
     struct blob *shared = palette_tables(style->palette, style->look.blend, error);
@@ -205,7 +214,8 @@ struct look look_of(const struct picture *picture, enum product product)
     const struct formula_program *formula = &picture->view.formula;
     const struct style *style = &picture->style;
     const struct look_style *given = &style->look;
-    enum curve curve = style->coloring == COLORING_HISTOGRAM ? CURVE_LINEAR : style->curve;
+    bool has_curve = style->coloring != COLORING_HISTOGRAM && style->coloring != COLORING_ROOT;
+    enum curve curve = has_curve ? style->curve : CURVE_LINEAR;
     double light = fmod(given->light, 360) * (M_PI / 180), aspect = aspect_of(&picture->view);
     const struct colour_tables *tables = picture->colour_tables->data;
     struct look look = {
@@ -245,6 +255,8 @@ struct look look_of(const struct picture *picture, enum product product)
         .dither = given->dither,
         .has_alpha = given->is_transparent,
         .has_value = given->value.length != 0,
+        .is_typed = picture->view.typed,
+        .lacks_degrees = formula_needs_typing(picture->view.typed),
     };
     for (uint32_t phase = 0; phase < look.phases; phase++)
         look.degrees[phase] = formula_degree(formula, phase);

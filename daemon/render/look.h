@@ -18,7 +18,7 @@ struct look_style {
     enum blend blend;
     enum differences differences;
     bool dither, jitter;
-    const char *value_text, *interior_text, *waves_text, *quantiles_text;
+    const char *value_text, *trap_text, *interior_text, *waves_text, *quantiles_text;
 
     struct expression value;
     uint8_t interior[3];
@@ -34,6 +34,8 @@ struct style;
 
 /* Follows style_params. Settles cycle=auto for the colourings that do not go by iterations. */
 bool look_parse(struct style *, const struct args *, struct error *);
+
+bool look_reads_trap(const struct style *);
 
 /* Its struct colour_tables. */
 struct blob *look_tables(const struct style *, struct error *);

@@ -35,7 +35,8 @@ const struct param style_params[] = {
       .help = "N by N samples a pixel, averaged in linear light" },
     { "coloring", PARAM_CHOICE, STYLE(coloring), "smooth",
       .choices = (const char *const[]){ EACH_COLORING(COLORING_NAME) NULL },
-      .help = "Colour by smooth value, count, distance, share of the view, angles or steepness" },
+      .help = "Colour by smooth value, count, distance, share of the view, angles, steepness, trap "
+              "or root" },
     { "shading", PARAM_CHOICE, STYLE(shading), "off",
       .choices = PARAM_CHOICES("off", "distance", "relief", "distance,relief", "slopes",
                                "relief,distance"),
@@ -102,6 +103,21 @@ static bool check_limits(const struct picture *picture, const struct limits *lim
                 picture->style.iterations, limits->max_iterations);
 }
 
+/* The formula follows whatever `trap` is in the args, on slower kernels. So they have one exactly
+ * if the look reads it. */
+static bool settle_trap(struct picture *picture, struct error *error)
+{
+    const char **trap = &picture->style.look.trap_text;
+    if (*trap && !formula_check_trap(*trap, error))
+        return false;
+    bool is_read = look_reads_trap(&picture->style);
+    if (is_read && *trap && strcasecmp(*trap, "off") != 0)
+        return true;
+    *trap = is_read ? "z" : NULL;
+    args_remove(&picture->args, "trap");
+    return !is_read || args_add(&picture->args, "trap", *trap, error);
+}
+
 bool picture_parse(struct picture *picture, const struct args *args, const struct limits *limits,
                    struct error *error)
 {
@@ -110,13 +126,13 @@ bool picture_parse(struct picture *picture, const struct args *args, const struc
     if (!params_parse(picture_params, args, &framing, error) ||
         !inherit_location(&picture->args, &picture->ignored, args, framing.location,
                           framing.palette_file, limits, error) ||
+        !params_parse(style_params, &picture->args, &picture->style, error) ||
+        !look_parse(&picture->style, &picture->args, error) || !settle_trap(picture, error) ||
         !view_parse(&picture->view, &picture->args, limits, error)) {
         args_free(&picture->args);
         return false;
     }
-    bool parsed = params_parse(style_params, &picture->args, &picture->style, error) &&
-                  look_parse(&picture->style, &picture->args, error) &&
-                  parse_crop(picture, framing.crop, error) &&
+    bool parsed = parse_crop(picture, framing.crop, error) &&
                   check_limits(picture, limits, error) &&
                   (picture->colour_tables = look_tables(&picture->style, error));
     picture->style.bailout =

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/order.h"
+#include "formula/typed.h"
 #include "render/fast.h"
 #include "render/probe.h"
 #include "render/unskew.h"
@@ -14,6 +15,7 @@
 #define LOW_PERCENTILE 2
 #define HIGH_PERCENTILE 96
 #define LOWEST_HIGH 128
+#define LOWEST_CONVERGING_HIGH 36 /* Newton's method ends in a few steps */
 
 #define CYCLE_STEPS_AN_OCTAVE 4 /* coarse, so that views which are nearly the same agree */
 
@@ -47,9 +49,12 @@ static struct percentiles percentiles_of(struct probe *probe)
     return found;
 }
 
-static double fit_cycle(double low, double high, enum curve curve)
+static double fit_cycle(double low, double high, const struct picture *picture)
 {
-    high = fmax(high, fmax(low + 1, LOWEST_HIGH));
+    const struct typed_formula *typed = typed_formula_of(picture->view.typed);
+    enum curve curve = picture->style.curve;
+    double lowest = typed && typed->program.converge ? LOWEST_CONVERGING_HIGH : LOWEST_HIGH;
+    high = fmax(high, fmax(low + 1, lowest));
     double cycle = curve_inverse(curve, curve_at(curve, high) - curve_at(curve, low));
     char digits[32];
     snprintf(digits, sizeof digits, "%.2e",
@@ -74,7 +79,7 @@ static bool probe_for(enum resolve_stage stage, struct picture *picture, struct 
     struct percentiles found = percentiles_of(&probe);
     picture->median = found.median;
     if (!style->cycle)
-        style->cycle = probe.escaped ? fit_cycle(found.low, found.high, style->curve) : PLAIN_CYCLE;
+        style->cycle = probe.escaped ? fit_cycle(found.low, found.high, picture) : PLAIN_CYCLE;
     if (look_needs_quantiles(style))
         quantiles_fit(&style->look.quantiles, probe.values, probe.escaped);
     return true;

@@ -6,6 +6,7 @@
 #include "render/unskew.h"
 
 #include "formula/dynamics.h"
+#include "formula/typed.h"
 #include "kernels/cpu/host_orbit.h"
 #include "render/drawing.h"
 
@@ -68,6 +69,7 @@ static bool take_survey(struct survey *survey, const struct picture *picture, ui
     struct picture coarse = picture_on_grid(picture, SIDE, SIDE);
     coarse.view.projection = PROJECTION_PLANE;
     coarse.view.stretch = (struct stretch){ 0 };
+    coarse.view.typed = NULL; /* it was only for a trap */
     coarse.style = (struct style){ limit, .bailout = picture->style.bailout, .samples = 1,
                                    .precision = PRECISION_PERTURB, .shortcuts = true };
     struct scene scene = picture_scene(&coarse, PRODUCT_DISTANCE);
@@ -102,7 +104,7 @@ bool unskew_find(struct stretch *stretch, const struct picture *picture, struct 
     *stretch = (struct stretch){ 0 };
     if (formula_is_quadratic(&picture->view.formula) || view_is_far_out(&picture->view))
         return true;
-    if (picture->view.typed) /* a conformal map skews nothing */
+    if (formula_needs_typing(picture->view.typed)) /* a conformal map skews nothing */
         return !formula_has_folds(&picture->view.formula) ||
                fail(
                    error, STATUS_INVALID,

@@ -61,7 +61,7 @@ struct exact_sample {
     struct progress {
         complex<wide> earlier;
         uint64_t count, period;
-        float trap;
+        double trap;
         enum typed_fate fate;
     } so_far;
 

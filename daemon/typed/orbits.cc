@@ -26,6 +26,9 @@ constexpr int32_t PLAIN_POINTS = 200;
  */
 constexpr int32_t CLEARLY = 1;
 
+constexpr int32_t TRAP_BITS = 20;     /* that a skip leaves right */
+constexpr int32_t TRAP_OFFSETS = -32; /* beside z: longer than any that skips */
+
 struct exact_point {
     motion<precise> at;
     exact by_z, by_prev, shear; /* only for an orbit that has shears */
@@ -341,6 +344,26 @@ class builder
         return exponent_of(test.excess) - max(exponent_of(test.value), exponent_of(radius)) - 5;
     }
 
+    /* The exponent of the offsets that leave the trap's first bits alone, so that a skip may take
+     * the reference's for the sample's. Where that is 0, only offsets that f64 loses do. */
+    int32_t trap_clearance(const typed_point &point) const
+    {
+        const complex<double> c = converted<double>(from.c), z = converted<double>(point.z.value);
+        const double trap = point.skip.trap;
+        for (int32_t shrink = 0;; shrink += 4 + shrink / 8) {
+            int32_t radius = max(exponent_of(z), 0) + TRAP_OFFSETS - shrink;
+            complex<double> offset = scaled(complex<double>{ 1.9, 1.7 }, radius);
+            bool stays = true;
+            for (int turn = 0; turn < 4; turn++, offset = { -offset.y, offset.x }) {
+                double moved =
+                    closer_trap(formula.program, INFINITY, c + scaled(offset, -1), z + offset);
+                stays &= moved == trap || fabs(moved - trap) < scaled(trap, -TRAP_BITS);
+            }
+            if (stays || radius < 2 * DBL_MIN_EXP)
+                return radius + 1;
+        }
+    }
+
     int32_t calm_of(uint32_t index) const
     {
         const typed_point &point = draft.points[index];
@@ -356,6 +379,8 @@ class builder
                 return NO_EXPONENT;
             calm = min(calm, clearance_of(change, converge));
         }
+        if (formula.program.trap.length)
+            calm = min(calm, trap_clearance(point));
         return max(calm - max(exponent_of(point.shear) + 2, 0), NO_EXPONENT);
     }
 

@@ -54,7 +54,7 @@ bool view_describe(struct args *args, const struct view *view, const struct args
                    struct task *task, struct error *error)
 {
     struct view_wording wording = { 0 };
-    if (!params_parse(view_params, given, &wording, error) ||
+    if (!view_wording_parse(&wording, given, error) ||
         (view->computed.points && !add_points(args, view, task, error)) ||
         (view->computed.span &&
          !(wording.bbox ? add_bbox(args, view, error)

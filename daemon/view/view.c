@@ -242,11 +242,24 @@ static bool count_numbers(struct view *view, struct error *error)
            (view->counted = blob_count(bytes, "the view's coordinates", error));
 }
 
+bool view_wording_parse(struct view_wording *wording, const struct args *args, struct error *error)
+{
+    if (!params_parse(view_params, args, wording, error))
+        return false;
+    const struct named_formula *named = formula_find_typed(wording->formula);
+    if (named && !wording->julia) {
+        wording->re = args_find(args, "re") ? wording->re : named->re;
+        wording->im = args_find(args, "im") ? wording->im : named->im;
+        wording->span = args_find(args, "span") ? wording->span : named->span;
+    }
+    return true;
+}
+
 bool view_parse(struct view *view, const struct args *args, const struct limits *limits,
                 struct error *error)
 {
     struct view_wording wording = { 0 };
-    if (!params_parse(view_params, args, &wording, error) || !check_wording(&wording, args, error))
+    if (!view_wording_parse(&wording, args, error) || !check_wording(&wording, args, error))
         return false;
     *view = (struct view){ .is_julia = wording.julia,
                            .width = wording.width,

@@ -80,6 +80,9 @@ struct view_wording {
 
 extern const struct param view_params[];
 
+/* Where the args name no place, a named typed formula brings that of its whole set. */
+bool view_wording_parse(struct view_wording *, const struct args *, struct error *);
+
 /* The view needs view_free only if this succeeds. */
 bool view_parse(struct view *, const struct args *, const struct limits *, struct error *);
 

@@ -33,10 +33,12 @@ KERNEL_FN struct tint tint_of(const struct look *look, struct stencil stencil, b
         rounds = pair_add(rounds, pair_of(measure.added_rounds));
     struct tint tint = { 0, { 1, 0 }, rounds };
     if (EVERY_LOOK && look->phase != 0)
-        rounds = pair_add(rounds, pair_of(look->phase * turns_of(raw->x, raw->y)));
+        rounds = pair_add(rounds, pair_of(look->phase * last_turns(look, raw)));
     tint.place = pair_fraction(rounds) * PALETTE_SIZE;
     if (is_shaded)
         tint.shade = distance_shade(look, raw);
+    if (EVERY_LOOK)
+        tint.shade.gain *= 1 - measure.dimming;
     return tint;
 }
 
@@ -73,5 +75,6 @@ KERNEL_FN struct rgb sample_light(const struct look *look, const struct colour_t
     if (!stencil.raw->count)
         return interior_light(look);
     bool is_shaded = has_derivative && look->shading & SHADING_BOTH;
-    return light_of(look, tables, stencil, tint_of(look, stencil, is_shaded), is_shaded);
+    struct tint tint = tint_of(look, stencil, is_shaded);
+    return light_of(look, tables, stencil, tint, is_shaded || (EVERY_LOOK && tint.shade.gain != 1));
 }

@@ -98,8 +98,10 @@ struct look {
     float strength, slope_power;
     float interior[3]; /* linear */
     bool dither;
-    bool has_alpha; /* the interior is black, and covers nothing */
-    bool has_value; /* which takes the colouring's place */
+    bool has_alpha;     /* the interior is black, and covers nothing */
+    bool has_value;     /* which takes the colouring's place */
+    bool is_typed;      /* its samples come from a typed formula's kernel */
+    bool lacks_degrees; /* those above only stand in for the formula's */
 };
 
 KERNEL_FN bool look_has_gradient(const struct look *look)

@@ -32,9 +32,10 @@ KERNEL_FN void store_channels(const struct look *look, uint32_t *word, size_t pl
 {
     uint64_t count = raw->count ? raw->count + CHANNELS_COUNT_BIAS : UINT64_MAX;
     float beyond = raw->log_log - look->bailout_log_log;
-    float fraction = !raw->count     ? 0
-                     : raw->is_typed ? 1 + raw->fraction
-                                     : 1 - beyond / portable_log2f(degree_after(look, raw, 0));
+    float fraction = !raw->count ? 0
+                     : look->lacks_degrees
+                         ? 1 + raw->fraction
+                         : 1 - beyond / portable_log2f(degree_after(look, raw, 0));
     word[0] = word_of(light.levels[2]);
     *(word += plane) = word_of(raw->de_x / (float)look->samples);
     *(word += plane) = word_of(raw->de_y / (float)look->samples);
@@ -44,7 +45,7 @@ KERNEL_FN void store_channels(const struct look *look, uint32_t *word, size_t pl
         *(word += plane) = (uint32_t)(count >> 32);
     *(word += plane) = word_of(clampf(fraction, 0, 1));
     *(word += plane) = word_of(light.levels[0]);
-    word[plane] = word_of(turns_of(raw->x, raw->y));
+    word[plane] = word_of(last_turns(look, raw));
 }
 
 /* The share of a pixel that is not interior, if the look has alpha. */

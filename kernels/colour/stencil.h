@@ -15,6 +15,17 @@ struct stencil {
     const struct expression *value; /* the look's, or NULL: a constant where look_is_plain */
 };
 
+KERNEL_FN bool has_converged(const struct look *look, const struct raw_sample *raw)
+{
+    return look->is_typed && signbit(raw->turns);
+}
+
+/* The argument of the last z, from 0 to 1. */
+KERNEL_FN float last_turns(const struct look *look, const struct raw_sample *raw)
+{
+    return look->is_typed ? fabsf(raw->turns) : turns_of(raw->x, raw->y);
+}
+
 /* Of the step that comes so many after the last one. */
 KERNEL_FN float degree_after(const struct look *look, const struct raw_sample *raw, uint32_t steps)
 {
@@ -66,4 +77,5 @@ struct measure {
     struct float_pair value;
     bool skips_curve;
     float added_rounds; /* of the palette */
+    float dimming;      /* the share of its light that it loses */
 };

@@ -5,9 +5,10 @@
 
 /* A warp is 8 by 4 pixels, which share most of their samples. */
 constexpr uint32_t TILE_WIDTH = 8, TILE_HEIGHT = 16;
+constexpr int RESIDENT_BLOCKS = 7; /* the compiler chooses as many by itself, but then spills */
 
 template <bool is_plain>
-static __global__ void __launch_bounds__(TILE_WIDTH *TILE_HEIGHT)
+static __global__ void __launch_bounds__(TILE_WIDTH *TILE_HEIGHT, RESIDENT_BLOCKS)
     resample_kernel(const __grid_constant__ resample_args args)
 {
     uint32_t x = blockIdx.x * TILE_WIDTH + threadIdx.x, y = blockIdx.y * TILE_HEIGHT + threadIdx.y;

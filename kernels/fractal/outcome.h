@@ -63,8 +63,8 @@ KERNEL_FN struct raw_sample raw_sample_of(const struct camera *camera, const str
     float norm = fmaf(z.x, z.x, z.y * z.y), size = sqrtf(norm);
     float log_size = fmaf(portable_log2f(norm), 0.5f, (float)z.exponent);
     float log_log = portable_log2f(log_size);
-    struct raw_sample raw = { escape->count, fmaf(-scale, log_log, offset - scale), log_log,
-                              z.x / size, z.y / size };
+    struct raw_sample raw = { escape->count, fmaf(-scale, log_log, offset - scale) };
+    raw.log_log = log_log, raw.x = z.x / size, raw.y = z.y / size;
     if (!has_derivative)
         return raw;
 

@@ -84,7 +84,7 @@ struct last_steps {
  * through the last step. It is continuous for any formula. TYPED_GOES_ON is for the limit. */
 OUTLINED_FN struct typed_ending ending_of(const struct typed_program &program,
                                           double bailout_squared, enum typed_fate fate,
-                                          uint64_t count, float trap, const last_steps &last)
+                                          uint64_t count, double trap, const last_steps &last)
 {
     bool has_converged = fate == TYPED_CONVERGED;
     complex<wide> before = last.at.prev, after = last.at.z;
@@ -114,17 +114,18 @@ OUTLINED_FN struct typed_ending ending_of(const struct typed_program &program,
              z.y,
              share > 0 ? (share < 1 ? share - 1 : 0) : -1,
              trap,
-             has_converged };
+             has_converged,
+             program.has_steps };
 }
 
 /* The least of `trap` and the trap's modulus here. */
-KERNEL_FN float closer_trap(const struct typed_program &program, float trap, complex<double> c,
-                            complex<double> z)
+KERNEL_FN double closer_trap(const struct typed_program &program, double trap, complex<double> c,
+                             complex<double> z)
 {
     if (!program.trap.length)
         return trap;
     const complex<double> variables[] = { c, z };
-    float here = (float)modulus(expression_value(program.trap, variables));
+    double here = modulus(expression_value(program.trap, variables));
     return here < trap ? here : trap;
 }
 
@@ -134,13 +135,16 @@ KERNEL_FN struct raw_sample typed_raw_of(const struct scene *scene,
                                          const struct typed_ending *ending)
 {
     struct raw_sample raw = raw_of(scene, &ending->escape, scene->iteration.wants_derivative);
-    raw.trap = ending->trap;
-    raw.is_typed = true;
-    raw.has_converged = ending->has_converged;
-    if (raw.count)
+    if (!raw.count)
+        return raw;
+    if (!ending->has_steps)
         raw.fraction = (float)ending->fraction;
-    if (raw.has_converged)
-        raw.x = (float)ending->x, raw.y = (float)ending->y;
+    struct scaled_vector z = scaled_vector_of(ending->x, ending->y);
+    raw.turns = ending->has_converged ? -turns_of(z.x, z.y) : turns_of(raw.x, raw.y);
+    raw.log_trap = (float)portable_log2(fmin(fmax(ending->trap, DBL_MIN), DBL_MAX));
+    if (ending->has_converged)
+        raw.modulus =
+            (float)fmin(modulus(complex<double>{ ending->x, ending->y }), double(RAW_FARTHEST));
     return raw;
 }
 
@@ -165,8 +169,9 @@ KERNEL_FN void typed_deposit(const struct scene *scene, const struct region *reg
         else
             *(double *)element = raw_distance(&raw);
     } else {
-        *(double *)element = product == PRODUCT_DISTANCE
-                                 ? distance_field(scene, escape)
+        *(double *)element = product == PRODUCT_DISTANCE ? distance_field(scene, escape)
+                             : ending->has_steps
+                                 ? smooth_field(scene, escape)
                                  : (double)(int64_t)escape->count + ending->fraction;
     }
 }

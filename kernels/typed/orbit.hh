@@ -41,7 +41,7 @@ struct circle_test {
 struct skip {
     uint32_t length; /* 0 if there is none */
     int32_t z_radius, c_radius, z_bend, c_bend;
-    float trap; /* the least on the way */
+    double trap; /* the least on the way */
 };
 
 constexpr uint32_t NO_POINT = UINT32_MAX;
@@ -57,7 +57,8 @@ struct typed_point {
     uint32_t hub;
 
     struct skip skip;
-    int32_t calm;  /* offsets of a lower exponent cannot end here or on the next point */
+    int32_t calm;  /* offsets of a lower exponent cannot end here or on the next point, nor change
+                      the trap */
     int32_t noise; /* the exponent of the orbit's own rounding error in this step */
     bool is_last;  /* if it has a hub, the orbit has closed a cycle */
     bool is_plain; /* f64 can hold its row */

@@ -15,6 +15,8 @@ struct typed_program {
     double converge;        /* or 0 */
     int32_t plain_range;    /* while |z| is within 2^±this, f64 can hold the step's powers */
     bool is_conformal;      /* its derivative is then one complex number */
+    bool has_steps; /* it is typed only for the sake of `trap`, and the scene's steps are the true
+                       ones */
 };
 
 /* Where the tables are in a struct reference. orbit.hh describes all but the first. */
@@ -32,8 +34,9 @@ struct typed_ending {
     struct escape escape;
     double x, y;     /* z */
     double fraction; /* what the smooth value adds to the count, from −1 to 0 */
-    float trap;
+    double trap;
     bool has_converged;
+    bool has_steps; /* the program's; the smooth value is then that of the steps */
 };
 
 /* Of the products that its kernel stores. */

@@ -32,7 +32,7 @@ struct typed_progress {
     uint64_t count, next_checkpoint;
     uint32_t index, checkpoint_index;
     uint32_t cause; /* see lost_sample */
-    float trap;
+    double trap;
     enum typed_fate fate;
 };
 

@@ -6,7 +6,9 @@
 #include "kernels/colour/colourings/gradient.h"
 #include "kernels/colour/colourings/histogram.h"
 #include "kernels/colour/colourings/list.h"
+#include "kernels/colour/colourings/root.h"
 #include "kernels/colour/colourings/stripes.h"
+#include "kernels/colour/colourings/trap.h"
 #include "kernels/colour/colourings/value.h"
 
 KERNEL_FN struct measure measure_of(const struct look *look, struct stencil stencil)

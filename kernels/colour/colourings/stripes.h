@@ -4,8 +4,9 @@
 #include "kernels/colour/stencil.h"
 
 #define STRIPE_OCTAVES 4
-#define STRIPE_FADING_SQUARED 9.0f /* of the radians a sample at which a stripe is half as strong \
-                                    */
+#define STRIPE_FADING_SQUARED                                           \
+    9.0f /* of the radians a sample at which a stripe is half as strong \
+          */
 
 /* Distances from the set, as shares of the image's height. */
 #define STRIPE_REACH 0x1p-4f
@@ -23,11 +24,11 @@
  * same look: a constant draws the filaments, and the stripes end some way out from them. */
 KERNEL_FN float stripe_average(const struct look *look, const struct raw_sample *raw)
 {
-    float harmonic = look->mirrors_x ? 2 : 1, turns = harmonic * turns_of(raw->x, raw->y);
+    float harmonic = look->mirrors_x ? 2 : 1, turns = harmonic * last_turns(look, raw);
     float radians_a_sample = harmonic * (float)M_LN2 * portable_exp2f(raw->log_log) /
                              clampf(raw_distance(raw), 0x1p-20f, RAW_FARTHEST);
     float s = clampf(raw->log_log - look->bailout_log_log, 0, STRIPE_OCTAVES), sum = 0;
-    for (uint32_t step = 1; s < STRIPE_OCTAVES; step++) {
+    for (uint32_t step = 1; s < STRIPE_OCTAVES && !has_converged(look, raw); step++) {
         float weight = s < 1 ? s : (STRIPE_OCTAVES - s) * (1.0f / (STRIPE_OCTAVES - 1));
         float fineness = radians_a_sample * radians_a_sample / STRIPE_FADING_SQUARED;
         sum += weight / (1 + fineness * fineness) * cos_of_turns(turns);

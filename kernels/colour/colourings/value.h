@@ -9,14 +9,14 @@
 
 #define MOST_ROUNDS 0x1p44 /* beyond this, a float_pair has no fraction left */
 
-enum { VALUE_COUNT, VALUE_SMOOTH, VALUE_DISTANCE, VALUE_Z, VALUE_VARIABLES };
-#define VALUE_VARIABLE_NAMES "count", "smooth", "distance", "z"
+enum { VALUE_COUNT, VALUE_SMOOTH, VALUE_DISTANCE, VALUE_Z, VALUE_TRAP, VALUE_VARIABLES };
+#define VALUE_VARIABLE_NAMES "count", "smooth", "distance", "z", "trap"
 
-/* |z|, from its double logarithm. */
-KERNEL_FN double last_modulus(const struct raw_sample *raw)
+/* 2^octaves, to the digits of an f32 but with the range of an f64. */
+KERNEL_FN double wide_exp2(float octaves)
 {
-    float octaves = clampf(portable_exp2f(raw->log_log), 0, 1000), whole = floorf(octaves);
-    return portable_exp2f(octaves - whole) * power_of_two((int32_t)whole);
+    octaves = clampf(octaves, -1100, 1000);
+    return portable_exp2f(octaves - floorf(octaves)) * power_of_two((int32_t)floorf(octaves));
 }
 
 KERNEL_FN double real_part_of(const struct expression *expression,
@@ -38,11 +38,15 @@ KERNEL_FN double real_part_of(const struct expression *expression,
 KERNEL_FN struct measure value_measure(const struct look *look, struct stencil stencil)
 {
     const struct raw_sample *raw = stencil.raw;
-    double count = (double)(int64_t)raw->count, size = raw->has_converged ? 1 : last_modulus(raw);
+    double count = (double)(int64_t)raw->count;
+    double size = has_converged(look, raw) ? raw->modulus : wide_exp2(portable_exp2f(raw->log_log));
+    float x = look->is_typed ? cos_of_turns(fabsf(raw->turns)) : raw->x;
+    float y = look->is_typed ? cos_of_turns(fabsf(raw->turns) - 0.25f) : raw->y;
     const double variables[VALUE_VARIABLES][2] = { { count },
                                                    { count + raw->fraction },
                                                    { raw_distance(raw) / look->rows },
-                                                   { size * raw->x, size * raw->y } };
+                                                   { size * x, size * y },
+                                                   { wide_exp2(raw->log_trap) } };
     double rounds = real_part_of(stencil.value, variables);
     struct measure measure = {
         pair_add(pair_of_double(fabs(rounds) < MOST_ROUNDS ? rounds : 0), look->shift), true
