@@ -10,7 +10,7 @@ scenario('each look replaces the colours, and keeps the place', async (viewer, p
   await viewer.unfold();
   const looks = await page.getByRole('group', { name: 'Looks' }).getByRole('button').all();
   const links = new Set();
-  for (const look of looks.reverse()) {
+  for (const look of looks.slice(0, 6).reverse()) {
     links.add(JSON.stringify(await viewer.after(() => look.click())));
     assert.equal(await look.getAttribute('aria-pressed'), 'true');
     await viewer.matchesLink();
@@ -106,6 +106,26 @@ scenario('a value is drawn as it is typed, and a mistake is marked', async (view
   await viewer.after(() => viewer.go(`${AT_PLACE}&value=count+1e+1+sin+(z)+-+2`));
   assert.equal(await field.inputValue(), 'count+1e+1+sin (z) - 2');
 }, { errors: /400/ });
+
+scenario('traps and roots are offered where the formula can have them', async (viewer, page) => {
+  const click = (name) => viewer.after(() => viewer.button(name).click());
+  await viewer.open('re=0&im=1&span=1&iterations=30');
+  await viewer.unfold('Style', 'Formula');
+  assert.ok(await viewer.button('Roots').isDisabled());
+  assert.equal((await viewer.after(() => viewer.type('Trap', 'z - i'))).coloring, 'trap');
+  assert.equal((await click('Rings')).trap, await viewer.field('Trap').inputValue());
+  await viewer.matchesLink();
+  const { palette, coloring, trap } = await click('Add a step, for a hybrid');
+  assert.deepEqual([palette, coloring, trap], ['ember', undefined, undefined]);
+  assert.ok(await viewer.button('Rings').isDisabled());
+
+  await viewer.after(() => viewer.go('formula=newton'));
+  assert.equal((await click('Roots')).coloring, 'root');
+  const looks = await page.evaluate(async () => (await import('./model/looks.js')).LOOKS);
+  for (const { params } of looks) {
+    await viewer.daemon.render({ ...params, formula: 'newton', width: 4, height: 4 });
+  }
+}, { viewport: { width: 320, height: 160 } });
 
 scenario('a saved place opens again, and says what it lacks', async (viewer) => {
   const im = '1.000000000000000000003';

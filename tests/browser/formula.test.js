@@ -157,3 +157,11 @@ scenario('a typed power of folds becomes its name, and leaves a deep place', asy
   assert.equal(await viewer.field('Power of step 1').inputValue(), '3');
   assert.equal(await viewer.field('Formula').inputValue(), 'abs(z)^3 + c');
 });
+
+scenario("a link with only a typed formula's name shows its whole set", async (viewer) => {
+  const { formulas } = await (await viewer.daemon.get('formulas')).json();
+  const { re, im, span } = formulas.find(({ name }) => name === 'magnet').view;
+  await viewer.open('formula=magnet');
+  await until(async () => (await viewer.rest()).re === re);
+  assert.deepEqual(await viewer.rest(), { re, im, span, formula: 'magnet' });
+}, { viewport: { width: 64, height: 48 } });

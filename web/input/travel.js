@@ -1,8 +1,8 @@
 // The ways to get from one view to another.
 
-import { formulaIn, juliaOpeningOf, openingOf } from '../model/formulas.js';
-import { portable } from '../model/looks.js';
-import { only, viewFromParams } from '../model/params.js';
+import { formulaIn, juliaOpeningOf, named, openingOf } from '../model/formulas.js';
+import { clashOf, MAPPING, portable } from '../model/looks.js';
+import { only, paramsOf, toQuery, viewFromParams, without } from '../model/params.js';
 import * as store from '../model/store.js';
 import { isSamePlace, placed, pointAt, rotationOf, zoomed } from '../model/view.js';
 import * as screen from '../picture/screen.js';
@@ -13,6 +13,8 @@ const WHOLE_SPAN = '2.5';
 
 /** @type {{view: View, pixel: Pixel, point: Point} | undefined} */
 let grip;
+
+let opened = { params: /** @type {Params} */ ({}), view: store.view };
 
 /** @returns {Pixel} */
 export function middle() {
@@ -73,20 +75,40 @@ function fitted(span = WHOLE_SPAN) {
 }
 
 /**
- * Goes to exactly these parameters. Without an extent, it shows the whole set.
+ * What the parameters leave out of the place is as in the whole set. As in the daemon, that is the
+ * Mandelbrot set's unless they name a typed formula.
  * @param {Params} params
  */
-export function open(params) {
+function viewOf(params) {
+  const formula = named.get(params.formula);
+  const whole = formula?.settings && !params.julia ? formula.view : {};
   const hasExtent = ['span', 'zoom', 'bbox'].some((name) => name in params);
-  store.set(viewFromParams(hasExtent ? params : { ...params, span: fitted() }), 'jump');
+  const extent = !hasExtent && { span: fitted(whole.span) };
+  return viewFromParams({ ...only(whole, ['re', 'im']), ...extent, ...params });
+}
+
+/** @param {Params} params */
+export function open(params) {
+  opened = { params, view: viewOf(params) };
+  store.set(opened.view, 'jump');
+}
+
+/** The page's link is opened before the daemon has said what the names of formulas mean. */
+export function followNames() {
+  const view = viewOf(opened.params);
+  const isMisplaced = isSamePlace(opened.view, store.view) &&
+    !!named.get(opened.params.formula)?.settings &&
+    toQuery(paramsOf(view)) !== toQuery(paramsOf(opened.view));
+  store.set(isMisplaced ? view : store.view, isMisplaced ? 'repair' : 'amend');
 }
 
 /**
- * Goes to a place, and brings along only the settings that suit any place.
+ * Goes to a place, and brings along only the settings that suit any place, and its formula.
  * @param {Params} place
  */
 export function visit(place) {
-  open({ ...portable(store.view.settings), ...place });
+  const look = portable(store.view.settings);
+  open({ ...clashOf(look, place) ? without(look, MAPPING) : look, ...place });
 }
 
 /**

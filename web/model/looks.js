@@ -1,6 +1,8 @@
 // The settings that colour a picture, and some finished combinations of them.
 
+import { stepsOf } from './formulas.js';
 import { AUTO_CYCLE, only, viewFromParams, without } from './params.js';
+import { textsOf } from './typed.js';
 
 /** @import { Params } from './view.js' */
 
@@ -14,7 +16,7 @@ const PORTABLE = [
 const FITTED = ['cycle', 'offset', 'density', 'shift', 'waves', 'quantiles'];
 
 /** The expressions. */
-export const TYPED = ['value'];
+export const TYPED = ['value', 'trap'];
 
 export const LOOK = [...PORTABLE, ...FITTED, ...TYPED, 'curve'];
 
@@ -32,6 +34,18 @@ export const LOOKS = [
   { name: 'Silk', params: { palette: 'orchid', coloring: 'stripes' } },
   { name: 'Metal', params: { palette: 'copper', shading: 'distance,relief' } },
   { name: 'Vivid', params: { palette: 'aurora', coloring: 'histogram' } },
+  {
+    name: 'Sparks',
+    params: { palette: 'copper', coloring: 'trap', trap: 'z^4 - 1/4', cycle: '2' },
+  },
+  { name: 'Rings', params: { palette: 'ember', coloring: 'trap', trap: 'cabs(z) - 1/2' } },
+  { name: 'Stalks', params: { palette: 'glacier', coloring: 'trap', trap: 'real(z)*imag(z)' } },
+  {
+    name: 'Webs',
+    params: { palette: 'aurora', coloring: 'trap', trap: 'abs(real(z)) + abs(imag(z)) - 1' },
+  },
+  { name: 'Fronds', params: { palette: 'moss', value: 'log(smooth)/2 + sin(2*arg(z))/16' } },
+  { name: 'Roots', params: { coloring: 'root' } },
 ];
 
 /**
@@ -46,6 +60,18 @@ export const coloringOf = ({ value, coloring = 'smooth' }) => (value ? 'value' :
  */
 export const followsCounts = (settings) =>
   ['smooth', 'bands', 'stripes'].includes(coloringOf(settings));
+
+/**
+ * Why a look cannot be had with a formula, or nothing.
+ * @param {Params} look
+ * @param {Params} settings Those of the formula.
+ */
+export function clashOf(look, settings) {
+  const readsTrap = /trap/i.test(look.value ?? coloringOf(look));
+  if (readsTrap && stepsOf(settings.formula).length > 1) return 'A hybrid cannot have a trap.';
+  const lacksRoots = coloringOf(look) === 'root' && !textsOf(settings).converge;
+  return lacksRoots ? 'This is for a formula that converges, such as Newton.' : '';
+}
 
 /**
  * The part of a look that can go along to another place.

@@ -107,9 +107,7 @@ async function load() {
     formulas.named.set(name, formula);
     addCard(name, formula);
   }
-
-  // Several sections depend on what the names mean.
-  store.set(store.view, 'amend');
+  travel.followNames();
 }
 
 /** Two equal steps would change nothing, so the new one differs from the last. */

@@ -1,6 +1,6 @@
 // Finished looks to click, and the controls that they are made with.
 
-import { changesTo, coloringOf, defaults, LOOK, LOOKS, TYPED } from '../model/looks.js';
+import { changesTo, clashOf, coloringOf, defaults, LOOK, LOOKS, TYPED } from '../model/looks.js';
 import { isOn, only } from '../model/params.js';
 import * as store from '../model/store.js';
 import { create, element } from '../page/dom.js';
@@ -11,6 +11,7 @@ import { TypedFields } from './typing.js';
 
 /** Shows off any look, and is quick. */
 const SAMPLE = { re: '-0.16', im: '1.035', span: '0.05', iterations: '300' };
+const CONVERGING_SAMPLE = { formula: 'newton', re: '0', im: '0', span: '3', iterations: '50' };
 
 /** Jitter is a matter of quality, so it stays when a look is clicked. */
 const OF_A_LOOK = LOOK.filter((name) => name !== 'jitter');
@@ -25,9 +26,19 @@ const jitter = element('jitter', HTMLInputElement);
 
 const expressions = new TypedFields(TYPED, {
   textsOf: (settings) => only(settings, TYPED),
-  changesOf: (texts) => changesTo(store.view.settings, texts),
+  changesOf: changesFor,
   apply: (changes) => store.adjust(changes),
 });
+
+/**
+ * A trap is typed for the value to read, or else to colour by.
+ * @param {Params} texts
+ */
+function changesFor({ value, trap }) {
+  const { settings } = store.view;
+  const chosen = !value && (trap ? 'trap' : settings.coloring);
+  return changesTo(settings, { value, trap, ...chosen && { coloring: chosen } });
+}
 
 /**
  * A file may bring a choice that the list does not offer, which is then its last, hidden option.
@@ -45,8 +56,11 @@ function refresh() {
   const { settings } = store.view;
   const { shading = 'off' } = settings;
   select(coloring, coloringOf(settings));
+  for (const option of coloring.options) {
+    option.disabled = !!clashOf({ coloring: option.value }, settings);
+  }
   select(curve, settings.curve);
-  curve.disabled = ['histogram', 'value'].includes(coloringOf(settings));
+  curve.disabled = ['histogram', 'root', 'value'].includes(coloringOf(settings));
   for (const radio of shadings) radio.checked = radio.value === shading.split(',').sort().join();
 
   light.valueAsNumber = (Number(settings.light ?? light.defaultValue) % 360 + 360) % 360;
@@ -65,11 +79,13 @@ function addLook({ name, params }) {
   const onclick = () => store.adjust({ ...defaults(OF_A_LOOK), ...params }, 'recolour');
   const button = create('button', { onclick }, canvas, create('small', {}, name));
   element('looks', HTMLElement).append(button);
-  preview(canvas, { ...SAMPLE, ...params });
+  preview(canvas, { ...params.coloring === 'root' ? CONVERGING_SAMPLE : SAMPLE, ...params });
   store.subscribe(() => {
     const { settings } = store.view;
     const isShown = OF_A_LOOK.every((one) => one === 'offset' || settings[one] === params[one]);
     button.ariaPressed = String(isShown);
+    button.title = clashOf(params, settings);
+    button.disabled = !!button.title;
   });
 }
 

@@ -173,7 +173,7 @@ function follow(change) {
     pace.beCautious();
   }
   for (const attempt of attempts) {
-    if (change === 'jump') attempt.abort();
+    if (change === 'jump' || change === 'repair') attempt.abort();
     else attempt.markStale();
   }
   isDue = true;
