@@ -14,6 +14,11 @@
 /* Of the 1023 octaves of a double, a power may take this many. Its derivative may take as many. */
 #define POWER_OCTAVES 400
 
+/* A critical point of degree d takes a distance r to rᵈ. A sample takes a hub where that would cost
+ * it the first of these, and needs none where its neighbours would still be the second away. */
+#define JOINING_OCTAVES 20
+#define SHALLOW_OCTAVES 36
+
 static const char *const step_variables[] = { "c", "z", "prev", NULL };
 static const char *const start_variables[] = { "c", NULL };
 static const char *const trap_variables[] = { "c", "z", NULL };
@@ -42,6 +47,19 @@ static double leverage_of(const struct expression *expression)
         if (expression->constants[i] != 0)
             most = fmax(most, fmax(expression->constants[i], 1 / expression->constants[i]));
     return most;
+}
+
+/* exp and tanh take whole regions to one value, so with them no spacing is wide enough. A change
+ * that decides convergence must stand clear of its rounding, too. */
+static int32_t shallow_exponent_of(const struct typed_program *program, double degree)
+{
+    for (uint32_t at = 0; at < program->step.length; at++)
+        if (program->step.code[at].operation == DO_EXP ||
+            program->step.code[at].operation == DO_TANH)
+            return INT32_MAX;
+    int32_t exponent = -(int32_t)(SHALLOW_OCTAVES / degree);
+    return program->converge ? MAX(exponent, -SHALLOW_OCTAVES - ilogb(program->converge))
+                             : exponent;
 }
 
 /* Whether it is analytic in its variables. */
@@ -290,6 +308,8 @@ static bool choose(struct formula_program *steps, struct blob **blob,
 
     double degree = degree_of(&program->step);
     program->plain_range = (int32_t)ceil(POWER_OCTAVES / degree);
+    program->joining_exponent = -(int32_t)ceil(JOINING_OCTAVES / fmax(degree, 2));
+    program->shallow_exponent = shallow_exponent_of(program, fmax(degree, 2));
     program->is_conformal = is_conformal(&program->step) && is_conformal(&program->start);
     unsigned power = (unsigned)fmin(fmax(degree, 2), TYPED_MAX_DEGREE);
     typed.leverage = fmax(leverage_of(&program->step), leverage_of(&program->start));

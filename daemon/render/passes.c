@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "formula/dynamics.h"
+#include "typed/typed.h"
 #include "view/critical.h"
 
 /* Reaching a count costs about GROWTH / ln GROWTH times that count, which is least at e. */
@@ -28,6 +29,8 @@
  * this much over the samples' spacing. */
 #define NEUTRAL_COUNT_TIMES_SPACING 64
 #define MOST_NEUTRAL_STEPS (UINT64_C(1) << 24) /* that the host spends to recognise such a set */
+#define NEUTRAL_GRID_SIDE 6
+#define TYPED_SLOWNESS 16
 
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 {
@@ -49,12 +52,26 @@ uint64_t passes_highest_count(const struct picture *picture, enum product produc
     return MAX(limit, most);
 }
 
+static bool is_neutral(const struct picture *picture, uint64_t late, uint64_t steps)
+{
+    const struct view *view = &picture->view;
+    if (!formula_needs_typing(view->typed) && formula_is_quadratic(&view->formula))
+        return critical_is_neutral(view, steps);
+    const struct camera grid = view_camera(view, NEUTRAL_GRID_SIDE, NEUTRAL_GRID_SIDE, false);
+    const struct iteration iteration = { .bailout_squared =
+                                             picture->style.bailout * picture->style.bailout,
+                                         .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
+                                         .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) };
+    return steps <= MOST_NEUTRAL_STEPS / TYPED_SLOWNESS &&
+           typed_julia_is_neutral(typed_formula_of(view->typed), &iteration, &grid, late, steps);
+}
+
 /* No test recognises the inside of a parabolic or Siegel Julia set, so every pass would iterate all
  * of it again. */
 uint64_t passes_useful_ceiling(const struct picture *picture, uint64_t most)
 {
     const struct view *view = &picture->view;
-    if (!view->is_julia || !formula_is_quadratic(&view->formula) ||
+    if (!view->is_julia || !(formula_is_quadratic(&view->formula) || view->typed) ||
         view->projection != PROJECTION_PLANE)
         return most;
     double spacing = fmin(mpfr_get_d(view->span_x, MPFR_RNDN) / view->width,
@@ -63,7 +80,7 @@ uint64_t passes_useful_ceiling(const struct picture *picture, uint64_t most)
     uint64_t limit = picture->style.iterations, ceiling = passes_least_ceiling(limit, most);
     double useful = fmax(NEUTRAL_COUNT_TIMES_SPACING / spacing, (double)limit);
     return useful < (double)ceiling && ceiling <= MOST_NEUTRAL_STEPS &&
-                   critical_is_neutral(view, ceiling)
+                   is_neutral(picture, (uint64_t)useful, ceiling)
                ? (uint64_t)useful
                : most;
 }

@@ -1,6 +1,7 @@
 #include "render/precision.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "formula/dynamics.h"
 #include "formula/typed.h"
@@ -19,6 +20,7 @@
 /* A move of the sample changes ln |zₙ − zₙ₋₁| by at least so many times as much, where it matters.
  */
 #define CONVERGING_GAIN 32
+#define PARTING_STEPS 4
 
 static double nearest(mpfr_srcptr value)
 {
@@ -49,6 +51,26 @@ bool precision_f32_has_range(const struct view *view, double bailout)
     return !view->typed && (degree == 2 || degree * log2(largest) <= F32_OCTAVES);
 }
 
+/* How far apart the orbits of the centre and of its neighbour come in their first steps. A formula
+ * such as z² + c³ − 2 is much deeper around 0 than its view. */
+static double first_parting(const struct view *view, double detail)
+{
+    const struct typed_program *program = &typed_formula_of(view->typed)->program;
+    double re = nearest(view->centre.re), im = nearest(view->centre.im), most = 0;
+    double orbits[2][TYPED_VARIABLES][2] = { { { re, im } }, { { re + detail, im } } };
+    const double *z = orbits[0][VARIABLE_Z], *other = orbits[1][VARIABLE_Z];
+    for (int step = 0; step < PARTING_STEPS; step++) {
+        for (int i = 0; i < 2; i++) {
+            double next[2];
+            expression_value_f64(step ? &program->step : &program->start, orbits[i][0], next);
+            memcpy(orbits[i][VARIABLE_PREV], orbits[i][VARIABLE_Z], sizeof next);
+            memcpy(orbits[i][VARIABLE_Z], next, sizeof next);
+        }
+        most = fmax(most, hypot(z[0] - other[0], z[1] - other[1]) / fmax(hypot(z[0], z[1]), 1));
+    }
+    return most;
+}
+
 /* Nothing is known of its dynamics, so this errs towards perturbation, which watches its errors. An
  * orbit that starts at the sample is like a Julia set's. One that converges is judged by the
  * difference of two rounded numbers, which neighbours change by a share of `converge`. */
@@ -56,6 +78,8 @@ static double typed_detail(const struct view *view, double detail)
 {
     const struct typed_formula *typed = typed_formula_of(view->typed);
     double converge = typed->program.converge;
+    if (!view->is_julia)
+        detail = fmin(detail, first_parting(view, detail));
     double finest = converge ? detail * fmin(CONVERGING_GAIN * converge, 1) : detail;
     if (view->is_julia || typed->program.start.variables)
         finest = fmin(finest, pow(fmin(detail, 1), formula_max_degree(&view->formula)));
@@ -80,7 +104,8 @@ enum precision precision_needed(const struct view *view, uint32_t samples, uint6
     detail /= ULPS_A_SAMPLE * fmax(1, reach / 4);
     if (detail >= FLT_EPSILON && reach < F32_REACH && !view->typed)
         return PRECISION_F32;
-    return detail >= DBL_EPSILON || view_is_far_out(view) ? PRECISION_F64 : PRECISION_PERTURB;
+    return detail >= DBL_EPSILON || (view_is_far_out(view) && !view->typed) ? PRECISION_F64
+                                                                            : PRECISION_PERTURB;
 }
 
 struct variant precision_variant(const struct view *view, enum precision precision)

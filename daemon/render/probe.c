@@ -18,7 +18,8 @@
  * undecided, it is seldom wasteful to ask for an orbit this many times longer. */
 #define ORBIT_GROWTH 1024
 
-#define MOST_STEPS (UINT64_C(1) << 30) /* of a sample, or of a reference orbit */
+#define MOST_STEPS (UINT64_C(1) << 30)       /* of a sample, or of a reference orbit */
+#define MOST_TYPED_STEPS (UINT64_C(1) << 22) /* which take some hundred times as long */
 
 /* With folds, a probe that has not settled by CHAOS_FROM may be in chaos, from which samples escape
  * at any count. It then ends at CHAOS_REACH times the limit by which its samples have diverged. */
@@ -224,7 +225,8 @@ static bool prepare(struct recipe *recipe, struct plan *plan, const struct pictu
     recipe->horizon = same_precision_until(picture, round.limit, recipe->last_limit);
     uint64_t orbit_limit =
         MIN(round.limit * (round.all_were_undecided ? ORBIT_GROWTH / GROWTH : 1), recipe->horizon);
-    orbit_limit = MAX(MIN(orbit_limit, MOST_STEPS), round.limit);
+    uint64_t most_steps = picture->view.typed ? MOST_TYPED_STEPS : MOST_STEPS;
+    orbit_limit = MAX(MIN(orbit_limit, most_steps), round.limit);
     struct picture full = coarse_picture(picture, GRID_FULL, orbit_limit);
     struct picture scouts = coarse_picture(picture, GRID_SCOUTS, orbit_limit);
     scouts.style.precision = picture_precision(&full);
@@ -239,7 +241,7 @@ static bool prepare(struct recipe *recipe, struct plan *plan, const struct pictu
     bool is_perturbed = scene->iteration.variant.method == METHOD_PERTURBATION;
     if (is_perturbed && !scene->reference.is_whole)
         recipe->horizon = orbit_limit;
-    uint64_t steps = MAX(MOST_STEPS, count_after_points(scene, recipe->last_limit));
+    uint64_t steps = MAX(most_steps, count_after_points(scene, recipe->last_limit));
     recipe->last_limit = count_after_steps(scene, MAX(steps, round.limit), recipe->last_limit);
     recipe->horizon = MIN(recipe->horizon, recipe->last_limit);
     for (int grid = 0; grid < GRIDS; grid++) {

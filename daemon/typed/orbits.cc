@@ -86,6 +86,7 @@ class builder
         typed_point &point =
             draft.points[draft.length++] = { test_of(at.z, formula.bailout_squared),
                                              test_of(at.z - at.prev, formula.converge_squared) };
+        point.prev = converted<wide>(at.prev);
         point.hub = NO_POINT;
         point.skip.trap = closer_trap(formula.program, INFINITY, converted<double>(from.c),
                                       converted<double>(at.z));
@@ -128,7 +129,8 @@ class builder
         row_entry *row = const_cast<row_entry *>(draft.tables.row(index));
         expression.copy_row(row);
         auto is_plain = [](const complex<wide> &a) {
-            return is_zero(a) || abs(exponent_of(a)) < PLAIN_POINTS;
+            return (is_zero(a) || abs(exponent_of(a)) < PLAIN_POINTS) && !a.x.exponent &&
+                   !a.y.exponent;
         };
         point.is_plain =
             std::all_of(row, row + draft.tables.expression(index).length,

@@ -11,7 +11,7 @@
 class precise
 {
     static constexpr mpfr_prec_t INNER_BITS = 512; /* up to which it needs no allocation */
-    mpfr_t number;
+    mpfr_t number = {};
     mp_limb_t limbs[INNER_BITS / GMP_NUMB_BITS];
 
     void init(mpfr_prec_t its_bits)
@@ -50,6 +50,8 @@ class precise
     }
     precise &operator=(const precise &other)
     {
+        if (this == &other)
+            return *this;
         if (bits() != other.bits())
             clear(), init(other.bits());
         mpfr_set(number, other.number, MPFR_RNDN);

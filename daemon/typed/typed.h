@@ -32,6 +32,11 @@ struct typed_orbits {
 KERNEL_API bool typed_orbits_build(struct typed_orbits *, const struct typed_place *, struct task *,
                                    struct error *);
 
+/* Whether the first sample of the grid that is undecided at `late` still is after so many steps, in
+ * f64. Of the iteration it reads c and the bailout. */
+KERNEL_API bool typed_julia_is_neutral(const struct typed_formula *, const struct iteration *,
+                                       const struct camera *grid, uint64_t late, uint64_t steps);
+
 /* ---- Lost samples ---- */
 
 /* How far the samples in scene.lost have been done again. It starts zeroed. */

@@ -1,5 +1,14 @@
 /* Typed formulas on the CPU: a batch's samples, one after another. */
 #include "kernels/cpu/batch.h"
+
+#if VECTOR_BYTES == 64 && defined WITH_AVX2 /* scalar code gains nothing from being built again */
+KERNEL_API const struct batch_kernel *cpu_typed_kernel_avx2(void);
+
+const struct batch_kernel *PER_ISA(cpu_typed_kernel)(void)
+{
+    return cpu_typed_kernel_avx2();
+}
+#else
 #include "kernels/typed/sample.hh"
 
 namespace
@@ -59,3 +68,4 @@ const struct batch_kernel *PER_ISA(cpu_typed_kernel)(void)
 {
     return &batch_kernel_of<typed_batch>;
 }
+#endif

@@ -3,7 +3,7 @@
 #include "kernels/typed/sample.hh"
 
 struct typed_orbit {
-    static constexpr int RESIDENT_BLOCKS = 3;
+    static constexpr int RESIDENT_BLOCKS = 4;
     typed_sample sample;
     struct typed_ending ending;
 

@@ -99,7 +99,7 @@ template <typename real> KERNEL_FN even_and_odd<real> reduced_exponential(real x
     x = x > most ? most : x < -most ? -most : x;
     real whole = rint(x * (real)M_LOG2E),
          t = less_multiple(x, whole, M_LN2, 2.3190468138462996e-17);
-    *k = whole == whole ? (int32_t)whole : 0;
+    *k = exponent_of(whole) < INFINITE_EXPONENT ? (int32_t)whole : 0;
     return { factorial_series<0, last>(t * t), t * factorial_series<1, last>(t * t) };
 }
 

@@ -23,7 +23,7 @@ struct wide {
 };
 
 /* x·2ⁿ */
-KERNEL_FN wide wide_of(double x, int32_t n)
+OUTLINED_FN wide wide_of(double x, int32_t n)
 {
     int32_t own = exponent_of(x), total = own + n;
     if (own == INFINITE_EXPONENT)
@@ -36,8 +36,10 @@ KERNEL_FN wide wide_of(double x, int32_t n)
     return { exponent == n ? x : scaled(x, n - exponent), exponent };
 }
 
-KERNEL_METHOD wide::wide(double x) : wide(wide_of(x, 0))
+KERNEL_METHOD wide::wide(double x) : wide(x, 0)
 {
+    if (x != 0 && !(fabs(x) >= 0x1p-256 && fabs(x) < 0x1p256))
+        *this = wide_of(x, 0);
 }
 
 KERNEL_FN double to_double(double x)
@@ -45,9 +47,14 @@ KERNEL_FN double to_double(double x)
     return x;
 }
 
+OUTLINED_FN double to_far_double(wide a)
+{
+    return scaled(a.mantissa, a.exponent);
+}
+
 KERNEL_FN double to_double(wide a)
 {
-    return a.exponent ? scaled(a.mantissa, a.exponent) : a.mantissa;
+    return a.exponent ? to_far_double(a) : a.mantissa;
 }
 
 KERNEL_FN int32_t exponent_of(wide a)
@@ -115,16 +122,53 @@ KERNEL_FN bool is_negative(wide a)
     return a.mantissa < 0;
 }
 
+/* ---- Complex numbers. Each would be copied hundreds of times if it were inlined. ---- */
+
+OUTLINED_FN int32_t exponent_of(complex<wide> a)
+{
+    return exponent_of<wide>(a);
+}
+
+OUTLINED_FN complex<wide> operator+(complex<wide> a, complex<wide> b)
+{
+    return operator+<wide>(a, b);
+}
+
+OUTLINED_FN complex<wide> operator*(complex<wide> a, complex<wide> b)
+{
+    return { a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
+}
+
+KERNEL_FN complex<wide> operator-(const complex<wide> &a, const complex<wide> &b)
+{
+    return a + -b;
+}
+
+KERNEL_FN complex<wide> multiply_add(complex<wide> a, complex<wide> b, complex<wide> c)
+{
+    return a * b + c;
+}
+
+OUTLINED_FN complex<wide> apply(matrix<wide> a, complex<wide> b)
+{
+    return apply<wide>(a, b);
+}
+
+OUTLINED_FN complex<wide> reciprocal(complex<wide> a)
+{
+    return complex<wide>{ a.x, -a.y } * (wide(1.0) / norm(a));
+}
+
 /* ---- Elementary functions. Near 0, each odd one is its argument. ---- */
 
-KERNEL_FN wide real_exp(wide x)
+OUTLINED_FN wide real_exp(wide x)
 {
     int32_t k;
     auto [even, odd] = reduced_exponential(to_double(x), &k);
     return wide_of(even + odd, k);
 }
 
-KERNEL_FN even_and_odd<wide> real_hyperbolic(wide x)
+OUTLINED_FN even_and_odd<wide> real_hyperbolic(wide x)
 {
     if (exponent_of(x) > 6) {
         wide half = scaled(real_exp(fabs(x)), -1);
@@ -134,7 +178,7 @@ KERNEL_FN even_and_odd<wide> real_hyperbolic(wide x)
     return { wide(even), x.exponent < 0 ? x : wide(odd) };
 }
 
-KERNEL_FN even_and_odd<wide> real_circular(wide x)
+OUTLINED_FN even_and_odd<wide> real_circular(wide x)
 {
     auto [cosine, sine] = real_circular(x.exponent ? 0 : x.mantissa);
     return { wide(cosine), x.exponent < 0 ? x : wide(sine) };
@@ -145,7 +189,7 @@ KERNEL_FN wide real_log(wide x, int32_t n)
     return wide(real_log(x.mantissa, x.exponent + n));
 }
 
-KERNEL_FN wide real_angle(wide x, wide y)
+OUTLINED_FN wide real_angle(wide x, wide y)
 {
     int32_t of_x = exponent_of(x), of_y = exponent_of(y), n = of_x > of_y ? of_x : of_y;
     if (of_y < of_x - 256) /* and the side of the cut must not underflow */

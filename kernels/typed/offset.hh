@@ -61,17 +61,21 @@ template <typename real> KERNEL_FN rounded<real> operator*(complex<real> a, roun
     return { a * b.number, times(exponent_of(a), b.noise) };
 }
 
-template <typename function, typename real>
-KERNEL_FN rounded<real> along(const complex<real> &slope, rounded<real> t)
+template <typename real> OUTLINED_FN rounded<real> value_of(uint32_t operation, rounded<real> a)
 {
-    return { function::along(slope, t.number), times(exponent_of(slope), t.noise) };
-}
-
-template <typename function, typename real> OUTLINED_FN rounded<real> value_of(rounded<real> a)
-{
-    complex<real> value = function::value(a.number);
-    int32_t gain = exponent_of(slope_at<function>(a.number, value));
-    return { value, larger(exponent_of(value), times(gain, a.noise)) };
+    complex<real> value, slope;
+    switch (operation) {
+#define AS_CASE(name, function)                      \
+    case name:                                       \
+        value = function::value(a.number);           \
+        slope = slope_at<function>(a.number, value); \
+        break;
+        EACH_FUNCTION(AS_CASE)
+#undef AS_CASE
+    default:
+        __builtin_unreachable();
+    }
+    return { value, larger(exponent_of(value), times(exponent_of(slope), a.noise)) };
 }
 
 template <typename real> struct offset_operand {
@@ -85,6 +89,48 @@ template <typename real> struct offset_result : offset_operand<real> {
     uint32_t cause; /* the last instruction whose bend was far, plus 1; or 0 */
 };
 
+/* f64 is used only for a row in which every number is its mantissa. */
+template <typename real> KERNEL_FN complex<real> from_row(const complex<wide> &a)
+{
+    if constexpr (IS_F64<real>)
+        return { a.x.mantissa, a.y.mantissa };
+    else
+        return a;
+}
+
+/* Its value is the reference's plus the offset, unless `directly` gives it with less error. */
+template <typename real, typename way>
+KERNEL_FN offset_operand<real> operand_of(const row_entry &entry, rounded<real> offset,
+                                          rounded<real> rest, way directly)
+{
+    rounded<real> base = exactly(from_row<real>(entry.value)), value = base + offset;
+    if (offset.noise >= base.noise - 2 || !is_finite(value.number)) {
+        rounded<real> direct = directly();
+        if (direct.noise < value.noise || !is_finite(value.number))
+            value = direct;
+    }
+    return { value, offset, rest };
+}
+
+/* A function of `a`, given its bend, and its derivative along a's offset and along a's rest. */
+template <typename real>
+OUTLINED_FN offset_operand<real>
+function_of(uint32_t operation, const row_entry &entry, const offset_operand<real> &a,
+            bend_of<complex<real>> its, complex<real> along_offset, complex<real> along_rest)
+{
+    const int32_t gain = exponent_of(from_row<real>(entry.slope));
+    const rounded<real> straight = { along_offset, times(gain, a.offset.noise) };
+    const rounded<real> rest = { along_rest, times(gain, a.rest.noise) };
+    const int32_t lost_bits = a.offset.noise - exponent_of(a.offset.number);
+    rounded<real> bend = { its.amount, times(exponent_of(its.amount), lost_bits) }, value = {};
+    if (its.kind == BEND_FAR) {
+        value = value_of(operation, a.value);
+        bend = value + -exactly(from_row<real>(entry.value)) + -straight;
+    }
+    return operand_of(entry, straight + bend, rest + bend,
+                      [&] { return its.kind == BEND_FAR ? value : value_of(operation, a.value); });
+}
+
 template <typename real> struct offset_arithmetic {
     using operand = offset_operand<real>;
     using C = complex<real>;
@@ -97,37 +143,24 @@ template <typename real> struct offset_arithmetic {
 
     KERNEL_METHOD C reference(uint32_t at) const
     {
-        return converted<real>(row[at].value);
-    }
-
-    /* The value is the reference's plus the offset, unless `directly` gives it with less error. */
-    template <typename way>
-    KERNEL_METHOD operand result(uint32_t at, rounded<real> offset, rounded<real> rest,
-                                 way directly) const
-    {
-        rounded<real> base = exactly(reference(at)), value = base + offset;
-        if (offset.noise >= base.noise - 2 || !is_finite(value.number)) {
-            rounded<real> direct = directly();
-            if (direct.noise < value.noise || !is_finite(value.number))
-                value = direct;
-        }
-        return { value, offset, rest };
+        return from_row<real>(row[at].value);
     }
 
     KERNEL_METHOD operand variable(uint32_t at, uint32_t which) const
     {
         rounded<real> offset = exactly(offsets[which]);
-        return { exactly(reference(at)) + offset, offset, exactly(C{}) };
+        return { exactly(reference(at)) + offset, offset, { {}, NO_EXPONENT } };
     }
 
     KERNEL_METHOD operand constant(uint32_t at, double) const
     {
-        return { exactly(reference(at)), exactly(C{}), exactly(C{}) };
+        return { exactly(reference(at)), { {}, NO_EXPONENT }, { {}, NO_EXPONENT } };
     }
 
     KERNEL_METHOD operand add(uint32_t at, const operand &a, const operand &b) const
     {
-        return result(at, a.offset + b.offset, a.rest + b.rest, [&] { return a.value + b.value; });
+        return operand_of(row[at], a.offset + b.offset, a.rest + b.rest,
+                          [&] { return a.value + b.value; });
     }
 
     KERNEL_METHOD operand subtract(uint32_t at, const operand &a, const operand &b) const
@@ -140,25 +173,21 @@ template <typename real> struct offset_arithmetic {
     {
         C of_a = reference(code[at].a), of_b = reference(code[at].b);
         rounded<real> bend = a.offset * b.offset;
-        return result(at, of_a * b.offset + of_b * a.offset + bend,
-                      of_a * b.rest + of_b * a.rest + bend, [&] { return a.value * b.value; });
+        return operand_of(row[at], of_a * b.offset + of_b * a.offset + bend,
+                          of_a * b.rest + of_b * a.rest + bend, [&] { return a.value * b.value; });
     }
 
     template <typename function> KERNEL_METHOD operand apply(uint32_t at, const operand &a)
     {
-        site<C> here = { reference(code[at].a), reference(at), converted<real>(row[at].slope) };
-        rounded<real> straight = along<function>(here.slope, a.offset), bend = exactly(C{});
-        if (!is_zero(a.offset.number)) {
-            auto [kind, amount] = function::bend(here, a.offset.number);
-            is_smooth &= kind == BEND_SMOOTH;
-            cause = kind == BEND_FAR ? at + 1 : cause;
-            bend = { amount,
-                     times(exponent_of(amount), a.offset.noise - exponent_of(a.offset.number)) };
-            if (kind == BEND_FAR)
-                bend = value_of<function>(a.value) + -exactly(here.value) + -straight;
-        }
-        return result(at, straight + bend, along<function>(here.slope, a.rest) + bend,
-                      [&] { return value_of<function>(a.value); });
+        const site<C> here = { reference(code[at].a), reference(at),
+                               from_row<real>(row[at].slope) };
+        const C &offset = a.offset.number;
+        const bend_of<C> bend = is_zero(offset) ? bend_of<C>{} : function::bend(here, offset);
+        is_smooth &= bend.kind == BEND_SMOOTH;
+        cause = bend.kind == BEND_FAR ? at + 1 : cause;
+        return function_of(code[at].operation, row[at], a, bend,
+                           function::along(here.slope, offset),
+                           function::along(here.slope, a.rest.number));
     }
 };
 

@@ -48,7 +48,7 @@ constexpr uint32_t NO_POINT = UINT32_MAX;
 
 struct typed_point {
     circle_test z, change; /* Z against the bailout, and Z − prev against `converge` */
-    complex<wide> shear;
+    complex<wide> prev, shear;
 
     /* A sample that is nearer to the point `hub` goes on from there (Zhuoran, 2021). Its offset
      * grows by the gap, and its `z` by turn·δprev. */

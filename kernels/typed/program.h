@@ -11,12 +11,13 @@ enum { VARIABLE_C, VARIABLE_Z, VARIABLE_PREV, TYPED_VARIABLES };
 
 struct typed_program {
     struct expression step, start;
-    struct expression trap; /* or none */
-    double converge;        /* or 0 */
-    int32_t plain_range;    /* while |z| is within 2^±this, f64 can hold the step's powers */
-    bool is_conformal;      /* its derivative is then one complex number */
-    bool has_steps; /* it is typed only for the sake of `trap`, and the scene's steps are the true
-                       ones */
+    struct expression trap;   /* or none */
+    double converge;          /* or 0 */
+    int32_t plain_range;      /* while |z| is within 2^±this, f64 can hold the step's powers */
+    int32_t joining_exponent; /* of the distance within which a sample by itself takes a hub */
+    int32_t shallow_exponent; /* of the spacing of samples, from which f64 alone is enough */
+    bool is_conformal;        /* its derivative is then one complex number */
+    bool has_steps;           /* it is typed only for `trap`, and the scene's steps are true */
 };
 
 /* Where the tables are in a struct reference. orbit.hh describes all but the first. */

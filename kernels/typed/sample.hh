@@ -10,22 +10,25 @@ struct typed_sample {
     typed_state<wide> state;
     typed_progress progress;
     double x, y; /* from camera_locate */
-    bool has_started;
 };
 
-/* Takes up to so many steps. False if it stopped at one that needs wide numbers. */
-template <typename real>
-OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample, uint32_t steps)
+/* Takes a round of steps, or fewer if another instance suits the next one. False if it stopped at
+ * one that needs wide numbers. */
+template <typename real, bool may_watch>
+OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
 {
-    typed_walk<real> walk(scene, sample.state, sample.progress, sample.x, sample.y);
-    const uint64_t limit = scene.iteration.limit, before = walk.count;
-    bool has_started = sample.has_started || walk.start(), is_able = has_started;
-    for (; is_able && steps && walk.fate == TYPED_GOES_ON && walk.count < limit; steps--)
-        is_able = walk.advance(limit - walk.count);
-    if (walk.count != before || has_started != sample.has_started) {
+    typed_walk<real, may_watch> walk(scene, sample.state, sample.progress, sample.x, sample.y);
+    const uint64_t limit = scene.iteration.limit;
+    uint32_t taken = 0;
+    bool is_able = true;
+    while (taken < TYPED_ROUND && (walk.IS_PLAIN || !taken || walk.is_beyond_f64()) &&
+           walk.fate == TYPED_GOES_ON && walk.count < limit &&
+           walk.watches_errors == sample.progress.watches_errors &&
+           (is_able = walk.advance(limit - walk.count)))
+        taken++;
+    if (taken) {
         walk.template copy_state<wide>(sample.state, walk);
         sample.progress = walk;
-        sample.has_started = true;
     }
     return is_able;
 }
@@ -34,7 +37,7 @@ KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, doub
 {
     bool is_deep = scene.iteration.variant.method == METHOD_PERTURBATION;
     uint32_t index = is_deep ? scene.iteration.is_julia : NO_POINT;
-    sample = { {}, { 0, 1, index, index, 0, INFINITY }, x, y };
+    sample = { {}, { 0, 1, index, index, 0, INFINITY, TYPED_GOES_ON, false, is_deep }, x, y };
     sample.state.checkpoint.z.x = wide(NAN);
     if (scene.iteration.is_julia) {
         wide unit = wide_of(1, scene.camera.exponent);
@@ -47,9 +50,9 @@ KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, doub
 KERNEL_FN bool typed_advance(const struct scene &scene, typed_sample &sample)
 {
     const typed_progress &progress = sample.progress;
-    bool is_tiny = progress.index != NO_POINT && exponent_of(sample.state.at.z) <= -PLAIN_OFFSETS;
-    if (is_tiny || !typed_walk_on<double>(scene, sample, TYPED_ROUND))
-        typed_walk_on<wide>(scene, sample, is_tiny ? TYPED_ROUND / 8 : 1);
+    if (!(progress.watches_errors ? typed_walk_on<double, true>(scene, sample)
+                                  : typed_walk_on<double, false>(scene, sample)))
+        typed_walk_on<wide, true>(scene, sample);
     return progress.fate != TYPED_GOES_ON || progress.count >= scene.iteration.limit;
 }
 
@@ -57,7 +60,7 @@ OUTLINED_FN struct typed_ending typed_ending_of(const struct scene &scene,
                                                 const typed_sample &sample)
 {
     const typed_progress &progress = sample.progress;
-    typed_walk<wide> walk(scene, sample.state, progress, sample.x, sample.y);
+    typed_walk<wide, true> walk(scene, sample.state, progress, sample.x, sample.y);
     return ending_of(*walk.tables.program, scene.iteration.bailout_squared, progress.fate,
                      progress.count, progress.trap, walk.last());
 }

@@ -3,20 +3,30 @@
  * In a deep view it starts as an offset from the reference, and skips while that is tiny. It moves
  * to a hub when it is nearer to one, and goes on by itself once the offset is large. All the while
  * it carries its rounding errors forward as a tangent. If they come to matter before a move by a
- * small share of a sample would, it is lost. In a shallow view it goes by itself from the start. */
+ * small share of a sample would, it is lost. That watch ends when its neighbours are as far away as
+ * they are in a shallow view, where samples go by themselves and unwatched from the start. */
 #pragma once
 
 #include "kernels/typed/direct.hh"
 
 constexpr int32_t SKIP_BITS = 40; /* of an offset, that a skip must leave right */
 constexpr int32_t LEAVING_EXPONENT =
-    -6; /* of an offset beside z, from which f64 resolves samples */
-constexpr int32_t JOINING_EXPONENT = -10; /* of the distance within which a sample takes a hub */
-constexpr int32_t PLAIN_OFFSETS = 400;    /* within 2^±this, f64 can hold an offset's square */
+    -6;                                /* of an offset beside z, from which f64 resolves samples */
+constexpr int32_t PLAIN_OFFSETS = 400; /* within 2^±this, f64 can hold an offset's square */
+
+/* An offset so many times deeper than the view is far below the reference's own errors. It counts
+ * as 0, so that one which shrinks for ever comes to repeat. */
+constexpr int32_t VANISHING_DEPTHS = 16;
 
 /* An error matters from 2^−this of z up, and is excused below 2^−that of the way to the next
  * sample. A stable pixel keeps its count for a hundredth of that way. */
 constexpr int32_t SOUND_BITS = 12, EXCUSED_BITS = 9;
+
+#ifdef __CUDA_ARCH__
+#define NOT_UNROLLED _Pragma("unroll 1")
+#else
+#define NOT_UNROLLED VECTORISED
+#endif
 
 /* The derivatives by the sample's x and y, times 2^camera.exponent, and the rounding error. */
 enum { BY_X, BY_Y, BY_ROUNDING, TANGENTS };
@@ -34,6 +44,7 @@ struct typed_progress {
     uint32_t cause; /* see lost_sample */
     double trap;
     enum typed_fate fate;
+    bool has_started, watches_errors;
 };
 
 KERNEL_FN typed_tables typed_tables_of(const struct scene &scene)
@@ -44,7 +55,8 @@ KERNEL_FN typed_tables typed_tables_of(const struct scene &scene)
              (const matrix<wide> *)tables[TYPED_MAPS], (const row_entry *)tables[TYPED_ROWS] };
 }
 
-template <typename real> struct typed_walk : typed_state<real>, typed_progress {
+/* Without `may_watch` it has only the little that an unwatched sample needs. */
+template <typename real, bool may_watch> struct typed_walk : typed_state<real>, typed_progress {
     using C = complex<real>;
     using typed_state<real>::at;
     using typed_state<real>::tangents;
@@ -54,18 +66,17 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
 
     const struct scene &scene;
     typed_tables tables;
-    bool is_deep;
     C c, dc; /* dc is the offset from the anchor's */
     real unit;
 
     /* x and y are from camera_locate. */
     KERNEL_METHOD typed_walk(const struct scene &its_scene, const typed_state<wide> &state,
                              const typed_progress &progress, double x, double y)
-        : typed_progress(progress), scene(its_scene), tables(typed_tables_of(scene)),
-          is_deep(scene.iteration.variant.method == METHOD_PERTURBATION)
+        : typed_progress(progress), scene(its_scene), tables(typed_tables_of(scene))
     {
         copy_state<real>(*this, state);
         const struct iteration &iteration = scene.iteration;
+        const bool is_deep = iteration.variant.method == METHOD_PERTURBATION;
         unit = converted<real>(wide_of(!iteration.is_julia, scene.camera.exponent));
         dc = C{ real(x), real(y) } * unit;
         c = iteration.is_julia ? C{ real(iteration.julia_x), real(iteration.julia_y) }
@@ -83,9 +94,19 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
             copy.tangents[k] = carries(k) ? converted<to>(state.tangents[k]) : motion<to>{};
     }
 
+    KERNEL_METHOD bool is_watched() const
+    {
+        return may_watch && watches_errors;
+    }
+
+    KERNEL_METHOD bool is_alone() const
+    {
+        return !may_watch || index == NO_POINT;
+    }
+
     KERNEL_METHOD bool carries(int tangent) const
     {
-        return (is_deep || (tangent != BY_ROUNDING && scene.iteration.wants_derivative)) &&
+        return (is_watched() || (tangent != BY_ROUNDING && scene.iteration.wants_derivative)) &&
                (tangent != BY_Y || !tables.program->is_conformal);
     }
 
@@ -93,7 +114,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
     KERNEL_METHOD C c_tangent(int tangent) const
     {
         if (tangent == BY_ROUNDING)
-            return index == NO_POINT ? scaled(c, -DBL_MANT_DIG) : C{};
+            return is_alone() ? scaled(c, -DBL_MANT_DIG) : C{};
         return tangent == BY_X ? C{ unit, real(0) } : C{ real(0), unit };
     }
 
@@ -108,13 +129,18 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
         return tables.has_prev() ? exponent_of(a) : exponent_of(a.z);
     }
 
+    KERNEL_METHOD bool is_beyond_f64() const
+    {
+        int32_t size = size_of(at), range = tables.program->plain_range;
+        if (!is_alone())
+            return size <= -PLAIN_OFFSETS;
+        return size > range || (is_watched() && size < -range && size != NO_EXPONENT);
+    }
+
     /* ---- Steps. In f64, each is false and changes nothing if it needs wide numbers. ---- */
 
     KERNEL_METHOD bool step_alone(const struct expression &expression)
     {
-        int32_t size = size_of(at), range = tables.program->plain_range;
-        if (IS_PLAIN && (size > range || (is_deep && size < -range && size != NO_EXPONENT)))
-            return false;
         C z = {}, images[TANGENTS] = {};
         if (!carries(BY_X)) {
             if constexpr (IS_PLAIN) {
@@ -138,7 +164,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
         for (int k = 0; k < TANGENTS; k++)
             if (carries(k))
                 tangents[k] = { images[k], tangents[k].z };
-        if (is_deep)
+        if (is_watched())
             add_error(tangents[BY_ROUNDING].z, exponent_of(z) - DBL_MANT_DIG);
         return true;
     }
@@ -168,7 +194,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
     KERNEL_METHOD bool step_beside_reference()
     {
         const typed_point &point = tables.points[index];
-        if (IS_PLAIN && !(point.is_plain && size_of(at) > -PLAIN_OFFSETS))
+        if (IS_PLAIN && !point.is_plain)
             return false;
         const matrix<wide> *map = tables.map(index, false);
         const motion<real> from = tables.upright(index, at);
@@ -182,6 +208,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
         bool leaves = !is_finite(offset) || noise > here.value.noise + 4;
         int32_t needed_bits = scene.iteration.wants_derivative ? 30 : 8;
         bool is_bent = leaves || here.rest.noise > exponent_of(straight) - needed_bits;
+        NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++) {
             if (!carries(k))
                 continue;
@@ -196,7 +223,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
         if (here.cause && noise - DBL_MANT_DIG > exponent_of(tangents[BY_X].z) - EXCUSED_BITS)
             cause = index ? here.cause : 0;
         add_error(tangents[BY_ROUNDING].z, noise - DBL_MANT_DIG);
-        earlier = converted<real>(point.z.value - point.change.value) + from.prev;
+        earlier = converted<real>(point.prev) + from.prev;
         at = leaves ? motion<real>{ here.value.number, converted<real>(point.z.value) + from.z }
                     : motion<real>{ offset, from.z };
         index = leaves ? NO_POINT : index + 1;
@@ -217,6 +244,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
             exponent_of(image) >= tables.points[index + run.length].calm ||
             (IS_PLAIN && exponent_of(image.z) <= -PLAIN_OFFSETS))
             return false;
+        NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++)
             if (carries(k))
                 tangents[k] = tables.mapped(map, tangents[k], c_tangent(k));
@@ -233,12 +261,12 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
 
     KERNEL_METHOD motion<real> own_numbers() const
     {
-        if (index == NO_POINT)
+        if (is_alone())
             return at;
         const typed_point &point = tables.points[index];
         motion<real> offset = tables.upright(index, at);
         return { converted<real>(point.z.value) + offset.z,
-                 converted<real>(point.z.value - point.change.value) + offset.prev };
+                 converted<real>(point.prev) + offset.prev };
     }
 
     /* |value + offset|² − radius² */
@@ -254,7 +282,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
     {
         const double bailout = scene.iteration.bailout_squared, converge = tables.program->converge;
         real outside = real(-1), moving = real(1);
-        if (index == NO_POINT) {
+        if (is_alone()) {
             outside = bailout < INFINITY ? norm(own.z) - real(bailout) : outside;
             moving = converge ? norm(own.z - own.prev) - real(converge * converge) : moving;
         } else {
@@ -266,7 +294,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
         }
         if (has_overflowed(own.z))
             return TYPED_ESCAPED;
-        if (scene.lost && is_lost(own, outside, moving))
+        if (is_watched() && scene.lost && is_lost(own, outside, moving))
             return TYPED_LOST;
         return is_negative(-outside) ? TYPED_ESCAPED
                : is_negative(moving) ? TYPED_CONVERGED
@@ -304,10 +332,10 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
     KERNEL_METHOD void join_near_hub()
     {
         const typed_hubs &hubs = *tables.hubs;
-        for (uint32_t i = 0; i < hubs.count && index == NO_POINT; i++) {
+        for (uint32_t i = 0; i < hubs.count && is_alone(); i++) {
             motion<real> place = converted<real>(hubs.places[i]);
             motion<real> offset = { at.z - place.z, at.prev - place.prev };
-            if (size_of(offset) >= JOINING_EXPONENT)
+            if (size_of(offset) >= tables.program->joining_exponent)
                 continue;
             index = hubs.points[i];
             C shear = converted<real>(tables.points[index].shear);
@@ -319,8 +347,18 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
     /* Takes the hub, or leaves the reference, if that makes the next step more exact. */
     KERNEL_METHOD void choose_base(const motion<real> &own)
     {
-        if (index == NO_POINT)
-            return join_near_hub();
+        if (is_alone()) {
+            int32_t spacing = exponent_of(tangents[BY_X].z) - larger(exponent_of(own.z), 0);
+            watches_errors = spacing < tables.program->shallow_exponent ||
+                             exponent_of(tangents[BY_ROUNDING].z) >
+                                 exponent_of(tangents[BY_X].z) - 2 * EXCUSED_BITS;
+            if (watches_errors)
+                join_near_hub();
+            return;
+        }
+        if (size_of(at) <
+            VANISHING_DEPTHS * (int64_t)(-larger(-scene.camera.exponent, 0) - 4 * DBL_MANT_DIG))
+            at = {};
         const typed_point &point = tables.points[index];
         if (point.hub != NO_POINT) {
             motion<real> gap = converted<real>(point.gap);
@@ -348,7 +386,7 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
                             at.prev.y == checkpoint.prev.y;
         if (count >= next_checkpoint)
             checkpoint = at, checkpoint_index = index, next_checkpoint = 2 * count;
-        return has_returned || (!is_deep && exponent_of(at) < -50 && falls_to_zero());
+        return has_returned || (!is_watched() && exponent_of(at) < -50 && falls_to_zero());
     }
 
     KERNEL_METHOD bool falls_to_zero() const
@@ -358,43 +396,37 @@ template <typename real> struct typed_walk : typed_state<real>, typed_progress {
                is_negative(norm(at.z) - norm(at.prev));
     }
 
-    /* One iteration or one skip. */
+    /* One skip or one iteration, or the step from c to z₀. */
     KERNEL_METHOD bool advance(uint64_t most)
     {
-        bool has_skipped = index != NO_POINT && scene.iteration.shortcuts && skip(most);
-        if (!has_skipped &&
-            !(index == NO_POINT ? step_alone(tables.program->step) : step_beside_reference()))
+        const struct typed_program &program = *tables.program;
+        if (IS_PLAIN && is_beyond_f64())
+            return false;
+        bool is_placed = !has_started && scene.iteration.is_julia; /* at z₀ already */
+        bool has_skipped = has_started && !is_alone() && scene.iteration.shortcuts && skip(most);
+        if (!is_placed && !has_skipped &&
+            !(is_alone() ? step_alone(has_started ? program.step : program.start)
+                         : step_beside_reference()))
             return false;
         const motion<real> own = own_numbers();
-        if (!has_skipped) {
+        if (!has_skipped && has_started) {
             count++;
             trap =
                 closer_trap(*tables.program, trap, converted<double>(c), converted<double>(own.z));
             fate = judge(own);
         }
-        if (fate == TYPED_GOES_ON && is_deep)
+        if (fate == TYPED_GOES_ON && is_watched())
             choose_base(own);
         if (fate == TYPED_GOES_ON && scene.iteration.shortcuts && is_inside())
             fate = TYPED_INSIDE;
-        return true;
-    }
-
-    /* From c to z₀. */
-    KERNEL_METHOD bool start()
-    {
-        if (!scene.iteration.is_julia &&
-            !(is_deep ? step_beside_reference() : step_alone(tables.program->start)))
-            return false;
-        if (is_deep)
-            choose_base(own_numbers());
+        has_started = true;
         return true;
     }
 
     KERNEL_METHOD last_steps last() const
     {
         auto upright = [this](int k) {
-            return converted<wide>(index == NO_POINT ? tangents[k]
-                                                     : tables.upright(index, tangents[k]));
+            return converted<wide>(is_alone() ? tangents[k] : tables.upright(index, tangents[k]));
         };
         return { converted<wide>(own_numbers()), upright(BY_X), upright(BY_Y),
                  converted<wide>(earlier) };

@@ -137,5 +137,12 @@ def test_smooth_values_and_distances(daemon, name):
     assert complex(*point["orbit"][3]) == pytest.approx(complex(plane.orbit(x, y)[3]))
 
 
+@pytest.mark.parametrize("view", [dict(formula="sine", julia="1,0", span=6),
+                                  dict(formula="lambda", julia="1e-9,0", span="1e-30")], ids=str)
+def test_auto_ends_where_orbits_never_repeat(daemon, view):
+    """One has a parabolic point, and in the other offsets shrink for ever."""
+    assert field(daemon, re=0, **view | dict(iterations="auto", width=8, height=6))[2, 3] == 0
+
+
 def test_a_point_inside_has_a_period(daemon):
     assert daemon.get("/v1/point", formula="lambda", re=3.2).json()["period"] == 2

@@ -73,3 +73,66 @@ def test_random_expressions(daemon, seed):
         check(daemon, view)
         view = descend(daemon, rng, view, "1e-22")
     check(daemon, view)
+
+
+def beside(re, im, span):
+    """A view that holds the point, but not at its centre."""
+    gmpy2.get_context().precision = 600
+    re, im = (gmpy2.mpfr(part) + gmpy2.mpfr(span) * share for part, share in [(re, .2), (im, .1)])
+    return dict(re=f"{re:.130f}", im=f"{im:.130f}", span=span)
+
+
+CUBIC = dict(formula="z^3 - 0.75*z + c", start="0.5")
+TRAPS = {
+    "the terms of the derivative cancel": NAMED["lambda"] | beside(
+        "-1.432876914609101438552017114283181828271566320000005087016159",
+        "-0.130608522303656350801091662018505765143704166899660653160044", "3e-46"),
+    "a minibrot that converges": NAMED["nova"] | beside(
+        "-0.535529893276010003801726747733644550188691440269860957388399",
+        "0.029103046388636399657481369079687588696804805253804156980894", "3e-29"),
+    "the other critical point": CUBIC | beside("-0.5", "0", "2e-14") | dict(
+        julia="-0.104982688924465377604277158250234507519084804835699989649179,"
+              "-0.770232462239158487047777465023126910725904436192160448796596"),
+    "a tangency to the stable manifold": NAMED["phoenix"] | beside(
+        "-0.062711247371804668100151475768540036893691589", "0", "1e-35") | dict(
+        julia="-1.92542132902912314253635794451681050371403289866985603554392618099616863138820,0"),
+    "a critical point of a high degree": dict(formula="1*z^8 + c", re="1e-5", im="0", span="1e-5",
+                                              julia="-1.104089513673812337649505387623344721325,0"),
+    "a reference on the pole": NAMED["newton"] | dict(re="0", im="0", span="1e-100"),
+    "a reference along a fold": dict(formula="1*abs(z)^2 + c", re="-1.9", im="0", span="1e-330"),
+    "a power that is not whole": dict(formula="z^2.5 + c", re="0.0873473315339237090539273233096",
+                                      im="0.7252379466032762539063598645", span="3e-27"),
+    "a view that is deeper than it looks": dict(formula="z^2 + i + c^3", re="1e-9", im="0",
+                                                span="1e-8"),
+    "the bailout itself": dict(formula="z^9/(1 + z/20) + c", re="-1.69793179702829245920639901131",
+                               im="0.6963798180757837737496547045", span="3e-27"),
+    "converge itself": dict(formula="c*tan(z)", start="i", converge="1e-6", bailout="1e4",
+                            re="-0.77276345669234905996628282355", span="3e-27",
+                            im="0.5893396081354840737496667345"),
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_traps(daemon, name):
+    view = SIZE | dict(iterations=6000) | TRAPS[name]
+    assert len(np.unique(check(daemon, view, pixels=3))) > 1
+
+
+@pytest.mark.parametrize("name", list(TRAPS)[:4])
+def test_samples_beside_a_critical_point_are_not_lost(daemon, name):
+    """The host would put a few right, but refuses a whole row."""
+    row = field(daemon, width=4200, height=3000, crop="0,1800,4200,1", iterations=6000,
+                **TRAPS[name])
+    assert len(np.unique(row)) > 5
+
+
+def test_samples_across_a_branch_cut_are_done_again_or_refused(daemon):
+    view = dict(formula="z^2 + c + arg(z)/100", re="-1.8", im="1e-32", span="1e-30", iterations=400)
+    small = view | dict(width=6, height=4)
+    counts = check(daemon, small, pixels=12)
+    assert counts[:2].all() and counts[2:].all()
+    plain, patched = (daemon.get("/v1/render", **small, crop=crop, cycle=9).pixels()
+                      for crop in ("0,0,6,4", "2,1,3,3"))
+    np.testing.assert_array_equal(plain[1:, 2:5], patched)
+    detail = daemon.get("/v1/render", **view, width=4200, height=2, format="npy").problem(422)
+    assert "branch cut of 'arg', in column 11" in detail
