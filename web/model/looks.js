@@ -39,7 +39,10 @@ export const LOOKS = [
     params: { palette: 'copper', coloring: 'trap', trap: 'z^4 - 1/4', cycle: '2' },
   },
   { name: 'Rings', params: { palette: 'ember', coloring: 'trap', trap: 'cabs(z) - 1/2' } },
-  { name: 'Stalks', params: { palette: 'glacier', coloring: 'trap', trap: 'real(z)*imag(z)' } },
+  {
+    name: 'Stalks',
+    params: { palette: 'glacier', coloring: 'trap', trap: 'real(z)*imag(z)', cycle: '8' },
+  },
   {
     name: 'Webs',
     params: { palette: 'aurora', coloring: 'trap', trap: 'abs(real(z)) + abs(imag(z)) - 1' },
