@@ -87,7 +87,7 @@ scenario('a value is drawn as it is typed, and a mistake is marked', async (view
   const field = viewer.field('Value');
   const start = await viewer.open(`${AT_PLACE}&coloring=distance&cycle=3`);
   await viewer.unfold('Style');
-  const first = await viewer.after(() => field.pressSequentially('smooth/9'));
+  const first = await viewer.after(() => field.fill('smooth/9'));
   assert.deepEqual(first, { ...PLACE, value: 'smooth/9' });
   assert.ok(await viewer.field('Automatic cycle').isDisabled());
 

@@ -57,9 +57,9 @@ export class TypedFields {
     }
   }
 
-  /** Not trimmed, so that the daemon's columns are the field's. */
+  /** Leading spaces stay, so that the daemon's columns are the field's. */
   #texts() {
-    return Object.fromEntries(this.#fields.map(({ id, value }) => [id, value.trim() && value]));
+    return Object.fromEntries(this.#fields.map(({ id, value }) => [id, value.trimEnd()]));
   }
 
   #cancel() {
