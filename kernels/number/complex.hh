@@ -75,8 +75,8 @@ template <typename T> KERNEL_FN complex<T> reciprocal(const complex<T> &a)
 
 template <typename T> KERNEL_FN complex<T> complex_exp(const complex<T> &a)
 {
-    auto [cosine, sine] = real_circular(a.y);
-    return complex<T>{ cosine, sine } * real_exp(a.x);
+    const even_and_odd<T> y = real_circular(a.y);
+    return complex<T>{ y.even, y.odd } * real_exp(a.x);
 }
 
 template <typename T> KERNEL_FN complex<T> complex_log(const complex<T> &a)
@@ -99,18 +99,16 @@ template <typename T> KERNEL_FN complex<T> complex_sqrt(const complex<T> &a)
 /* cosh a and sinh a. */
 template <typename T> KERNEL_FN even_and_odd<complex<T>> complex_hyperbolic(const complex<T> &a)
 {
-    auto [even, odd] = real_hyperbolic(a.x);
-    auto [cosine, sine] = real_circular(a.y);
-    return { { even * cosine, odd * sine }, { odd * cosine, even * sine } };
+    const even_and_odd<T> x = real_hyperbolic(a.x), y = real_circular(a.y);
+    return { { x.even * y.even, x.odd * y.odd }, { x.odd * y.even, x.even * y.odd } };
 }
 
 /* (sinh x·cosh x + i·sin y·cos y) / (sinh² x + cos² y), in which nothing cancels. */
 template <typename T> KERNEL_FN complex<T> complex_tanh(const complex<T> &a)
 {
-    auto [even, odd] = real_hyperbolic(a.x);
-    auto [cosine, sine] = real_circular(a.y);
-    T divisor = fma(odd, odd, cosine * cosine);
+    const even_and_odd<T> x = real_hyperbolic(a.x), y = real_circular(a.y);
+    T divisor = fma(x.odd, x.odd, y.even * y.even);
     if (!is_finite(divisor) && is_finite(a))
         return complex_like(a, is_negative(a.x) ? -1 : 1);
-    return { odd * even / divisor, sine * cosine / divisor };
+    return { x.odd * x.even / divisor, y.odd * y.even / divisor };
 }
