@@ -199,13 +199,33 @@ static bool iterate(struct inspection *in, struct progress *at, struct error *er
     return going;
 }
 
-static bool iterate_soundly(struct inspection *in, struct progress *at, struct error *error)
+/* The distance is ln |z| / |∇ ln |z||. */
+static struct typed_answer answer_of(const struct inspection *in, const struct progress *at)
 {
+    if (!at->has_escaped)
+        return (struct typed_answer){ 0, at->period, at->count };
+    struct smoothing smoothing = formula_smoothing(&in->formula);
+    double z_log2 = floatexp_log2_abs(at->z);
+    return (struct typed_answer){
+        at->count,
+        0,
+        at->count,
+        (double)at->count + smoothing.offsets[formula_phase_at(&in->formula, at->count)] -
+            smoothing.scale * log2(2 * z_log2),
+        log2(z_log2 * M_LN2) - floatexp_log2_abs(jacobian_gradient(&at->by_point, at->z)),
+    };
+}
+
+static bool follow_opcodes(struct inspection *in, struct typed_answer *answer, struct error *error)
+{
+    struct progress at;
     for (long most = 4 * in->bits + MORE_BITS; in->bits <= most; in->bits *= 2) {
-        if (!parse_points(in, error) || !iterate(in, at, error))
+        if (!parse_points(in, error) || !iterate(in, &at, error))
             return false;
-        if (!needs_more_bits(in, at))
+        if (!needs_more_bits(in, &at)) {
+            *answer = answer_of(in, &at);
             return true;
+        }
     }
     return fail(error, STATUS_LIMIT, "the orbit is too chaotic to follow, even with %ld bits",
                 in->bits / 2);
@@ -240,23 +260,6 @@ static bool follow_typed(struct inspection *in, struct typed_answer *answer, str
 }
 
 /* ---- The answer ---- */
-
-/* The distance is ln |z| / |∇ ln |z||. */
-static struct typed_answer answer_of(const struct inspection *in, const struct progress *at)
-{
-    if (!at->has_escaped)
-        return (struct typed_answer){ 0, at->period, at->count };
-    struct smoothing smoothing = formula_smoothing(&in->formula);
-    double z_log2 = floatexp_log2_abs(at->z);
-    return (struct typed_answer){
-        at->count,
-        0,
-        at->count,
-        (double)at->count + smoothing.offsets[formula_phase_at(&in->formula, at->count)] -
-            smoothing.scale * log2(2 * z_log2),
-        log2(z_log2 * M_LN2) - floatexp_log2_abs(jacobian_gradient(&at->by_point, at->z)),
-    };
-}
 
 /* As a string, since at depth it is too small for most readers' numbers. A
  * critical point has no gradient, and so no estimate. */
@@ -300,14 +303,11 @@ static struct blob *describe(const struct inspection *in, const struct typed_ans
 static bool inspect(struct inspection *in, struct error *error)
 {
     struct task *task = in->call->task;
-    struct progress at;
     task_phase(task, "orbit");
     if (!parse(in, error) || !task_host_enter(task, error))
         return false;
     struct typed_answer answer;
-    bool done = in->typed ? follow_typed(in, &answer, error) : iterate_soundly(in, &at, error);
-    if (done && !in->typed)
-        answer = answer_of(in, &at);
+    bool done = (in->typed ? follow_typed : follow_opcodes)(in, &answer, error);
     task_host_leave(task);
     return done && sink_put_json(in->call->sink, describe(in, &answer, error), error);
 }

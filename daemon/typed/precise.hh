@@ -64,6 +64,7 @@ class precise
 
     mpfr_prec_t bits() const
     {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.*): it loses members of aggregates */
         return mpfr_get_prec(number);
     }
     mpfr_srcptr get() const

@@ -53,6 +53,7 @@ KERNEL_FN struct rgb light_of(const struct look *look, const struct colour_table
     struct rgb light;
     VECTORISED
     for (int i = 0; i < 4; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): &tables->value is never NULL */
         light.levels[i] = fmaf(to[i] - from[i], part, from[i]);
 #if EVERY_LOOK
     if (mixes)

@@ -50,7 +50,7 @@ KERNEL_FN REAL TYPED(carry_sum)(const struct distance_args *args, size_t row, si
     double *total = &args->carry[row * args->columns + column];
     if (args->first_stretch || (fold == FOLD_LARGEST && (sum > *total || sum != sum)))
         *total = sum;
-    else if (sizeof(REAL) == sizeof(double) && fold == FOLD_NORM) /* which is never in f32 */
+    else if (sizeof(REAL) == 8 && fold == FOLD_NORM) /* which is never in f32 */
         *total = norm_of_two(*total, sum, args->formula.p);
     else if (fold != FOLD_LARGEST)
         *total += sum;
