@@ -34,6 +34,10 @@ ALL_CFLAGS = -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow \
 # The escape kernels are templates, which CUDA shares. They use nothing of C++'s library.
 CXX_LANGUAGE := -x c++ -std=c++17 -fno-exceptions -fno-rtti
 language = $(if $(filter %.cc,$<),$(CXX_LANGUAGE),-std=c11)
+
+# Tracking every variable through the inlined templates takes a third of their compile time. Line
+# numbers are all that a profile needs.
+debugging = $(if $(filter %.cc,$<),$(patsubst -g,-g1,$(filter -g,$(CFLAGS))))
 SANITIZER_FLAGS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
 # With a sanitizer, inlining and vectorising the kernels takes many minutes, so neither is forced.
@@ -77,7 +81,7 @@ endef
 define compile
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
-	@$(CC) $(language) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(inlining) $1 -MMD -MP -c -o $@ $<
+	@$(CC) $(language) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(debugging) $(inlining) $1 -MMD -MP -c -o $@ $<
 endef
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/options | build-packages

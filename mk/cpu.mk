@@ -32,9 +32,10 @@ $(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
-# Tracking every variable through the inlined kernels takes a third of their compile time. Lines
-# are all that a profile needs.
-$(BUILD)/obj/kernels/cpu/%: private ALL_CFLAGS += $(patsubst -g,-g1,$(filter -g,$(CFLAGS)))
+# An x86 without AVX2 spends its time in the library's fma, which no optimisation here shortens.
+ifneq ($(filter avx2,$(ISAS)),)
+$(BUILD)/obj/%.isa.cc.portable.o: private VECTORISE := -O1
+endif
 
 # For its `omp simd`, which needs no library. Clang warns where a sanitizer keeps the loop scalar.
 $(BUILD)/obj/kernels/cpu/deposit.%: private ALL_CFLAGS += -fopenmp-simd -Wno-pass-failed
