@@ -17,8 +17,12 @@ HEADERS := $(shell find daemon kernels tests -name node_modules -prune -o \
 
 lint-tidy: $(TIDY_FILES:%=$(TIDIED)/%.passed)
 
+# The states that the analyser visits in a function. Its own default is 225000, at five times the cost.
+ANALYSER_NODES ?= 30000
+
 $(TIDIED)/%.passed: % $(HEADERS) .clang-tidy | lint-packages test-packages
 	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(language) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES) \
 		-DVECTOR_BYTES=16 '-DPER_ISA(name)=name'
 	@mkdir -p $(@D) && touch $@
 

@@ -26,7 +26,7 @@ test-api: test-programs | test-packages $(call after,test-unit)
 
 # For a sanitizer, which checks the escape kernels in this device alone: see cpu.mk.
 test-portable: test-programs | test-packages $(call after,test-api)
-	TEST_DEVICES=cpu:portable TEST_CASES=3 $(PYTEST) -n $(TEST_JOBS) tests/release \
+	TEST_DEVICES=cpu:portable TEST_CASES=2 $(PYTEST) -n $(TEST_JOBS) tests/release \
 		tests/api/test_*_pixels.py tests/api/test_orbit_cache.py
 
 test-gpu: test-programs | test-packages

@@ -3,14 +3,10 @@
 import io
 
 import numpy as np
-import pytest
 
-from harness import ONE_DEVICE, PROGRAM, array_of, operate
+from harness import ONE_DEVICE, array_of, operate
 
 ON_GPU = ONE_DEVICE.startswith("cuda")
-SANITIZED = any(mark in PROGRAM.read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
-
-huge = pytest.mark.skipif(SANITIZED, reason="takes too long under a sanitizer")
 
 # Devices that an operand of more than 16 MiB does not fit on.
 CRAMPED_DEVICES = ["cramped-" + (ONE_DEVICE if ON_GPU else "cpu"), "crowded-cpu"]

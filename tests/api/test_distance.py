@@ -9,7 +9,8 @@ from hypothesis import given, settings, strategies
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from harness import DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, run
-from matrices import CRAMPED_DEVICES, ask, assert_same, compute, huge, normal
+from matrices import CRAMPED_DEVICES, ask, assert_same, compute, normal
+from sanitizers import huge
 
 NAN = np.nan
 METRICS = [{"metric": name} for name in ("euclidean", "sqeuclidean", "cityblock", "chebyshev",

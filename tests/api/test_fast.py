@@ -16,7 +16,7 @@ import exact_formulas
 from exact import CASES, spell
 from harness import FAULTY_PROGRAM, ROOT, operate, pixels_of
 from jobs import ENDLESS, RUNNERS, result_of, start_of, submit
-from matrices import huge
+from sanitizers import huge
 from test_deep_pixels import deep_minibrot, view_near
 
 SEEDS = range(int(os.environ.get("FAST_SEEDS", 2)))

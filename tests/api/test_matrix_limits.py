@@ -9,7 +9,8 @@ import pytest
 
 import usage
 from harness import FAULTY_PROGRAM, array_of, run, wait_until
-from matrices import SANITIZED, ask, assert_same, compute, huge, npy
+from matrices import ask, assert_same, compute, npy
+from sanitizers import SANITIZED, huge
 from wire import metrics
 
 

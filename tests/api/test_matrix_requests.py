@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from harness import DEVICES, FAULTY_PROGRAM, array_of, operate, run
-from matrices import CRAMPED_DEVICES, SANITIZED, ask, assert_same, normal, npy
+from matrices import CRAMPED_DEVICES, ask, assert_same, normal, npy
+from sanitizers import SANITIZED
 
 F32 = np.float32([[1, 2], [4, 6]])
 

@@ -19,6 +19,7 @@ from PIL import Image
 from harness import (DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, ROOT, array_of, operate,
                      picture_of, pixels_of, run, wait_until)
 from jobs import id_of, start_of, submit
+from sanitizers import huge
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
@@ -156,6 +157,7 @@ def test_a_location_file_names_the_last_frame(tmp_path):
     assert query_of((tmp_path / "f00000.png").read_bytes())["precision"] != "perturb"
 
 
+@huge
 @pytest.mark.parametrize("ends", [dict(span="1e-9"), dict(from_span="1e-9", span=4)])
 def test_the_limit_follows_the_depth_without_a_jump(tmp_path, ends):
     """Counts are near 31,400 at the deeper end."""

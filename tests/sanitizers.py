@@ -1,0 +1,9 @@
+"""A sanitizer makes the program slow, and its address space vast."""
+
+import pytest
+
+from harness import PROGRAM
+
+SANITIZED = any(mark in PROGRAM.read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
+
+huge = pytest.mark.skipif(SANITIZED, reason="takes too long under a sanitizer")
