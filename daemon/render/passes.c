@@ -29,8 +29,8 @@
  * this much over the samples' spacing. */
 #define NEUTRAL_COUNT_TIMES_SPACING 64
 #define MOST_NEUTRAL_STEPS (UINT64_C(1) << 24) /* that the host spends to recognise such a set */
-#define NEUTRAL_GRID_SIDE 6
-#define TYPED_SLOWNESS 16
+#define MOST_NEUTRAL_OPERATIONS (UINT64_C(1) << 27) /* the same, for a typed formula */
+#define NEUTRAL_GRID_SIDE 12
 
 static uint64_t product_within(uint64_t a, uint64_t b, uint64_t most)
 {
@@ -62,8 +62,9 @@ static bool is_neutral(const struct picture *picture, uint64_t late, uint64_t st
                                              picture->style.bailout * picture->style.bailout,
                                          .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
                                          .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) };
-    return steps <= MOST_NEUTRAL_STEPS / TYPED_SLOWNESS &&
-           typed_julia_is_neutral(typed_formula_of(view->typed), &iteration, &grid, late, steps);
+    const struct typed_formula *formula = typed_formula_of(view->typed);
+    return steps * formula->program.step.length <= MOST_NEUTRAL_OPERATIONS &&
+           typed_julia_is_neutral(formula, &iteration, &grid, late, steps);
 }
 
 /* No test recognises the inside of a parabolic or Siegel Julia set, so every pass would iterate all

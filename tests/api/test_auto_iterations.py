@@ -227,6 +227,15 @@ def test_a_siegel_disc_ends(start_daemon):
     assert first_limit(reply) == 4096 and not reply.array().any()
 
 
+def test_the_phoenix_julia_set_stops_early_and_hides_nothing(start_daemon):
+    """Its attractor is no cycle. Passes up to the ceiling would outlast max-seconds."""
+    daemon = start_daemon(max_seconds=100)
+    view = dict(formula="phoenix", julia="0.5667,0", re=0, span=1.7, width=96, height=96)
+    ours = counts(daemon, iterations="auto:16384", **view)
+    assert 400 < (ours == 0).sum() < ours.size
+    assert np.array_equal(ours, counts(daemon, iterations=32768, **view))
+
+
 @pytest.mark.parametrize("c, re, im", [("0.25,0", 0.51, 0), ("-0.75,0", -0.5, 0.02),
                                        ("-0.3905408702184,0.5867879073469687", 0, 0)])
 @pytest.mark.parametrize("span", [0.1, 0.01])
