@@ -28,6 +28,8 @@ def test_every_kernel_is_in_the_program():
     compiled = compiled_kernels(program)
     assert written_kernels() - set(compiled) == set()
     table = (ROOT / "kernels/fractal/variants.h").read_text()
-    variants = (table.count("VARIANTS_OF(X, FORMULA_") * table.count("PERTURBATION, NUMBER") +
-                table.count(" VARIANTS_OF(X, FORMULA_") * table.count("DIRECT, NUMBER"))
-    assert compiled["escape_kernel"] == 2 * variants > 0  # with the derivative, and without
+    variants = (table.count("VARIANTS_OF(X, FORMULA_") * table.count("X(kind, METHOD_PERTURB") +
+                table.count(" VARIANTS_OF(X, FORMULA_") * table.count("X(kind, METHOD_DIRECT"))
+
+    # Each has a kernel with the derivative and one without. All typed formulas share one more.
+    assert compiled["escape_kernel"] == 2 * variants + 1 > 1
