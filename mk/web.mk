@@ -16,8 +16,9 @@ $(BUILD)/obj/assets.c.o: $(BUILD)/obj/assets.c $(BUILD)/options | build-packages
 NODE_MODULES := tests/browser/node_modules
 NODE_TOOLS := $(NODE_MODULES)/.package-lock.json
 
-# The browser's path. Ubuntu has Chromium only as a snap, so there it is empty: Playwright's own.
-CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium)
+# The browser's path. The shell has no windows to draw, which makes each test quicker.
+# Ubuntu has Chromium only as a snap, so there it is empty: Playwright's own.
+CHROMIUM ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/chromium-headless-shell)
 
 # Ubuntu's Firefox is a snap too, so there `make test` leaves it out unless this names one.
 FIREFOX ?= $(if $(shell grep -is ubuntu /etc/os-release),,/usr/bin/firefox-esr)
@@ -57,5 +58,5 @@ ifeq ($(CHROMIUM),)
 	flock mk/install-packages $(NODE_MODULES)/.bin/playwright-core install --with-deps --only-shell \
 		chromium
 else
-	@test -x $(CHROMIUM) || mk/install-packages chromium fonts-dejavu-core
+	@test -x $(CHROMIUM) || mk/install-packages chromium-headless-shell fonts-dejavu-core
 endif

@@ -29,7 +29,7 @@ export async function until(condition) {
 }
 
 const CHROMIUM = {
-  executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium') || undefined,
+  executablePath: (process.env.CHROMIUM ?? '/usr/bin/chromium-headless-shell') || undefined,
   args: ['--disable-gpu'], // Or else it emulates one, slowly.
 };
 
