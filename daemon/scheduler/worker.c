@@ -1,6 +1,7 @@
 /* A device's thread. It keeps the device's streams full, gives each piece a turn of one time slice,
  * and parks a piece that needs more until the policy picks its run again. */
 #include <math.h>
+#include <mpfr.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -315,5 +316,6 @@ void *worker_main(void *argument)
     allocator_destroy(&worker->allocator);
     if (opened)
         device->ops->close(device);
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* a step may have computed in full precision */
     return NULL;
 }
