@@ -12,6 +12,7 @@ from mpmath import mp
 
 import exact
 from harness import ROOT, Daemon, operate
+from sanitizers import mostly_arithmetic
 
 SEEDS = range(int(os.environ.get("LONG_SEEDS", 1)))
 
@@ -30,6 +31,7 @@ def daemon(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", LONG)
+@mostly_arithmetic
 def test_known_counts_in_a_very_large_picture(daemon, name):
     for x, y, count, spread in LONG[name]["pixels"]:
         found = daemon.get("/v1/render", crop=f"{x},{y},1,1", format="npy", cycle=1,
@@ -103,6 +105,7 @@ def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
     assert counts.any() and not counts.all()
 
 
+@mostly_arithmetic
 def test_pixels_do_not_depend_on_the_orbits_before(daemon):
     view = LONG["shark-20"]["view"] | SMALL | dict(field="smooth")
     views = [view | dict(iterations=limit) for limit in [2 * 10**9, 3 * 10**6, 10**10]]
