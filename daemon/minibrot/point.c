@@ -216,6 +216,12 @@ static struct typed_answer answer_of(const struct inspection *in, const struct p
     };
 }
 
+static bool refuse_chaos(const struct inspection *in, struct error *error)
+{
+    return fail(error, STATUS_LIMIT, "the orbit is too chaotic to follow, even with %ld bits",
+                in->bits / 2);
+}
+
 static bool follow_opcodes(struct inspection *in, struct typed_answer *answer, struct error *error)
 {
     struct progress at;
@@ -227,8 +233,7 @@ static bool follow_opcodes(struct inspection *in, struct typed_answer *answer, s
             return true;
         }
     }
-    return fail(error, STATUS_LIMIT, "the orbit is too chaotic to follow, even with %ld bits",
-                in->bits / 2);
+    return refuse_chaos(in, error);
 }
 
 /* Nothing bounds a typed formula's gains, so its bits are doubled until the answer stays the same.
@@ -255,8 +260,7 @@ static bool follow_typed(struct inspection *in, struct typed_answer *answer, str
         before = *answer;
         memmove(last, listed, sizeof last);
     }
-    return fail(error, STATUS_LIMIT, "the orbit is too chaotic to follow, even with %ld bits",
-                in->bits / 2);
+    return refuse_chaos(in, error);
 }
 
 /* ---- The answer ---- */
