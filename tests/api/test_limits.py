@@ -14,6 +14,7 @@ from PIL import Image, PngImagePlugin
 
 import usage
 from harness import DEVICES, PROGRAM, Daemon, wait_until
+from sanitizers import SANITIZED
 from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log,
                   await_queue, head, metrics)
 
@@ -28,7 +29,7 @@ def capped(tmp_path_factory):
     server = Daemon(tmp_path_factory.mktemp("capped"), max_memory="64M", devices="cpu",
                     env={"MALLOC_ARENA_MAX": "1"})
     resource.prlimit(server.process.pid, resource.RLIMIT_CPU, (60, 60))
-    if b"san_init" not in PROGRAM.read_bytes():  # sanitizers map terabytes
+    if not SANITIZED:  # sanitizers map terabytes
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (1024 * MIB, 1024 * MIB))
     yield server
     server.get(f"/v1/render?{SMALL}").ok()
