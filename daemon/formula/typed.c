@@ -236,7 +236,7 @@ static bool parse_into(struct expression *expression, char *copy, const char *te
 }
 
 /* No name or opcode has any of these. */
-static bool is_expression(const char *text)
+bool formula_is_expression(const char *text)
 {
     return strpbrk(text, "zZ()*/^+");
 }
@@ -294,16 +294,16 @@ static bool choose(struct formula_program *steps, struct blob **blob,
     struct typed_program *program = &typed.program;
     const struct named_formula *named = formula_find_typed(wording->formula);
     const char *text = named ? named->equation : wording->formula;
-    if (!(is_expression(text)
+    if (!(formula_is_expression(text)
               ? parse_into(&program->step, typed.text, text, "formula", step_variables, error)
               : formula_parse(text, steps, error)) ||
         !parse_settings(&typed, named, wording, error))
         return false;
-    program->has_steps =
-        is_plain(program, wording) && (!is_expression(text) || find_steps(&program->step, steps));
+    program->has_steps = is_plain(program, wording) &&
+                         (!formula_is_expression(text) || find_steps(&program->step, steps));
     if (program->has_steps && !program->trap.length)
         return true;
-    if (!is_expression(text) && !parse_steps_as_typed(&typed, steps, error))
+    if (!formula_is_expression(text) && !parse_steps_as_typed(&typed, steps, error))
         return false;
 
     double degree = degree_of(&program->step);

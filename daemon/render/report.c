@@ -7,6 +7,7 @@
 
 #include "base/real_text.h"
 #include "formula/formula.h"
+#include "formula/typed.h"
 
 bool picture_describe(struct args *args, const struct picture *picture, struct task *task,
                       struct error *error)
@@ -46,7 +47,7 @@ static bool goes_unsaid(const struct arg *arg, const struct picture *picture)
  * the characters that would need escaping. */
 static char *put_pair(char *end, const struct arg *arg)
 {
-    bool has_opcodes = same_name(arg->name, "formula") && !strpbrk(arg->text, "zZ()*/^+");
+    bool has_opcodes = same_name(arg->name, "formula") && !formula_is_expression(arg->text);
     bool is_expression = is_among(arg->name, PARAM_CHOICES("formula", "start", "trap", "value"));
     end = stpcpy(stpcpy(end, arg->name), "=");
     for (const char *at = arg->text; *at; at++)
