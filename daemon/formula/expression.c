@@ -405,3 +405,16 @@ bool expression_parse(struct expression *expression, const char *text, const cha
     error_prefix(error, "%s, ", name);
     return false;
 }
+
+bool instruction_has_cut(const struct instruction *its)
+{
+    return its->operation == DO_LOG || its->operation == DO_LOG_BASE || its->operation == DO_SQRT;
+}
+
+const struct instruction *expression_first_cut(const struct expression *expression)
+{
+    for (uint32_t at = 0; at < expression->length; at++)
+        if (instruction_has_cut(&expression->code[at]))
+            return &expression->code[at];
+    return NULL;
+}

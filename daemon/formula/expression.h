@@ -19,3 +19,7 @@ bool expression_parse(struct expression *, const char *text, const char *name,
 
 /* The length of the decimal, name or sign at the start of the text. */
 int expression_token_length(const char *text);
+
+/* Whether it has a branch cut, and the first instruction that has, or NULL. */
+KERNEL_API bool instruction_has_cut(const struct instruction *);
+KERNEL_API const struct instruction *expression_first_cut(const struct expression *);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "movie/resample.h"
+#include "render/losses.h"
 #include "render/resolve.h"
 
 #define PREPARATION_SHARE 0.02 /* of the progress bar */
@@ -15,11 +16,31 @@
 /* After a frame that took this much of devices' time, the next is not first tried as one piece. */
 #define SLOW_FRAME_SECONDS 0.02
 
+#define FORESEEN_FRAMES 32
+
+/* Refuses now what one of the wanted frames would (render/losses.h), as far as a few can tell. */
+static bool foresee(const struct pipeline *pipeline, struct task *task, struct error *error)
+{
+    const struct path *path = &pipeline->path;
+    uint64_t stride = (pipeline->last - pipeline->first) / FORESEEN_FRAMES + 1;
+    bool done = true;
+    for (uint64_t back = 0; done && back <= pipeline->last - pipeline->first; back += stride) {
+        struct picture picture;
+        double moment = path_moment(path, pipeline->last - back);
+        path_picture(path, moment, &picture);
+        interpolation_apply(&pipeline->interpolation, moment, &picture);
+        done = losses_foresee(&picture, task, error);
+        view_free(&picture.view);
+    }
+    return done;
+}
+
 bool pipeline_prepare(struct pipeline *pipeline, const struct call *call, struct error *error)
 {
     task_stage(call->task, PREPARATION_SHARE);
     return path_unskew(&pipeline->path, call, error) &&
-           interpolation_plan(&pipeline->interpolation, &pipeline->path, call, error);
+           interpolation_plan(&pipeline->interpolation, &pipeline->path, call, error) &&
+           (!pipeline->path.named.view.typed || foresee(pipeline, call->task, error));
 }
 
 void pipeline_free(struct pipeline *pipeline)

@@ -19,7 +19,7 @@ struct frame {
     struct run *run;
 };
 
-/* Does the same whichever frames are wanted. */
+/* Chooses the same whichever frames are wanted. */
 bool pipeline_prepare(struct pipeline *, const struct call *, struct error *);
 void pipeline_free(struct pipeline *);
 

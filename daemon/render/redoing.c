@@ -17,27 +17,30 @@ void redoing_begin(struct redoing *redoing, struct piece *piece, struct escape_a
         scene->lost->count = 0;
 }
 
-/* Names the operation that most of them blame. */
+/* Names the operation that most of them blame. None blames one of `start`, so a cut there is taken
+ * for the cause of what has no other. */
 static void refuse(const struct lost_samples *lost, const struct typed_formula *formula,
                    struct error *error)
 {
     uint32_t votes[EXPRESSION_MAX_INSTRUCTIONS + 1] = { 0 }, cause = 0;
-    for (size_t i = 0; i < MOST_LOST_SAMPLES; i++)
+    for (size_t i = 0; i < MIN(lost->count, MOST_LOST_SAMPLES); i++)
         if (++votes[lost->list[i].cause] > votes[cause])
             cause = lost->list[i].cause;
     const struct expression *step = &formula->program.step;
-    const struct instruction *its = &step->code[(cause ? cause : step->length) - 1];
-    const char *token = formula->text + its->column - 1;
-    bool has_cut =
-        its->operation == DO_LOG || its->operation == DO_LOG_BASE || its->operation == DO_SQRT;
+    const struct instruction *in_start =
+        cause ? NULL : expression_first_cut(&formula->program.start);
+    const struct instruction *its =
+        in_start ? in_start : &step->code[(cause ? cause : step->length) - 1];
+    const char *token = (in_start ? formula->start : formula->text) + its->column - 1;
     error_set(error, STATUS_LIMIT,
               "this view cannot be drawn rightly: over %d samples lose their precision %s '%.*s', "
-              "in column %d of the formula; move the centre a little, or zoom out",
+              "in column %d of %s; move the centre a little, or zoom out",
               MOST_LOST_SAMPLES,
-              !cause    ? "to rounding in"
-              : has_cut ? "at the branch cut of"
-                        : "at a singular point of",
-              expression_token_length(token), token, its->column);
+              !cause && !in_start        ? "to rounding in"
+              : instruction_has_cut(its) ? "at the branch cut of"
+                                         : "at a singular point of",
+              expression_token_length(token), token, its->column,
+              in_start ? "start" : "the formula");
 }
 
 bool redoing_goes_on(struct redoing *redoing, struct piece *piece, const struct escape_args *args,
@@ -47,12 +50,12 @@ bool redoing_goes_on(struct redoing *redoing, struct piece *piece, const struct 
     if (!lost || !lost->count)
         return false;
     const struct typed_formula *formula = tables[TYPED_PROGRAM]->data;
-    if (lost->count > MOST_LOST_SAMPLES) {
+    if (lost->count * fmax(redoing->weight, 1) > MOST_LOST_SAMPLES) {
         refuse(lost, formula, &piece->error);
         return true;
     }
     struct typed_redo *redo = &redoing->redo;
-    if (!args->progress->finished)
+    if (!args->progress->finished || redoing->weight)
         return false;
     if (redo->done == lost->count) {
         lost->count = redo->done = 0;

@@ -8,6 +8,7 @@
 struct redoing {
     struct typed_redo redo;
     void *numbers, *products; /* in mapped buffers */
+    double weight; /* unless 0, lost samples are only counted, and each stands for so many */
 };
 
 /* `tables` are the plan's inputs for the scene's reference. */

@@ -5,6 +5,7 @@
 #include "base/order.h"
 #include "formula/typed.h"
 #include "render/fast.h"
+#include "render/losses.h"
 #include "render/probe.h"
 #include "render/unskew.h"
 
@@ -94,7 +95,8 @@ static bool resolve(struct picture *picture, enum resolve_stage stage,
         return false;
     bool is_array = format && !product_has_colour(format->product);
     for (struct style asked = picture->style;; picture->style = asked) {
-        if (!probe_for(is_array ? RESOLVE_LIMIT : stage, picture, task, error))
+        if (!probe_for(is_array ? RESOLVE_LIMIT : stage, picture, task, error) ||
+            (stage >= RESOLVE_PRECISION && !losses_foresee(picture, task, error)))
             return false;
         struct strips strips;
         if (format) {

@@ -10,7 +10,7 @@ enum resolve_stage {
     RESOLVE_STRETCH,   /* unskew.h */
     RESOLVE_LIMIT,     /* from a coarse probe, which `fast` takes in f32 */
     RESOLVE_COLOURS,   /* the cycle and the quantiles, from the same probe */
-    RESOLVE_PRECISION, /* fast.h; this alone is checked again each time */
+    RESOLVE_PRECISION, /* fast.h and losses.h; this alone is checked again each time */
 };
 
 bool picture_resolve(struct picture *, enum resolve_stage, struct task *, struct error *);

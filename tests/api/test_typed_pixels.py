@@ -134,5 +134,18 @@ def test_samples_across_a_branch_cut_are_done_again_or_refused(daemon):
     plain, patched = (daemon.get("/v1/render", **small, crop=crop, cycle=9).pixels()
                       for crop in ("0,0,6,4", "2,1,3,3"))
     np.testing.assert_array_equal(plain[1:, 2:5], patched)
-    detail = daemon.get("/v1/render", **view, width=4200, height=2, format="npy").problem(422)
-    assert "branch cut of 'arg', in column 11" in detail
+    rings = daemon.get("/v1/render", **view, width=9000, height=1, projection="exponential")
+    assert "branch cut of 'arg', in column 11 of the formula" in rings.problem(422)
+
+
+def test_a_refusal_comes_before_the_first_byte(daemon):
+    """The cut is in the last hundredth of the rows, and only in the middle of the movie."""
+    view = dict(formula="z^2 + c + arg(z)/100", re="-1.8", iterations=400, cycle=9)
+    poster = view | dict(im="4.9e-31", span="1e-30", width=100, height=30000)
+    assert "branch cut" in daemon.get("/v1/render", **poster).problem(422)
+    daemon.get("/v1/render", **poster, crop="0,29600,100,50").ok()
+    movie = view | dict(im="1e-25", span="1e-30", width=160, height=90, seconds=1, format="y4m")
+    assert "branch cut" in daemon.get("/v1/movie", **movie).problem(422)
+    start = view | dict(formula="z^2 + c", start="arg(c)/100 + 0.1", im=0, span="1e-30")
+    detail = daemon.get("/v1/render", **start, width=100, height=100).problem(422)
+    assert "branch cut of 'arg', in column 1 of start" in detail
