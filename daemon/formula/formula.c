@@ -23,7 +23,7 @@ const struct named_formula named_formulas[] = {
     { "nova", "Nova", "z - (z^3 - 1)/(3*z^2) + c", 0, 0, "-0.45", "0", "1.6", false, "1", "1e-6",
       INFINITY },
     { "magnet", "Magnet", "((z^2 + c - 1)/(2*z + c - 2))^2", 0, 0, "1.3", "0", "5", false, "0",
-      "1e-9", 256 },
+      "1e-6", 256 },
     { "phoenix", "Phoenix", "z^2 + c - 0.5*prev", 0, 0, "-0.85", "0", "2.2", false, "0", "off",
       256 },
     { "lambda", "Lambda", "c*z*(1 - z)", 0, 0, "1", "0", "3.8", false, "0.5", "off", 256 },

@@ -70,6 +70,7 @@ def test_a_name_is_its_row(daemon):
     assert len(rows) == 6
     for row in rows:
         known = CASES[f"{row['name']}-1e-2"]
+        known = known | dict(converge="1e-6") if "converge" in known else known
         spelt = {key: row[key] for key in ("start", "converge", "bailout")}
         assert spelt == {"start": "0", "converge": "off", "bailout": "256"} | {
             key: known[key] for key in spelt if key in known}
@@ -135,6 +136,13 @@ def test_smooth_values_and_distances(daemon, name):
     assert point["smooth"] == pytest.approx(smooth[y, x], abs=1e-4)
     assert float(point["distance"]) == pytest.approx(distance[y, x] * float(plane.pitch), rel=1e-3)
     assert complex(*point["orbit"][3]) == pytest.approx(complex(plane.orbit(x, y)[3]))
+
+
+def test_the_distance_to_a_named_formula_is_not_noise(daemon):
+    """Out here, the last change of an orbit is the square of the one before."""
+    row = field(daemon, formula="magnet", field="distance", re=6, im=1, span=0.01, width=400,
+                height=1)[0]
+    assert abs(np.diff(np.log(row))).max() < 0.1
 
 
 @pytest.mark.parametrize("view", [dict(formula="sine", julia="1,0", span=6),
