@@ -134,6 +134,8 @@ scenario('a named formula is spelt out, and drawn as it is changed', async (view
   assert.deepEqual(await retype('Formula', 'Newton'), { ...place, formula: 'newton' });
   assert.deepEqual(await texts(), ['Newton', 'c', '1e-6', 'off']);
   assert.deepEqual(await retype('Bailout', ''), { ...place, formula: 'newton', bailout: '256' });
+  assert.deepEqual(await retype('Formula', 'tricorn:3'), { ...place, formula: 'tricorn:3' });
+  assert.deepEqual(await retype('Formula', 'z^17 + c'), { ...place, formula: 'z^17 + c' });
 }, { errors: /400/, viewport: { width: 320, height: 160 } });
 
 scenario('a typed formula goes along to Julia sets, the inspector and Home', async (viewer) => {

@@ -1,6 +1,6 @@
 // A formula as the texts of its fields, and back.
 
-import { DEFAULT_FORMULA, named, OF_THE_FORMULA, PLAIN, stepsOf } from './formulas.js';
+import { DEFAULT_FORMULA, MAX_POWER, named, OF_THE_FORMULA, PLAIN, stepsOf } from './formulas.js';
 import { only } from './params.js';
 
 /** @import { Params } from './view.js' */
@@ -47,24 +47,27 @@ export function textsOf(settings) {
  * @param {string} text
  */
 function nameFor(text) {
-  const power = /\^(\d+)/.exec(bare(text))?.[1] ?? '2';
+  const power = Number(/\^(\d+)/.exec(bare(text))?.[1] ?? 2);
+  if (power < 2 || power > MAX_POWER) return text;
   const names = [...named].map(([name, { settings }]) =>
-    (settings || power === '2' ? name : `${name}:${power}`));
+    (settings || power === 2 ? name : `${name}:${power}`));
   return names.find((formula) => bare(textsOf({ formula }).formula) === bare(text)) ?? text;
 }
 
 /**
- * The least that says the same as these texts. What can go unsaid is empty.
+ * The least that says the same as these texts. What can go unsaid is empty. A name brings its own
+ * settings, in place of the last formula's.
  * @param {Params} texts
  * @returns {Params}
  */
 export function changesOf(texts) {
-  const isName = named.get(bare(texts.formula))?.settings;
+  const isName = named.has(bare(texts.formula).replace(/:\d+$/, ''));
   const spelt = isName ? textsOf({ formula: bare(texts.formula) }) : texts;
   const formula = nameFor(spelt.formula);
   const implied = { ...PLAIN, ...named.get(formula)?.settings };
   return Object.fromEntries(OF_THE_FORMULA.map((name) => {
     const text = (name === 'formula' ? formula : spelt[name]) || PLAIN[name];
-    return [name, bare(text) === implied[name] ? '' : text];
+    if (bare(text) === implied[name]) return [name, ''];
+    return [name, bare(text) === 'off' ? 'off' : text];
   }));
 }

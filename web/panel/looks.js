@@ -34,8 +34,9 @@ const expressions = new TypedFields(TYPED, {
  * A trap is typed for the value to read, or else to colour by.
  * @param {Params} texts
  */
-function changesFor({ value, trap }) {
+function changesFor(texts) {
   const { settings } = store.view;
+  const [value, trap] = [texts.value, texts.trap].map((text) => text.replace(/^\s*off$/i, ''));
   const chosen = !value && (trap ? 'trap' : settings.coloring);
   return changesTo(settings, { value, trap, ...chosen && { coloring: chosen } });
 }
