@@ -1,10 +1,20 @@
 # TEST_DEVICES=cuda:0 runs the same tests on other devices. PYTEST_FLAGS='-k tile' picks some.
 # TEST_JOBS=0 runs one API test at a time. TEST_CASES=3 runs at most three cases of each.
+# TEST_MARKS='not huge' picks by the marks in pytest.ini.
 
 # Debian's packages are for Debian's Python, whichever one comes first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+PYTEST_CHOSEN = $(PYTEST) -n $(TEST_JOBS) $(if $(TEST_MARKS),-m '$(TEST_MARKS)')
 TEST_JOBS ?= $(shell nproc)
+
+# A sanitizer leaves out what would take long and show it nothing new.
+ifeq ($(SANITIZE),thread)
+TEST_MARKS ?= threads and not mostly_arithmetic and not huge
+SKIPPED_UNITS ?= variants orbit_engines
+else ifdef SANITIZE
+TEST_MARKS ?= not huge
+endif
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
@@ -19,14 +29,15 @@ test-programs: $(TEST_PROGRAMS)
 after = $(if $(filter test $1,$(MAKECMDGOALS)),$1)
 
 test-unit: test-programs
-	@set -e; for test in $(UNIT_TESTS); do $$test; done
+	@set -e; for test in $(filter-out $(SKIPPED_UNITS:%=$(BUILD)/unit/test_%),$(UNIT_TESTS)); \
+		do $$test; done
 
 test-api: test-programs | test-packages $(call after,test-unit)
-	$(PYTEST) -n $(TEST_JOBS) tests/api tests/release
+	$(PYTEST_CHOSEN) tests/api tests/release
 
 # For a sanitizer, which checks the escape kernels in this device alone: see cpu.mk.
 test-portable: test-programs | test-packages $(call after,test-api)
-	TEST_DEVICES=cpu:portable TEST_CASES=2 $(PYTEST) -n $(TEST_JOBS) tests/release \
+	TEST_DEVICES=cpu:portable TEST_CASES=2 $(PYTEST_CHOSEN) tests/release \
 		tests/api/test_*_pixels.py tests/api/test_orbit_cache.py
 
 test-gpu: test-programs | test-packages

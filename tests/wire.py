@@ -9,7 +9,7 @@ from harness import Reply, wait_until
 SMALL = "width=16&height=9&iterations=50"
 ENDLESS = "re=0&im=0&span=0.01&width=8&height=8&shortcuts=off&iterations=1e12"
 HUGE_NPY = "width=20000&height=20000&iterations=1&format=npy"
-HUGE_PNG = "width=200000&height=200000&iterations=20&re=1&im=1&span=0.5"
+HUGE_PNG = "width=40000&height=1000000&iterations=20&re=1&im=1&span=0.5&dither=on"
 
 # A client-timeout to wait out. A busy machine can lose a shorter one between connect and send.
 SHORT_TIMEOUT = 2

@@ -74,6 +74,7 @@ def test_blocks_go_on_as_the_manual_says(daemon, first):
     np.testing.assert_array_equal(ours[whole], expected[whole])
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("style", [
     {}, dict(samples=2), dict(samples=3, shading="relief"), dict(format="npy"), dict(bits=16),
     dict(coloring="gradient", differences="central"), dict(precision="perturb"),
@@ -115,6 +116,7 @@ def test_long_lines_go_in_patches_where_their_marks_would_not_fit(start_daemon):
                                   small.get("/v1/render", crop="1001,0,99,16", **view).pixels())
 
 
+@pytest.mark.huge
 @pytest.mark.parametrize("view", [VALLEY, SHIP | dict(width=96, height=54),
                                   VALLEY | dict(precision="perturb32", samples=3)], ids=str)
 def test_every_device_goes_on_alike(daemon, view):

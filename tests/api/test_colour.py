@@ -187,6 +187,7 @@ def test_dither_keeps_the_mean_of_a_gentle_slope(daemon):
     assert (flat == (1, 254, 128)).all()
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("view", [VIEW, SPIRAL | dict(span="1e-40")])
 @pytest.mark.parametrize("look", LOOKS)
 def test_a_pixel_depends_only_on_the_request(daemon, look, view):

@@ -7,6 +7,8 @@ import pytest
 
 from harness import DEVICES, PROGRAM, operate, run
 
+pytestmark = pytest.mark.threads
+
 
 def test_both_ways_to_give_a_parameter_and_the_extension(tmp_path):
     path = tmp_path / "counts.NPY"

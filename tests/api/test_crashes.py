@@ -10,10 +10,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 from harness import wait_until
 from jobs import (ENDLESS, SMALL, all_jobs, finish, id_of, npy_of, result_of, start_of,
                   stored_files, submit)
+
+pytestmark = pytest.mark.threads
 
 ROUNDS = int(os.environ.get("TEST_KILL_ROUNDS", 4))
 CLIENTS = 3

@@ -8,7 +8,6 @@ from PIL import Image
 
 from exact import CASES, Plane
 from harness import array_of, operate, picture_of, pixels_of
-from sanitizers import mostly_arithmetic
 
 SMALL = dict(width=65, height=37)
 FLAKE = CASES["flake"]["view"] | SMALL
@@ -23,6 +22,7 @@ def test_crops_join(daemon, view):
                           whole[5:22, 20:51])
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("view", [FLAKE, JULIA, CASES["needle-minibrot"]["view"] | SMALL,
                                   CASES["kf-5e227"]["view"] | SMALL])
 def test_every_device_gives_the_same_bits(view):
@@ -84,7 +84,7 @@ def test_the_most_iterations(daemon, place):
                           daemon.get("/v1/render", **view | dict(iterations=20000)).array())
 
 
-@mostly_arithmetic
+@pytest.mark.huge
 def test_the_most_digits():
     """Around -2 the set is the same at every scale, one iteration later for each factor of 4."""
     view = dict(re=-2, im=0, format="npy", cycle=1, iterations=200000, width=16, height=8)

@@ -8,6 +8,8 @@ from harness import FAULTY_PROGRAM, ONE_DEVICE, operate, pixels_of, run
 from jobs import SMALL
 from wire import metrics
 
+pytestmark = pytest.mark.plain
+
 # A GPU is counted but gives no context, as one in another program's exclusive use does.
 UNUSABLE_GPU = {"TEST_GPU_COUNT": "1", "CUDA_VISIBLE_DEVICES": ""}
 

@@ -10,7 +10,6 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from harness import DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, run
 from matrices import CRAMPED_DEVICES, ask, assert_same, compute, normal
-from sanitizers import huge
 
 NAN = np.nan
 METRICS = [{"metric": name} for name in ("euclidean", "sqeuclidean", "cityblock", "chebyshev",
@@ -93,6 +92,7 @@ def test_any_shape(daemon, how, dtype, rows, columns, features, seed):
     assert_nearest(ask(daemon, "distance", a=a, b=b, k=k, **how).array(), found, k, False, how)
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("isa", ["portable", "avx2", "avx512"])
 def test_every_device_gives_the_same_bits(daemon, start_daemon, isa):
     if b"lacks the instruction set" in run("devices", "--devices", f"cpu:{isa}").stderr:
@@ -107,6 +107,7 @@ def test_every_device_gives_the_same_bits(daemon, start_daemon, isa):
                         == ask(daemon, "distance", a=a, **how, **form).ok().body), how
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("form", [{}, {"condensed": "on"}, {"k": 5}])
 @pytest.mark.parametrize("count", [2, 7])
 def test_devices_share_the_rows(daemon, tmp_path, form, count):
@@ -115,6 +116,7 @@ def test_devices_share_the_rows(daemon, tmp_path, form, count):
     assert shared.tobytes() == ask(daemon, "distance", a=a, **form).array().tobytes()
 
 
+@pytest.mark.threads
 def test_a_failing_device_hands_its_rows_over(tmp_path):
     a = normal(5, 1500, 2)
     found = compute(tmp_path, "distance", a=a, condensed="on", program=FAULTY_PROGRAM,
@@ -304,7 +306,7 @@ def test_refusals(daemon, params, words):
     assert words in ask(daemon, "distance", **{"a": "random:4x3"} | params).problem(400)
 
 
-@huge
+@pytest.mark.huge
 def test_more_cells_than_32_bits_can_count(tmp_path):
     column = np.arange(65537, dtype=np.float32)
     np.save(tmp_path / "a.npy", column)
@@ -320,11 +322,12 @@ def test_more_cells_than_32_bits_can_count(tmp_path):
     assert process.returncode == 0
 
 
-@huge
-def test_neighbours_of_a_matrix_too_big_to_hold(daemon):
-    rows = np.arange(200000)
+@pytest.mark.huge
+def test_neighbours_of_a_matrix_too_big_to_hold(start_daemon):
+    """Its 19 GB have more cells than 32 bits can count."""
+    daemon, rows = start_daemon(max_memory="1G", max_result="1G"), np.arange(70000)
     expected = np.stack([rows - 1, rows + 1], axis=1)
-    expected[0], expected[-1] = (1, 2), (199998, 199997)
+    expected[0], expected[-1] = (1, 2), (69998, 69997)
     found = ask(daemon, "distance", a=rows.astype(np.float32), k=2).array()
     assert_same(found["index"], expected)
 

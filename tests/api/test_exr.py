@@ -64,6 +64,8 @@ def test_counts_past_32_bits_take_two_channels(daemon):
     assert np.array_equal(channels["N1"], np.where(counts == UNESCAPED, UNESCAPED, 0))
 
 
+@pytest.mark.threads
+@pytest.mark.plain
 def test_crops_jobs_devices_frames_and_its_query_agree(daemon):
     params = VIEW | dict(format="exr", width=301, height=203)
     exr = daemon.get("/v1/render", **params).ok().body

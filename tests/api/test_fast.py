@@ -16,7 +16,6 @@ import exact_formulas
 from exact import CASES, spell
 from harness import FAULTY_PROGRAM, ROOT, operate, pixels_of
 from jobs import ENDLESS, RUNNERS, result_of, start_of, submit
-from sanitizers import huge
 from test_deep_pixels import deep_minibrot, view_near
 
 SEEDS = range(int(os.environ.get("FAST_SEEDS", 2)))
@@ -87,6 +86,7 @@ def sweep(daemon, rng):
                     formula=formula)
 
 
+@pytest.mark.huge
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_sweep(daemon, seed):
     for view in sweep(daemon, random.Random(seed)):
@@ -103,7 +103,7 @@ def test_it_falls_back_beside_a_minibrot(daemon):
     assert share_wrong(daemon, view) == (0, "perturb")
 
 
-@huge
+@pytest.mark.huge
 def test_it_falls_back_where_f32_finds_false_cycles(start_daemon):
     """FractalShark's View 26. On the CPU, since a GPU is slow at a few very long orbits."""
     view = dict(re="-0.160526109343819886407876141212", im="-1.037616767084875728531698409967",
@@ -137,6 +137,7 @@ def test_a_crop_is_decided_with_the_whole(daemon, view):
     assert np.array_equal(whole.pixels()[7:9, 5:8], part.pixels())
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("view", [
     CASES["seahorse"]["view"], CASES["kf-5e113"]["view"] | dict(shading="relief", samples=2),
     dict(julia="0,1", re=0, im=0, span="1e-20", shading="distance"),

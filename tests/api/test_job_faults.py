@@ -12,6 +12,8 @@ from harness import FAULTY_PROGRAM, ONE_DEVICE, wait_until
 from jobs import (ENDLESS, RUNNERS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
                   result_of, start_of, state_of, stored_files, submit)
 
+pytestmark = pytest.mark.threads
+
 MANY_PIECES = {"width": 300, "height": 3000, "iterations": 300, "format": "npy"}
 
 

@@ -9,6 +9,8 @@ from harness import wait_until
 from jobs import id_of, npy_of, result_of, submit
 from wire import Wire, await_log, head, metrics
 
+pytestmark = pytest.mark.threads
+
 INPUT = dict(a="random:1x256", b="random:8000x256", k=1)
 
 
@@ -85,6 +87,7 @@ def largest_accepted(daemon, operation, params_of, most):
     return params_of(low)
 
 
+@pytest.mark.mostly_arithmetic
 @pytest.mark.parametrize("operation, params_of", [
     ("distance", lambda n: dict(a=f"random:{n}x16", b="random:1x16")),
     ("distance", lambda n: dict(a=f"random:{n}x16", b="random:1x16", format="csv")),
@@ -116,6 +119,7 @@ def test_an_mp4_whose_encoder_cannot_fit_is_refused(tight):
         assert "ffmpeg needs 855.0 MiB" in tight.post(path, format="mp4").problem(422)
 
 
+@pytest.mark.mostly_arithmetic
 @pytest.mark.parametrize("memory, params", [
     ("8M", dict(resample="on")), ("72M", dict(format="mp4")),
     ("72M", dict(format="mp4", resample="on")),

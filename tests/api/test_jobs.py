@@ -15,6 +15,8 @@ from harness import ROOT, pixels_of, wait_until
 from jobs import (ENDLESS, RUNNERS, SMALL, all_jobs, counts_of_size, finish, id_of, npy_of,
                   refusal_to_serve, result_of, start_of, state_of, stored_files, submit)
 
+pytestmark = pytest.mark.threads
+
 
 def start_endless(daemon):
     job = submit(daemon, **ENDLESS)

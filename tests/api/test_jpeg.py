@@ -28,6 +28,7 @@ def test_bands_decode_as_one_piece_would(daemon, width, height, quality):
     assert np.array_equal(reply.pixels(), pixels_of(by_pillow(pixels, quality)))
 
 
+@pytest.mark.threads
 def test_the_bytes_do_not_depend_on_the_devices():
     params = VIEW | dict(width=1201, height=803, format="jpeg")
     assert operate("render", devices=",".join([ONE_DEVICE] * 3), **params) == \

@@ -7,6 +7,8 @@ import pytest
 
 from harness import PROGRAM, ROOT
 
+pytestmark = pytest.mark.plain
+
 
 def written_kernels():
     sources = " ".join(path.read_text() for path in (ROOT / "kernels").rglob("*.cu*"))

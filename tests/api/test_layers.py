@@ -9,6 +9,8 @@ import pytest
 
 from harness import BUILD, ROOT
 
+pytestmark = pytest.mark.plain
+
 SOURCES = (".c", ".h", ".cc", ".hh", ".cu", ".cuh")
 HTTP_LAYERS = ["routes", "dispatch", "exchange", "body", "connection"]
 FORMATS_MAY_USE = {"matrix": [], "location": ["image"], "image": []}

@@ -18,6 +18,8 @@ from sanitizers import SANITIZED
 from wire import (ENDLESS, HUGE_NPY, HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log,
                   await_queue, head, metrics)
 
+pytestmark = [pytest.mark.plain, pytest.mark.threads]
+
 MIB = 1 << 20
 DEVICE_COUNT = len(DEVICES.split(","))
 
@@ -56,6 +58,7 @@ def test_the_default_limits_admit_the_deepest_published_place(capped):
     assert capped.post_json("/v1/location", view).ok().json()["iterations"] == view["iterations"]
 
 
+@pytest.mark.huge
 def test_past_max_memory(capped):
     column = b"1\n" * 10 ** 7
     assert "max-memory" in capped.post("/v1/distance", column, b="random:1x1").problem(422)
@@ -194,6 +197,7 @@ def test_work_stops_when_its_client_leaves_and_others_go_on_meanwhile(start_daem
     wait_until(lambda: is_idle(server))
 
 
+@pytest.mark.mostly_arithmetic
 def test_a_reader_that_stalls_holds_no_device_and_little_memory(start_daemon):
     server = start_daemon()
     with ask(server, HUGE_NPY) as wire:

@@ -41,6 +41,7 @@ def test_vectors_and_extreme_shapes(daemon, of_a, of_b):
     assert_same(ask(daemon, "matmul", a=a, b=b).array(), np.asarray(a @ b))
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("rows", [1, 1100])
 def test_the_number_of_devices_changes_no_bit(tmp_path, rows):
     a, b = normal(7, rows, 700, dtype=np.float32), normal(8, 700, 600, dtype=np.float32)
@@ -139,6 +140,7 @@ def test_saxpy_has_the_bits_of_numpy(daemon, dtype, of_a, of_b):
     assert_same(ask(daemon, "saxpy", alpha=-0.3, a=a, b=b).array(), np.asarray(dtype(-0.3) * a + b))
 
 
+@pytest.mark.threads
 def test_saxpy_on_several_devices(tmp_path):
     a, b = normal(13, 1000, 301), normal(14, 1000, 301)
     assert_same(compute(tmp_path, "saxpy", a=a, b=b, devices=",".join([ONE_DEVICE] * 3)), a + b)

@@ -12,7 +12,6 @@ from mpmath import mp
 
 import exact
 from harness import ROOT, Daemon, operate
-from sanitizers import mostly_arithmetic
 
 SEEDS = range(int(os.environ.get("LONG_SEEDS", 1)))
 
@@ -30,8 +29,8 @@ def daemon(tmp_path_factory):
     started.stop()
 
 
+@pytest.mark.huge
 @pytest.mark.parametrize("name", LONG)
-@mostly_arithmetic
 def test_known_counts_in_a_very_large_picture(daemon, name):
     for x, y, count, spread in LONG[name]["pixels"]:
         found = daemon.get("/v1/render", crop=f"{x},{y},1,1", format="npy", cycle=1,
@@ -75,6 +74,7 @@ def check(daemon, point, span, iterations, **more):
     return ours, mixed and tuple(map(int, mixed[-1]))
 
 
+@pytest.mark.huge
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", ["cusp", "bulb", "nested"])
 def test_jumps_past_a_parabolic_point(daemon, kind, seed):
@@ -91,6 +91,7 @@ def test_jumps_past_a_parabolic_point(daemon, kind, seed):
     assert counts.min() > 2**20 and points < iterations / 4
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("depth", [3, 12])
 def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
@@ -105,7 +106,7 @@ def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
     assert counts.any() and not counts.all()
 
 
-@mostly_arithmetic
+@pytest.mark.huge
 def test_pixels_do_not_depend_on_the_orbits_before(daemon):
     view = LONG["shark-20"]["view"] | SMALL | dict(field="smooth")
     views = [view | dict(iterations=limit) for limit in [2 * 10**9, 3 * 10**6, 10**10]]

@@ -10,11 +10,11 @@ import pytest
 import usage
 from harness import FAULTY_PROGRAM, array_of, run, wait_until
 from matrices import ask, assert_same, compute, npy
-from sanitizers import SANITIZED, huge
+from sanitizers import SANITIZED
 from wire import metrics
 
 
-@huge
+@pytest.mark.huge
 def test_sorting_one_long_list_of_neighbours_stops_when_the_client_leaves(start_daemon):
     daemon = start_daemon(devices="cpu")
 
@@ -38,6 +38,7 @@ def test_a_long_list_of_neighbours_counts_as_memory(start_daemon):
     assert "k nearest" in reply.problem(422)
 
 
+@pytest.mark.plain
 @pytest.mark.skipif(SANITIZED, reason="sanitizers map terabytes")
 @pytest.mark.parametrize("spare_mib", [30, 120, 260])
 def test_a_product_under_a_limit_on_address_space(start_daemon, spare_mib):
@@ -62,7 +63,7 @@ def test_empty_rows_take_room_as_text(start_daemon, syntax):
     assert text.json() == [[]] * 100000 if syntax == "json" else text.body == b"\n" * 100000
 
 
-@huge
+@pytest.mark.huge
 @pytest.mark.parametrize("words", [
     ["matmul", "a=random:256x4096", "b=random:4096x1024"],
     ["matmul", "a=random:8192x256", "b=random:256x256"],
@@ -79,7 +80,7 @@ def test_steps_stay_short_on_a_card_that_is_slow_at_f64(words):
         assert done.stdout == usual.stdout
 
 
-@huge
+@pytest.mark.huge
 def test_a_matrix_of_more_than_half_of_a_card_of_6_gb(tmp_path):
     b = np.lib.format.open_memmap(tmp_path / "b.npy", "w+", np.float32, (2 ** 15, 23000))
     b[0], b[-1] = 1, np.arange(23000)  # the rest is a hole in the file

@@ -98,6 +98,7 @@ def test_columns(daemon):
     assert "delimited text" in ask(daemon, "distance", a=F32, columns="0").problem(400)
 
 
+@pytest.mark.threads
 def test_uploads_arrive_whole_in_memory_that_a_device_lends(start_daemon):
     daemon = start_daemon(devices=CRAMPED_DEVICES[0], program=FAULTY_PROGRAM)
     for seed in range(6):  # the first ones find none at hand
@@ -133,6 +134,7 @@ def test_a_device_that_gets_saxpy_wrong_is_marked_failed():
     assert "failed" in wrong and "self test" in wrong and "ready" in right
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("millions, sizes", [(1, [1])] if SANITIZED else [(10, [1, 5, 10])])
 def test_probe(millions, sizes):
     done = run("probe", "--devices", DEVICES, "--millions", millions)

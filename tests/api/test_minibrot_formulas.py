@@ -60,6 +60,7 @@ def test_a_ship_on_the_needle_is_framed_by_its_hull(daemon):
             daemon.get("/v1/minibrot", **view).ok().json() | dict(formula="burning-ship"))
 
 
+@pytest.mark.huge
 def test_the_search_passes_over_roots_that_a_fold_hides(daemon):
     """Above the real axis here, Newton's method goes to and fro across a fold."""
     formula = "burning-ship,mandelbrot"

@@ -19,7 +19,6 @@ from PIL import Image
 from harness import (DEVICES, FAULTY_PROGRAM, ONE_DEVICE, PROGRAM, ROOT, array_of, operate,
                      picture_of, pixels_of, run, wait_until)
 from jobs import id_of, start_of, submit
-from sanitizers import huge
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (ROOT / "tests/escape-counts.jsonl").read_text().splitlines())}
@@ -128,6 +127,7 @@ def test_each_frame_says_how_to_render_it(tmp_path, view):
         assert np.array_equal(pixels_of(operate("render", **query_of(frame))), pixels_of(frame))
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("goes_out", [False, True])
 def test_deep_frames_are_those_of_render(tmp_path, goes_out):
     place = PLACES["kf-5e113"] | dict(width=48, height=28, cycle=30)
@@ -157,7 +157,7 @@ def test_a_location_file_names_the_last_frame(tmp_path):
     assert query_of((tmp_path / "f00000.png").read_bytes())["precision"] != "perturb"
 
 
-@huge
+@pytest.mark.huge
 @pytest.mark.parametrize("ends", [dict(span="1e-9"), dict(from_span="1e-9", span=4)])
 def test_the_limit_follows_the_depth_without_a_jump(tmp_path, ends):
     """Counts are near 31,400 at the deeper end."""
@@ -226,6 +226,7 @@ def test_files_of_a_range_keep_their_numbers(tmp_path):
     assert written == {"3 %s.png": whole[3], "4 %s.png": whole[4], "one.png": whole[5]}
 
 
+@pytest.mark.threads
 def test_devices_share_frames_and_change_nothing(start_daemon):
     params = SEAHORSE | dict(span="0.01", width=641, height=363, iterations=50, seconds=1, fps=9)
     alone = operate("movie", devices=ONE_DEVICE, **params)
@@ -233,6 +234,7 @@ def test_devices_share_frames_and_change_nothing(start_daemon):
     assert daemon.get("/v1/movie", **params).ok().body == alone
 
 
+@pytest.mark.threads
 def test_slow_and_failing_devices_spoil_no_frame(start_daemon):
     params = SHORT | dict(iterations=100, cycle=10, fps=30)
     daemon = start_daemon(program=FAULTY_PROGRAM, devices="slow:5,slow:9,failing:9")
@@ -248,6 +250,7 @@ def test_slow_and_failing_devices_spoil_no_frame(start_daemon):
     wait_until(every_device_has_had_its_share)
 
 
+@pytest.mark.threads
 def test_a_request_and_a_job_give_what_the_command_does(daemon):
     expected = operate("movie", **SHORT)
     reply = daemon.get("/v1/movie", **SHORT).ok()
@@ -316,6 +319,7 @@ def test_an_mp4_file_has_its_index_in_front(tmp_path):
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
 
+@pytest.mark.threads
 @needs_ffmpeg
 def test_an_mp4_streams(daemon, tmp_path):
     reply = daemon.get("/v1/movie", format="mp4", crf=5, **SHORT).ok()
@@ -346,6 +350,7 @@ def test_encoded_movies_decode_to_true_colours(tmp_path, colour):
         assert np.abs(colour_in(tmp_path / name) - list(bytes.fromhex(colour))).max() <= 3, name
 
 
+@pytest.mark.threads
 @needs_ffmpeg
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM])
 def test_a_signal_to_every_process_costs_no_mp4_job(start_daemon, number):
@@ -401,6 +406,7 @@ def test_a_failure_of_ffmpeg_is_reported(tmp_path, script, params, words):
 STUCK = 'test "$1" = -version || touch "$0.started"; exec sleep 300'
 
 
+@pytest.mark.threads
 def test_cancelling_a_job_ends_a_stuck_ffmpeg(start_daemon, tmp_path):
     daemon = start_daemon(env=path_with_ffmpeg(tmp_path, STUCK))
     job = submit(daemon, "movie", format="mp4", encoder="software", **ENDLESS)
@@ -412,6 +418,7 @@ def test_cancelling_a_job_ends_a_stuck_ffmpeg(start_daemon, tmp_path):
     assert daemon.get(job, wait=50).json()["state"] == "cancelled"
 
 
+@pytest.mark.threads
 def test_an_interrupted_command_leaves_nothing(tmp_path):
     command = [PROGRAM, "movie", *words_of(ENDLESS), "--devices", DEVICES, "-o", tmp_path / "a.mp4"]
     with subprocess.Popen(command, env=os.environ | path_with_ffmpeg(tmp_path, STUCK)) as process:

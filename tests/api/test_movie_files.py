@@ -158,6 +158,7 @@ def by_length(long, short):
         exec {FFMPEG} "$@" <"$0.$$"'''
 
 
+@pytest.mark.threads
 @needs_ffmpeg
 def test_segments_are_encoded_side_by_side(tmp_path):
     """The long first segment is encoded only once the short second one has come."""
@@ -270,6 +271,7 @@ def frames_in(path):
     return path.read_bytes().count(b"FRAME\n") if path.exists() else 0
 
 
+@pytest.mark.threads
 def test_a_killed_command_carries_on_and_drops_what_was_not_saved(tmp_path):
     path, draft = tmp_path / "a.y4m", tmp_path / "a.y4m.unfinished"
     params = ENDLESS | dict(width=2, height=2)
@@ -297,6 +299,7 @@ def test_a_series_carries_on_from_its_first_missing_file(tmp_path):
     assert made(0) == first
 
 
+@pytest.mark.threads
 @needs_ffmpeg
 def test_a_job_carries_on_after_a_stop(start_daemon, tmp_path):
     params, env = of_frames(SEGMENT + 9), stalling(tmp_path / "bin")
@@ -312,6 +315,7 @@ def test_a_job_carries_on_after_a_stop(start_daemon, tmp_path):
     assert stored_files(daemon) == {f"results/{id_of(job)}"}
 
 
+@pytest.mark.threads
 def test_a_job_carries_on_after_a_kill_and_leaves_nothing_when_cancelled(start_daemon):
     daemon = start_daemon()
     job = submit(daemon, "movie", **ENDLESS | dict(width=2, height=2))

@@ -39,6 +39,7 @@ def test_only_a_few_unstable_pixels_are_excused():
     assert found_after_spoiling(*unstable) == 8
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("leak_mib", [0, 200])
 def test_a_short_soak_judges_memory(start_daemon, monkeypatch, leak_mib):
     readings = itertools.count(400, leak_mib)

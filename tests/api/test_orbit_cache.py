@@ -10,6 +10,8 @@ import pytest
 from exact import CASES
 from harness import FAULTY_PROGRAM, PROGRAM, operate, wait_until
 
+pytestmark = pytest.mark.threads
+
 TINY = dict(width=16, height=9, format="npy", field="smooth", cycle=1)
 FLAKE = CASES["flake"]["view"] | TINY
 ENDLESS = TINY | dict(re=0.25, im=0, span="1e-3000", iterations=2 ** 40)
@@ -24,6 +26,7 @@ def misses(daemon):
     return metric(daemon, "orbit_cache_misses_total")
 
 
+@pytest.mark.mostly_arithmetic
 def test_pixels_do_not_depend_on_what_came_before(start_daemon):
     anchor = f"{FLAKE['re']},{FLAKE['im']}"
     views = [FLAKE | dict(anchor=anchor, span=span, iterations=iterations, bailout=bailout)
@@ -67,6 +70,7 @@ def test_an_orbit_shows_progress_and_can_be_cancelled(start_daemon):
     assert daemon.get("/v1/render", **shorter).ok().body == operate("render", **shorter)
 
 
+@pytest.mark.mostly_arithmetic
 def test_an_orbit_past_max_memory_is_refused(start_daemon):
     daemon = start_daemon(max_memory="64M")
     detail = daemon.get("/v1/render", **ENDLESS | dict(span="1e-30")).problem(422)
@@ -87,6 +91,7 @@ HYBRID = dict(formula="mandelbrot,mandelbrot,mandelbrot,tricorn", re="0.24999999
               span="1e-40", width=8, height=8, iterations=100000, shortcuts="off")
 
 
+@pytest.mark.mostly_arithmetic
 def test_a_views_orbits_are_kept_together_past_the_caches_share(start_daemon):
     daemon = start_daemon(max_memory="24M")
     assert any(daemon.get("/v1/orbit", wait=0, **HYBRID).ok().json()["ready"] for _ in range(2000))
@@ -103,11 +108,13 @@ def test_a_movie_computes_each_of_its_orbits_once(start_daemon):
     assert misses(daemon) == 4
 
 
+@pytest.mark.mostly_arithmetic
 def test_orbits_that_never_fit_together_are_refused(start_daemon):
     detail = start_daemon(max_memory="8M").get("/v1/orbit", wait=50, **HYBRID).problem(422)
     assert "orbit" in detail and "max-memory" in detail
 
 
+@pytest.mark.mostly_arithmetic
 def test_an_orbits_numbers_are_counted_and_evicted(start_daemon):
     """Each has few points, and four numbers of 660 kB in its builder."""
     daemon = start_daemon(max_memory="64M")

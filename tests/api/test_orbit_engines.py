@@ -22,6 +22,7 @@ def test_engines_change_nothing(daemon, start_daemon, engine):
     assert frames(start_daemon(orbit_engine=engine)) == frames(daemon)
 
 
+@pytest.mark.threads
 def test_an_orbit_by_fft_outlives_its_device(start_daemon, daemon):
     view = VIEWS[1]
     place = {key: view[key] for key in ["re", "im", "span", "iterations"]}
@@ -40,6 +41,7 @@ def test_an_orbit_goes_on_when_every_device_refuses_the_fft(start_daemon, daemon
     assert {device["state"] for device in faulty.get("/v1/devices").json()["devices"]} == {"ready"}
 
 
+@pytest.mark.threads
 def test_helper_threads_change_nothing():
     view = TINY | dict(re="1e-2500", im=1, span="1e-2500", iterations=9000)
     assert (operate("render", devices="cpu", orbit_threads=3, **view) ==

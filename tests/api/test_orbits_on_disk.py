@@ -9,6 +9,8 @@ import pytest
 from exact import CASES
 from harness import FAULTY_PROGRAM, ROOT, operate, run
 
+pytestmark = pytest.mark.threads
+
 TINY = dict(width=8, height=4, cycle=1)
 FIELD = dict(format="npy", field="smooth")
 LONG = {case["name"]: case["view"] for case in
@@ -62,6 +64,7 @@ def test_another_daemon_carries_on(start, folder, name):
     assert sizes == [file.stat().st_size for file in orbits(folder)], "nothing was computed again"
 
 
+@pytest.mark.mostly_arithmetic
 def test_the_command_line_carries_on_from_a_cancelled_orbit(start, folder):
     view = CASES["kf-1e1086"]["view"] | TINY
     start().get("/v1/orbit", wait=0.001, **view).ok()

@@ -99,6 +99,7 @@ def test_auto_waits_for_a_julia_set_with_no_interior(daemon, c):
     assert (field(daemon, julia=c, re=0) > 0).mean() > 0.98
 
 
+@pytest.mark.huge
 @pytest.mark.parametrize("re", [-0.75, 0.25])
 @pytest.mark.parametrize("span", ["1e-12", "1e-20", "1e-500"])
 def test_auto_knows_that_the_cusp_and_the_neck_are_black(daemon, re, span):

@@ -105,6 +105,7 @@ def test_pngcheck_finds_no_fault(daemon, tmp_path, compression):
     assert (done.returncode, done.stdout) == (0, b"")
 
 
+@pytest.mark.threads
 def test_strips_from_several_devices_join():
     params = dict(width=4097, height=1025, iterations=30)
     shared = operate("render", devices=",".join([ONE_DEVICE] * 3), **params)

@@ -9,6 +9,8 @@ import pytest
 from jobs import counts_of_size, finish, result_of, submit
 from wire import HUGE_PNG, SHORT_TIMEOUT, SMALL, Wire, ask, await_log, head
 
+pytestmark = pytest.mark.threads
+
 TILE = "/v1/tiles/0/0/0.png"
 MIB = 1 << 20
 

@@ -14,6 +14,8 @@ import pytest
 from harness import DEVICES, FAULTY_PROGRAM, PROGRAM, Reply, operate, pixels_of, run, wait_until
 from wire import ENDLESS, SMALL, Wire, ask, await_log, await_queue, head, metrics
 
+pytestmark = pytest.mark.threads
+
 PICTURE = "/v1/render?width=320&height=240&iterations=100"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 

@@ -8,6 +8,8 @@ import pytest
 from harness import wait_until
 from wire import SMALL, Wire, head, metrics
 
+pytestmark = pytest.mark.threads
+
 TOKEN = "s3cret-0f-the-test"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 HEAVY = "samples=8&coloring=distance&iterations=1e12&shortcuts=off&cycle=1"

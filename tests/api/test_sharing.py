@@ -6,6 +6,8 @@ import pytest
 from harness import FAULTY_PROGRAM, ONE_DEVICE, array_of, operate, picture_of, pixels_of, run
 from matrices import npy
 
+pytestmark = pytest.mark.threads
+
 SMALL = dict(width=65, height=37)
 TALL = dict(re=-0.745, im=0.113, span=0.05, width=300, height=2000, iterations=300)
 ZOOM = dict(re=-0.745, im=0.113, from_span=0.1, span=0.002, width=48, height=28, seconds=1, fps=8,
@@ -19,6 +21,7 @@ def test_any_number_of_devices(view):
     assert len(results) == 1
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("view", [SMALL | dict(shading="relief", samples=2), TALL])
 def test_every_device_agrees_with_portable_code(view):
     assert np.array_equal(pixels_of(operate("render", **view)),
@@ -56,6 +59,7 @@ def test_a_resampled_zoom_and_its_parts(daemon, more):
                      for number in range(8)]
 
 
+@pytest.mark.mostly_arithmetic
 def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
     zoom = ZOOM | dict(width=640, height=360, iterations=5, frames="0-1")
     small = start_daemon(program=FAULTY_PROGRAM, devices="cramped-cpu,cramped-cpu")
@@ -67,6 +71,7 @@ def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
     assert done.stdout == daemon.get("/v1/movie", **zoom).ok().body and not done.stderr
 
 
+@pytest.mark.mostly_arithmetic
 @pytest.mark.parametrize("metric, k", [("cityblock", 1), ("cityblock", 7), ("cosine", 3)])
 def test_few_queries_divide_b_among_devices(start_daemon, daemon, metric, k):
     """Whole numbers make many ties, which go to the lower index. The last part of b has 2 rows."""

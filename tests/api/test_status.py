@@ -11,6 +11,8 @@ import pytest
 from harness import BUILD, DEVICES, ROOT, wait_until
 from wire import ENDLESS, SMALL, metrics
 
+pytestmark = pytest.mark.threads
+
 jsonschema = pytest.importorskip("jsonschema")
 Validator = jsonschema.Draft202012Validator
 

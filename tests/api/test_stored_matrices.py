@@ -15,6 +15,8 @@ from jobs import (ENDLESS, RUNNERS, counts_of_size, finish, refusal_to_serve, re
 from matrices import ask, assert_same, normal, npy
 from wire import metrics
 
+pytestmark = pytest.mark.threads
+
 
 def put(daemon, name, content=None, **params):
     body = content if isinstance(content, (bytes, type(None))) else npy(content)
@@ -178,6 +180,7 @@ def test_what_is_computed_from_one_gives_way_to_other_work(start_daemon):
     wait_until(lambda: metrics(daemon)["memory_bytes"] < 1e6)
 
 
+@pytest.mark.mostly_arithmetic
 def test_the_names_of_columns_take_memory_only_while_there_is_room(start_daemon):
     names = [f"{i:0100}x" for i in range(5000)]
     table, reverse = (f"{','.join(names[::step])}\n{','.join(map(str, range(5000)[::step]))}\n"

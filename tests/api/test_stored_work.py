@@ -15,6 +15,8 @@ from harness import FAULTY_PROGRAM, ROOT, wait_until
 from jobs import (ENDLESS, RUNNERS, SMALL, counts_of_size, finish, id_of, npy_of, refusal_to_serve,
                   result_of, start_of, state_of, stored_files, submit)
 
+pytestmark = pytest.mark.threads
+
 
 def store_three(daemon, kilobytes):
     jobs = [submit(daemon, **counts_of_size(kilobytes)) for _ in range(3)]

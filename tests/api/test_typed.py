@@ -96,6 +96,7 @@ def test_what_lacks_the_formula_says_so(daemon, path, params, word):
     assert word in daemon.get(path, formula="lambda", **params).problem(400)
 
 
+@pytest.mark.threads
 def test_tiles_and_movies_show_the_same_picture(daemon):
     look = dict(iterations=50, cycle=30) | {key: CUBIC[key] for key in
                                             ("formula", "start", "converge")}

@@ -10,6 +10,8 @@ from harness import FAULTY_PROGRAM, Reply, multipart, wait_until
 from matrices import assert_same, npy
 from wire import metrics
 
+pytestmark = pytest.mark.threads
+
 
 def factors(seed, rows=600):
     """Their product is exact in f32."""

@@ -12,6 +12,8 @@ import answers
 from cases import COMMANDS, FILES, PICTURES, SERVERS
 from harness import pixels_of
 
+pytestmark = [pytest.mark.plain, pytest.mark.threads]
+
 RECORDED = answers.recorded()
 
 
