@@ -12,7 +12,8 @@ WIDE_ISAS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || una
 ifdef SANITIZE
 ISAS ?= portable $(filter $(if $(shell grep -m1 -w avx512vl /proc/cpuinfo),avx512,avx2),$(WIDE_ISAS))
 UNSANITIZED_ISAS ?= $(WIDE_ISAS)
-$(foreach isa,$(UNSANITIZED_ISAS),$(BUILD)/obj/%.isa.cc.$(isa).o): private override SANITIZE :=
+UNSANITIZED := $(foreach isa,$(UNSANITIZED_ISAS),$(BUILD)/obj/%.isa.cc.$(isa).o)
+$(UNSANITIZED): private override SANITIZE :=
 endif
 ISAS ?= portable $(WIDE_ISAS)
 ISAS := $(ISAS)
@@ -24,7 +25,11 @@ ISA_FLAGS_avx512 := -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw -mavx512vl
 	-mprefer-vector-width=512
 isa_flags = $(VECTORISE) -fno-trapping-math $(ISA_FLAGS_$1) '-DPER_ISA(name)=name\#\#_$1'
 
-OBJECTS += $(foreach source,$(ISA_SOURCES),$(ISAS:%=$(BUILD)/obj/$(source).%.o))
+# KERNELS_FROM=build takes the unsanitized kernels from that build, which must be up to date.
+KERNELS_FROM ?= $(BUILD)
+ISA_OBJECTS := $(foreach source,$(ISA_SOURCES),$(ISAS:%=$(BUILD)/obj/$(source).%.o))
+OBJECTS += $(filter-out $(UNSANITIZED),$(ISA_OBJECTS)) \
+	$(patsubst $(BUILD)/%,$(KERNELS_FROM)/%,$(filter $(UNSANITIZED),$(ISA_OBJECTS)))
 
 define isa_rule
 $(BUILD)/obj/%.$1.o: % $(BUILD)/options | build-packages
