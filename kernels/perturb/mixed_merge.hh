@@ -38,20 +38,35 @@ struct polynomial_in_v {
 struct polynomial_in_uv {
     complex<double> of[MIXED_TERMS];
 
-    polynomial_in_uv times(const polynomial_in_uv &other, int degree) const
+    /* Most of a table's time. Its loops are too short to be quick unless they are unrolled. */
+    __attribute__((noinline)) polynomial_in_uv times(const polynomial_in_uv &other,
+                                                     int degree) const
     {
-        polynomial_in_uv product = {};
-        for (int j = 0; j <= degree; j++)
-            for (int k = 0; j + k <= degree; k++) {
-                const complex<double> *a = of + term_at(0, j), *b = other.of + term_at(0, k);
-                complex<double> *sum = product.of + term_at(0, j + k);
-                for (int i = 0; i + j + k <= degree; i++) {
-                    complex<double> term = sum[i];
-                    for (int m = 0; m <= i; m++)
-                        term = term + unfused(a[m], b[i - m]);
-                    sum[i] = term;
+        using pair = double __attribute__((vector_size(16)));
+        pair x[MIXED_TERMS], y[MIXED_TERMS], b[MIXED_TERMS], ib[MIXED_TERMS];
+        for (int k = 0; k < MIXED_TERMS; k++) {
+            x[k] = pair{ of[k].x, of[k].x }, y[k] = pair{ of[k].y, of[k].y };
+            b[k] = pair{ other.of[k].x, other.of[k].y }, ib[k] = pair{ -b[k][1], b[k][0] };
+        }
+        polynomial_in_uv product;
+        UNROLLED
+        for (int j = 0; j <= MIXED_DEGREE; j++) {
+            UNROLLED
+            for (int i = 0; i <= MIXED_DEGREE - j; i++) {
+                pair sum = {};
+                if (i + j <= degree) {
+                    UNROLLED
+                    for (int n = 0; n <= j; n++) {
+                        UNROLLED
+                        for (int m = 0; m <= i; m++) {
+                            int mine = term_at(m, n), its = term_at(i - m, j - n);
+                            sum += x[mine] * b[its] + y[mine] * ib[its];
+                        }
+                    }
                 }
+                product.of[term_at(i, j)] = { sum[0], sum[1] };
             }
+        }
         return product;
     }
 
