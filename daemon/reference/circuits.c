@@ -12,7 +12,7 @@
 
 /* A step in mpz takes about three on an orbit engine, and has a larger share of the BLA table. With
  * many bits, the engines are further ahead. */
-#define LEAST_SAVING(bits) ((bits) < 1024 ? 12 : 48)
+#define LEAST_SAVING(bits) ((bits) < 1024 ? 8 : 48)
 
 /* A forecast trusts only circuits that its points could hold this many times. */
 #define FORECAST_CIRCUITS 32
