@@ -6,9 +6,9 @@
  *
  *     W ← K + q₀W² + q₁W⁴ + …
  *
- * in plain numbers. With one term, that is Imagina's approximation transformation. It is direct
- * iteration in the minibrot's own plane, so it is used only where plain numbers resolve a pixel
- * there.
+ * in plain numbers. In a small minibrot the terms fall quickly, and only the first few count. With
+ * one, that is Imagina's approximation transformation. It is direct iteration in the minibrot's own
+ * plane, so it is used only where plain numbers resolve a pixel there.
  *
  * Near the minibrot's rim, an orbit takes millions of circuits to settle to its last bit. But any
  * attracting cycle attracts the critical orbit (Fatou), so one that Newton's method finds shows the
@@ -44,21 +44,36 @@ constexpr uint32_t MANY_ROUNDS = 16; /* after which a sample that stays with BLA
 
 /* A circuit's BLA step, whose `start` is Zₚ, in terms of W. */
 template <typename real> struct circuit_shape {
-    int32_t scale; /* log₂ W/y */
-    bool is_linear;
+    int32_t scale;  /* log₂ W/y */
     int32_t radius; /* the exponent of W² must be below this */
+    int32_t bits;
+    int32_t fall; /* each term is 2^this times less than the one before, at the widest W² */
 
     KERNEL_METHOD circuit_shape(const bla_step<mixed_quadratic<real>> &step)
-        : scale(step.a.exponent), is_linear(step.linear_radius + 2 * scale >= WIDEST_SQUARE),
-          radius(clamp_exponent(step.w_radius + 2 * scale, -FLOATEXP_RANGE, WIDEST_SQUARE))
+        : scale(step.a.exponent),
+          radius(clamp_exponent(step.w_radius + 2 * scale, -FLOATEXP_RANGE, WIDEST_SQUARE)),
+          bits(step.bits),
+          fall(clamp_exponent(step.linear_radius + 2 * scale - WIDEST_SQUARE, -bits, 0) + bits)
     {
+    }
+
+    KERNEL_METHOD bool needs_more_than(int terms) const
+    {
+        return terms * fall < bits;
     }
 
     KERNEL_METHOD uint32_t circuits_a_round() const
     {
-        return is_linear ? LINEAR_CIRCUITS : SERIES_CIRCUITS;
+        return needs_more_than(1) ? SERIES_CIRCUITS : LINEAR_CIRCUITS;
     }
 };
+
+/* The iterations in a round of circuits. */
+template <typename real>
+KERNEL_FN double round_length(const bla_step<mixed_quadratic<real>> &circuit)
+{
+    return (double)circuit.iterations * circuit_shape<real>(circuit).circuits_a_round();
+}
 
 /* The exponent of y below which one BLA step from Z₀ goes further than a round of circuits. */
 template <typename real>
@@ -66,7 +81,7 @@ KERNEL_FN int32_t shortcut_radius(const bla_step<mixed_quadratic<real>> *steps,
                                   const bla_step<mixed_quadratic<real>> &circuit,
                                   floatexp_t<real> c)
 {
-    double far = (double)circuit.iterations * circuit_shape<real>(circuit).circuits_a_round();
+    double far = round_length(circuit);
     uint32_t index = 0;
     while ((double)steps[index].iterations < far)
         if (!(index = steps[index].longer))
@@ -79,8 +94,48 @@ struct circuit_choice {
     bool goes_round; /* or it is only searched for a cycle */
 };
 
+template <typename formula>
+KERNEL_FN void start_history(const struct scene &, perturb_state<formula> &)
+{
+}
+
+/* Finds the circuits that the sample can go round, whenever it comes near enough to 0. */
+template <typename real>
+KERNEL_FN void start_history(const struct scene &scene, perturb_state<mixed_quadratic<real>> &state)
+{
+    auto orbit = state.tables(scene);
+    int32_t c_exponent = addend_of(scene, state.offset).exponent;
+    state.history = { 0, 0, -FLOATEXP_RANGE };
+    for (uint32_t index = orbit.shape.circuits; index && c_exponent < orbit.bla[index].c_radius;
+         index = orbit.bla[index].longer) {
+        const auto &step = orbit.bla[index];
+        circuit_shape<real> shape(step);
+        int32_t pixel = step.b.exponent + scene.camera.exponent + shape.scale;
+        if (shape.radius > -WIDEST_SQUARE && step.start.exponent + shape.scale < WIDEST_SQUARE &&
+            step.b.exponent + c_exponent + shape.scale < WIDEST_SQUARE &&
+            pixel + number<real>::DIGITS >
+                SAMPLE_ULPS_LOG2 + clamp_exponent(step.bits - ORDINARY_BITS, 0, step.bits)) {
+            state.history.circuits |= 1u << (index - orbit.shape.circuits);
+
+            /* Plain steps are as quick as a circuit that may have more terms than iterations. */
+            if (state.history.gate == -FLOATEXP_RANGE && step.iterations > MIXED_DEGREE + 1)
+                state.history.gate = ((shape.radius - 1) >> 1) - shape.scale;
+        }
+    }
+}
+
+/* After a quick round, BLA is allowed a few slow ones, as it needs between two long passes. More
+ * would hold up the other samples of a warp for nothing. */
+template <typename real>
+KERNEL_FN void note_pace(perturb_state<mixed_quadratic<real>> &state, uint64_t iterations)
+{
+    uint64_t faded = state.history.pace - state.history.pace / 4;
+    state.history.pace = iterations > faded ? iterations : faded;
+}
+
 /* For a sample at Z₀, the longest circuit that it can take. BLA steps along the reference may cross
- * thousands at once, so it stays with those while they keep it ahead. */
+ * thousands at once, so it stays with those until they are clearly slower, and tries them again
+ * after each search for a cycle. */
 template <typename real>
 KERNEL_FN circuit_choice choose_circuit(const struct scene &scene,
                                         const perturb_state<mixed_quadratic<real>> &state,
@@ -90,23 +145,19 @@ KERNEL_FN circuit_choice choose_circuit(const struct scene &scene,
     struct bla_demand demand = { 2 * state.z.exponent + 2, /* at least that of z² */
                                  c.exponent, last_count(scene.iteration) - state.count };
     uint32_t chosen = 0;
-    for (uint32_t index = orbit.shape.circuits; index && is_valid(orbit.bla[index], demand);
-         index = orbit.bla[index].longer) {
-        const auto &step = orbit.bla[index];
-        circuit_shape<real> shape(step);
-        int32_t pixel = step.b.exponent + scene.camera.exponent + shape.scale;
-        if (shape.radius > -WIDEST_SQUARE && demand.w_exponent + 2 * shape.scale < shape.radius &&
-            step.start.exponent + shape.scale < WIDEST_SQUARE &&
-            step.b.exponent + c.exponent + shape.scale < WIDEST_SQUARE &&
-            pixel + number<real>::DIGITS >
-                SAMPLE_ULPS_LOG2 + clamp_exponent(step.bits - ORDINARY_BITS, 0, step.bits))
+    for (uint32_t index = orbit.shape.circuits, rest = state.history.circuits; rest;
+         index++, rest >>= 1) {
+        if (!(rest & 1))
+            continue;
+        circuit_shape<real> shape(orbit.bla[index]);
+        if (demand.w_exponent + 2 * shape.scale < shape.radius &&
+            is_valid(orbit.bla[index], demand))
             chosen = index;
     }
 
-    /* The pace is a little short of a round's, so that BLA gets a round now and then. */
     const auto &step = orbit.bla[chosen];
-    uint64_t pace = circuit_shape<real>(step).circuits_a_round() / 16 * 15;
-    bool goes_round = chosen && state.count / step.iterations < pace * state.rounds &&
+    bool tries_bla = state.rounds > MANY_ROUNDS && seeks_cycle(state.rounds - 1);
+    bool goes_round = chosen && !tries_bla && (double)state.history.pace < round_length(step) / 2 &&
                       state.z.exponent >= shortcut_radius(orbit.bla, step, c);
     bool is_searched = state.rounds >= MANY_ROUNDS && seeks_cycle(state.rounds);
     return { goes_round || is_searched ? chosen : 0, goes_round };
@@ -215,13 +266,18 @@ template <typename real, int terms> struct circuit_map {
     }
 };
 
-template <bool wants_derivative, int terms, typename real>
+/* With 1, 3, 5 or 8 terms, whichever is enough. */
+template <bool wants_derivative, int terms = 1, typename real>
 KERNEL_FN enum fate take_circuits(const struct scene &scene,
                                   perturb_state<mixed_quadratic<real>> &state, floatexp_t<real> c,
                                   circuit_choice choice)
 {
     const auto &step = state.tables(scene).bla[choice.step];
     const circuit_shape<real> shape(step);
+    constexpr int more = terms < 5 ? terms + 2 : MIXED_DEGREE + 1;
+    if constexpr (terms < more)
+        if (shape.needs_more_than(terms))
+            return take_circuits<wants_derivative, more>(scene, state, c, choice);
     const circuit_map<real, terms> map(step, shape, c);
     uint64_t room =
         choice.goes_round ? (last_count(scene.iteration) - state.count) / step.iterations : 0;

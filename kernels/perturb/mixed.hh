@@ -15,6 +15,13 @@
 #include "kernels/perturb/bla.hh"
 #include "kernels/perturb/mixed_series.hh"
 
+/* For circuit.hh. */
+template <typename real> struct perturb_history<mixed_quadratic<real>> {
+    uint64_t pace; /* the most iterations that BLA has covered in a round, fading with each since */
+    uint32_t circuits; /* a bit for each that it can go round, from shape.circuits on */
+    int32_t gate;      /* the exponent below which a rebased z leaves plain steps for those */
+};
+
 template <typename real>
 KERNEL_FN bool is_valid(const bla_step<mixed_quadratic<real>> &step, struct bla_demand demand)
 {

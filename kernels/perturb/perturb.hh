@@ -25,6 +25,7 @@ KERNEL_FN void perturb_start(const struct scene &scene, perturb_state<formula> &
     state.orbit = is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL;
     state.in_bla = scene.iteration.shortcuts;
     state.renews_checkpoint = false;
+    start_history(scene, state);
     state.fate = scene.reference.axis_is_inside && state.offset.y == 0 ? FATE_INSIDE : FATE_OPEN;
 }
 
@@ -70,6 +71,7 @@ KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<mixed_quadra
     const auto *steps = state.tables(scene).bla;
     bool may_choose = state.rounds > 0;
     circuit_choice choice = {};
+    uint64_t before = state.count;
     for (int i = 0;
          i < EXTENDED_STEPS_A_ROUND && goes_on(scene, state) && needs_floatexp(scene, state); i++) {
         if (may_choose && state.in_bla && state.index == steps[state.index].first) {
@@ -79,11 +81,9 @@ KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<mixed_quadra
         }
         state.fate = extended_step<wants_derivative>(scene, state, c);
     }
+    note_pace(state, state.count - before);
     if (choice.step)
-        state.fate =
-            circuit_shape<real>(steps[choice.step]).is_linear
-                ? take_circuits<wants_derivative, 1>(scene, state, c, choice)
-                : take_circuits<wants_derivative, MIXED_DEGREE + 1>(scene, state, c, choice);
+        state.fate = take_circuits<wants_derivative>(scene, state, c, choice);
     return goes_on(scene, state) && !needs_floatexp(scene, state);
 }
 

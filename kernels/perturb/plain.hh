@@ -38,10 +38,12 @@ KERNEL_FN void plain_step(const formula &f, plain_point<formula, T> &at, complex
     at.base = next;
 }
 
-/* The magnitude key below which a rebased z goes back to BLA, or is too small for plain numbers.
- * From Z₀ = 0, w is z to the step's degree, which divides the exponent of its radius. */
+/* The magnitude key below which a rebased z goes back to BLA or to circuits, or is too small for
+ * plain numbers. From Z₀ = 0, w is z to the step's degree, which divides the exponent of its
+ * radius. */
 template <typename formula>
-KERNEL_FN int32_t plain_gate(const struct scene &scene, typename formula::extended c)
+KERNEL_FN int32_t plain_gate(const struct scene &scene, const perturb_state<formula> &state,
+                             typename formula::extended c)
 {
     using real = typename formula::real;
     int32_t exponent = number<real>::PLAIN_EXPONENT;
@@ -53,7 +55,8 @@ KERNEL_FN int32_t plain_gate(const struct scene &scene, typename formula::extend
         if (c.exponent < step.c_radius && step.w_radius / f.degree() > exponent)
             exponent = step.w_radius / f.degree();
     }
-    return key_of_power<real>(exponent);
+    int32_t for_circuits = state.history.gate;
+    return key_of_power<real>(for_circuits > exponent ? for_circuits : exponent);
 }
 
 /* Whether the next step could take z below the square of the least plain number, as squaring never
@@ -99,7 +102,7 @@ KERNEL_FN plain_run<formula> plain_begin(const struct scene &scene,
     run.c = plain_of(c);
     rescale_derivative(scene, run, state.dz);
     run.checkpoint_x = plain_of(state.checkpoint).x;
-    run.gate = stops_at_rebase ? INT32_MAX : plain_gate<formula>(scene, c);
+    run.gate = stops_at_rebase ? INT32_MAX : plain_gate(scene, state, c);
     run.index = state.index;
     run.orbit = state.orbit;
     run.steps = run.left = allowed < most ? (uint32_t)allowed : most;
@@ -231,6 +234,6 @@ KERNEL_FN enum fate plain_end(const struct scene &scene, perturb_state<formula> 
     enum fate fate = arrive(scene, state.tables(scene), state);
 
     /* As within a run, or a cycle would round differently each time that a run ends in it. */
-    state.in_bla = state.in_bla && magnitude_key(plain_of(state.z)) < plain_gate<formula>(scene, c);
+    state.in_bla = state.in_bla && magnitude_key(plain_of(state.z)) < plain_gate(scene, state, c);
     return fate;
 }

@@ -11,6 +11,11 @@
 
 enum fate : uint8_t { FATE_OPEN, FATE_ESCAPED, FATE_INSIDE };
 
+/* What a sample remembers for the steps of one formula alone. */
+template <typename formula> struct perturb_history {
+    static constexpr int32_t gate = -FLOATEXP_RANGE;
+};
+
 template <typename formula> struct perturb_state {
     using real = typename formula::real;
     typename formula::extended z;
@@ -24,6 +29,7 @@ template <typename formula> struct perturb_state {
     bool in_bla;
     bool renews_checkpoint;
     enum fate fate;
+    perturb_history<formula> history;
 
     KERNEL_METHOD orbit_tables_of<formula> tables(const struct scene &scene) const
     {

@@ -93,9 +93,9 @@ def test_jumps_past_a_parabolic_point(daemon, kind, seed):
 
 @pytest.mark.threads
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("depth", [3, 12])
+@pytest.mark.parametrize("depth", [3, 5, 12])
 def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
-    """A larger minibrot needs a series for a circuit, and a smaller one does not."""
+    """The larger a minibrot, the more terms its circuit needs."""
     rng = random.Random(f"{depth} {seed}")
     exact.precise("1e-60")
     nucleus, period = minibrot(daemon, rng, depth)
