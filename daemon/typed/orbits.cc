@@ -8,7 +8,7 @@
 
 #include "typed/host.h"
 #include "typed/origin.hh"
-#include "typed/skips.hh"
+#include "typed/series.hh"
 
 namespace
 {
@@ -366,7 +366,7 @@ class builder
         }
     }
 
-    int32_t calm_of(uint32_t index) const
+    int32_t calm_of(uint32_t index, bool keeps_trap) const
     {
         const typed_point &point = draft.points[index];
         const double converge = formula.program.converge;
@@ -381,7 +381,7 @@ class builder
                 return NO_EXPONENT;
             calm = min(calm, clearance_of(change, converge));
         }
-        if (formula.program.trap.length)
+        if (keeps_trap)
             calm = min(calm, trap_clearance(point));
         return max(calm - max(exponent_of(point.shear) + 2, 0), NO_EXPONENT);
     }
@@ -411,8 +411,10 @@ class builder
             if (!typed_take_turn(task, error))
                 return false;
             link_to_hub(index);
-            draft.points[index].calm = calm_of(index);
+            draft.points[index].calm = calm_of(index, formula.program.trap.length);
             skip_one_step(draft, index);
+            if (formula.program.is_conformal && !has_prev && !draft.points[index].is_last)
+                fit_series(draft, index, calm_of(index, false), calm_of(index + 1, false));
         }
         for (uint32_t index = draft.length - 1; index > 0; index--)
             skip_further(draft, index);

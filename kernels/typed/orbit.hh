@@ -36,12 +36,31 @@ struct circle_test {
     wide excess; /* |value|² − radius², which the value has too few digits to give */
 };
 
+constexpr int32_t SKIP_BITS = 40;      /* of an offset, that a skip or a series must leave right */
+constexpr int32_t PLAIN_OFFSETS = 400; /* within 2^±this, f64 can hold an offset's square */
+
 /* A run of steps, taken as their linear map (BLA). What that leaves out is below 2^z_bend·|δ|² and
  * 2^c_bend·|δc|², if the exponents of δ and δc are below the radii. */
 struct skip {
     uint32_t length; /* 0 if there is none */
     int32_t z_radius, c_radius, z_bend, c_bend;
     double trap; /* the least on the way */
+};
+
+constexpr int SERIES_TERMS = 8;
+
+/* A step of an analytic formula without `prev`, for offsets too long to skip:
+ *
+ *   δ′ = terms[0]·δ + terms[1]·δ² + … + by_c·δc
+ *
+ * It is valid while |δ|² is below `radius_squared` and the exponent of δc below `c_limit`. The sample
+ * then neither ends on the next point, nor is nearer to a hub. */
+struct alignas(16) step_series {
+    complex<double> terms[SERIES_TERMS], by_c;
+    double radius_squared; /* 0 if there is none */
+    double error, noise;   /* the terms are wrong by error·|δ|², and the reference by `noise` */
+    int32_t c_radius;      /* at this exponent of δc, what is left out is 2^−SKIP_BITS of δ′ */
+    int32_t c_limit;
 };
 
 constexpr uint32_t NO_POINT = UINT32_MAX;
@@ -57,6 +76,7 @@ struct typed_point {
     uint32_t hub;
 
     struct skip skip;
+    step_series series;
     int32_t calm;  /* offsets of a lower exponent cannot end here or on the next point, nor change
                       the trap */
     int32_t noise; /* the exponent of the orbit's own rounding error in this step */

@@ -36,7 +36,8 @@ OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
 KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, double x, double y)
 {
     bool is_deep = scene.iteration.variant.method == METHOD_PERTURBATION;
-    uint32_t index = is_deep ? scene.iteration.is_julia : NO_POINT;
+    bool has_start = !scene.iteration.is_julia && typed_tables_of(scene).program->start.variables;
+    uint32_t index = is_deep ? !has_start : NO_POINT;
     sample = { {}, { 0, 1, index, index, 0, INFINITY, TYPED_GOES_ON, false, is_deep }, x, y };
     sample.state.checkpoint.z.x = wide(NAN);
     if (scene.iteration.is_julia) {

@@ -9,10 +9,11 @@
 
 #include "kernels/typed/direct.hh"
 
-constexpr int32_t SKIP_BITS = 40; /* of an offset, that a skip must leave right */
-constexpr int32_t LEAVING_EXPONENT =
-    -6;                                /* of an offset beside z, from which f64 resolves samples */
-constexpr int32_t PLAIN_OFFSETS = 400; /* within 2^±this, f64 can hold an offset's square */
+/* Of an offset beside z, from which f64 resolves samples. */
+constexpr int32_t LEAVING_EXPONENT = -6;
+
+/* Steps by series stop at each multiple of this, where a long skip may begin. */
+constexpr uint32_t SERIES_RUN = 16;
 
 /* An offset so many times deeper than the view is far below the reference's own errors. It counts
  * as 0, so that one which shrinks for ever comes to repeat. */
@@ -133,7 +134,7 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
     {
         int32_t size = size_of(at), range = tables.program->plain_range;
         if (!is_alone())
-            return size <= -PLAIN_OFFSETS;
+            return larger(size, exponent_of(dc)) <= -PLAIN_OFFSETS;
         return size > range || (is_watched() && size < -range && size != NO_EXPONENT);
     }
 
@@ -255,6 +256,52 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         count += run.length;
         trap = run.trap < trap ? run.trap : trap;
         return true;
+    }
+
+    /* Takes steps by their series while those are valid, and is false if the first is not. */
+    KERNEL_METHOD bool follow_series(uint64_t most)
+    {
+        const int32_t c_size = exponent_of(dc);
+        const uint32_t first = index, room = SERIES_RUN - index % SERIES_RUN;
+        const uint32_t end = first + (most < room ? (uint32_t)most : room);
+        C offset = at.z, by_x = tangents[BY_X].z, error = tangents[BY_ROUNDING].z;
+        for (double square = norm(offset); index < end; index++) {
+            const step_series &series = tables.points[index].series;
+            if (!(square < series.radius_squared) || c_size >= series.c_limit)
+                break;
+            C ratio = series.terms[SERIES_TERMS - 1], slope = ratio; /* δ′/δ, and dδ′/dδ */
+            UNROLLED
+            for (int k = SERIES_TERMS - 2; k >= 0; k--) {
+                ratio = multiply_add(ratio, offset, series.terms[k]);
+                slope = multiply_add(slope, offset, ratio);
+            }
+            const C next = multiply_add(ratio, offset, series.by_c * dc);
+            if (!(norm(next) > power_of_two(-2 * PLAIN_OFFSETS)))
+                break;
+            double share = power_of_two(larger(c_size - series.c_radius - SKIP_BITS, -DBL_MANT_DIG));
+            C added = { fma(next.x, share, fma(series.error, square, series.noise)), next.y * share };
+            error = multiply_add(slope, error, added);
+            by_x = multiply_add(slope, by_x, series.by_c * unit);
+            offset = next, square = norm(next);
+            if (tables.program->trap.length)
+                trap = closer_trap(*tables.program, trap, c,
+                                   converted<double>(tables.points[index + 1].z.value) + offset);
+        }
+        if (index == first)
+            return false;
+        at = { offset }, tangents[BY_X] = { by_x }, tangents[BY_ROUNDING] = { error };
+        count += index - first;
+        return true;
+    }
+
+    KERNEL_METHOD bool take_shortcut(uint64_t most)
+    {
+        if constexpr (IS_PLAIN) { /* a skip takes as long as several steps by series */
+            bool has_series = tables.points[index].series.radius_squared > 0;
+            return ((!has_series || index % SERIES_RUN == 0) && skip(most)) || follow_series(most);
+        } else {
+            return skip(most);
+        }
     }
 
     /* ---- After a step ---- */
@@ -402,8 +449,9 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         const struct typed_program &program = *tables.program;
         if (IS_PLAIN && is_beyond_f64())
             return false;
-        bool is_placed = !has_started && scene.iteration.is_julia; /* at z₀ already */
-        bool has_skipped = has_started && !is_alone() && scene.iteration.shortcuts && skip(most);
+        bool is_placed = !has_started && (scene.iteration.is_julia || index == 1); /* at z₀ */
+        bool has_skipped =
+            has_started && !is_alone() && scene.iteration.shortcuts && take_shortcut(most);
         if (!is_placed && !has_skipped &&
             !(is_alone() ? step_alone(has_started ? program.step : program.start)
                          : step_beside_reference()))
