@@ -6,7 +6,7 @@ import sampling
 from harness import Daemon
 
 # `make test` installs them, but a machine that runs a bundle may lack them.
-OPTIONAL_PACKAGES = {"hypothesis", "mpmath", "scipy"}
+OPTIONAL_PACKAGES = {"gmpy2", "hypothesis", "mpmath", "scipy"}
 
 
 class Module(pytest.Module):

@@ -17,7 +17,7 @@ TARGETS_MS = {
     "kf-4e533": (100, 10),
     "kf-1e1086": (750, 16),
 }
-COLD_RUNS = 3
+NUDGES = itertools.count(1)
 
 
 def shifted(view, spans):
@@ -31,24 +31,29 @@ def phases_ms(client):
     return {name: float(ms) for name, ms in members if name in ("orbit", "probe")}
 
 
-def measure(bench, client, name, view, nudges):
-    cold_target, warm_target = TARGETS_MS[name]
+def cold_ms(client, view):
+    """A millionth of the view aside is the same picture, with an orbit of its own."""
+    return statistics.median(time_ms(lambda: client.fetch("/v1/render", **each))
+                             for each in [shifted(view, f"{next(NUDGES)}e-6") for _ in range(3)])
 
-    def cold(**params):
-        """A millionth of the view aside is the same picture, with an orbit of its own."""
-        times = [time_ms(lambda: client.fetch("/v1/render", **each | params))
-                 for each in [shifted(view, f"{next(nudges)}e-6") for _ in range(COLD_RUNS)]]
-        return statistics.median(times)
 
-    def warm(**params):
-        panned = shifted(view, "0.178") | dict(anchor=f"{view['re']},{view['im']}") | params
-        return median_ms(lambda: client.fetch("/v1/render", **panned), 0.2)
+def again_ms(client, view):
+    return median_ms(lambda: client.fetch("/v1/render", **view), 0.2)
 
-    bench.report(f"{name}, cold", cold(), at_most=cold_target, **phases_ms(client))
-    bench.report(f"{name}, warm", warm(), at_most=warm_target, **phases_ms(client))
-    bench.report(f"{name}, cold, iterations=auto", cold(iterations="auto"), **phases_ms(client))
-    bench.report(f"{name}, warm, iterations=auto", warm(iterations="auto"), **phases_ms(client))
-    bench.report(f"{name}, warm, shading=relief", warm(shading="relief"))
+
+def warm_ms(client, view):
+    return again_ms(client, shifted(view, "0.178") | dict(anchor=f"{view['re']},{view['im']}"))
+
+
+def cold_and_warm(bench, client, name, view, targets=(None, None)):
+    for state, timed, target in zip(["cold", "warm"], [cold_ms, warm_ms], targets):
+        bench.report(f"{name}, {state}", timed(client, view), at_most=target, **phases_ms(client))
+
+
+def measure(bench, client, name, view, targets):
+    cold_and_warm(bench, client, name, view, targets)
+    cold_and_warm(bench, client, f"{name}, iterations=auto", view | dict(iterations="auto"))
+    bench.report(f"{name}, shading=relief, warm", warm_ms(client, view | dict(shading="relief")))
 
 
 def run(bench):
@@ -58,6 +63,5 @@ def run(bench):
         client = Client(daemon.port)
         for shading in ["off", "relief"]:  # so that loading the kernels is not charged to a place
             client.fetch("/v1/render", re=0, im=1, span="1e-30", shading=shading)
-        nudges = itertools.count(1)
-        for name in TARGETS_MS:
-            measure(bench, client, name, PLACES[name] | dict(width=1920, height=1080), nudges)
+        for name, targets in TARGETS_MS.items():
+            measure(bench, client, name, PLACES[name] | dict(width=1920, height=1080), targets)

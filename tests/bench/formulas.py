@@ -2,12 +2,10 @@
 
 The ships are places of Fractalshades, and saturated-boundary is an example of Fraktaler 3."""
 
-import itertools
 import json
-import statistics
 
-from common import Client, harness, median_ms, time_ms
-from deep import COLD_RUNS, phases_ms, shifted
+from common import Client, harness
+from deep import again_ms, measure, phases_ms
 
 PLACES = {case["name"]: case["view"] for case in
           map(json.loads, (harness.ROOT / "tests/formula-counts.jsonl").read_text().splitlines())}
@@ -18,31 +16,20 @@ def run(bench):
     if not bench.on_gpu:
         return bench.skip("formulas", "the targets are for a GPU")
     with bench.daemon() as daemon:
-        client, nudges = Client(daemon.port), itertools.count(1)
-
-        def warm(view):
-            return median_ms(lambda: client.fetch("/v1/render", **view), 0.2)
-
+        client = Client(daemon.port)
         whole = next(each["view"] for each in daemon.get("/v1/formulas").json()["formulas"]
                      if each["name"] == "burning-ship")
         for iterations in 1000, "auto":
+            view = whole | dict(formula="burning-ship", iterations=iterations)
             bench.report(f"the whole ship, iterations={iterations}",
-                         warm(whole | dict(formula="burning-ship", iterations=iterations)),
-                         at_most=2, **phases_ms(client))
+                         again_ms(client, view), at_most=2, **phases_ms(client))
         for formula in "mandelbrot:3", "burning-ship:5,tricorn":
-            bench.report(f"the whole of {formula}", warm(dict(formula=formula, re=0, span=3)))
+            bench.report(f"the whole of {formula}",
+                         again_ms(client, dict(formula=formula, re=0, span=3)))
 
         client.fetch("/v1/render", formula="tricorn", re=-2, span="1e-30")  # loads the kernel
-        for name, (cold_target, warm_target) in TARGETS_MS.items():
-            view = PLACES[name] | dict(width=1920, height=1080)
-            cold = [time_ms(lambda: client.fetch("/v1/render", **each))
-                    for each in [shifted(view, f"{next(nudges)}e-6") for _ in range(COLD_RUNS)]]
-            bench.report(f"{name}, cold", statistics.median(cold), at_most=cold_target,
-                         **phases_ms(client))
-            panned = shifted(view, "0.178") | dict(anchor=f"{view['re']},{view['im']}")
-            bench.report(f"{name}, warm", warm(panned), at_most=warm_target, **phases_ms(client))
-            bench.report(f"{name}, warm, iterations=auto", warm(panned | dict(iterations="auto")),
-                         **phases_ms(client))
-            bench.report(f"{name}, warm, shading=relief", warm(panned | dict(shading="relief")))
+        for name, targets in TARGETS_MS.items():
+            measure(bench, client, name, PLACES[name] | dict(width=1920, height=1080), targets)
         for name in "mandelbrot:3 1e-340", "mandelbrot:3,tricorn,celtic 1e-70":
-            bench.report(f"{name}, warm", warm(PLACES[name] | dict(width=1920, height=1080)))
+            bench.report(f"{name}, warm",
+                         again_ms(client, PLACES[name] | dict(width=1920, height=1080)))
