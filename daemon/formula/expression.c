@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/layout.h"
+
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
 
@@ -335,51 +337,6 @@ static int parse_sum(struct parser *p)
     return sum;
 }
 
-/* ---- The finished program ---- */
-
-/* Copies what the value at `at` needs, each instruction just before its first use. */
-static uint8_t copy_needed(struct expression *to, const struct expression *from, int at,
-                           int *copies)
-{
-    if (copies[at])
-        return copies[at] - 1;
-    struct instruction its = from->code[at];
-    if (its.operation == DO_VARIABLE) {
-        to->variables |= 1u << its.a;
-    } else if (its.operation == DO_CONSTANT) {
-        to->constants[its.a] = from->constants[its.a];
-    } else {
-        its.a = copy_needed(to, from, its.a, copies);
-        its.b = copy_needed(to, from, its.b, copies);
-    }
-    to->code[to->length++] = its;
-    copies[at] = (int)to->length;
-    return to->length - 1;
-}
-
-/* A slot is free again after the last use of its value. */
-static bool assign_slots(struct parser *p, struct expression *expression)
-{
-    struct instruction *code = expression->code;
-    uint32_t last_use[EXPRESSION_MAX_INSTRUCTIONS] = { 0 }, free_from[EXPRESSION_SLOTS] = { 0 };
-    for (uint32_t at = 0; at < expression->length; at++)
-        if (code[at].operation > DO_CONSTANT)
-            last_use[code[at].a] = last_use[code[at].b] = at;
-    for (uint32_t at = 0; at < expression->length; at++) {
-        struct instruction *its = &code[at];
-        while (its->slot < EXPRESSION_SLOTS && free_from[its->slot] > at)
-            its->slot++;
-        if (its->slot == EXPRESSION_SLOTS) {
-            past_limit(p, p->text + its->column - 1, EXPRESSION_SLOTS, "values waiting at once");
-            return false;
-        }
-        free_from[its->slot] = last_use[at];
-        if (its->operation > DO_CONSTANT)
-            its->a_slot = code[its->a].slot, its->b_slot = code[its->b].slot;
-    }
-    return true;
-}
-
 static bool parse_whole(struct parser *p, struct expression *expression)
 {
     int result = parse_sum(p);
@@ -387,9 +344,10 @@ static bool parse_whole(struct parser *p, struct expression *expression)
         result = expected(p, "an operator (+, -, *, / or ^)");
     if (result == FAILED)
         return false;
-    *expression = (struct expression){ 0 };
-    copy_needed(expression, p->made, result, (int[EXPRESSION_MAX_INSTRUCTIONS]){ 0 });
-    return assign_slots(p, expression);
+    const struct instruction *unplaced = expression_lay_out(expression, p->made, result);
+    if (unplaced)
+        past_limit(p, p->text + unplaced->column - 1, EXPRESSION_SLOTS, "values waiting at once");
+    return !unplaced;
 }
 
 bool expression_parse(struct expression *expression, const char *text, const char *name,

@@ -113,13 +113,13 @@ struct exact_expression::replaying {
 exact exact_expression::evaluate(const exact &c, const motion<precise> &at)
 {
     recording arithmetic = { *this, { &c, &at.z, &at.prev } };
-    return *interpret(code, arithmetic);
+    return *interpret<TYPED_VARIABLES>(code, arithmetic);
 }
 
 exact exact_expression::derivative(const exact &dc, const motion<precise> &tangent) const
 {
     replaying arithmetic = { *this, { &dc, &tangent.z, &tangent.prev } };
-    return interpret(code, arithmetic);
+    return interpret<TYPED_VARIABLES>(code, arithmetic);
 }
 
 void exact_expression::copy_row(row_entry *row) const
@@ -200,7 +200,7 @@ void exact_sample::take_step(exact_formula &formula, wide dc)
         so_far.fate = TYPED_INSIDE;
 }
 
-last_steps exact_sample::last() const
+last_steps<wide> exact_sample::last() const
 {
     return { converted<wide>(at), converted<wide>(by_x), converted<wide>(by_y), so_far.earlier };
 }

@@ -72,7 +72,7 @@ struct exact_sample {
 
     /* `dc` is the unit, or 0 for a Julia set. */
     void take_step(exact_formula &, wide dc);
-    last_steps last() const;
+    last_steps<wide> last() const;
 
     static size_t flat_bytes(mpfr_prec_t bits);
     void store(char *to);

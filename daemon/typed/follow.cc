@@ -44,7 +44,7 @@ bool typed_redo_next(struct typed_redo *redo, void *memory, const struct typed_f
     }
     const struct typed_ending ending =
         ending_of(typed->program, iteration.bailout_squared, so_far.fate, so_far.count, so_far.trap,
-                  sample.last());
+                  plain_steps(sample.last()));
     typed_deposit(&scene, &args->region, lost.element, &ending, element);
     redo->done++;
     return true;
@@ -53,13 +53,13 @@ bool typed_redo_next(struct typed_redo *redo, void *memory, const struct typed_f
 /* |w|·ln|w| / |dw|, where the derivative may be far beyond a double. */
 static double distance_log2(const struct typed_place *place, const exact_sample &sample)
 {
-    last_steps last = sample.last();
+    last_steps<wide> last = sample.last();
     int32_t shift = larger(exponent_of(last.by_x), exponent_of(last.by_y));
     for (motion<wide> *by : { &last.by_x, &last.by_y })
         *by = { scaled(by->z, -shift), scaled(by->prev, -shift) };
-    struct escape w =
-        ending_of(place->formula->program, place->bailout_squared, sample.so_far.fate, 1, 0, last)
-            .escape;
+    struct escape w = ending_of(place->formula->program, place->bailout_squared, sample.so_far.fate,
+                                1, 0, plain_steps(last))
+                          .escape;
     double size = hypot(w.x, w.y);
     return log2(size * log(size) / hypot(w.dx, w.dy)) - shift;
 }
@@ -81,8 +81,9 @@ bool typed_follow(struct typed_answer *answer, const struct typed_place *place, 
             orbit[so_far.count - 1][0] = z.x, orbit[so_far.count - 1][1] = z.y;
         }
     }
-    const struct typed_ending ending = ending_of(formula.program, place->bailout_squared,
-                                                 so_far.fate, so_far.count, 0, sample.last());
+    const struct typed_ending ending =
+        ending_of(formula.program, place->bailout_squared, so_far.fate, so_far.count, 0,
+                  plain_steps(sample.last()));
     *answer = { ending.escape.count, so_far.period, so_far.count,
                 (double)so_far.count + ending.fraction, distance_log2(place, sample) };
     return true;

@@ -71,9 +71,9 @@ static bool interpolate(fitting with, double radius, step_series &series)
         error = max(error, modulus(sum * offset * offset - with.rest_at(offset)));
     }
     series.error = 4 * error / (radius * radius);
-    return with.is_smooth && series.error <= power_of_two(-SKIP_BITS) *
-                                                 (modulus(series.terms[0]) / radius +
-                                                  modulus(series.terms[1]));
+    return with.is_smooth &&
+           series.error <= power_of_two(-SKIP_BITS) *
+                               (modulus(series.terms[0]) / radius + modulus(series.terms[1]));
 }
 
 /* The series leaves out the terms in δ·δc and δc². This is the exponent of δc below which they are
@@ -93,8 +93,8 @@ static int32_t c_radius_of(const fitting &clean, double radius, const step_serie
         auto headroom = [](C left_out, C kept) {
             return is_zero(left_out) ? 0 : exponent_of(kept) - exponent_of(left_out) - SKIP_BITS;
         };
-        int32_t octaves = min({ -4, headroom(mixed, series.terms[0] * offset),
-                                headroom(alone, series.by_c * dc) });
+        int32_t octaves = min(
+            { -4, headroom(mixed, series.terms[0] * offset), headroom(alone, series.by_c * dc) });
         return max(size + octaves, NO_EXPONENT + 1);
     }
     return NO_EXPONENT + 1; /* which still admits the δc of a Julia set, 0 */

@@ -5,43 +5,72 @@
 
 #include "kernels/expression/operations.hh"
 
-/* Each of the arithmetic's methods is given the number of the instruction first. */
-template <typename arithmetic>
+/* In one load, where a GPU would take one for each field. */
+KERNEL_FN uint64_t instruction_word(const struct expression *expression, uint32_t at)
+{
+    uint64_t word;
+    memcpy(&word, __builtin_assume_aligned(&expression->code[at], sizeof word), sizeof word);
+    return word;
+}
+
+/* For `slots` that have the variables already. The last result is an accumulator, which a GPU keeps
+ * in registers. Each of the arithmetic's methods is given the number of the instruction first. */
+template <typename arithmetic, typename operand>
+KERNEL_FN operand interpret_in(operand *slots, const struct expression &expression,
+                               arithmetic &with)
+{
+    auto fetch = [&](operand &to, uint32_t of, uint32_t slot) {
+        if (slot < SLOT_LAST)
+            to = slots[slot];
+        else
+            to = with.constant(of, expression.constants[slot - SLOT_CONSTANTS]);
+    };
+    const uint32_t first = expression.leaves, end = expression.length;
+    operand last = {};
+    if (first == end)
+        fetch(last, 0, expression.code[0].slot);
+    uint64_t next = instruction_word(&expression, first);
+    for (uint32_t at = first; at < end; at++) {
+        struct instruction its;
+        memcpy(&its, &next, sizeof its);
+        next = instruction_word(&expression, at + 1); /* so that it is here when this one is done */
+        if (its.a_slot != SLOT_LAST)
+            fetch(last, its.a, its.a_slot);
+        if (its.operation <= DO_MULTIPLY) {
+            operand b;
+            fetch(b, its.b, its.b_slot);
+            last = its.operation == DO_MULTIPLY ? with.multiply(at, last, b)
+                   : its.operation == DO_ADD    ? with.add(at, last, b)
+                                                : with.subtract(at, last, b);
+        } else {
+            switch (its.operation) {
+#define AS_CASE(name, function)                         \
+    case name:                                          \
+        last = with.template apply<function>(at, last); \
+        break;
+                EACH_FUNCTION(AS_CASE)
+#undef AS_CASE
+            default:
+                __builtin_unreachable();
+            }
+        }
+        if (its.slot != SLOT_LAST)
+            slots[its.slot] = last;
+    }
+    return last;
+}
+
+template <uint32_t variables, typename arithmetic>
 KERNEL_FN typename arithmetic::operand interpret(const struct expression &expression,
                                                  arithmetic &with)
 {
-    typename arithmetic::operand slots[EXPRESSION_SLOTS];
-    for (uint32_t at = 0; at < expression.length; at++) {
-        const struct instruction its = expression.code[at];
-        auto &result = slots[its.slot];
-        const auto &a = slots[its.a_slot], &b = slots[its.b_slot];
-        switch (its.operation) {
-        case DO_VARIABLE:
-            result = with.variable(at, its.a);
-            break;
-        case DO_CONSTANT:
-            result = with.constant(at, expression.constants[its.a]);
-            break;
-        case DO_ADD:
-            result = with.add(at, a, b);
-            break;
-        case DO_SUBTRACT:
-            result = with.subtract(at, a, b);
-            break;
-        case DO_MULTIPLY:
-            result = with.multiply(at, a, b);
-            break;
-#define AS_CASE(name, function)                        \
-    case name:                                         \
-        result = with.template apply<function>(at, a); \
-        break;
-            EACH_FUNCTION(AS_CASE)
-#undef AS_CASE
-        default:
-            __builtin_unreachable();
-        }
-    }
-    return slots[expression.code[expression.length - 1].slot];
+    typename arithmetic::operand slots[SLOT_LAST];
+    uint32_t at = 0;
+    UNROLLED
+    for (uint32_t which = 0; which < variables; which++)
+        if (expression_reads(&expression, which))
+            slots[which] = with.variable(at++, which);
+    return interpret_in(slots, expression, with);
 }
 
 template <typename real> struct value_arithmetic {
@@ -80,5 +109,5 @@ OUTLINED_FN complex<real> expression_value(const struct expression &expression,
                                            const complex<real> *variables)
 {
     value_arithmetic<real> arithmetic = { variables };
-    return interpret(expression, arithmetic);
+    return interpret<EXPRESSION_MAX_VARIABLES>(expression, arithmetic);
 }

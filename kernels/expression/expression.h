@@ -1,11 +1,13 @@
-/* A typed expression as a short program, which daemon/formula/expression.c makes from text. Each
- * instruction computes one complex value from earlier ones, and the last is the result. */
+/* A typed expression as a short program, which daemon/formula/expression.c makes from text. Its
+ * leaves come first: the variables, in order, and the constants. Each later instruction computes
+ * one complex value from earlier ones, and the last is the result. */
 #pragma once
 
 #include "kernels/compat.h"
 
 #define EXPRESSION_MAX_INSTRUCTIONS 96
 #define EXPRESSION_MAX_CONSTANTS 24
+#define EXPRESSION_MAX_VARIABLES 5
 #define EXPRESSION_SLOTS 12 /* values that are needed at once */
 
 /* The functions of one value. Each has a struct in operations.hh; the parser builds the language's
@@ -36,18 +38,26 @@ enum expression_operation {
 #undef AS_NAME
 };
 
+/* Where a value is found. The first slots hold the variables, by their numbers, and the others only
+ * what is needed after the next instruction: a GPU writes each through to its L2 cache. */
+enum {
+    SLOT_LAST = EXPRESSION_MAX_VARIABLES + EXPRESSION_SLOTS, /* `a` was just computed */
+    SLOT_CONSTANTS,                                          /* plus its number */
+};
+
 struct __attribute__((aligned(8))) instruction {
     uint8_t operation;
     uint8_t a, b;                 /* the instructions whose values it takes */
-    uint8_t slot, a_slot, b_slot; /* where its own value is kept, and those */
+    uint8_t slot, a_slot, b_slot; /* where its own value is found, and those */
     uint16_t column;              /* of the text that it came from, from 1 */
 };
 
 /* What is unused is zero and there is no padding. All zero is no expression. */
 struct expression {
     uint32_t length;
-    uint32_t variables; /* a bit for each that it reads */
-    struct instruction code[EXPRESSION_MAX_INSTRUCTIONS];
+    uint16_t leaves;
+    uint16_t variables;                                       /* a bit for each that it reads */
+    struct instruction code[EXPRESSION_MAX_INSTRUCTIONS + 1]; /* the interpreter reads ahead */
     double constants[EXPRESSION_MAX_CONSTANTS];
 };
 

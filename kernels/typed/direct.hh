@@ -4,6 +4,15 @@
 #include "kernels/fractal/outcome.h"
 #include "kernels/typed/orbit.hh"
 
+KERNEL_FN const struct typed_program &typed_program_of(const struct scene &scene)
+{
+    const void *program = scene.reference.tables[TYPED_PROGRAM];
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(program)); /* so that no store to a slot could change it */
+#endif
+    return *(const struct typed_program *)program;
+}
+
 /* ---- A value with one tangent ---- */
 
 template <typename real> struct dual {
@@ -12,7 +21,7 @@ template <typename real> struct dual {
 
 template <typename real> struct dual_arithmetic {
     using operand = dual<real>;
-    const operand *variables;
+    operand variables[TYPED_VARIABLES];
 
     KERNEL_METHOD operand variable(uint32_t, uint32_t which) const
     {
@@ -41,12 +50,13 @@ template <typename real> struct dual_arithmetic {
     }
 };
 
+/* The variables come by value, so that a GPU can pass them in registers. */
 template <typename real>
-OUTLINED_FN dual<real> expression_dual(const struct expression &expression,
-                                       const dual<real> *variables)
+OUTLINED_FN dual<real> expression_dual(const struct expression &expression, dual<real> c,
+                                       dual<real> z, dual<real> prev)
 {
-    dual_arithmetic<real> arithmetic = { variables };
-    return interpret(expression, arithmetic);
+    dual_arithmetic<real> arithmetic = { { c, z, prev } };
+    return interpret<TYPED_VARIABLES>(expression, arithmetic);
 }
 
 /* ---- The ending ---- */
@@ -57,61 +67,95 @@ template <typename real> KERNEL_FN bool has_overflowed(const complex<real> &z)
     return exponent_of(z) >= DBL_MAX_EXP;
 }
 
-/* log₂ log₂ (2 + |a|²). Where a grows as a power of itself, this grows in equal steps. */
-KERNEL_FN double level_of(const complex<wide> &a)
+/* What follows squares z, so a larger one is first divided by a power of 2. */
+constexpr int32_t LARGEST_ENDING = 250;
+
+/* That power's exponent if z has overflowed, and else 0. */
+template <typename real> KERNEL_FN int32_t overflow_shift(const complex<real> &z)
+{
+    return !is_finite(z) ? 1 : has_overflowed(z) ? exponent_of(z) - LARGEST_ENDING : 0;
+}
+
+/* log₂ log₂ (2 + |a·2^shift|²). Where a grows as a power of itself, this grows in equal steps. */
+OUTLINED_FN double level_of(complex<double> a, int32_t shift)
 {
     if (!is_finite(a))
         return portable_log2(2.0 * WIDE_RANGE);
-    return portable_log2(to_double(real_log(norm(a) + wide(2.0), 0)) * M_LOG2E);
+    int32_t n = larger(safe_scale(a), 0);
+    double sum = n + shift ? norm(scaled(a, -n)) : norm(a) + 2;
+    return portable_log2(real_log(sum, 2 * (n + shift)) * M_LOG2E);
 }
 
 /* The one complex derivative that gives |z| the same gradient as the two tangents do. */
-KERNEL_FN complex<wide> radial_derivative(const complex<wide> &z, const matrix<wide> &by)
+KERNEL_FN complex<double> radial_derivative(const complex<double> &z, const matrix<double> &by)
 {
-    complex<wide> unit = z * (wide(1.0) / modulus(z)), back = { unit.x, -unit.y };
-    return unit * complex<wide>{ (back * by.by_x).x, -(back * by.by_y).x };
+    complex<double> unit = z * (1 / modulus(z)), back = { unit.x, -unit.y };
+    return unit * complex<double>{ (back * by.by_x).x, -(back * by.by_y).x };
 }
 
 enum typed_fate { TYPED_GOES_ON, TYPED_ESCAPED, TYPED_CONVERGED, TYPED_INSIDE, TYPED_LOST };
 
-/* The last three values of z, and the derivatives of the last two by the sample's x and y. */
-struct last_steps {
-    motion<wide> at, by_x, by_y;
-    complex<wide> earlier;
+struct typed_progress {
+    uint64_t count, next_checkpoint;
+    double trap;
+    enum typed_fate fate;
+    uint32_t cause; /* see lost_sample */
+    bool watches_errors;
 };
+
+/* The last three values of z, and the derivatives of the last two by the sample's x and y, times
+ * 2^camera.exponent. */
+template <typename real> struct last_steps {
+    motion<real> at, by_x, by_y;
+    complex<real> earlier;
+    int32_t shift; /* the last z and its derivatives are 2^this times what they say */
+};
+
+template <typename real> KERNEL_FN last_steps<double> plain_steps(const last_steps<real> &last)
+{
+    const int32_t shift = overflow_shift(last.at.z);
+    auto plain = [shift](const motion<real> &a) {
+        return converted<double>(motion<real>{ shift ? scaled(a.z, -shift) : a.z, a.prev });
+    };
+    return { plain(last.at), plain(last.by_x), plain(last.by_y), converted<double>(last.earlier),
+             shift };
+}
 
 /* The smooth value is the time at which the level passed that of the radius, if it rose evenly
  * through the last step. It is continuous for any formula. TYPED_GOES_ON is for the limit. */
-OUTLINED_FN struct typed_ending ending_of(const struct typed_program &program,
-                                          double bailout_squared, enum typed_fate fate,
-                                          uint64_t count, double trap, const last_steps &last)
+KERNEL_FN struct typed_ending ending_of(const struct typed_program &program, double bailout_squared,
+                                        enum typed_fate fate, uint64_t count, double trap,
+                                        const last_steps<double> &last)
 {
-    bool has_converged = fate == TYPED_CONVERGED;
-    complex<wide> before = last.at.prev, after = last.at.z;
-    complex<wide> radius = on_real_axis(bailout_squared < INFINITY ? wide(sqrt(bailout_squared))
-                                                                   : wide_of(1, DBL_MAX_EXP));
-    matrix<wide> by = { last.by_x.z, last.by_y.z };
+    using C = complex<double>;
+    const bool has_converged = fate == TYPED_CONVERGED;
+    const bool is_unbounded = !has_converged && bailout_squared == INFINITY;
+    const C radius = { has_converged  ? 1 / program.converge
+                       : is_unbounded ? power_of_two(LARGEST_ENDING)
+                                      : sqrt(bailout_squared) };
+    C before = last.at.prev, after = last.at.z;
+    matrix<double> by = { last.by_x.z, last.by_y.z };
     if (has_converged) {
-        complex<wide> change = after - before;
+        C change = after - before;
         before = reciprocal(before - last.earlier);
-        after = reciprocal(is_zero(change) ? on_real_axis(wide(0x1p-60)) : change);
-        radius = on_real_axis(wide(1 / program.converge));
-        by = -(after * after) * matrix<wide>{ by.by_x - last.by_x.prev, by.by_y - last.by_y.prev };
+        after = reciprocal(is_zero(change) ? C{ 0x1p-60 } : change);
+        by = -after * matrix<double>{ by.by_x - last.by_x.prev, by.by_y - last.by_y.prev };
     }
-    double from = level_of(before), share = (level_of(radius) - from) / (level_of(after) - from);
+    const double from = level_of(before, 0);
+    const double share =
+        (level_of(radius, is_unbounded ? DBL_MAX_EXP - LARGEST_ENDING : 0) - from) /
+        (level_of(after, last.shift) - from);
 
-    /* What follows is in doubles, and squares z. */
     if (!is_finite(after))
-        after = radius, by.by_x = by.by_y = on_real_axis(wide(INFINITY));
-    complex<wide> derivative = program.is_conformal ? by.by_x : radial_derivative(after, by);
-    int32_t shift = larger(exponent_of(after) - 250, 0);
-    complex<double> w = converted<double>(scaled(after, -shift));
-    complex<double> dw = converted<double>(scaled(derivative, -shift));
-    complex<double> z = converted<double>(last.at.z);
-    bool has_count = has_converged || fate == TYPED_ESCAPED;
+        after = radius, by.by_x = by.by_y = { INFINITY };
+    const C scale = { power_of_two(-larger(exponent_of(after) - LARGEST_ENDING, 0)) };
+    const C w = after * scale.x;
+    by = (has_converged ? w : scale) * by;
+    const C dw = program.is_conformal ? by.by_x : radial_derivative(w, by);
+    const bool has_count = has_converged || fate == TYPED_ESCAPED;
     return { { has_count ? count : 0, w.x, w.y, dw.x, dw.y, fate == TYPED_GOES_ON },
-             z.x,
-             z.y,
+             last.at.z.x,
+             last.at.z.y,
              share > 0 ? (share < 1 ? share - 1 : 0) : -1,
              trap,
              has_converged,

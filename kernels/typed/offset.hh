@@ -11,6 +11,7 @@
 
 #include "kernels/expression/evaluate.hh"
 #include "kernels/number/wide.hh"
+#include "kernels/typed/program.h"
 
 /* An instruction at the reference's arguments. A row has one for each. */
 struct row_entry {
@@ -197,6 +198,6 @@ OUTLINED_FN offset_result<real> expression_offset(const struct expression &expre
                                                   const complex<real> *offsets)
 {
     offset_arithmetic<real> arithmetic = { expression.code, row, offsets, true };
-    offset_operand<real> result = interpret(expression, arithmetic);
+    offset_operand<real> result = interpret<TYPED_VARIABLES>(expression, arithmetic);
     return { result, arithmetic.is_smooth, arithmetic.cause };
 }

@@ -20,6 +20,11 @@ template <typename real> KERNEL_FN int32_t exponent_of(const motion<real> &a)
     return larger(exponent_of(a.z), exponent_of(a.prev));
 }
 
+template <typename real> KERNEL_FN bool is_same(const motion<real> &a, const motion<real> &b)
+{
+    return (a.z.x == b.z.x) & (a.z.y == b.z.y) & (a.prev.x == b.prev.x) & (a.prev.y == b.prev.y);
+}
+
 KERNEL_FN int32_t exponent_of(const matrix<wide> &a)
 {
     return larger(exponent_of(a.by_x), exponent_of(a.by_y));
@@ -53,13 +58,13 @@ constexpr int SERIES_TERMS = 8;
  *
  *   δ′ = terms[0]·δ + terms[1]·δ² + … + by_c·δc
  *
- * It is valid while |δ|² is below `radius_squared` and the exponent of δc below `c_limit`. The sample
- * then neither ends on the next point, nor is nearer to a hub. */
+ * It is valid while |δ|² is below `radius_squared` and the exponent of δc below `c_limit`. The
+ * sample then neither ends on the next point, nor is nearer to a hub. */
 struct alignas(16) step_series {
     complex<double> terms[SERIES_TERMS], by_c;
     double radius_squared; /* 0 if there is none */
     double error, noise;   /* the terms are wrong by error·|δ|², and the reference by `noise` */
-    int32_t c_radius;      /* at this exponent of δc, what is left out is 2^−SKIP_BITS of δ′ */
+    int32_t c_radius; /* at this exponent of δc, what is left out is 2^−SKIP_BITS of δ′ */
     int32_t c_limit;
 };
 

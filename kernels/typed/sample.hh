@@ -1,34 +1,43 @@
-/* A sample of a typed formula, as every device runs it. It is kept in wide numbers, and walks in
- * f64 wherever that can hold them. */
+/* A sample of a typed formula, as every device runs it. In a deep view it first walks beside the
+ * reference, and is then kept in wide numbers, but steps in f64 wherever that can hold them. */
 #pragma once
 
+#include "kernels/typed/lone.hh"
 #include "kernels/typed/walk.hh"
 
-constexpr uint32_t TYPED_ROUND = 64; /* steps between looks at the clock */
+constexpr uint32_t WALK_ROUND = 64; /* moves between looks at the clock */
 
 struct typed_sample {
-    typed_state<wide> state;
+    union {
+        walk_state<wide> walk; /* while `watches_errors` */
+        lone_state lone;
+    };
     typed_progress progress;
     double x, y; /* from camera_locate */
 };
 
-/* Takes a round of steps, or fewer if another instance suits the next one. False if it stopped at
- * one that needs wide numbers. */
-template <typename real, bool may_watch>
+/* Takes a round of moves, or fewer if the other type suits the next one. False if it stopped at one
+ * that needs wide numbers. */
+template <typename real>
 OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
 {
-    typed_walk<real, may_watch> walk(scene, sample.state, sample.progress, sample.x, sample.y);
+    typed_walk<real> walk(scene, sample.walk, sample.progress, sample.x, sample.y);
     const uint64_t limit = scene.iteration.limit;
     uint32_t taken = 0;
     bool is_able = true;
-    while (taken < TYPED_ROUND && (walk.IS_PLAIN || !taken || walk.is_beyond_f64()) &&
-           walk.fate == TYPED_GOES_ON && walk.count < limit &&
-           walk.watches_errors == sample.progress.watches_errors &&
+    while (taken < WALK_ROUND && (walk.IS_PLAIN || !taken || walk.is_beyond_f64()) &&
+           walk.fate == TYPED_GOES_ON && walk.count < limit && walk.watches_errors &&
            (is_able = walk.advance(limit - walk.count)))
         taken++;
-    if (taken) {
-        walk.template copy_state<wide>(sample.state, walk);
-        sample.progress = walk;
+    if (!taken)
+        return is_able;
+    sample.progress = walk;
+    if (walk.fate != TYPED_GOES_ON || !walk.watches_errors) {
+        sample.lone = { plain_steps(walk.last()), converted<double>(walk.c), { { NAN } } };
+        sample.progress.watches_errors = false;
+        sample.progress.next_checkpoint = walk.count + LONE_ROUND;
+    } else {
+        walk.template copy_state<wide>(sample.walk, walk);
     }
     return is_able;
 }
@@ -36,34 +45,44 @@ OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
 KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, double x, double y)
 {
     bool is_deep = scene.iteration.variant.method == METHOD_PERTURBATION;
-    bool has_start = !scene.iteration.is_julia && typed_tables_of(scene).program->start.variables;
-    uint32_t index = is_deep ? !has_start : NO_POINT;
-    sample = { {}, { 0, 1, index, index, 0, INFINITY, TYPED_GOES_ON, false, is_deep }, x, y };
-    sample.state.checkpoint.z.x = wide(NAN);
-    if (scene.iteration.is_julia) {
-        wide unit = wide_of(1, scene.camera.exponent);
-        sample.state.at.z = complex<wide>{ wide(x), wide(y) } * unit;
-        sample.state.tangents[BY_X].z.x = sample.state.tangents[BY_Y].z.y = unit;
-    }
+    sample.progress = { 0, is_deep ? 1 : FIRST_CHECKPOINT, INFINITY, TYPED_GOES_ON, 0, is_deep };
+    sample.x = x, sample.y = y;
+    if (is_deep)
+        sample.walk = walk_start(scene, x, y);
+    else
+        lone_start(scene, sample.lone, x, y);
 }
 
 /* A round of steps. True once the sample has ended or has met the limit. */
 KERNEL_FN bool typed_advance(const struct scene &scene, typed_sample &sample)
 {
-    const typed_progress &progress = sample.progress;
-    if (!(progress.watches_errors ? typed_walk_on<double, true>(scene, sample)
-                                  : typed_walk_on<double, false>(scene, sample)))
-        typed_walk_on<wide, true>(scene, sample);
+    typed_progress &progress = sample.progress;
+    if (progress.watches_errors) {
+        if (!typed_walk_on<double>(scene, sample))
+            typed_walk_on<wide>(scene, sample);
+    } else if (!(scene.iteration.wants_derivative
+                     ? lone_go_on<LONE_TANGENTS>(scene, sample.lone, progress)
+                     : lone_go_on<LONE_VALUES>(scene, sample.lone, progress))) {
+        lone_go_on<LONE_WIDE>(scene, sample.lone, progress);
+    }
     return progress.fate != TYPED_GOES_ON || progress.count >= scene.iteration.limit;
 }
 
-OUTLINED_FN struct typed_ending typed_ending_of(const struct scene &scene,
-                                                const typed_sample &sample)
+/* Of a sample that has met the limit while it is watched. */
+OUTLINED_FN last_steps<double> last_steps_of_walk(const struct scene &scene,
+                                                  const typed_sample &sample)
+{
+    return plain_steps(
+        typed_walk<wide>(scene, sample.walk, sample.progress, sample.x, sample.y).last());
+}
+
+KERNEL_FN struct typed_ending typed_ending_of(const struct scene &scene, const typed_sample &sample)
 {
     const typed_progress &progress = sample.progress;
-    typed_walk<wide, true> walk(scene, sample.state, progress, sample.x, sample.y);
-    return ending_of(*walk.tables.program, scene.iteration.bailout_squared, progress.fate,
-                     progress.count, progress.trap, walk.last());
+    const last_steps<double> &own = sample.lone;
+    return ending_of(typed_program_of(scene), scene.iteration.bailout_squared, progress.fate,
+                     progress.count, progress.trap,
+                     progress.watches_errors ? last_steps_of_walk(scene, sample) : own);
 }
 
 /* Stores the product of a sample that has ended, and lists it if it is lost. */

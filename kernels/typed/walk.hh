@@ -1,10 +1,10 @@
-/* A sample's way along its orbit, in f64 or in wide numbers.
+/* A deep sample's way along its orbit, in f64 or in wide numbers.
  *
- * In a deep view it starts as an offset from the reference, and skips while that is tiny. It moves
- * to a hub when it is nearer to one, and goes on by itself once the offset is large. All the while
- * it carries its rounding errors forward as a tangent. If they come to matter before a move by a
- * small share of a sample would, it is lost. That watch ends when its neighbours are as far away as
- * they are in a shallow view, where samples go by themselves and unwatched from the start. */
+ * It starts as an offset from the reference, skips while that is tiny, and follows series while it
+ * is short. It moves to a hub when it is nearer to one, and goes on by itself once the offset is
+ * large. All the while it carries its rounding errors forward as a tangent. If they come to matter
+ * before a move by a small share of a sample would, it is lost. That watch ends when its neighbours
+ * are as far away as they are in a shallow view, and lone.hh takes it from there. */
 #pragma once
 
 #include "kernels/typed/direct.hh"
@@ -32,37 +32,50 @@ constexpr int32_t SOUND_BITS = 12, EXCUSED_BITS = 9;
 /* The derivatives by the sample's x and y, times 2^camera.exponent, and the rounding error. */
 enum { BY_X, BY_Y, BY_ROUNDING, TANGENTS };
 
-template <typename real> struct typed_state {
+struct walk_place {
+    uint32_t index, checkpoint_index;
+    bool has_started;
+};
+
+template <typename real> struct walk_state : walk_place {
     motion<real> at; /* an offset from the point `index`; or with NO_POINT, its own numbers */
     motion<real> tangents[TANGENTS];
     motion<real> checkpoint;
     complex<real> earlier; /* the z before prev, for the smooth value */
 };
 
-struct typed_progress {
-    uint64_t count, next_checkpoint;
-    uint32_t index, checkpoint_index;
-    uint32_t cause; /* see lost_sample */
-    double trap;
-    enum typed_fate fate;
-    bool has_started, watches_errors;
-};
+/* x and y are from camera_locate. Where z₀ is known already, it begins at that point, the second.
+ */
+KERNEL_FN walk_state<wide> walk_start(const struct scene &scene, double x, double y)
+{
+    walk_state<wide> state = {};
+    state.index = scene.iteration.is_julia || !typed_program_of(scene).start.variables;
+    state.checkpoint.z.x = wide(NAN);
+    if (scene.iteration.is_julia) {
+        wide unit = wide_of(1, scene.camera.exponent);
+        state.at.z = complex<wide>{ wide(x), wide(y) } * unit;
+        state.tangents[BY_X].z.x = state.tangents[BY_Y].z.y = unit;
+    }
+    return state;
+}
 
 KERNEL_FN typed_tables typed_tables_of(const struct scene &scene)
 {
     const void *const *tables = scene.reference.tables;
-    return { (const struct typed_program *)tables[TYPED_PROGRAM],
-             (const typed_point *)tables[TYPED_POINTS], (const typed_hubs *)tables[TYPED_HUBS],
-             (const matrix<wide> *)tables[TYPED_MAPS], (const row_entry *)tables[TYPED_ROWS] };
+    return { &typed_program_of(scene), (const typed_point *)tables[TYPED_POINTS],
+             (const typed_hubs *)tables[TYPED_HUBS], (const matrix<wide> *)tables[TYPED_MAPS],
+             (const row_entry *)tables[TYPED_ROWS] };
 }
 
-/* Without `may_watch` it has only the little that an unwatched sample needs. */
-template <typename real, bool may_watch> struct typed_walk : typed_state<real>, typed_progress {
+template <typename real> struct typed_walk : walk_state<real>, typed_progress {
     using C = complex<real>;
-    using typed_state<real>::at;
-    using typed_state<real>::tangents;
-    using typed_state<real>::checkpoint;
-    using typed_state<real>::earlier;
+    using walk_state<real>::index;
+    using walk_state<real>::checkpoint_index;
+    using walk_state<real>::has_started;
+    using walk_state<real>::at;
+    using walk_state<real>::tangents;
+    using walk_state<real>::checkpoint;
+    using walk_state<real>::earlier;
     static constexpr bool IS_PLAIN = sizeof(real) == sizeof(double);
 
     const struct scene &scene;
@@ -71,23 +84,22 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
     real unit;
 
     /* x and y are from camera_locate. */
-    KERNEL_METHOD typed_walk(const struct scene &its_scene, const typed_state<wide> &state,
+    KERNEL_METHOD typed_walk(const struct scene &its_scene, const walk_state<wide> &state,
                              const typed_progress &progress, double x, double y)
         : typed_progress(progress), scene(its_scene), tables(typed_tables_of(scene))
     {
         copy_state<real>(*this, state);
         const struct iteration &iteration = scene.iteration;
-        const bool is_deep = iteration.variant.method == METHOD_PERTURBATION;
         unit = converted<real>(wide_of(!iteration.is_julia, scene.camera.exponent));
         dc = C{ real(x), real(y) } * unit;
         c = iteration.is_julia ? C{ real(iteration.julia_x), real(iteration.julia_y) }
-            : is_deep          ? converted<real>(tables.hubs->c) + dc
-                               : dc;
+                               : converted<real>(tables.hubs->c) + dc;
     }
 
     template <typename to, typename from>
-    KERNEL_METHOD void copy_state(typed_state<to> &copy, const typed_state<from> &state) const
+    KERNEL_METHOD void copy_state(walk_state<to> &copy, const walk_state<from> &state) const
     {
+        static_cast<walk_place &>(copy) = state;
         copy.at = converted<to>(state.at);
         copy.checkpoint = converted<to>(state.checkpoint);
         copy.earlier = converted<to>(state.earlier);
@@ -95,20 +107,14 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
             copy.tangents[k] = carries(k) ? converted<to>(state.tangents[k]) : motion<to>{};
     }
 
-    KERNEL_METHOD bool is_watched() const
-    {
-        return may_watch && watches_errors;
-    }
-
     KERNEL_METHOD bool is_alone() const
     {
-        return !may_watch || index == NO_POINT;
+        return index == NO_POINT;
     }
 
     KERNEL_METHOD bool carries(int tangent) const
     {
-        return (is_watched() || (tangent != BY_ROUNDING && scene.iteration.wants_derivative)) &&
-               (tangent != BY_Y || !tables.program->is_conformal);
+        return tangent != BY_Y || !tables.program->is_conformal;
     }
 
     /* What the tangent does to c. A sample that goes by itself has rounded that too. */
@@ -135,38 +141,29 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         int32_t size = size_of(at), range = tables.program->plain_range;
         if (!is_alone())
             return larger(size, exponent_of(dc)) <= -PLAIN_OFFSETS;
-        return size > range || (is_watched() && size < -range && size != NO_EXPONENT);
+        return size > range || (size < -range && size != NO_EXPONENT);
     }
 
     /* ---- Steps. In f64, each is false and changes nothing if it needs wide numbers. ---- */
 
-    KERNEL_METHOD bool step_alone(const struct expression &expression)
+    KERNEL_METHOD bool step_alone()
     {
-        C z = {}, images[TANGENTS] = {};
-        if (!carries(BY_X)) {
-            if constexpr (IS_PLAIN) {
-                const C variables[] = { c, at.z, at.prev };
-                z = expression_value(expression, variables);
-            }
-        }
+        C z = {};
+        NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++) {
-            if (!carries(k) && (IS_PLAIN || k != BY_X))
+            if (!carries(k))
                 continue;
-            const dual<real> variables[] = { { c, c_tangent(k) },
-                                             { at.z, tangents[k].z },
-                                             { at.prev, tangents[k].prev } };
-            dual<real> image = expression_dual(expression, variables);
-            z = image.value, images[k] = image.tangent;
+            const motion<real> tangent = tangents[k];
+            const dual<real> image =
+                expression_dual<real>(tables.program->step, { c, c_tangent(k) },
+                                      { at.z, tangent.z }, { at.prev, tangent.prev });
+            if (IS_PLAIN && !is_finite(image.value))
+                return false;
+            z = image.value, tangents[k] = { image.tangent, tangent.z };
         }
-        if (IS_PLAIN && !is_finite(z))
-            return false;
         earlier = at.prev;
         at = { exponent_of(z) < 2 * DBL_MIN_EXP ? C{} : z, at.z }; /* so that a decay ends */
-        for (int k = 0; k < TANGENTS; k++)
-            if (carries(k))
-                tangents[k] = { images[k], tangents[k].z };
-        if (is_watched())
-            add_error(tangents[BY_ROUNDING].z, exponent_of(z) - DBL_MANT_DIG);
+        add_error(tangents[BY_ROUNDING].z, exponent_of(z) - DBL_MANT_DIG);
         return true;
     }
 
@@ -262,11 +259,15 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
     KERNEL_METHOD bool follow_series(uint64_t most)
     {
         const int32_t c_size = exponent_of(dc);
-        const uint32_t first = index, room = SERIES_RUN - index % SERIES_RUN;
-        const uint32_t end = first + (most < room ? (uint32_t)most : room);
+        const uint32_t room = SERIES_RUN - index % SERIES_RUN;
+        const typed_point *const first = tables.points + index, *point = first;
+        const typed_point *const end = first + (most < room ? most : room);
+        const bool has_trap = tables.program->trap.length;
+        const C moved = dc;
+        const double c_unit = unit;
         C offset = at.z, by_x = tangents[BY_X].z, error = tangents[BY_ROUNDING].z;
-        for (double square = norm(offset); index < end; index++) {
-            const step_series &series = tables.points[index].series;
+        for (double square = norm(offset); point < end; point++) {
+            const step_series series = point->series; /* in a few wide loads */
             if (!(square < series.radius_squared) || c_size >= series.c_limit)
                 break;
             C ratio = series.terms[SERIES_TERMS - 1], slope = ratio; /* δ′/δ, and dδ′/dδ */
@@ -275,22 +276,24 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
                 ratio = multiply_add(ratio, offset, series.terms[k]);
                 slope = multiply_add(slope, offset, ratio);
             }
-            const C next = multiply_add(ratio, offset, series.by_c * dc);
+            const C next = multiply_add(ratio, offset, series.by_c * moved);
             if (!(norm(next) > power_of_two(-2 * PLAIN_OFFSETS)))
                 break;
-            double share = power_of_two(larger(c_size - series.c_radius - SKIP_BITS, -DBL_MANT_DIG));
-            C added = { fma(next.x, share, fma(series.error, square, series.noise)), next.y * share };
+            double share =
+                power_of_two(larger(c_size - series.c_radius - SKIP_BITS, -DBL_MANT_DIG));
+            C added = { fma(next.x, share, fma(series.error, square, series.noise)),
+                        next.y * share };
             error = multiply_add(slope, error, added);
-            by_x = multiply_add(slope, by_x, series.by_c * unit);
+            by_x = multiply_add(slope, by_x, series.by_c * c_unit);
             offset = next, square = norm(next);
-            if (tables.program->trap.length)
+            if (has_trap)
                 trap = closer_trap(*tables.program, trap, c,
-                                   converted<double>(tables.points[index + 1].z.value) + offset);
+                                   converted<double>(point[1].z.value) + offset);
         }
-        if (index == first)
+        if (point == first)
             return false;
         at = { offset }, tangents[BY_X] = { by_x }, tangents[BY_ROUNDING] = { error };
-        count += index - first;
+        index += (uint32_t)(point - first), count += point - first;
         return true;
     }
 
@@ -341,7 +344,7 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         }
         if (has_overflowed(own.z))
             return TYPED_ESCAPED;
-        if (is_watched() && scene.lost && is_lost(own, outside, moving))
+        if (scene.lost && is_lost(own, outside, moving))
             return TYPED_LOST;
         return is_negative(-outside) ? TYPED_ESCAPED
                : is_negative(moving) ? TYPED_CONVERGED
@@ -424,37 +427,24 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         }
     }
 
-    /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). One that
-     * falls towards 0 would only do so when it underflows. */
+    /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
     KERNEL_METHOD bool is_inside()
     {
-        bool has_returned = index == checkpoint_index && at.z.x == checkpoint.z.x &&
-                            at.z.y == checkpoint.z.y && at.prev.x == checkpoint.prev.x &&
-                            at.prev.y == checkpoint.prev.y;
+        bool has_returned = index == checkpoint_index && is_same(at, checkpoint);
         if (count >= next_checkpoint)
             checkpoint = at, checkpoint_index = index, next_checkpoint = 2 * count;
-        return has_returned || (!is_watched() && exponent_of(at) < -50 && falls_to_zero());
+        return has_returned;
     }
 
-    KERNEL_METHOD bool falls_to_zero() const
-    {
-        const struct typed_program &program = *tables.program;
-        return program.is_conformal && !tables.has_prev() && !program.converge &&
-               is_negative(norm(at.z) - norm(at.prev));
-    }
-
-    /* One skip or one iteration, or the step from c to z₀. */
+    /* One shortcut or one iteration, or the step from c to z₀. */
     KERNEL_METHOD bool advance(uint64_t most)
     {
-        const struct typed_program &program = *tables.program;
         if (IS_PLAIN && is_beyond_f64())
             return false;
-        bool is_placed = !has_started && (scene.iteration.is_julia || index == 1); /* at z₀ */
+        bool is_placed = !has_started && index == 1; /* at z₀ */
         bool has_skipped =
             has_started && !is_alone() && scene.iteration.shortcuts && take_shortcut(most);
-        if (!is_placed && !has_skipped &&
-            !(is_alone() ? step_alone(has_started ? program.step : program.start)
-                         : step_beside_reference()))
+        if (!is_placed && !has_skipped && !(is_alone() ? step_alone() : step_beside_reference()))
             return false;
         const motion<real> own = own_numbers();
         if (!has_skipped && has_started) {
@@ -463,7 +453,7 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
                 closer_trap(*tables.program, trap, converted<double>(c), converted<double>(own.z));
             fate = judge(own);
         }
-        if (fate == TYPED_GOES_ON && is_watched())
+        if (fate == TYPED_GOES_ON)
             choose_base(own);
         if (fate == TYPED_GOES_ON && scene.iteration.shortcuts && is_inside())
             fate = TYPED_INSIDE;
@@ -471,12 +461,11 @@ template <typename real, bool may_watch> struct typed_walk : typed_state<real>, 
         return true;
     }
 
-    KERNEL_METHOD last_steps last() const
+    KERNEL_METHOD last_steps<real> last() const
     {
         auto upright = [this](int k) {
-            return converted<wide>(is_alone() ? tangents[k] : tables.upright(index, tangents[k]));
+            return is_alone() ? tangents[k] : tables.upright(index, tangents[k]);
         };
-        return { converted<wide>(own_numbers()), upright(BY_X), upright(BY_Y),
-                 converted<wide>(earlier) };
+        return { own_numbers(), upright(BY_X), upright(BY_Y), earlier };
     }
 };

@@ -5,18 +5,35 @@
 #include "params/args.h"
 #include "tests/fuzz/fuzz.h"
 
+static void check_operand(const struct expression *expression, const int *holders, int at, int of,
+                          int slot)
+{
+    if (of < expression->leaves)
+        assert(expression->code[of].slot == slot);
+    else
+        assert(of == (slot == SLOT_LAST ? at - 1 : holders[slot]));
+}
+
 /* What the interpreter takes for granted: each operand is still in its slot. */
 static void check_expression(const struct expression *expression, const char *text)
 {
-    int holders[EXPRESSION_SLOTS];
+    int holders[SLOT_LAST];
     memset(holders, -1, sizeof holders);
     assert(expression->length >= 1 && expression->length <= EXPRESSION_MAX_INSTRUCTIONS);
-    for (uint32_t at = 0; at < expression->length; at++) {
+    for (int at = 0; at < (int)expression->length; at++) {
         const struct instruction *its = &expression->code[at];
         assert(its->column >= 1 && its->column <= strlen(text));
-        if (its->operation > DO_CONSTANT)
-            assert(holders[its->a_slot] == its->a && holders[its->b_slot] == its->b);
-        holders[its->slot] = (int)at;
+        assert((its->operation <= DO_CONSTANT) == (at < expression->leaves));
+        if (at < expression->leaves)
+            continue;
+        check_operand(expression, holders, at, its->a, its->a_slot);
+        if (its->operation <= DO_MULTIPLY) {
+            assert(its->b_slot != SLOT_LAST);
+            check_operand(expression, holders, at, its->b, its->b_slot);
+        }
+        assert(its->slot >= EXPRESSION_MAX_VARIABLES);
+        if (its->slot < SLOT_LAST)
+            holders[its->slot] = at;
     }
     double result[2];
     expression_value_f64(expression, (double[]){ 0.3, -0.2, 0, 0, -1e200, 7 }, result);

@@ -141,7 +141,7 @@ static void test_errors(void **state)
     assert_refused(repeated("(", 40, ""), "at most 32 levels of nesting");
     assert_refused(repeated("z+", 200, "z"), "at most 96 operations");
     assert_refused(repeated("%d+", 30, "z"), "at most 24 different numbers");
-    assert_refused(repeated("%d+(", 13, "z)))))))))))))"), "at most 12 values waiting at once");
+    assert_refused(repeated("z*%d+(", 13, "z*z)))))))))))))"), "at most 12 values waiting at once");
     assert_refused(repeated(" ", 2000, "z"), "at most 2000 characters");
 }
 

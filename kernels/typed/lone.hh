@@ -1,0 +1,149 @@
+/* A sample that goes by itself in f64, with no reference and no watch on its errors. All samples of
+ * a shallow view do, and those of a deep one once their neighbours are as far away. */
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/typed/direct.hh"
+
+constexpr uint32_t LONE_ROUND = 128; /* steps between looks at the clock */
+
+constexpr uint32_t FIRST_CHECKPOINT = 64; /* each ends a round, and few orbits repeat sooner */
+
+/* The next z and its tangents, over 2^shift. That is 0 unless z has overflowed. */
+struct lone_image {
+    complex<double> z, tangents[2];
+    int32_t shift;
+};
+
+struct lone_state : last_steps<double> {
+    complex<double> c;
+    motion<double> checkpoint;
+};
+
+KERNEL_FN void move_to(last_steps<double> &steps, const lone_image &image)
+{
+    steps = { { image.z, steps.at.z },
+              { image.tangents[0], steps.by_x.z },
+              { image.tangents[1], steps.by_y.z },
+              steps.at.prev,
+              image.shift };
+}
+
+template <typename real>
+KERNEL_FN lone_image image_with_tangents(const struct scene &scene,
+                                         const struct expression &expression,
+                                         const complex<double> &c, const last_steps<double> &from)
+{
+    using C = complex<real>;
+    const real unit = real(scaled(double(!scene.iteration.is_julia), scene.camera.exponent));
+    auto along = [&](const C &c_tangent, const motion<double> &tangent) {
+        const motion<real> at = converted<real>(from.at), by = converted<real>(tangent);
+        return expression_dual<real>(expression, { converted<real>(c), c_tangent }, { at.z, by.z },
+                                     { at.prev, by.prev });
+    };
+    const dual<real> image = along({ unit, real(0) }, from.by_x);
+    const C by_y =
+        typed_program_of(scene).is_conformal ? C{} : along({ real(0), unit }, from.by_y).tangent;
+    const int32_t shift = IS_F64<real> ? 0 : overflow_shift(image.value);
+    auto plain = [shift](const C &a) { return converted<double>(shift ? scaled(a, -shift) : a); };
+    return { plain(image.value), { plain(image.tangent), plain(by_y) }, shift };
+}
+
+/* x and y are from camera_locate. */
+OUTLINED_FN void lone_start(const struct scene &scene, lone_state &state, double x, double y)
+{
+    const struct iteration &iteration = scene.iteration;
+    const double unit = scaled(1.0, scene.camera.exponent);
+    state = { {}, { x * unit, y * unit }, { { NAN } } };
+    if (iteration.is_julia) {
+        state.at.z = state.c;
+        state.by_x.z.x = state.by_y.z.y = unit;
+        state.c = { iteration.julia_x, iteration.julia_y };
+    } else {
+        const struct expression &start = typed_program_of(scene).start;
+        lone_image image = image_with_tangents<double>(scene, start, state.c, state);
+        move_to(state, is_finite(image.z)
+                           ? image
+                           : image_with_tangents<wide>(scene, start, state.c, state));
+        state.at.z.x = state.shift ? INFINITY : state.at.z.x;
+    }
+}
+
+enum lone_steps { LONE_VALUES, LONE_TANGENTS, LONE_WIDE };
+
+/* An orbit that falls towards 0 would only return to its very bits when it underflows. So it is
+ * inside if it still falls from below the square root of this. */
+KERNEL_FN double vanishing_norm(const struct scene &scene, const struct typed_program &program)
+{
+    bool may_fall = scene.iteration.shortcuts && program.is_conformal && !program.converge &&
+                    !expression_reads(&program.step, VARIABLE_PREV);
+    return may_fall ? 0x1p-100 : 0;
+}
+
+/* Takes a round of steps, and is false if it stopped at one whose powers f64 cannot hold. LONE_WIDE
+ * takes that one. What changes at each step is copied first, to be in a GPU's registers. */
+template <enum lone_steps kind>
+OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_progress &progress)
+{
+    using C = complex<double>;
+    const struct typed_program &program = typed_program_of(scene);
+    const double bailout = scene.iteration.bailout_squared;
+    const double vanishing = vanishing_norm(scene, program);
+    const bool finds_cycles = scene.iteration.shortcuts;
+
+    /* The round ends where the next checkpoint is due. */
+    const uint64_t limit = scene.iteration.limit, due = progress.next_checkpoint;
+    const uint64_t room = (limit < due ? limit : due) - progress.count;
+    const uint32_t round = kind == LONE_WIDE ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
+
+    last_steps<double> now = kept;
+    C slots[SLOT_LAST];
+    slots[VARIABLE_C] = kept.c;
+    enum typed_fate fate = TYPED_GOES_ON;
+    uint32_t taken = 0;
+    do {
+        lone_image image = {};
+        if constexpr (kind == LONE_VALUES) {
+            value_arithmetic<double> arithmetic = {};
+            slots[VARIABLE_Z] = now.at.z;
+            if (expression_reads(&program.step, VARIABLE_PREV))
+                slots[VARIABLE_PREV] = now.at.prev;
+            image.z = interpret_in(slots, program.step, arithmetic);
+        } else {
+            image = image_with_tangents<std::conditional_t<kind == LONE_WIDE, wide, double>>(
+                scene, program.step, kept.c, now);
+        }
+        const double square = norm(image.z), square_before = norm(now.at.z);
+        const bool is_in_range =
+            (square_before + norm(now.at.prev) <= power_of_two(2 * program.plain_range)) &
+            (square < INFINITY);
+        if (kind != LONE_WIDE && !is_in_range) {
+            now.earlier = {}; /* the wide step sets it */
+            break;
+        }
+        move_to(now, image);
+        taken++;
+
+        /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
+        const bool has_escaped = (image.shift != 0) | (square > bailout);
+        const bool has_converged =
+            norm(now.at.z - now.at.prev) < program.converge * program.converge;
+        const bool is_inside = (finds_cycles & is_same(now.at, kept.checkpoint)) |
+                               ((square < square_before) & (square_before < vanishing));
+        fate = has_escaped     ? TYPED_ESCAPED
+               : has_converged ? TYPED_CONVERGED
+               : is_inside     ? TYPED_INSIDE
+                               : TYPED_GOES_ON;
+        if (program.trap.length && !image.shift)
+            progress.trap = closer_trap(program, progress.trap, kept.c, image.z);
+    } while (fate == TYPED_GOES_ON && taken < round);
+
+    kept.at = now.at, kept.earlier = now.earlier;
+    if (kind != LONE_VALUES)
+        kept.by_x = now.by_x, kept.by_y = now.by_y, kept.shift = now.shift;
+    progress.fate = fate;
+    if ((progress.count += taken) == due)
+        kept.checkpoint = now.at, progress.next_checkpoint = 2 * due;
+    return fate != TYPED_GOES_ON || taken == round;
+}
