@@ -24,7 +24,7 @@ static void copy_leaves(struct copying *copying, int result)
         if (is_needed[at] && code[at].operation > DO_CONSTANT)
             is_needed[code[at].a] = is_needed[code[at].b] = true;
 
-    for (int slot = 0; slot < SLOT_CONSTANTS + EXPRESSION_MAX_CONSTANTS; slot++) {
+    for (int slot = 0; slot < ALL_SLOTS; slot++) {
         for (int at = 0; at <= result; at++) {
             struct instruction its = code[at];
             its.slot = its.operation == DO_VARIABLE ? its.a : SLOT_CONSTANTS + its.a;

@@ -25,17 +25,38 @@ static const char *const trap_variables[] = { "c", "z", NULL };
 
 /* ---- What an expression is like ---- */
 
-/* As a rational function of z and prev. Any other function keeps its argument's. */
+/* Of a fraction of polynomials in z and prev. Any other function keeps its argument's. */
+struct degrees {
+    double above, below;
+};
+
+static struct degrees degrees_after(enum expression_operation operation, struct degrees a,
+                                    struct degrees b)
+{
+    switch (operation) {
+    case DO_ADD:
+    case DO_SUBTRACT:
+        return (struct degrees){ fmax(a.above + b.below, b.above + a.below), a.below + b.below };
+    case DO_MULTIPLY:
+        return (struct degrees){ a.above + b.above, a.below + b.below };
+    case DO_RECIP:
+        return (struct degrees){ a.below, a.above };
+    default:
+        return a;
+    }
+}
+
+/* The highest of any of its parts. No critical point has a higher one. */
 static double degree_of(const struct expression *expression)
 {
-    double degrees[EXPRESSION_MAX_INSTRUCTIONS], most = 1;
+    struct degrees of[EXPRESSION_MAX_INSTRUCTIONS];
+    double most = 1;
     for (uint32_t at = 0; at < expression->length; at++) {
         const struct instruction *its = &expression->code[at];
-        degrees[at] = its->operation == DO_VARIABLE   ? its->a != VARIABLE_C
-                      : its->operation == DO_CONSTANT ? 0
-                      : its->operation == DO_MULTIPLY ? degrees[its->a] + degrees[its->b]
-                                                      : fmax(degrees[its->a], degrees[its->b]);
-        most = fmax(most, degrees[at]);
+        of[at] = at < expression->leaves
+                     ? (struct degrees){ its->operation == DO_VARIABLE && its->a != VARIABLE_C }
+                     : degrees_after(its->operation, of[its->a], of[its->b]);
+        most = fmax(most, fmax(of[at].above, of[at].below));
     }
     return most;
 }

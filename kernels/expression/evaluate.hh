@@ -13,14 +13,15 @@ KERNEL_FN uint64_t instruction_word(const struct expression *expression, uint32_
     return word;
 }
 
-/* For `slots` that have the variables already. The last result is an accumulator, which a GPU keeps
- * in registers. Each of the arithmetic's methods is given the number of the instruction first. */
-template <typename arithmetic, typename operand>
-KERNEL_FN operand interpret_in(operand *slots, const struct expression &expression,
+/* For `slots` that have the variables already, and the constants too if there are ALL_SLOTS. The
+ * last result is an accumulator, which a GPU keeps in registers. Each of the arithmetic's methods
+ * is given the number of the instruction first. */
+template <typename arithmetic, typename operand, size_t count>
+KERNEL_FN operand interpret_in(operand (&slots)[count], const struct expression &expression,
                                arithmetic &with)
 {
     auto fetch = [&](operand &to, uint32_t of, uint32_t slot) {
-        if (slot < SLOT_LAST)
+        if (count == ALL_SLOTS || slot < SLOT_LAST)
             to = slots[slot];
         else
             to = with.constant(of, expression.constants[slot - SLOT_CONSTANTS]);

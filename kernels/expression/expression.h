@@ -43,6 +43,7 @@ enum expression_operation {
 enum {
     SLOT_LAST = EXPRESSION_MAX_VARIABLES + EXPRESSION_SLOTS, /* `a` was just computed */
     SLOT_CONSTANTS,                                          /* plus its number */
+    ALL_SLOTS = SLOT_CONSTANTS + EXPRESSION_MAX_CONSTANTS,
 };
 
 struct __attribute__((aligned(8))) instruction {

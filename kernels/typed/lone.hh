@@ -81,6 +81,15 @@ KERNEL_FN double vanishing_norm(const struct scene &scene, const struct typed_pr
     return may_fall ? 0x1p-100 : 0;
 }
 
+KERNEL_FN void fill_invariant_slots(complex<double> *slots, const struct expression &step,
+                                    const complex<double> &c)
+{
+    slots[VARIABLE_C] = c;
+    for (uint32_t at = 0; at < step.leaves; at++)
+        if (step.code[at].operation == DO_CONSTANT)
+            slots[step.code[at].slot] = { step.constants[step.code[at].a], 0 };
+}
+
 /* Takes a round of steps, and is false if it stopped at one whose powers f64 cannot hold. LONE_WIDE
  * takes that one. What changes at each step is copied first, to be in a GPU's registers. */
 template <enum lone_steps kind>
@@ -98,8 +107,9 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
     const uint32_t round = kind == LONE_WIDE ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
 
     last_steps<double> now = kept;
-    C slots[SLOT_LAST];
-    slots[VARIABLE_C] = kept.c;
+    C slots[ALL_SLOTS];
+    if constexpr (kind == LONE_VALUES)
+        fill_invariant_slots(slots, program.step, kept.c);
     enum typed_fate fate = TYPED_GOES_ON;
     uint32_t taken = 0;
     do {

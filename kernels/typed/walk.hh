@@ -12,8 +12,9 @@
 /* Of an offset beside z, from which f64 resolves samples. */
 constexpr int32_t LEAVING_EXPONENT = -6;
 
-/* Steps by series stop at each multiple of this, where a long skip may begin. */
-constexpr uint32_t SERIES_RUN = 16;
+/* Steps by series stop at each multiple of the first, where a long skip may begin; or of the second
+ * if the offset is too long for any. */
+constexpr uint32_t SERIES_RUN = 16, LONG_SERIES_RUN = 64;
 
 /* An offset so many times deeper than the view is far below the reference's own errors. It counts
  * as 0, so that one which shrinks for ever comes to repeat. */
@@ -259,7 +260,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
     KERNEL_METHOD bool follow_series(uint64_t most)
     {
         const int32_t c_size = exponent_of(dc);
-        const uint32_t room = SERIES_RUN - index % SERIES_RUN;
+        const uint32_t run = exponent_of(at.z) < -SKIP_BITS ? SERIES_RUN : LONG_SERIES_RUN;
+        const uint32_t room = run - index % run;
         const typed_point *const first = tables.points + index, *point = first;
         const typed_point *const end = first + (most < room ? most : room);
         const bool has_trap = tables.program->trap.length;
