@@ -40,6 +40,16 @@ def test_known_counts(daemon, name):
         np.testing.assert_array_equal(field(daemon, precision=precision, **view)[y, x], right)
 
 
+@pytest.mark.parametrize("name", ["nova", "sine", "lambda", "two-critical"])
+def test_skips_and_series_give_what_plain_steps_do(daemon, name):
+    view = CASES[f"{name}-1e-30"]["view"] | dict(width=24, height=14)
+    distances, plain = (field(daemon, **view, field="distance", shortcuts=shortcuts)
+                        for shortcuts in ("on", "off"))
+    clear = plain > 0.01
+    assert clear.sum() > 20
+    np.testing.assert_allclose(distances[clear], plain[clear], rtol=1e-4)
+
+
 def random_term(rng, depth):
     if depth == 0:
         return rng.choice(["z", "z", "z", "z", "c", "prev", "0.37", "(1 + i/3)"])
