@@ -30,10 +30,19 @@ def cold_ms(client):
     return [time_ms(frame(client, VIEWS[name])) for name in ORDINARY]
 
 
+def cold_beside_release(bench):
+    """Each place has its better time of two daemons, since noise only ever adds."""
+    rounds = []
+    for _ in range(2):
+        with bench.beside_release(client_timeout=3600) as clients:
+            rounds.append([cold_ms(client) for client in clients])
+    ours, release = (list(map(min, *each)) for each in zip(*rounds))
+    for name, summary in ("in all", sum), ("at the median", statistics.median):
+        bench.report(f"{len(ORDINARY)} places, cold, {name}", summary(ours),
+                     at_most=round(summary(release), 1))
+
+
 def ordinary_places(bench, client):
-    times = cold_ms(client)
-    bench.report(f"{len(ORDINARY)} places, cold, in all", sum(times))
-    bench.report("their median", statistics.median(times))
     for name in "orion", "lethal_weapon", "dragon":
         bench.report(f"{name}, warm", median_ms(frame(client, VIEWS[name]), 0.1))
     if harness.run("check-config", "--orbit-engine", "avx2").returncode:
@@ -66,6 +75,7 @@ def run(bench):
                      time_ms(frame(Client(daemon.port), PLACES["kf-1e50"] | FRAME)))
     if not bench.on_gpu:
         return bench.skip("the gallery", "the targets are for a GPU")
+    cold_beside_release(bench)
     with bench.daemon(client_timeout=3600) as daemon:  # the client idles while another daemon runs
         client = Client(daemon.port)
         ordinary_places(bench, client)
