@@ -82,7 +82,8 @@ static bool interpolate(fitting with, double radius, step_series &series)
 static int32_t c_radius_of(const fitting &clean, double radius, const step_series &series)
 {
     const C offset = on_circle(radius / 2, 0.1), rest = fitting(clean).rest_at(offset);
-    for (int32_t size = exponent_of(radius) - 8; size > -PLAIN_OFFSETS / 2; size += size / 2) {
+    const int32_t first = min(exponent_of(radius), 0) - 8; /* negative, so that it falls */
+    for (int32_t size = first; size > -PLAIN_OFFSETS / 2; size += size / 2) {
         fitting with = clean;
         C dc = { power_of_two(size), power_of_two(size) }, alone = {};
         for (int turn = 0; turn < 4; turn++) /* one of the four diagonals crosses any near cut */

@@ -76,6 +76,13 @@ template <typename real> KERNEL_FN int32_t overflow_shift(const complex<real> &z
     return !is_finite(z) ? 1 : has_overflowed(z) ? exponent_of(z) - LARGEST_ENDING : 0;
 }
 
+/* Derivatives are larger than z and would overflow first. So they are kept over 2^this, as if z had
+ * overflowed, once its square does. */
+template <typename real> KERNEL_FN int32_t tangent_shift(const complex<real> &z)
+{
+    return is_finite(z) && exponent_of(z) >= DBL_MAX_EXP / 2 ? exponent_of(z) - LARGEST_ENDING : 0;
+}
+
 /* log₂ log₂ (2 + |a·2^shift|²). Where a grows as a power of itself, this grows in equal steps. */
 OUTLINED_FN double level_of(complex<double> a, int32_t shift)
 {
@@ -108,17 +115,23 @@ struct typed_progress {
 template <typename real> struct last_steps {
     motion<real> at, by_x, by_y;
     complex<real> earlier;
-    int32_t shift; /* the last z and its derivatives are 2^this times what they say */
+    int32_t shift; /* the last z is kept over 2^this, and its derivatives by tangent_shift */
 };
+
+/* a / 2^shift */
+template <typename real> KERNEL_FN complex<double> plain_over(const complex<real> &a, int32_t shift)
+{
+    return converted<double>(shift ? scaled(a, -shift) : a);
+}
 
 template <typename real> KERNEL_FN last_steps<double> plain_steps(const last_steps<real> &last)
 {
-    const int32_t shift = overflow_shift(last.at.z);
-    auto plain = [shift](const motion<real> &a) {
-        return converted<double>(motion<real>{ shift ? scaled(a.z, -shift) : a.z, a.prev });
+    const int32_t shift = overflow_shift(last.at.z), by_shift = tangent_shift(last.at.z);
+    auto plain = [](const motion<real> &a, int32_t its_shift) {
+        return motion<double>{ plain_over(a.z, its_shift), converted<double>(a.prev) };
     };
-    return { plain(last.at), plain(last.by_x), plain(last.by_y), converted<double>(last.earlier),
-             shift };
+    return { plain(last.at, shift), plain(last.by_x, by_shift), plain(last.by_y, by_shift),
+             converted<double>(last.earlier), shift };
 }
 
 /* The smooth value is the time at which the level passed that of the radius, if it rose evenly
@@ -150,7 +163,7 @@ KERNEL_FN struct typed_ending ending_of(const struct typed_program &program, dou
         after = radius, by.by_x = by.by_y = { INFINITY };
     const C scale = { power_of_two(-larger(exponent_of(after) - LARGEST_ENDING, 0)) };
     const C w = after * scale.x;
-    by = (has_converged ? w : scale) * by;
+    by = (has_converged ? w : tangent_shift(after) ? C{ 1 } : scale) * by;
     const C dw = program.is_conformal ? by.by_x : radial_derivative(w, by);
     const bool has_count = has_converged || fate == TYPED_ESCAPED;
     return { { has_count ? count : 0, w.x, w.y, dw.x, dw.y, fate == TYPED_GOES_ON },

@@ -2,15 +2,13 @@
  * a shallow view do, and those of a deep one once their neighbours are as far away. */
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/typed/direct.hh"
 
 constexpr uint32_t LONE_ROUND = 128; /* steps between looks at the clock */
 
 constexpr uint32_t FIRST_CHECKPOINT = 64; /* each ends a round, and few orbits repeat sooner */
 
-/* The next z and its tangents, over 2^shift. That is 0 unless z has overflowed. */
+/* The next z and its tangents, as last_steps keeps them. The shift is 0 unless z has overflowed. */
 struct lone_image {
     complex<double> z, tangents[2];
     int32_t shift;
@@ -30,15 +28,26 @@ KERNEL_FN void move_to(last_steps<double> &steps, const lone_image &image)
               image.shift };
 }
 
+/* Undoes the shifts of plain_steps, for the next step. */
+template <typename real> KERNEL_FN last_steps<real> unshifted(const last_steps<double> &steps)
+{
+    const int32_t by_shift = steps.shift + tangent_shift(steps.at.z);
+    auto whole = [](const motion<double> &a, int32_t shift) {
+        return motion<real>{ scaled(converted<real>(a.z), shift), converted<real>(a.prev) };
+    };
+    return { whole(steps.at, steps.shift), whole(steps.by_x, by_shift),
+             whole(steps.by_y, by_shift) };
+}
+
 template <typename real>
 KERNEL_FN lone_image image_with_tangents(const struct scene &scene,
                                          const struct expression &expression,
-                                         const complex<double> &c, const last_steps<double> &from)
+                                         const complex<double> &c, const last_steps<real> &from)
 {
     using C = complex<real>;
     const real unit = real(scaled(double(!scene.iteration.is_julia), scene.camera.exponent));
-    auto along = [&](const C &c_tangent, const motion<double> &tangent) {
-        const motion<real> at = converted<real>(from.at), by = converted<real>(tangent);
+    auto along = [&](const C &c_tangent, const motion<real> &by) {
+        const motion<real> &at = from.at;
         return expression_dual<real>(expression, { converted<real>(c), c_tangent }, { at.z, by.z },
                                      { at.prev, by.prev });
     };
@@ -46,8 +55,10 @@ KERNEL_FN lone_image image_with_tangents(const struct scene &scene,
     const C by_y =
         typed_program_of(scene).is_conformal ? C{} : along({ real(0), unit }, from.by_y).tangent;
     const int32_t shift = IS_F64<real> ? 0 : overflow_shift(image.value);
-    auto plain = [shift](const C &a) { return converted<double>(shift ? scaled(a, -shift) : a); };
-    return { plain(image.value), { plain(image.tangent), plain(by_y) }, shift };
+    const int32_t by_shift = IS_F64<real> ? 0 : tangent_shift(image.value);
+    return { plain_over(image.value, shift),
+             { plain_over(image.tangent, by_shift), plain_over(by_y, by_shift) },
+             shift };
 }
 
 /* x and y are from camera_locate. */
@@ -63,10 +74,9 @@ OUTLINED_FN void lone_start(const struct scene &scene, lone_state &state, double
     } else {
         const struct expression &start = typed_program_of(scene).start;
         lone_image image = image_with_tangents<double>(scene, start, state.c, state);
-        move_to(state, is_finite(image.z)
+        move_to(state, norm(image.z) < INFINITY
                            ? image
-                           : image_with_tangents<wide>(scene, start, state.c, state));
-        state.at.z.x = state.shift ? INFINITY : state.at.z.x;
+                           : image_with_tangents<wide>(scene, start, state.c, {}));
     }
 }
 
@@ -96,6 +106,8 @@ template <enum lone_steps kind>
 OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_progress &progress)
 {
     using C = complex<double>;
+    if (kind != LONE_WIDE && kept.shift) /* `start` has overflowed */
+        return false;
     const struct typed_program &program = typed_program_of(scene);
     const double bailout = scene.iteration.bailout_squared;
     const double vanishing = vanishing_norm(scene, program);
@@ -120,9 +132,11 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
             if (expression_reads(&program.step, VARIABLE_PREV))
                 slots[VARIABLE_PREV] = now.at.prev;
             image.z = interpret_in(slots, program.step, arithmetic);
+        } else if constexpr (kind == LONE_TANGENTS) {
+            image = image_with_tangents(scene, program.step, kept.c, now);
         } else {
-            image = image_with_tangents<std::conditional_t<kind == LONE_WIDE, wide, double>>(
-                scene, program.step, kept.c, now);
+            image = image_with_tangents(scene, program.step, kept.c, unshifted<wide>(now));
+            now = unshifted<double>(now); /* since it becomes `prev` */
         }
         const double square = norm(image.z), square_before = norm(now.at.z);
         const bool is_in_range =

@@ -267,7 +267,7 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         const bool has_trap = tables.program->trap.length;
         const C moved = dc;
         const double c_unit = unit;
-        C offset = at.z, by_x = tangents[BY_X].z, error = tangents[BY_ROUNDING].z;
+        C offset = at.z, before = {}, by_x = tangents[BY_X].z, error = tangents[BY_ROUNDING].z;
         for (double square = norm(offset); point < end; point++) {
             const step_series series = point->series; /* in a few wide loads */
             if (!(square < series.radius_squared) || c_size >= series.c_limit)
@@ -287,14 +287,14 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
                         next.y * share };
             error = multiply_add(slope, error, added);
             by_x = multiply_add(slope, by_x, series.by_c * c_unit);
-            offset = next, square = norm(next);
+            before = offset, offset = next, square = norm(next);
             if (has_trap)
                 trap = closer_trap(*tables.program, trap, c,
                                    converted<double>(point[1].z.value) + offset);
         }
         if (point == first)
             return false;
-        at = { offset }, tangents[BY_X] = { by_x }, tangents[BY_ROUNDING] = { error };
+        at = { offset, before }, tangents[BY_X] = { by_x }, tangents[BY_ROUNDING] = { error };
         index += (uint32_t)(point - first), count += point - first;
         return true;
     }

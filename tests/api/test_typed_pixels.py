@@ -50,6 +50,38 @@ def test_skips_and_series_give_what_plain_steps_do(daemon, name):
     np.testing.assert_allclose(distances[clear], plain[clear], rtol=1e-4)
 
 
+def test_a_step_after_a_series_keeps_the_smooth_value(daemon):
+    view = SIZE | dict(formula="z^2 + c", converge="0.1", re="-0.5", im="0.3", span="1e-5",
+                       field="smooth", iterations=100)
+    np.testing.assert_allclose(field(daemon, **view, precision="perturb"),
+                               field(daemon, **view, precision="f64"), atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("start", ["5000", "500000"])
+def test_series_are_sought_where_z_is_far_larger_than_c(daemon, start):
+    check(daemon, SIZE | dict(formula="z/2 + 1/c", start=start, bailout="1e6", converge="1e-6",
+                              re="3", im="0.1", span="1e-20", iterations=100), pixels=1)
+
+
+@pytest.mark.parametrize("precision", ["f64", "perturb"])
+def test_a_derivative_may_overflow_before_z(daemon, precision):
+    view = dict(formula="1*z^2 + c", re="-0.75", im="0.2", span="0.5", width=40, height=30,
+                iterations=60, field="distance", precision=precision, bailout="off")
+    distances = field(daemon, **view)
+    outside = np.isfinite(distances)
+    assert outside.sum() > 200 and distances[outside].all()
+
+
+@pytest.mark.parametrize("precision", ["f64", "perturb"])
+def test_a_start_may_overflow(daemon, precision):
+    view = SIZE | dict(start="exp(1000*c)", re="1", im="0", span="0.3", iterations=100,
+                       precision=precision)
+    check(daemon, view | dict(formula="sqrt(z) + 1e100*z^0.9", bailout="off"))
+    view |= dict(formula="1/z + c", converge="1e-5", field="smooth")
+    np.testing.assert_allclose(field(daemon, **view), field(daemon, **view | dict(start="c")) + 1,
+                               rtol=1e-6)
+
+
 def random_term(rng, depth):
     if depth == 0:
         return rng.choice(["z", "z", "z", "z", "c", "prev", "0.37", "(1 + i/3)"])
