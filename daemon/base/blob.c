@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define VECTOR_ALIGNMENT 64
+#define HUGE_PAGES_FROM (4 * MIB)
 
 struct blob *blob_wrap(void *data, size_t size, void (*dispose)(struct blob *), void *owner,
                        struct error *error)
@@ -36,10 +37,15 @@ struct blob *blob_new(size_t size, const char *what, struct error *error)
     if (!memory_reserve_in(memory_account(), size, what, error))
         return NULL;
     void *data;
-    if (posix_memalign(&data, VECTOR_ALIGNMENT, MAX(size, 1)) == 0)
-        return blob_wrap(data, size, dispose_heap, NULL, error);
-    memory_release_in(memory_account(), size);
-    return fail_null(error, STATUS_BUSY, "out of memory for %s", what);
+    if (posix_memalign(&data, VECTOR_ALIGNMENT, MAX(size, 1)) != 0) {
+        memory_release_in(memory_account(), size);
+        return fail_null(error, STATUS_BUSY, "out of memory for %s", what);
+    }
+    if (size >= HUGE_PAGES_FROM) { /* faulting small ones in takes longer than filling them */
+        size_t before = (uintptr_t)data % (size_t)getpagesize();
+        madvise((char *)data - before, before + size, MADV_HUGEPAGE);
+    }
+    return blob_wrap(data, size, dispose_heap, NULL, error);
 }
 
 struct blob *blob_count(size_t size, const char *what, struct error *error)
