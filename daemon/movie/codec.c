@@ -32,7 +32,7 @@ const struct param compression_params[] = {
 #define FOR_APPLE "-tag:v", "hvc1"
 
 /* Zooms gain little from a thorough search for motion. So x264 gets a quick preset, with those
- * tools of `medium` that save the most bits. It then has that preset's PSNR at 23/24 of its crf. */
+ * tools of `medium` that save the most bits. It then has that preset's PSNR at 17/18 of its crf. */
 #define X264_PARAMS \
     "stitchable=1:mbtree=1:rc-lookahead=20:trellis=1:partitions=p8x8,i8x8:aq-strength=0.8"
 
@@ -43,7 +43,7 @@ static const struct video_encoder encoders[] = {
     { "h264_nvenc", CODEC_H264, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
     { "hevc_nvenc", CODEC_HEVC, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS, FOR_APPLE) },
     { "av1_nvenc", CODEC_AV1, true, "-cq", 1, 1, 200, WORDS(NVENC_WORDS) },
-    { "libx264", CODEC_H264, false, "-crf", 23.0 / 24, 0, 400,
+    { "libx264", CODEC_H264, false, "-crf", 17.0 / 18, 0, 400,
       WORDS("-preset", "superfast", "-x264-params", X264_PARAMS) },
     { "libx265", CODEC_HEVC, false, "-crf", 1, 0, 600,
       WORDS("-preset", "fast", "-x265-params", "info=0:log-level=error", FOR_APPLE) },
