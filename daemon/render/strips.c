@@ -130,6 +130,7 @@ struct plan strips_layout(const struct strips *strips)
     const struct region *region = &strips->region;
     struct region unit = strips_part(strips, 0, 1);
     uint64_t pixels = (uint64_t)unit.width * unit.height;
+    struct variant variant = strips->scene.iteration.variant;
     uint64_t side = strips->scene.samples;
     uint64_t samples = pixels * side * side;
     uint64_t bytes = drawing_bytes(&strips->scene, &strips->look, unit);
@@ -144,7 +145,8 @@ struct plan strips_layout(const struct strips *strips)
         .is_sliced = true,
         .is_slow = strips->is_slow,
         .silent = strips->silent,
-        .repacks = strips->scene.iteration.variant.method == METHOD_PERTURBATION,
+        /* A typed formula's samples are too large to be moved often. */
+        .repacks = variant.method == METHOD_PERTURBATION && variant.formula != FORMULA_TYPED,
         .step = strip_step,
         .state_size = sizeof(struct strip),
         .recipe = strips,

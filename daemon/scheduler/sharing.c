@@ -19,7 +19,8 @@
 #define LIGHT_DIVISOR 8               /* a piece with less of the plan's min_units to go is light */
 
 /* Until a run's cost is known, time slices double from the first of these, so that a slow piece is
- * soon found out. Those of a plan that repacks stay short, unless the piece is long. */
+ * soon found out. Those of a plan that repacks stay short, unless the piece is long. A GPU by
+ * itself has nothing to find out, and begins with a whole turn, in which most frames end. */
 #define TRIAL_SECONDS 200e-6
 #define REPACKING_SECONDS 500e-6
 #define REPACKING_SHARE 0.1
@@ -277,10 +278,12 @@ bool sharing_wants_piece(const struct run *run, struct worker *worker)
 double sharing_slice_seconds(const struct attempt *attempt, const struct worker *worker)
 {
     const struct run *run = attempt->run;
-    if (!attempt->is_shared || !run->plan.is_sliced)
-        return INFINITY;
-    bool is_known = run->plan.is_slow || run->shares[worker->index].units_per_second > 0;
     double spent = attempt->stepped_seconds;
+    bool repacks_alone = run->plan.repacks && !worker->device.host_memory && spent > 0;
+    if (!run->plan.is_sliced || !(attempt->is_shared || repacks_alone))
+        return INFINITY;
+    bool is_known =
+        !attempt->is_shared || run->plan.is_slow || run->shares[worker->index].units_per_second > 0;
     double usual =
         run->plan.repacks ? fmax(REPACKING_SECONDS, REPACKING_SHARE * spent) : PIECE_SLICE_SECONDS;
     return is_known ? usual : fmin(fmax(TRIAL_SECONDS, spent), usual);
