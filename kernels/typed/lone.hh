@@ -6,7 +6,14 @@
 
 constexpr uint32_t LONE_ROUND = 128; /* steps between looks at the clock */
 
-constexpr uint32_t FIRST_CHECKPOINT = 64; /* each ends a round, and few orbits repeat sooner */
+constexpr uint32_t CHECKPOINT_GAP = 64; /* at least, since each ends a round */
+
+/* A picture waits for the rims of its bulbs, whose short cycles are slow to settle. So checkpoints
+ * come closer together than Brent's, which double. */
+KERNEL_FN uint64_t checkpoint_after(uint64_t count)
+{
+    return count + (count / 4 > CHECKPOINT_GAP ? count / 4 : CHECKPOINT_GAP);
+}
 
 /* The next z and its tangents, as last_steps keeps them. The shift is 0 unless z has overflowed. */
 struct lone_image {
@@ -168,6 +175,6 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
         kept.by_x = now.by_x, kept.by_y = now.by_y, kept.shift = now.shift;
     progress.fate = fate;
     if ((progress.count += taken) == due)
-        kept.checkpoint = now.at, progress.next_checkpoint = 2 * due;
+        kept.checkpoint = now.at, progress.next_checkpoint = checkpoint_after(due);
     return fate != TYPED_GOES_ON || taken == round;
 }
