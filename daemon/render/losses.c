@@ -5,9 +5,9 @@
 #define MOST_SIDE 64
 #define LEAST_STRIDE 8 /* so that the grid costs a 64th of the picture at most */
 
-/* The samples beyond a branch cut are whole regions, so they are counted over the whole picture.
- * Others are scattered, and only those of one launch matter. A picture of one launch needs no grid
- * for them. */
+/* Only the losses of one launch matter. So a grid sample stands for no more than its share of one,
+ * and a few scattered losses refuse nothing. A picture of one launch needs no grid, unless it has a
+ * branch cut, beyond which whole regions are lost. */
 #define LAUNCH_SAMPLES 2200000.0
 
 struct recipe {
@@ -82,8 +82,7 @@ bool losses_foresee(const struct picture *picture, struct task *task, struct err
     scene->camera = sparse_camera(&scene->camera, picture->crop);
     scene->samples = 1;
     scene->iteration.ceiling = 0;
-    recipe.weight =
-        (has_cut ? samples : LAUNCH_SAMPLES) / scene->camera.columns / scene->camera.rows;
+    recipe.weight = fmin(samples, LAUNCH_SAMPLES) / scene->camera.columns / scene->camera.rows;
     task_phase(task, "probe");
     struct run *run = run_open(task, &plan, error);
     drawing_release(&plan);
