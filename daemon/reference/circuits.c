@@ -11,8 +11,10 @@
 #define FEWEST_TERMS 4
 
 /* A step in mpz takes about three on an orbit engine, and has a larger share of the BLA table. With
- * many bits, the engines are further ahead. */
-#define LEAST_SAVING(bits) ((bits) < 1024 ? 8 : 48)
+ * many bits, the engines are further ahead. An orbit that is still short may end before jumps have
+ * made up for starting again. */
+#define LEAST_SAVING(bits, length) ((bits) >= 1024 ? 48 : (length) < SHORT_ORBIT ? 12 : 8)
+#define SHORT_ORBIT 2000000
 
 /* A forecast trusts only circuits that its points could hold this many times. */
 #define FORECAST_CIRCUITS 32
@@ -175,7 +177,7 @@ bool circuits_forecast(bool *pays, const struct reference_orbit *orbit, long bit
         going = circuits_arrive(&circuits, z, index, index, error);
         circuits_leave(&circuits, z, NULL, floatexp_zero());
     }
-    double work = 0, most = 0.5 * length / LEAST_SAVING(bits);
+    double work = 0, most = 0.5 * length / LEAST_SAVING(bits, length);
     for (uint32_t index = length / 2; going && index < length && work < most;)
         work += take_longest(&circuits, orbit_point_at(orbit, index), &index, length);
     *pays = work < most;
