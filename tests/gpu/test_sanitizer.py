@@ -37,6 +37,7 @@ QUERIES = [
     f"movie?{SIZE}&span=1&frames=7&resample=on&format=png&interior=transparent&value=count/9",
     f"render?{SIZE}&re=0&im=1&span=1e-30&coloring=trap&trap=z-c/2",
     f"render?{SIZE}&formula=newton&coloring=root",
+    f"render?{SIZE}&formula=sine&bailout=off&shading=relief",
     f"movie?{SIZE}&span=1&seconds=1&fps=2",
     f"movie?{SIZE}&span=1&seconds=1&fps=2&resample=on&spin=50",
     f"movie?{SIZE}&span=1&frames=7&resample=on&format=exr&shading=relief",
