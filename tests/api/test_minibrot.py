@@ -54,7 +54,8 @@ def check_is_a_copy_in(view, found):
     dict(re=0.25, im=0, span="1e-4"), dict(re=0, im=1, span="1e-40", width=9, height=900),
     dict(re=-0.7462, im=0.1318, span=0.012), dict(re=0.285, im=0.011, span=0.02),
     dict(re=-1.401155189, im=0, span="1e-3"),
-    dict(re=-0.75, im=0, span=0.02), dict(re=-1.25, im=0, span="3e-3")])
+    dict(re=-0.75, im=0, span=0.02),
+    pytest.param(dict(re=-1.25, im=0, span="3e-3"), marks=pytest.mark.huge)])
 def test_the_answer_is_a_nucleus_in_the_view_and_frames_its_minibrot(daemon, view):
     found = find(daemon, **view)
     check_is_a_copy_in(view, found)

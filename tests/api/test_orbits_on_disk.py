@@ -64,7 +64,7 @@ def test_another_daemon_carries_on(start, folder, name):
     assert sizes == [file.stat().st_size for file in orbits(folder)], "nothing was computed again"
 
 
-@pytest.mark.mostly_arithmetic
+@pytest.mark.huge
 def test_the_command_line_carries_on_from_a_cancelled_orbit(start, folder):
     view = CASES["kf-1e1086"]["view"] | TINY
     start().get("/v1/orbit", wait=0.001, **view).ok()

@@ -59,7 +59,7 @@ def test_a_resampled_zoom_and_its_parts(daemon, more):
                      for number in range(8)]
 
 
-@pytest.mark.mostly_arithmetic
+@pytest.mark.huge
 def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
     zoom = ZOOM | dict(width=640, height=360, iterations=5, frames="0-1")
     small = start_daemon(program=FAULTY_PROGRAM, devices="cramped-cpu,cramped-cpu")
@@ -72,7 +72,9 @@ def test_resampling_is_left_to_a_device_that_has_room(start_daemon, daemon):
 
 
 @pytest.mark.mostly_arithmetic
-@pytest.mark.parametrize("metric, k", [("cityblock", 1), ("cityblock", 7), ("cosine", 3)])
+@pytest.mark.parametrize("metric, k", [
+    ("cityblock", 7), pytest.param("cityblock", 1, marks=pytest.mark.huge),
+    pytest.param("cosine", 3, marks=pytest.mark.huge)])
 def test_few_queries_divide_b_among_devices(start_daemon, daemon, metric, k):
     """Whole numbers make many ties, which go to the lower index. The last part of b has 2 rows."""
     generator = np.random.default_rng(k)

@@ -25,6 +25,14 @@ function dropPressTimers() {
   addEventListener('pointerdown', () => { window.setTimeout = setTimeout; }, { signal });
 }
 
+/** Runs in the page. Without a GPU, the blur and the moving bar are slow to paint. */
+function dropDecoration() {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync('* { backdrop-filter: none !important; } ' +
+    '#working::after { animation: none !important; }');
+  document.adoptedStyleSheets = [sheet];
+}
+
 const paramsOf = (query) => Object.fromEntries(new URLSearchParams(query));
 
 /** Firefox's driver does not report a blob's download, so this watches the folder. */
@@ -54,6 +62,7 @@ export class Viewer {
     context.setDefaultTimeout(TIMEOUT_MS);
     const page = await context.newPage();
     await page.addInitScript(reportPosts);
+    await page.addInitScript(dropDecoration);
     return new Viewer(page, daemon, IS_FIREFOX ? undefined : await context.newCDPSession(page));
   }
 

@@ -24,6 +24,7 @@ def shell(*words, **options):
 def make(folder, *words):
     """Keeps the caller's options, but not its job server or its build folder."""
     env = {name: value for name, value in os.environ.items() if "MAKE" not in name}
+    env["DPKG_DEB_COMPRESSOR_LEVEL"] = "0"
     return shell("make", "-C", folder, "BUILD=build", *words, env=env)
 
 
