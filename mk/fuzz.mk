@@ -10,8 +10,13 @@ FUZZ_SEED ?= 1
 endif
 FUZZ_BUILD ?= build-fuzz
 FUZZ_CC ?= clang
-FUZZ_CFLAGS := -O1 -g -Wno-unknown-warning-option -Wno-unknown-pragmas \
+FUZZ_CFLAGS := -O1 -g1 -Wno-unknown-warning-option -Wno-unknown-pragmas \
 	-Wno-bitwise-instead-of-logical
+
+# Clang takes as long to optimise this file, once instrumented, as a hundred others.
+ifneq ($(findstring fuzzer,$(SANITIZE)),)
+$(BUILD)/obj/daemon/reference/engine_ifma.c.o: private ALL_CFLAGS += -O0
+endif
 
 .PHONY: fuzz fuzz-programs fuzz-packages fuzz-link fuzz-run
 fuzz-packages: build-packages

@@ -32,13 +32,15 @@ test-unit: test-programs
 	@set -e; for test in $(filter-out $(SKIPPED_UNITS:%=$(BUILD)/unit/test_%),$(UNIT_TESTS)); \
 		do $$test; done
 
+# test-portable runs all of tests/release, so with that goal this leaves it out.
 test-api: test-programs | test-packages $(call after,test-unit)
-	$(PYTEST_CHOSEN) tests/api tests/release
+	$(PYTEST_CHOSEN) tests/api $(if $(filter test-portable,$(MAKECMDGOALS)),,tests/release)
 
 # For a sanitizer, which checks the escape kernels in this device alone: see cpu.mk.
 test-portable: test-programs | test-packages $(call after,test-api)
 	TEST_DEVICES=cpu:portable TEST_CASES=2 $(PYTEST_CHOSEN) tests/release \
-		tests/api/test_*_pixels.py tests/api/test_orbit_cache.py
+		tests/api/test_*_pixels.py tests/api/test_extremes.py tests/api/test_orbit_cache.py \
+		-k 'not test_orbit_cache or concurrent or extended'
 
 test-gpu: test-programs | test-packages
 	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/gpu/run $(if $(SAMPLE),--sample $(SAMPLE))
