@@ -9,7 +9,8 @@
 #define MOST_DEPOSITS 64
 
 struct sample_batch {
-    uint32_t live; /* samples that have not ended */
+    uint32_t live;   /* samples that have not ended */
+    uint32_t served; /* under this limit, by a kernel that takes them in turn */
     struct sample_id id[BATCH_SAMPLES];
     alignas(64) double x[BATCH_SAMPLES], y[BATCH_SAMPLES]; /* as camera_locate gives them */
 };

@@ -82,6 +82,7 @@ static bool refill(struct slice *slice, struct sample_batch *batch)
     }
     if (!batch->live)
         return false;
+    batch->served = 0;
     slice->kernel->start(slice->args, batch);
     return true;
 }
@@ -162,6 +163,8 @@ int PER_ISA(cpu_escape)(void *pool, const struct escape_args *args)
     progress->parked = slice.parked;
     progress->slices++;
     progress->finished = slice.started >= slice.pixels && slice.parked == slice.kept;
+    for (size_t i = 0; progress->finished && i < slice.batches; i++)
+        batch_at(&slice, i)->served = 0; /* for a higher limit */
     if (progress->finished && args->marks.bytes)
         thread_pool_for(pool, howmany(escape_samples(args) / 4, CHUNK), judge_chunk, &slice);
     progress->blocks_going_on = slice.blocks_going_on;

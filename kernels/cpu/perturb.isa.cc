@@ -32,8 +32,7 @@ template <typename formula> struct perturbation_batch : sample_batch {
 
     perturb_state<formula> states[BATCH_SAMPLES];
     bool has_ended[BATCH_SAMPLES];
-    uint32_t count, next; /* samples in all, and the first that no slot has had under this limit */
-    uint64_t limit;
+    uint32_t count; /* of samples in all */
     slot slots[SLOTS];
     plain_lanes<formula> vectors[VECTORS];
 
@@ -44,7 +43,6 @@ template <typename formula> struct perturbation_batch : sample_batch {
             has_ended[i] = false;
         }
         count = live;
-        limit = 0;
         for (uint32_t i = 0; i < SLOTS; i++) {
             slots[i].stage = slot::EMPTY;
             vectors[i / LANES].put(i % LANES, {}, states[0].tables(args->scene));
@@ -53,8 +51,6 @@ template <typename formula> struct perturbation_batch : sample_batch {
 
     bool advance(const struct escape_args *args)
     {
-        if (limit != args->scene.iteration.limit)
-            limit = args->scene.iteration.limit, next = 0;
         return args->scene.iteration.wants_derivative ? take_turn<true>(args)
                                                       : take_turn<false>(args);
     }
@@ -93,12 +89,12 @@ template <typename formula> struct perturbation_batch : sample_batch {
 
     bool take_sample(slot &to)
     {
-        while (next < count && has_ended[next])
-            next++;
-        if (next == count)
+        while (served < count && has_ended[served])
+            served++;
+        if (served == count)
             return false;
         to.stage = slot::BETWEEN_ROUNDS;
-        to.sample = next++;
+        to.sample = served++;
         return true;
     }
 

@@ -19,23 +19,19 @@ constexpr int ROUNDS_A_TURN = 32;
 struct typed_batch : sample_batch {
     typed_sample samples[BATCH_SAMPLES];
     enum : uint8_t { WAITING, UNDER_WAY, ENDED } stages[BATCH_SAMPLES];
-    uint32_t count, next; /* samples in all, and the first that has not met this limit */
-    uint64_t limit;
+    uint32_t count; /* of samples in all */
 
     void start(const struct escape_args *)
     {
         memset(stages, WAITING, live);
         count = live;
-        limit = 0;
     }
 
     bool advance(const struct escape_args *args)
     {
-        if (limit != args->scene.iteration.limit)
-            limit = args->scene.iteration.limit, next = 0;
-        for (int round = 0; round < ROUNDS_A_TURN && next < count; round++)
-            next += stages[next] == ENDED || take_round(args, next);
-        return next < count;
+        for (int round = 0; round < ROUNDS_A_TURN && served < count; round++)
+            served += stages[served] == ENDED || take_round(args, served);
+        return served < count;
     }
 
   private:
@@ -52,8 +48,9 @@ struct typed_batch : sample_batch {
             return false;
         const struct typed_ending ending = typed_ending_of(scene, sample);
         if (args->marks.bytes)
-            args->marks.bytes[id[i].mark] = mark_of(&args->marks, limit, ending.escape.count,
-                                                    awaits_decision(&scene, &ending.escape));
+            args->marks.bytes[id[i].mark] =
+                mark_of(&args->marks, scene.iteration.limit, ending.escape.count,
+                        awaits_decision(&scene, &ending.escape));
         if (id[i].element != NO_ELEMENT)
             typed_finish(scene, args->region, args->pixels, id[i].element, sample, ending);
         if (!(ending.escape.undecided && keeps_undecided(&scene.iteration)))

@@ -68,6 +68,8 @@ template <bool wants_derivative, typename real>
 KERNEL_FN bool begin_round(const struct scene &scene, perturb_state<mixed_quadratic<real>> &state,
                            typename mixed_quadratic<real>::extended c)
 {
+    if (!goes_on(scene, state)) /* it is kept, and its pace must not fade with each time slice */
+        return false;
     const auto *steps = state.tables(scene).bla;
     bool may_choose = state.rounds > 0;
     circuit_choice choice = {};

@@ -57,6 +57,8 @@ KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, doub
 KERNEL_FN bool typed_advance(const struct scene &scene, typed_sample &sample)
 {
     typed_progress &progress = sample.progress;
+    if (progress.count >= scene.iteration.limit) /* it is kept, and each time slice asks again */
+        return true;
     if (progress.watches_errors) {
         if (!typed_walk_on<double>(scene, sample))
             typed_walk_on<wide>(scene, sample);

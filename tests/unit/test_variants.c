@@ -45,13 +45,22 @@ static const char deep_place[] =
     "&im=-0.67478757584467536401139205313059765633477070682240348069799"
     "&span=4e-50&iterations=200000";
 
-/* Samples go round whole circuits here, and many are too unstable for `check` to pause them. */
+/* Samples go round whole circuits here, and many are so unstable that a pause changes them. */
 static const char rim_place[] = JUMPING_CENTRE "&span=1.2e-36&iterations=1e8";
 
 struct trial {
     struct scene scene;
     double slice_seconds;
     uint64_t first_limit; /* which then grows to the scene's, or 0 */
+
+    /* Launches again at each of those limits. A GPU resumes kept samples whenever others are
+     * unfinished, which must change nothing. */
+    int repeats;
+};
+
+struct trial_state {
+    struct drawing drawing;
+    int finishes;
 };
 
 /* Its tag is how many times a sample was parked. */
@@ -59,7 +68,8 @@ static enum step draw(struct piece *piece)
 {
     const struct trial *trial = piece->recipe;
     const struct scene *scene = &trial->scene;
-    struct drawing *drawing = piece->state;
+    struct trial_state *state = piece->state;
+    struct drawing *drawing = &state->drawing;
     struct escape_args *args = &drawing->args;
     struct region region = { 0, 0, scene->camera.columns, scene->camera.rows };
     if (!drawing->pixels) {
@@ -71,7 +81,8 @@ static enum step draw(struct piece *piece)
     piece->tag += args->progress->parked;
     uint64_t *limit = &args->scene.iteration.limit;
     if (args->progress->finished && args->progress->parked) {
-        *limit = MIN(4 * *limit, scene->iteration.limit);
+        if (++state->finishes % (trial->repeats + 1) == 0)
+            *limit = MIN(4 * *limit, scene->iteration.limit);
         args->progress->finished = false;
     }
     if (!drawing_advance(drawing, piece))
@@ -97,7 +108,7 @@ static struct output run_trial(struct scheduler *scheduler, const struct row *ro
     struct output output = { 0 };
     struct plan plan = { .units = 1,
                          .step = draw,
-                         .state_size = sizeof(struct drawing),
+                         .state_size = sizeof(struct trial_state),
                          .recipe = &trial,
                          .recipe_size = sizeof trial };
     task_init(&task, scheduler, PRIORITY_INTERACTIVE, 0);
@@ -154,18 +165,26 @@ static struct output check_slices(struct scheduler *device, struct scheduler *po
     return expected;
 }
 
+/* Returns the bits. A pause moves the ends of perturbation's runs, and with them its rounding. */
+static struct output check_pauses(struct scheduler *device, struct scheduler *portable,
+                                  const struct row *row, const char *place, enum product product)
+{
+    struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
+    struct output carried = run_trial(portable, row, place, 1, product, raised);
+    raised.repeats = 8;
+    struct output ours = run_trial(device, row, place, 1, product, raised);
+    assert_true(carried.tag > 0 && ours.tag > 0);
+    int differing = differences(ours, carried.bytes);
+    if (differing)
+        fail_msg("%s, %s: %d samples differ after a raised limit", row->name, place, differing);
+    return carried;
+}
+
 static void check(struct scheduler *device, struct scheduler *portable, const struct row *row,
                   const char *place, enum product product)
 {
     struct output expected = check_slices(device, portable, row, place, product);
-    struct trial raised = { .slice_seconds = 1e-4, .first_limit = 256 };
-
-    /* A pause moves the ends of perturbation's runs, and with them its rounding. */
-    struct output carried = run_trial(portable, row, place, 1, product, raised);
-    struct output ours = run_trial(device, row, place, 1, product, raised);
-    assert_true(carried.tag > 0 && ours.tag > 0);
-    assert_int_equal(differences(ours, carried.bytes), 0);
-    int changed = differences(carried, expected.bytes);
+    int changed = differences(check_pauses(device, portable, row, place, product), expected.bytes);
     if (row->variant.method == METHOD_DIRECT || product == PRODUCT_COUNT)
         assert_in_range(changed, 0, row->variant.method == METHOD_DIRECT ? 0 : WIDTH * HEIGHT / 50);
     blob_release(expected.bytes);
@@ -181,8 +200,10 @@ static void every_variant_gives_the_same_bits(void **device)
             if (row->variant.formula == FORMULA_QUADRATIC && row->variant.method != METHOD_DIRECT)
                 check(scheduler, portable, row, deep_place, product);
             if (row->variant.formula == FORMULA_MIXED_QUADRATIC &&
-                row->variant.number == NUMBER_F64)
+                row->variant.number == NUMBER_F64) {
                 blob_release(check_slices(scheduler, portable, row, rim_place, product).bytes);
+                blob_release(check_pauses(scheduler, portable, row, rim_place, product).bytes);
+            }
         }
     }
     scheduler_stop(portable);
