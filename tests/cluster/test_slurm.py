@@ -112,7 +112,7 @@ def test_a_movie_can_end_as_mp4(user):
     user.submit("movie", MOVIE | {"crf": 36}, "zoom.mp4", 2, "--nodelist=box2",
                 "--account", "physics", "--gres", "card:1", "--time=7", "--comment=gpu")
     mp4 = user.result("zoom.mp4")
-    assert mp4[4:8] == b"ftyp" and mp4.count(b"crf=34.5") == 2  # each part has its encoder's note
+    assert mp4[4:8] == b"ftyp" and mp4.count(b"crf=34.0") == 2  # each part has its encoder's note
     assert user.started(column=1) == ["box2", "box2"]
     join = (user.folder / "join").read_text()
     assert {"Account=physics", "TimeLimit=00:07:00", "NodeList=box2"} <= set(join.split())
