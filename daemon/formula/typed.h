@@ -42,7 +42,7 @@ KERNEL_API double formula_bailout(const struct blob *typed, const struct args *,
 /* Whether its steps only stand in for it. This and the next two accept NULL. */
 KERNEL_API bool formula_needs_typing(const struct blob *typed);
 KERNEL_API const struct typed_formula *typed_formula_of(const struct blob *);
+KERNEL_API bool typed_formulas_agree(const struct blob *, const struct blob *);
 
 /* Whether a formula's text is an expression, and not a name or opcodes. */
 bool formula_is_expression(const char *text);
-KERNEL_API bool typed_formulas_agree(const struct blob *, const struct blob *);

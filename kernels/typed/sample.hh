@@ -1,5 +1,5 @@
-/* A sample of a typed formula, as every device runs it. In a deep view it first walks beside the
- * reference, and is then kept in wide numbers, but steps in f64 wherever that can hold them. */
+/* A sample of a typed formula, as every device runs it. In a deep view it begins with a walk, which
+ * is kept in wide numbers but steps in f64 wherever it can. It ends as a lone sample. */
 #pragma once
 
 #include "kernels/typed/lone.hh"
