@@ -43,21 +43,23 @@ const spanOf = (page) =>
 const isFlying = async (viewer) =>
   await viewer.page.getAttribute('#autopilot', 'aria-pressed') === 'true';
 
-for (const [name, place] of [
-  ['inside the set', 're=-0.2&im=0&span=0.4&iterations=20'],
-  ['flat ground of the ship', 'formula=burning-ship&re=1.5&im=1&span=0.5'],
+// Without folds it first seeks a valley, which may be half interior, so it is judged beyond that.
+for (const [name, place, span] of [
+  ['inside the set', 're=-0.2&im=0&span=0.4&iterations=20', 0.002],
+  ['flat ground of the ship', 'formula=burning-ship&re=1.5&im=1&span=0.5', 0.05],
 ]) {
   scenario(`the autopilot finds detail from ${name}`, async (viewer, page) => {
     const start = await viewer.open(place);
     await page.keyboard.press('a');
-    await until(async () => await spanOf(page) < 0.05);
+    await until(async () => await spanOf(page) < span);
     await page.keyboard.press('a');
     assert.equal(await isFlying(viewer), false);
 
     const array = { ...await viewer.rest(), width: 40, height: 30, format: 'npy' };
     const bytes = await (await viewer.daemon.get('render', array)).arrayBuffer();
     const counts = [...new BigUint64Array(bytes.slice(-8 * 1200))];
-    assert.ok(new Set(counts).size > 10 && counts.filter((count) => !count).length < 600);
+    assert.ok(new Set(counts).size > 10 && counts.filter((count) => !count).length < 600,
+      `no detail at ${placeOf(array)}`);
     assert.deepEqual(await viewer.after(() => viewer.back()), start);
   }, TINY);
 }
