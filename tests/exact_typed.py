@@ -33,12 +33,12 @@ def function_of(text):
 
 
 class TypedPlane:
-    """The pixels of a view, which takes `render`'s parameters."""
+    """The pixels of a view, which takes `render`'s parameters. A hybrid's steps are typed too."""
 
     def __init__(self, formula, re, im, span, width, height, iterations, start="0", converge="off",
                  bailout=256, julia=None, **_):
         self.bits = gmpy2.get_context().precision = 200 - 3 * min(gmpy2.get_exp(mpfr(span)), 0)
-        self.step, self.start = function_of(formula), function_of(start)
+        self.steps, self.start = list(map(function_of, formula.split(","))), function_of(start)
         self.centre, self.pitch = mpc(mpfr(re), mpfr(im)), mpfr(span) / height
         self.middle, self.iterations = complex(width - 1, height - 1) / 2, iterations
         self.julia = julia and mpc(*map(mpfr, julia.split(",")))
@@ -55,7 +55,7 @@ class TypedPlane:
         z, c = (point, self.julia) if self.julia else (self.start(None, point, None), point)
         prev, points = mpc(0), []
         while len(points) <= self.iterations:
-            z, prev = self.step(z, c, prev), z
+            z, prev = self.steps[len(points) % len(self.steps)](z, c, prev), z
             points.append(z)
             if not abs(z) <= self.bailout or abs(z - prev) < self.converge:
                 break

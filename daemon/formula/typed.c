@@ -74,9 +74,9 @@ static double leverage_of(const struct expression *expression)
  * that decides convergence must stand clear of its rounding, too. */
 static int32_t shallow_exponent_of(const struct typed_program *program, double degree)
 {
-    for (uint32_t at = 0; at < program->step.length; at++)
-        if (program->step.code[at].operation == DO_EXP ||
-            program->step.code[at].operation == DO_TANH)
+    const struct expression *step = &program->steps[0];
+    for (uint32_t at = 0; at < step->length; at++)
+        if (step->code[at].operation == DO_EXP || step->code[at].operation == DO_TANH)
             return INT32_MAX;
     int32_t exponent = -(int32_t)(SHALLOW_OCTAVES / degree);
     return program->converge ? MAX(exponent, -SHALLOW_OCTAVES - ilogb(program->converge))
@@ -299,12 +299,39 @@ static bool is_plain(const struct typed_program *program, const struct formula_w
 static bool parse_steps_as_typed(struct typed_formula *typed, const struct formula_program *steps,
                                  struct error *error)
 {
-    struct spelling spelling;
-    return (steps->count <= 1 && spell_step(formula_step_of(steps, 0), &spelling) &&
-            parse_into(&typed->program.step, typed->text, spelling.text, "formula", step_variables,
-                       error)) ||
-           fail(error, STATUS_INVALID, "%s cannot go with start, converge, trap or bailout=off",
-                steps->count > 1 ? "a hybrid formula" : "a step with so many folds");
+    typed->program.phases = formula_phases(steps);
+    if (steps->count > 1)
+        typed->hybrid = *steps;
+    for (uint32_t phase = 0; phase < typed->program.phases; phase++) {
+        struct spelling spelling;
+        if (!spell_step(formula_step_of(steps, phase), &spelling) ||
+            !parse_into(&typed->program.steps[phase], typed->text, spelling.text, "formula",
+                        step_variables, error))
+            return fail(error, STATUS_INVALID,
+                        "a step with so many folds cannot go with start, converge, trap or "
+                        "bailout=off");
+    }
+    return true;
+}
+
+/* Fills in what follows from the expressions, and gives their highest degree. */
+static double analyse(struct typed_formula *typed)
+{
+    struct typed_program *program = &typed->program;
+    double degree = 1;
+    program->is_conformal = is_conformal(&program->start);
+    typed->leverage = leverage_of(&program->start);
+    for (uint32_t phase = 0; phase < program->phases; phase++) {
+        const struct expression *step = &program->steps[phase];
+        degree = fmax(degree, degree_of(step));
+        program->is_conformal &= is_conformal(step);
+        program->longest_step = MAX(program->longest_step, step->length);
+        typed->leverage = fmax(typed->leverage, leverage_of(step));
+    }
+    program->plain_range = (int32_t)ceil(POWER_OCTAVES / degree);
+    program->joining_exponent = -(int32_t)ceil(JOINING_OCTAVES / fmax(degree, 2));
+    program->shallow_exponent = shallow_exponent_of(program, fmax(degree, 2));
+    return degree;
 }
 
 static bool choose(struct formula_program *steps, struct blob **blob,
@@ -313,27 +340,22 @@ static bool choose(struct formula_program *steps, struct blob **blob,
     struct typed_formula typed;
     memset(&typed, 0, sizeof typed);
     struct typed_program *program = &typed.program;
+    program->phases = 1;
     const struct named_formula *named = formula_find_typed(wording->formula);
     const char *text = named ? named->equation : wording->formula;
     if (!(formula_is_expression(text)
-              ? parse_into(&program->step, typed.text, text, "formula", step_variables, error)
+              ? parse_into(program->steps, typed.text, text, "formula", step_variables, error)
               : formula_parse(text, steps, error)) ||
         !parse_settings(&typed, named, wording, error))
         return false;
     program->has_steps = is_plain(program, wording) &&
-                         (!formula_is_expression(text) || find_steps(&program->step, steps));
+                         (!formula_is_expression(text) || find_steps(program->steps, steps));
     if (program->has_steps && !program->trap.length)
         return true;
     if (!formula_is_expression(text) && !parse_steps_as_typed(&typed, steps, error))
         return false;
 
-    double degree = degree_of(&program->step);
-    program->plain_range = (int32_t)ceil(POWER_OCTAVES / degree);
-    program->joining_exponent = -(int32_t)ceil(JOINING_OCTAVES / fmax(degree, 2));
-    program->shallow_exponent = shallow_exponent_of(program, fmax(degree, 2));
-    program->is_conformal = is_conformal(&program->step) && is_conformal(&program->start);
-    unsigned power = (unsigned)fmin(fmax(degree, 2), TYPED_MAX_DEGREE);
-    typed.leverage = fmax(leverage_of(&program->step), leverage_of(&program->start));
+    unsigned power = (unsigned)fmin(fmax(analyse(&typed), 2), TYPED_MAX_DEGREE);
     if (!program->has_steps)
         *steps = (struct formula_program){
             1, { formula_power_step(program->is_conformal ? 0 : OP_ABS, power, 0) }
@@ -375,8 +397,8 @@ const char *formula_spelling(const struct formula_program *steps, const struct b
                              char *text)
 {
     const struct typed_formula *typed = typed_formula_of(blob);
-    if (formula_needs_typing(blob))
+    if (formula_needs_typing(blob) && !typed->hybrid.count)
         return typed->name ? typed->name : typed->text;
-    formula_print(steps, text);
+    formula_print(formula_needs_typing(blob) ? &typed->hybrid : steps, text);
     return text;
 }

@@ -15,6 +15,7 @@ struct typed_formula {
 
     /* They have the constants to all their digits. */
     char text[EXPRESSION_MAX_LENGTH + 1], start[EXPRESSION_MAX_LENGTH + 1];
+    struct formula_program hybrid; /* or zero. Its steps have no constant that needs a text. */
 
     const char *name; /* if it is a named formula's expression, or NULL */
     double bailout;   /* that name's, which may be infinite; or 0 */

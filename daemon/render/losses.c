@@ -62,7 +62,7 @@ bool losses_foresee(const struct picture *picture, struct task *task, struct err
     if (!formula || picture_precision(picture) != PRECISION_PERTURB ||
         picture->view.projection != PROJECTION_PLANE)
         return true;
-    const bool has_cut = expression_first_cut(&formula->program.step) ||
+    const bool has_cut = expression_first_cut(&formula->program.steps[0]) ||
                          expression_first_cut(&formula->program.start);
     const double side = (double)picture->style.samples,
                  samples = side * side * picture->crop.width * picture->crop.height;

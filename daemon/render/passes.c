@@ -63,7 +63,7 @@ static bool is_neutral(const struct picture *picture, uint64_t late, uint64_t st
                                          .julia_x = mpfr_get_d(view->julia.re, MPFR_RNDN),
                                          .julia_y = mpfr_get_d(view->julia.im, MPFR_RNDN) };
     const struct typed_formula *formula = typed_formula_of(view->typed);
-    return steps * formula->program.step.length <= MOST_NEUTRAL_OPERATIONS &&
+    return steps * formula->program.longest_step <= MOST_NEUTRAL_OPERATIONS &&
            typed_julia_is_neutral(formula, &iteration, &grid, late, steps);
 }
 

@@ -62,7 +62,8 @@ static double first_parting(const struct view *view, double detail)
     for (int step = 0; step < PARTING_STEPS; step++) {
         for (int i = 0; i < 2; i++) {
             double next[2];
-            expression_value_f64(step ? &program->step : &program->start, orbits[i][0], next);
+            expression_value_f64(step ? typed_step_at(program, step - 1) : &program->start,
+                                 orbits[i][0], next);
             memcpy(orbits[i][VARIABLE_PREV], orbits[i][VARIABLE_Z], sizeof next);
             memcpy(orbits[i][VARIABLE_Z], next, sizeof next);
         }

@@ -17,6 +17,9 @@ void redoing_begin(struct redoing *redoing, struct piece *piece, struct escape_a
         scene->lost->count = 0;
 }
 
+#define REFUSAL "this view cannot be drawn rightly: over %d samples lose their precision "
+#define ADVICE "; move the centre a little, or zoom out"
+
 /* Names the operation that most of them blame. None blames one of `start`, so a cut there is taken
  * for the cause of what has no other. */
 static void refuse(const struct lost_samples *lost, const struct typed_formula *formula,
@@ -26,21 +29,22 @@ static void refuse(const struct lost_samples *lost, const struct typed_formula *
     for (size_t i = 0; i < MIN(lost->count, MOST_LOST_SAMPLES); i++)
         if (++votes[lost->list[i].cause] > votes[cause])
             cause = lost->list[i].cause;
-    const struct expression *step = &formula->program.step;
+    const struct expression *step = &formula->program.steps[0];
     const struct instruction *in_start =
         cause ? NULL : expression_first_cut(&formula->program.start);
+    if (!in_start && formula->program.phases > 1) { /* opcodes have no cut and no pole */
+        error_set(error, STATUS_LIMIT, REFUSAL "to rounding" ADVICE, MOST_LOST_SAMPLES);
+        return;
+    }
     const struct instruction *its =
         in_start ? in_start : &step->code[(cause ? cause : step->length) - 1];
     const char *token = (in_start ? formula->start : formula->text) + its->column - 1;
-    error_set(error, STATUS_LIMIT,
-              "this view cannot be drawn rightly: over %d samples lose their precision %s '%.*s', "
-              "in column %d of %s; move the centre a little, or zoom out",
-              MOST_LOST_SAMPLES,
-              !cause && !in_start        ? "to rounding in"
-              : instruction_has_cut(its) ? "at the branch cut of"
-                                         : "at a singular point of",
-              expression_token_length(token), token, its->column,
-              in_start ? "start" : "the formula");
+    error_set(
+        error, STATUS_LIMIT, REFUSAL "%s '%.*s', in column %d of %s" ADVICE, MOST_LOST_SAMPLES,
+        !cause && !in_start        ? "to rounding in"
+        : instruction_has_cut(its) ? "at the branch cut of"
+                                   : "at a singular point of",
+        expression_token_length(token), token, its->column, in_start ? "start" : "the formula");
 }
 
 bool redoing_goes_on(struct redoing *redoing, struct piece *piece, const struct escape_args *args,

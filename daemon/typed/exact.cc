@@ -132,13 +132,14 @@ void exact_expression::copy_row(row_entry *row) const
 
 exact_formula::exact_formula(const struct typed_formula &formula, double its_bailout_squared,
                              mpfr_prec_t bits)
-    : program(formula.program), step(program.step, formula.text, bits),
-      start(program.start, formula.start, bits),
+    : program(formula.program), start(program.start, formula.start, bits),
       bailout_squared(precise_of_decimal(bits, sqrt(its_bailout_squared))),
       converge_squared(precise_of_decimal(bits, program.converge)),
       zero(on_real_axis(precise(bits, wide(0.0)))), one(complex_like(zero, 1)),
       imaginary_one(flip_function::value(one))
 {
+    for (uint32_t phase = 0; phase < program.phases; phase++)
+        steps.emplace_back(program.steps[phase], formula.text, bits);
     bailout_squared = bailout_squared * bailout_squared;
     converge_squared = converge_squared * converge_squared;
 }
@@ -150,13 +151,15 @@ enum typed_fate exact_formula::fate_at(const motion<precise> &at) const
     return is_negative(norm(at.z - at.prev) - converge_squared) ? TYPED_CONVERGED : TYPED_GOES_ON;
 }
 
-uint64_t cycle_watch::period_at(const motion<precise> &at, uint64_t count)
+uint64_t cycle_watch::period_at(const motion<precise> &at, uint64_t count, uint32_t phases)
 {
+    if (count % phases)
+        return 0;
     int32_t near = RETURN_SLACK - (int32_t)at.z.x.bits();
     if (count && exponent_of(at.z - checkpoint.z) < near &&
         exponent_of(at.prev - checkpoint.prev) < near)
         return count - checkpoint_count;
-    if ((count & (count - 1)) == 0)
+    if (!count || count >= 2 * checkpoint_count)
         checkpoint = at, checkpoint_count = count;
     return 0;
 }
@@ -172,7 +175,7 @@ exact_sample::exact_sample(exact_formula &formula, const exact &place, const exa
     } else {
         move(formula, formula.start, unit);
     }
-    watch.period_at(at, 0);
+    watch.period_at(at, 0, formula.program.phases);
 }
 
 void exact_sample::move(exact_formula &formula, exact_expression &expression, wide dc)
@@ -189,13 +192,13 @@ void exact_sample::move(exact_formula &formula, exact_expression &expression, wi
 
 void exact_sample::take_step(exact_formula &formula, wide dc)
 {
-    move(formula, formula.step, dc);
+    move(formula, formula.steps[typed_phase_at(&formula.program, so_far.count)], dc);
     so_far.count++;
     so_far.trap =
         closer_trap(formula.program, so_far.trap, converted<double>(c), converted<double>(at.z));
     so_far.fate = formula.fate_at(at);
     if (so_far.fate == TYPED_GOES_ON && !so_far.period)
-        so_far.period = watch.period_at(at, so_far.count);
+        so_far.period = watch.period_at(at, so_far.count, formula.program.phases);
     if (so_far.period)
         so_far.fate = TYPED_INSIDE;
 }

@@ -31,10 +31,11 @@ class exact_expression
     void copy_row(row_entry *) const;
 };
 
-/* The step, and how an orbit ends. */
+/* The steps, and how an orbit ends. */
 struct exact_formula {
     const struct typed_program &program;
-    exact_expression step, start;
+    exact_expression start;
+    std::vector<exact_expression> steps;
     precise bailout_squared, converge_squared;
     exact zero, one, imaginary_one;
 
@@ -49,8 +50,8 @@ struct cycle_watch {
     motion<precise> checkpoint;
     uint64_t checkpoint_count;
 
-    /* The period, or 0. The first count is 0. */
-    uint64_t period_at(const motion<precise> &, uint64_t count);
+    /* The period, which is a multiple of the phases; or 0. The first count is 0. */
+    uint64_t period_at(const motion<precise> &, uint64_t count, uint32_t phases);
 };
 
 /* One sample, iterated directly with its derivatives. */

@@ -8,15 +8,19 @@ static uint64_t steps_to_end(const struct typed_program &program, const struct i
 {
     complex<double> variables[] = { { iteration.julia_x, iteration.julia_y }, z, {} },
                     checkpoint = z;
-    for (uint64_t count = 1; count <= limit; count++) {
+    for (uint64_t count = 1, next_checkpoint = 1; count <= limit; count++) {
         const complex<double> prev = z;
-        z = expression_value(program.step, variables);
+        z = expression_value(*typed_step_at(&program, count - 1), variables);
         variables[VARIABLE_Z] = z, variables[VARIABLE_PREV] = prev;
         if (!is_finite(z) || norm(z) > iteration.bailout_squared ||
-            norm(z - prev) < program.converge * program.converge || is_zero(z - checkpoint))
+            norm(z - prev) < program.converge * program.converge)
             return count;
-        if ((count & (count - 1)) == 0)
-            checkpoint = z;
+        if (typed_phase_at(&program, count))
+            continue;
+        if (is_zero(z - checkpoint))
+            return count;
+        if (count >= next_checkpoint)
+            checkpoint = z, next_checkpoint = 2 * count;
     }
     return 0;
 }

@@ -1,8 +1,9 @@
 /* Builds the tables of kernels/typed/orbit.hh.
  *
  * The anchor's orbit comes first. The orbits of `start` and of 0 follow where samples may need
- * them, since those are most formulas' critical points. Any other critical point that matters to
- * the view is one that these orbits pass closely, and their closest point then stands in for it. */
+ * them, since those are most formulas' critical points. A hybrid has one of 0 for each phase.
+ * Any other critical point that matters to the view is one that these orbits pass closely, and
+ * their closest point then stands in for it. */
 #include <algorithm>
 #include <deque>
 
@@ -58,7 +59,7 @@ class builder
     bool resize(size_t points)
     {
         typed_tables &tables = draft.tables;
-        size_t entries = formula.program.start.length + points * formula.program.step.length;
+        size_t entries = formula.program.start.length + points * formula.program.longest_step;
         size_t each = sizeof(exact_point) + (has_shears ? 10 : 4) * precise::flat_bytes(place.bits);
         capacity = (uint32_t)points;
         return typed_count_memory(&counted, points * each, error) &&
@@ -78,7 +79,7 @@ class builder
         return { converted<wide>(value), converted<wide>(norm(value) - radius_squared) };
     }
 
-    bool add_point(const motion<precise> &at)
+    bool add_point(const motion<precise> &at, uint32_t phase)
     {
         if (!typed_take_turn(task, error) ||
             (draft.length == capacity && !resize(capacity + capacity / 2 + 256)))
@@ -88,6 +89,7 @@ class builder
                                              test_of(at.z - at.prev, formula.converge_squared) };
         point.prev = converted<wide>(at.prev);
         point.hub = NO_POINT;
+        point.phase = (uint8_t)phase;
         point.skip.trap = closer_trap(formula.program, INFINITY, converted<double>(from.c),
                                       converted<double>(at.z));
         point.is_last = true;
@@ -159,21 +161,22 @@ class builder
 
     /* It ends early once its own rounding errors have grown as large as z. Every sample has left it
      * long before. */
-    bool add_orbit(const motion<precise> &start)
+    bool add_orbit(const motion<precise> &start, uint32_t first_phase = 0)
     {
         const uint32_t first = draft.length;
         motion<precise> at = start;
         motion<wide> rounding = {};
         cycle_watch watch;
         for (uint64_t count = 0;; count++) {
-            if (!add_point(at))
+            const uint32_t phase = typed_phase_at(&formula.program, first_phase + count);
+            if (!add_point(at, phase))
                 return false;
             made.longest = max(made.longest, count);
             const uint32_t index = draft.length - 1;
             if (count && (has_clearly_ended(at) ||
                           exponent_of(rounding) > max(exponent_of(at.z), 0) + place.bits))
                 break;
-            if (uint64_t period = watch.period_at(at, count)) {
+            if (uint64_t period = watch.period_at(at, count, formula.program.phases)) {
                 draft.points[index].hub = index - (uint32_t)period;
                 break;
             }
@@ -181,7 +184,7 @@ class builder
                 made.is_whole = false;
                 break;
             }
-            at = take_step(formula.step);
+            at = take_step(formula.steps[phase]);
             rounding = draft.tables.mapped(draft.map(index, false), rounding, {});
             rounding.z.x = rounding.z.x + wide(1.0);
         }
@@ -219,7 +222,7 @@ class builder
     bool add_orbits()
     {
         const motion<precise> zero = { formula.zero, formula.zero };
-        if (!add_point(zero))
+        if (!add_point(zero, 0))
             return false;
         const motion<precise> start = take_step(formula.start);
         if (!add_orbit(place.julia_re ? motion<precise>{ from.anchor, formula.zero } : start))
@@ -229,13 +232,17 @@ class builder
         const uint32_t of_start = place.julia_re ? draft.length : 1;
         if (place.julia_re && !add_orbit(start))
             return false;
-        const uint32_t of_zero = is_zero(start.z) ? of_start : draft.length;
-        if (!is_zero(start.z) && comes_near_zero() && !add_orbit(zero))
-            return false;
+        const bool needs_zero = comes_near_zero();
+        for (uint32_t phase = 0; phase < formula.program.phases; phase++) {
+            const bool is_start = phase == 0 && is_zero(start.z);
+            const uint32_t of_zero = is_start ? of_start : draft.length;
+            if (!is_start && needs_zero && !add_orbit(zero, phase))
+                return false;
 
-        /* It need not contract: a sample comes to it through a step that does, as in exp. */
-        if (of_zero < draft.length && can_be_hub(of_zero))
-            hubs.push_back(of_zero);
+            /* It need not contract: a sample comes to it through a step that does, as in exp. */
+            if (of_zero < draft.length && can_be_hub(of_zero))
+                hubs.push_back(of_zero);
+        }
         return true;
     }
 
@@ -260,6 +267,14 @@ class builder
     {
         const motion<precise> &a = exact_points[index].at, &b = exact_points[hub].at;
         return { a.z - b.z, a.prev - b.prev };
+    }
+
+    /* Its exponent. A point is never near one of another phase. */
+    int32_t distance_between(uint32_t index, uint32_t hub) const
+    {
+        return draft.points[index].phase == draft.points[hub].phase
+                   ? size_of(converted<wide>(gap_between(index, hub)))
+                   : INFINITE_EXPONENT;
     }
 
     /* For each point, the exponent of the factor by which offsets contract from there. With `prev`
@@ -296,9 +311,10 @@ class builder
         for (uint32_t index : candidates) {
             auto stands_in = [&](uint32_t hub) {
                 return exponents[hub] <= exponents[index] &&
-                       size_of(converted<wide>(gap_between(index, hub))) < HUB_EXPONENT;
+                       distance_between(index, hub) < HUB_EXPONENT;
             };
-            if (hubs.size() < MOST_HUBS && std::none_of(hubs.begin(), hubs.end(), stands_in))
+            if (hubs.size() < formula.program.phases + SPARE_HUBS &&
+                std::none_of(hubs.begin(), hubs.end(), stands_in))
                 hubs.push_back(index);
         }
     }
@@ -309,7 +325,7 @@ class builder
         typed_point &point = draft.points[index];
         int32_t nearest = point.hub == NO_POINT && !point.is_last ? 0 : NO_EXPONENT;
         for (uint32_t hub : hubs) {
-            int32_t distance = size_of(converted<wide>(gap_between(index, hub)));
+            int32_t distance = distance_between(index, hub);
             if (hub != index && distance < nearest)
                 nearest = distance, point.hub = hub;
         }
@@ -390,7 +406,7 @@ class builder
     builder(const struct typed_place &its_place, struct task *its_task, struct error *its_error)
         : place(its_place), task(its_task), error(its_error), from(place),
           formula(*place.formula, place.bailout_squared, place.bits),
-          has_prev(expression_reads(&formula.program.step, VARIABLE_PREV)),
+          has_prev(typed_has_prev(&formula.program)),
           has_shears(has_prev && formula.program.is_conformal)
     {
     }

@@ -115,7 +115,7 @@ void fit_series(const typed_draft &draft, uint32_t index, int32_t calm, int32_t 
     typed_point &point = draft.points[index];
     if (!point.is_plain || min(calm, next_calm) < NARROWEST_CIRCLE)
         return;
-    const fitting clean = { draft.tables.program->step, draft.tables.row(index) };
+    const fitting clean = { draft.tables.expression(index), draft.tables.row(index) };
     const matrix<wide> *map = draft.map(index, false);
     step_series series = { { converted<double>(map[Z_BY_Z].by_x) },
                            converted<double>(map[Z_BY_C].by_x) };

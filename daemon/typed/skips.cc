@@ -20,7 +20,7 @@ using std::min;
 template <typename real>
 static int32_t rest_within(const typed_draft &draft, uint32_t index, int32_t radius)
 {
-    const struct expression &step = draft.tables.program->step;
+    const struct expression &step = draft.tables.expression(index);
     const row_entry *row = draft.tables.row(index);
     complex<real> offset = scaled(complex<real>{ real(1.9), real(1.7) }, radius);
     int32_t rest = NO_EXPONENT;

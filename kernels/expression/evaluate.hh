@@ -1,6 +1,6 @@
 /* The one interpreter of typed expressions. It is a template on an arithmetic, which says what an
- * operand is and what each kind of instruction makes of it. Every sample of a warp runs the same
- * program, so its branches do not diverge. */
+ * operand is and what each kind of instruction makes of it. Except in a hybrid, every sample of a
+ * warp runs the same program, so its branches do not diverge. */
 #pragma once
 
 #include "kernels/expression/operations.hh"

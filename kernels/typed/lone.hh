@@ -9,10 +9,11 @@ constexpr uint32_t LONE_ROUND = 128; /* steps between looks at the clock */
 constexpr uint32_t CHECKPOINT_GAP = 64; /* at least, since each ends a round */
 
 /* A picture waits for the rims of its bulbs, whose short cycles are slow to settle. So checkpoints
- * come closer together than Brent's, which double. */
-KERNEL_FN uint64_t checkpoint_after(uint64_t count)
+ * come closer together than Brent's, which double. Each is at phase 0. */
+KERNEL_FN uint64_t checkpoint_after(const struct scene &scene, uint64_t count)
 {
-    return count + (count / 4 > CHECKPOINT_GAP ? count / 4 : CHECKPOINT_GAP);
+    count += count / 4 > CHECKPOINT_GAP ? count / 4 : CHECKPOINT_GAP;
+    return count - typed_phase_at(&typed_program_of(scene), count);
 }
 
 /* The next z and its tangents, as last_steps keeps them. The shift is 0 unless z has overflowed. */
@@ -94,7 +95,7 @@ enum lone_steps { LONE_VALUES, LONE_TANGENTS, LONE_WIDE };
 KERNEL_FN double vanishing_norm(const struct scene &scene, const struct typed_program &program)
 {
     bool may_fall = scene.iteration.shortcuts && program.is_conformal && !program.converge &&
-                    !expression_reads(&program.step, VARIABLE_PREV);
+                    !typed_has_prev(&program);
     return may_fall ? 0x1p-100 : 0;
 }
 
@@ -126,23 +127,25 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
     const uint32_t round = kind == LONE_WIDE ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
 
     last_steps<double> now = kept;
+    uint32_t phase = typed_phase_at(&program, progress.count);
     C slots[ALL_SLOTS];
-    if constexpr (kind == LONE_VALUES)
-        fill_invariant_slots(slots, program.step, kept.c);
     enum typed_fate fate = TYPED_GOES_ON;
     uint32_t taken = 0;
     do {
+        const struct expression &step = program.steps[phase];
         lone_image image = {};
         if constexpr (kind == LONE_VALUES) {
             value_arithmetic<double> arithmetic = {};
+            if (!taken || program.phases > 1)
+                fill_invariant_slots(slots, step, kept.c);
             slots[VARIABLE_Z] = now.at.z;
-            if (expression_reads(&program.step, VARIABLE_PREV))
+            if (typed_has_prev(&program))
                 slots[VARIABLE_PREV] = now.at.prev;
-            image.z = interpret_in(slots, program.step, arithmetic);
+            image.z = interpret_in(slots, step, arithmetic);
         } else if constexpr (kind == LONE_TANGENTS) {
-            image = image_with_tangents(scene, program.step, kept.c, now);
+            image = image_with_tangents(scene, step, kept.c, now);
         } else {
-            image = image_with_tangents(scene, program.step, kept.c, unshifted<wide>(now));
+            image = image_with_tangents(scene, step, kept.c, unshifted<wide>(now));
             now = unshifted<double>(now); /* since it becomes `prev` */
         }
         const double square = norm(image.z), square_before = norm(now.at.z);
@@ -155,12 +158,13 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
         }
         move_to(now, image);
         taken++;
+        phase = phase + 1 < program.phases ? phase + 1 : 0;
 
         /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
         const bool has_escaped = (image.shift != 0) | (square > bailout);
         const bool has_converged =
             norm(now.at.z - now.at.prev) < program.converge * program.converge;
-        const bool is_inside = (finds_cycles & is_same(now.at, kept.checkpoint)) |
+        const bool is_inside = (finds_cycles & !phase & is_same(now.at, kept.checkpoint)) |
                                ((square < square_before) & (square_before < vanishing));
         fate = has_escaped     ? TYPED_ESCAPED
                : has_converged ? TYPED_CONVERGED
@@ -175,6 +179,6 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
         kept.by_x = now.by_x, kept.by_y = now.by_y, kept.shift = now.shift;
     progress.fate = fate;
     if ((progress.count += taken) == due)
-        kept.checkpoint = now.at, progress.next_checkpoint = checkpoint_after(due);
+        kept.checkpoint = now.at, progress.next_checkpoint = checkpoint_after(scene, due);
     return fate != TYPED_GOES_ON || taken == round;
 }

@@ -85,11 +85,13 @@ struct typed_point {
     int32_t calm;  /* offsets of a lower exponent cannot end here or on the next point, nor change
                       the trap */
     int32_t noise; /* the exponent of the orbit's own rounding error in this step */
+    uint8_t phase; /* of its step, and so of its hub */
     bool is_last;  /* if it has a hub, the orbit has closed a cycle */
     bool is_plain; /* f64 can hold its row */
 };
 
-#define MOST_HUBS 8
+constexpr uint32_t SPARE_HUBS = 7; /* besides one for each phase */
+constexpr uint32_t MOST_HUBS = FORMULA_MAX_STEPS + SPARE_HUBS;
 
 /* The points before the steps that contract most. Those are next to critical points, where a sample
  * that followed another point would lose the digits that tell it from its neighbours. */
@@ -113,7 +115,7 @@ struct typed_tables {
 
     KERNEL_METHOD bool has_prev() const
     {
-        return expression_reads(&program->step, VARIABLE_PREV);
+        return typed_has_prev(program);
     }
 
     KERNEL_METHOD size_t blocks() const
@@ -129,13 +131,13 @@ struct typed_tables {
     /* The first point's comes first, and may have another length. */
     KERNEL_METHOD const row_entry *row(uint32_t index) const
     {
-        return index ? rows + program->start.length + (index - (size_t)1) * program->step.length
+        return index ? rows + program->start.length + (index - (size_t)1) * program->longest_step
                      : rows;
     }
 
     KERNEL_METHOD const struct expression &expression(uint32_t index) const
     {
-        return index ? program->step : program->start;
+        return index ? program->steps[points[index].phase] : program->start;
     }
 
     /* An offset without its shear. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/expression/expression.h"
+#include "kernels/formula/program.h"
 #include "kernels/fractal/marks.h"
 #include "kernels/perturb/reference.h"
 #include "kernels/sample.h"
@@ -10,7 +11,7 @@
 enum { VARIABLE_C, VARIABLE_Z, VARIABLE_PREV, TYPED_VARIABLES };
 
 struct typed_program {
-    struct expression step, start;
+    struct expression start;
     struct expression trap;   /* or none */
     double converge;          /* or 0 */
     int32_t plain_range;      /* while |z| is within 2^±this, f64 can hold the step's powers */
@@ -18,7 +19,27 @@ struct typed_program {
     int32_t shallow_exponent; /* of the spacing of samples, from which f64 alone is enough */
     bool is_conformal;        /* its derivative is then one complex number */
     bool has_steps;           /* it is typed only for `trap`, and the scene's steps are true */
+    uint32_t phases;          /* more than 1 in a hybrid, whose steps are all opcodes */
+    uint32_t longest_step;    /* in instructions */
+    struct expression steps[FORMULA_MAX_STEPS];
 };
+
+KERNEL_FN bool typed_has_prev(const struct typed_program *program)
+{
+    return expression_reads(&program->steps[0], VARIABLE_PREV);
+}
+
+/* The number of the step that an orbit takes after so many. */
+KERNEL_FN uint32_t typed_phase_at(const struct typed_program *program, uint64_t count)
+{
+    return program->phases > 1 ? (uint32_t)(count % program->phases) : 0;
+}
+
+KERNEL_FN const struct expression *typed_step_at(const struct typed_program *program,
+                                                 uint64_t count)
+{
+    return &program->steps[typed_phase_at(program, count)];
+}
 
 /* Where the tables are in a struct reference. orbit.hh describes all but the first. */
 enum {

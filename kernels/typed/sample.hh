@@ -35,7 +35,7 @@ OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
     if (walk.fate != TYPED_GOES_ON || !walk.watches_errors) {
         sample.lone = { plain_steps(walk.last()), converted<double>(walk.c), { { NAN } } };
         sample.progress.watches_errors = false;
-        sample.progress.next_checkpoint = checkpoint_after(walk.count);
+        sample.progress.next_checkpoint = checkpoint_after(scene, walk.count);
     } else {
         walk.template copy_state<wide>(sample.walk, walk);
     }
@@ -45,7 +45,9 @@ OUTLINED_FN bool typed_walk_on(const struct scene &scene, typed_sample &sample)
 KERNEL_FN void typed_start(const struct scene &scene, typed_sample &sample, double x, double y)
 {
     bool is_deep = scene.iteration.variant.method == METHOD_PERTURBATION;
-    sample.progress = { 0, is_deep ? 1 : checkpoint_after(0), INFINITY, TYPED_GOES_ON, 0, is_deep };
+    sample.progress = { 0,        is_deep ? 1 : checkpoint_after(scene, 0),
+                        INFINITY, TYPED_GOES_ON,
+                        0,        is_deep };
     sample.x = x, sample.y = y;
     if (is_deep)
         sample.walk = walk_start(scene, x, y);

@@ -149,15 +149,15 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
 
     KERNEL_METHOD bool step_alone()
     {
+        const struct expression &step = *typed_step_at(tables.program, count);
         C z = {};
         NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++) {
             if (!carries(k))
                 continue;
             const motion<real> tangent = tangents[k];
-            const dual<real> image =
-                expression_dual<real>(tables.program->step, { c, c_tangent(k) },
-                                      { at.z, tangent.z }, { at.prev, tangent.prev });
+            const dual<real> image = expression_dual<real>(
+                step, { c, c_tangent(k) }, { at.z, tangent.z }, { at.prev, tangent.prev });
             if (IS_PLAIN && !is_finite(image.value))
                 return false;
             z = image.value, tangents[k] = { image.tangent, tangent.z };
@@ -387,7 +387,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         for (uint32_t i = 0; i < hubs.count && is_alone(); i++) {
             motion<real> place = converted<real>(hubs.places[i]);
             motion<real> offset = { at.z - place.z, at.prev - place.prev };
-            if (size_of(offset) >= tables.program->joining_exponent)
+            if (size_of(offset) >= tables.program->joining_exponent ||
+                tables.points[hubs.points[i]].phase != typed_phase_at(tables.program, count))
                 continue;
             index = hubs.points[i];
             C shear = converted<real>(tables.points[index].shear);
@@ -432,6 +433,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
     /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
     KERNEL_METHOD bool is_inside()
     {
+        if (is_alone() && typed_phase_at(tables.program, count))
+            return false;
         bool has_returned = index == checkpoint_index && is_same(at, checkpoint);
         if (count >= next_checkpoint)
             checkpoint = at, checkpoint_index = index, next_checkpoint = 2 * count;

@@ -27,11 +27,11 @@ def points(view):
     return view["re"] + 1j * view["im"] + view["span"] * offsets(view)
 
 
-def least(step, trap, c, z, limit):
+def least(steps, trap, c, z, limit):
     """NaN if the orbit does not escape."""
     found = np.inf
-    for _ in range(limit):
-        z = step(z, c)
+    for count in range(limit):
+        z = steps[count % len(steps)](z, c)
         found = min(found, abs(trap(z, c)))
         if abs(z) > 256:
             return found
@@ -42,16 +42,20 @@ def square(z, c):
     return z * z + c
 
 
-@pytest.mark.parametrize("more, step, trap", [
-    ({}, square, lambda z, c: z),
-    (dict(trap="real(z)*imag(z)", formula="burning-ship:3"),
-     lambda z, c: complex(abs(z.real), abs(z.imag)) ** 3 + c, lambda z, c: z.real * z.imag),
-    (dict(trap="z + c/2", precision="perturb"), square, lambda z, c: z + c / 2),
+def ship(z, c):
+    return complex(abs(z.real), abs(z.imag)) ** 3 + c
+
+
+@pytest.mark.parametrize("more, steps, trap", [
+    ({}, [square], lambda z, c: z),
+    (dict(trap="real(z)*imag(z)", formula="burning-ship:3"), [ship], lambda z, c: z.real * z.imag),
+    (dict(trap="z + c/2", precision="perturb"), [square], lambda z, c: z + c / 2),
     (dict(trap="cabs(z) - 1", formula="z^2/(z + 3) + z^3 + c"),
-     lambda z, c: z * z / (z + 3) + z ** 3 + c, lambda z, c: abs(z) - 1),
-], ids=["z", "ship", "perturbed", "typed"])
-def test_the_trap_is_the_least_modulus_from_z1(daemon, more, step, trap):
-    expected = np.vectorize(lambda c: least(step, trap, c, 0j, 60))(points(PLACE))
+     [lambda z, c: z * z / (z + 3) + z ** 3 + c], lambda z, c: abs(z) - 1),
+    (dict(formula="mandelbrot,mandelbrot,burning-ship:3"), [square, square, ship], lambda z, c: z),
+], ids=["z", "ship", "perturbed", "typed", "hybrid"])
+def test_the_trap_is_the_least_modulus_from_z1(daemon, more, steps, trap):
+    expected = np.vectorize(lambda c: least(steps, trap, c, 0j, 60))(points(PLACE))
     by_value = draw(daemon, PLACE, value="trap", **more)
     by_coloring = draw(daemon, PLACE, coloring="trap", curve="linear", cycle=5, **more)
     escaped = ~np.isnan(expected)
@@ -79,18 +83,18 @@ def test_skipping_passes_no_step_that_holds_the_least(daemon, text, trap):
     with gmpy2.context(precision=500):
         centre = leftmost_nucleus(80)
         places = [centre + gmpy2.mpfr(view["span"]) * gmpy2.mpc(at) for at in offsets(view).flat]
-        expected = np.log([float(least(square, trap, c, 0, 900)) for c in places])
+        expected = np.log([float(least([square], trap, c, 0, 900)) for c in places])
     got = draw(daemon, view, re=str(centre), value="log(trap)", trap=text)
     assert abs(got.ravel() - gray(expected)).max() < 1e-4
 
 
-def test_a_trap_changes_nothing_else(daemon):
-    plain = draw(daemon, PLACE, value="smooth/9 + sin(arg(z))", shading="relief")
-    trapped = draw(daemon, PLACE, value="smooth/9 + sin(arg(z)) + 0*trap", shading="relief")
+@pytest.mark.parametrize("formula", ["mandelbrot", "mandelbrot,celtic:3"])
+def test_a_trap_changes_nothing_else(daemon, formula):
+    view = PLACE | dict(formula=formula)
+    plain = draw(daemon, view, value="smooth/9 + sin(arg(z))", shading="relief")
+    trapped = draw(daemon, view, value="smooth/9 + sin(arg(z)) + 0*trap", shading="relief")
     assert np.quantile(abs(plain - trapped), 0.98) < 1e-3
-    hybrid = PLACE | dict(formula="tricorn,celtic")
-    assert np.array_equal(draw(daemon, hybrid, trap="z - 1"), draw(daemon, hybrid))
-    assert "hybrid" in daemon.get("/v1/render", coloring="trap", **hybrid).problem(400)
+    assert np.array_equal(draw(daemon, view, trap="z - 1"), draw(daemon, view))
     assert "column 3" in daemon.get("/v1/render", trap="z*prev").problem(400)
 
 

@@ -32,7 +32,8 @@ def query_of(png):
     (dict(converge="1e-13"), ["converge", "1e-12"]),
     (dict(bailout="1"), ["off or a number"]),
     (dict(formula="nova:3"), ["nova takes no power"]),
-    (dict(formula="tricorn,celtic", bailout="off"), ["hybrid"]),
+    pytest.param(dict(formula="store " + "absx mul " * 15 + "add", bailout="off"), ["many folds"],
+                 id="folds"),
     (dict(formula="abs(z)^2/c + 1", stretch="auto"), ["stretch=auto"]),
 ], ids=str)
 def test_a_mistake_is_named(daemon, params, words):
@@ -79,7 +80,8 @@ def test_a_name_is_its_row(daemon):
             field(daemon, formula=known["formula"], **spelt, **row["view"]))
 
 
-@pytest.mark.parametrize("params", [CUBIC, dict(formula="nova", shading="relief")], ids=str)
+@pytest.mark.parametrize("params", [CUBIC, dict(formula="nova", shading="relief"),
+                                    dict(formula="tricorn,celtic:3", start="c/4")], ids=str)
 def test_a_picture_holds_its_formula(daemon, params):
     png = daemon.get("/v1/render", **SMALL | params).ok().body
     assert daemon.get("/v1/render?" + query_of(png)).ok().body == png
@@ -154,4 +156,6 @@ def test_auto_ends_where_orbits_never_repeat(daemon, view):
 
 
 def test_a_point_inside_has_a_period(daemon):
+    hybrid = dict(formula="mandelbrot,mandelbrot,tricorn", start="0.1", re=-1)
+    assert daemon.get("/v1/point", **hybrid).json()["period"] == 6
     assert daemon.get("/v1/point", formula="lambda", re=3.2).json()["period"] == 2

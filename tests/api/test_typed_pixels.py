@@ -18,15 +18,22 @@ SIZE = dict(width=12, height=8)
 NAMED = {name: {key: value for key, value in CASES[f"{name}-1e-2"]["view"].items()
                 if key in ("formula", "start", "converge", "bailout")}
          for name in ["newton", "nova", "magnet", "phoenix", "lambda", "sine"]}
+STEPS = {"mandelbrot": "z^2 + c", "mandelbrot:3": "z^3 + c", "tricorn": "conj(z)^2 + c",
+         "burning-ship": "abs(z)^2 + c", "celtic:3": "abs(real(z^3)) + i*imag(z^3) + c"}
 
 
 def field(daemon, **params):
     return daemon.get("/v1/render", format="npy", **params).array()
 
 
+def plane_of(view):
+    steps = [STEPS.get(step, step) for step in view["formula"].split(",")]
+    return TypedPlane(**view | dict(formula=",".join(steps)))
+
+
 def check(daemon, view, pixels=6):
     """Compares some pixels with direct iteration, and gives all the counts."""
-    counts, plane, rng = field(daemon, **view), TypedPlane(**view), random.Random(1)
+    counts, plane, rng = field(daemon, **view), plane_of(view), random.Random(1)
     for _ in range(pixels):
         x, y = rng.randrange(view["width"]), rng.randrange(view["height"])
         assert plane.count(x, y) == counts[y, x] or not plane.is_stable(x, y), (view, x, y)
@@ -100,7 +107,7 @@ def descend(daemon, rng, view, span):
         if not len(edges):
             return None
         y, x = max(rng.choices(edges, k=5), key=lambda at: counts[at[0], at[1] + 1])
-        view = view | TypedPlane(**view).view_at(x + 0.5, y, 6)
+        view = view | plane_of(view).view_at(x + 0.5, y, 6)
     return view
 
 
@@ -115,6 +122,27 @@ def test_random_expressions(daemon, seed):
         check(daemon, view)
         view = descend(daemon, rng, view, "1e-22")
     check(daemon, view)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_hybrids_with_a_start(daemon, seed):
+    rng, view = random.Random(seed), None
+    while not view:
+        steps = rng.choices(list(STEPS)[:rng.choice([2, 5])], k=rng.choice([2, 3, 16]))
+        view = SIZE | dict(formula=",".join(steps), re="0.01", im="0.02", span="3", iterations=400,
+                           start=rng.choice(["0.1", "c/2"]), converge=rng.choice(["off", "1e-5"]))
+        view |= rng.choice([{}, {}, dict(julia="-0.6,0.45")])
+        check(daemon, view)
+        view = descend(daemon, rng, view, "1e-22")
+    check(daemon, view)
+
+
+def test_a_hybrid_is_inside_only_if_it_repeats_at_the_same_step(daemon):
+    """Fifteen steps hold z at a fixed point of theirs, exactly, and the last one throws it off."""
+    view = dict(formula="mandelbrot," * 15 + "mandelbrot:3", julia="-2,0", re="2", im="0", span="1",
+                width=1, height=1, iterations=100, bailout="off")
+    for precision in "f64", "perturb":
+        assert check(daemon, view | dict(precision=precision), pixels=1)[0, 0] > 16
 
 
 def beside(re, im, span):

@@ -107,7 +107,7 @@ scenario('a value is drawn as it is typed, and a mistake is marked', async (view
   assert.equal(await field.inputValue(), 'count+1e+1+sin (z) - 2');
 }, { errors: /400/ });
 
-scenario('traps and roots are offered where the formula can have them', async (viewer, page) => {
+scenario('any formula has traps, and one that converges has roots', async (viewer, page) => {
   const click = (name) => viewer.after(() => viewer.button(name).click());
   await viewer.open('re=0&im=1&span=1&iterations=30');
   await viewer.unfold('Style', 'Formula');
@@ -115,12 +115,12 @@ scenario('traps and roots are offered where the formula can have them', async (v
   assert.equal((await viewer.after(() => viewer.type('Trap', 'z - i'))).coloring, 'trap');
   assert.equal((await click('Rings')).trap, await viewer.field('Trap').inputValue());
   await viewer.matchesLink();
-  const { palette, coloring, trap } = await click('Add a step, for a hybrid');
-  assert.deepEqual([palette, coloring, trap], ['ember', undefined, undefined]);
-  assert.ok(await viewer.button('Rings').isDisabled());
+  assert.equal((await click('Add a step, for a hybrid')).coloring, 'trap');
+  await viewer.matchesLink();
 
   await viewer.after(() => viewer.go('formula=newton'));
   assert.equal((await click('Roots')).coloring, 'root');
+  assert.equal((await click('Tricorn')).coloring, undefined);
   const looks = await page.evaluate(async () => (await import('./model/looks.js')).LOOKS);
   for (const { params } of looks) {
     await viewer.daemon.render({ ...params, formula: 'newton', width: 4, height: 4 });

@@ -47,7 +47,7 @@ export const isExpression = (text) => /[z()*/^+]/i.test(text);
 
 /**
  * Whether it is more than powers and folds from z = 0 to a bailout, which is all that the daemon
- * can join in a hybrid, unskew, or search for minibrots.
+ * can unskew or search for minibrots, and all that the panel joins in a hybrid.
  * @param {Params} settings
  */
 export function isTyped(settings) {

@@ -1,6 +1,5 @@
 // The settings that colour a picture, and some finished combinations of them.
 
-import { stepsOf } from './formulas.js';
 import { AUTO_CYCLE, only, viewFromParams, without } from './params.js';
 import { textsOf } from './typed.js';
 
@@ -70,8 +69,6 @@ export const followsCounts = (settings) =>
  * @param {Params} settings Those of the formula.
  */
 export function clashOf(look, settings) {
-  const readsTrap = /trap/i.test(look.value ?? coloringOf(look));
-  if (readsTrap && stepsOf(settings.formula).length > 1) return 'A hybrid cannot have a trap.';
   const lacksRoots = coloringOf(look) === 'root' && !textsOf(settings).converge;
   return lacksRoots ? 'This is for a formula that converges, such as Newton.' : '';
 }
