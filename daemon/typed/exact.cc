@@ -181,7 +181,8 @@ exact_sample::exact_sample(exact_formula &formula, const exact &place, const exa
 void exact_sample::move(exact_formula &formula, exact_expression &expression, wide dc)
 {
     const precise unit(c.x.bits(), dc);
-    so_far.earlier = converted<wide>(at.prev);
+    so_far.earlier = { converted<wide>(at.prev), converted<wide>(by_x.prev),
+                       converted<wide>(by_y.prev) };
     at = { expression.evaluate(c, at), at.z };
     by_x = { expression.derivative(formula.one * unit, by_x), by_x.z };
     by_y = { formula.program.is_conformal

@@ -60,7 +60,7 @@ struct exact_sample {
     motion<precise> at, by_x, by_y;
     cycle_watch watch;
     struct progress {
-        complex<wide> earlier;
+        iterate<wide> earlier;
         uint64_t count, period;
         double trap;
         enum typed_fate fate;

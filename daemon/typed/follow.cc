@@ -55,8 +55,9 @@ static double distance_log2(const struct typed_place *place, const exact_sample 
 {
     last_steps<wide> last = sample.last();
     int32_t shift = larger(exponent_of(last.by_x), exponent_of(last.by_y));
-    for (motion<wide> *by : { &last.by_x, &last.by_y })
-        *by = { scaled(by->z, -shift), scaled(by->prev, -shift) };
+    for (complex<wide> *by : { &last.by_x.z, &last.by_x.prev, &last.earlier.by_x, &last.by_y.z,
+                               &last.by_y.prev, &last.earlier.by_y })
+        *by = scaled(*by, -shift);
     struct escape w = ending_of(place->formula->program, place->bailout_squared, sample.so_far.fate,
                                 1, 0, plain_steps(last))
                           .escape;

@@ -110,11 +110,20 @@ struct typed_progress {
     bool watches_errors;
 };
 
-/* The last three values of z, and the derivatives of the last two by the sample's x and y, times
- * 2^camera.exponent. */
+/* A z, and its derivatives by the sample's x and y, times 2^camera.exponent. */
+template <typename real> struct iterate {
+    complex<real> z, by_x, by_y;
+};
+
+template <typename to, typename from> KERNEL_FN iterate<to> converted(const iterate<from> &a)
+{
+    return { converted<to>(a.z), converted<to>(a.by_x), converted<to>(a.by_y) };
+}
+
+/* The last three values of z, with those derivatives. */
 template <typename real> struct last_steps {
     motion<real> at, by_x, by_y;
-    complex<real> earlier;
+    iterate<real> earlier;
     int32_t shift; /* the last z is kept over 2^this, and its derivatives by tangent_shift */
 };
 
@@ -134,6 +143,36 @@ template <typename real> KERNEL_FN last_steps<double> plain_steps(const last_ste
              converted<double>(last.earlier), shift };
 }
 
+/* What grows as an orbit ends: z, or the reciprocal of its change if it converges. */
+struct growth {
+    complex<double> before, after; /* the last step */
+    complex<double> end;           /* where the distance is taken */
+    matrix<double> by;             /* the derivative of `end`; if it converges, over `end` */
+};
+
+/* A smaller change than this share of z, or than the second, is mostly rounding. */
+constexpr double RESOLVED_SHARE = 0x1p-44, RESOLVED_CHANGE = 0x1p-60;
+
+constexpr double LEAST_END = 16; /* from which the distance's formula holds */
+
+/* Newton's method squares the change, which may leave nothing of the last one. The step before then
+ * gives the distance, |w|·ln|w| / |w′|, which is the same for any power of w. */
+KERNEL_FN growth growth_of_convergence(const last_steps<double> &last)
+{
+    using C = complex<double>;
+    const C change = last.at.z - last.at.prev, before = reciprocal(last.at.prev - last.earlier.z);
+    const double least = fmax(modulus(last.at.prev) * RESOLVED_SHARE, RESOLVED_CHANGE);
+    const bool is_resolved = modulus(change) > least;
+    const C after = reciprocal(is_resolved ? change : C{ least });
+    if (is_resolved || !(modulus(before) > LEAST_END))
+        return { before, after, after,
+                 -after *
+                     matrix<double>{ last.by_x.z - last.by_x.prev, last.by_y.z - last.by_y.prev } };
+    return { before, after, before,
+             -before * matrix<double>{ last.by_x.prev - last.earlier.by_x,
+                                       last.by_y.prev - last.earlier.by_y } };
+}
+
 /* The smooth value is the time at which the level passed that of the radius, if it rose evenly
  * through the last step. It is continuous for any formula. TYPED_GOES_ON is for the limit. */
 KERNEL_FN struct typed_ending ending_of(const struct typed_program &program, double bailout_squared,
@@ -146,24 +185,21 @@ KERNEL_FN struct typed_ending ending_of(const struct typed_program &program, dou
     const C radius = { has_converged  ? 1 / program.converge
                        : is_unbounded ? power_of_two(LARGEST_ENDING)
                                       : sqrt(bailout_squared) };
-    C before = last.at.prev, after = last.at.z;
-    matrix<double> by = { last.by_x.z, last.by_y.z };
-    if (has_converged) {
-        C change = after - before;
-        before = reciprocal(before - last.earlier);
-        after = reciprocal(is_zero(change) ? C{ 0x1p-60 } : change);
-        by = -after * matrix<double>{ by.by_x - last.by_x.prev, by.by_y - last.by_y.prev };
-    }
-    const double from = level_of(before, 0);
+    const growth its =
+        has_converged ? growth_of_convergence(last)
+                      : growth{ last.at.prev, last.at.z, last.at.z, { last.by_x.z, last.by_y.z } };
+    const double from = level_of(its.before, 0);
     const double share =
         (level_of(radius, is_unbounded ? DBL_MAX_EXP - LARGEST_ENDING : 0) - from) /
-        (level_of(after, last.shift) - from);
+        (level_of(its.after, last.shift) - from);
 
-    if (!is_finite(after))
-        after = radius, by.by_x = by.by_y = { INFINITY };
-    const C scale = { power_of_two(-larger(exponent_of(after) - LARGEST_ENDING, 0)) };
-    const C w = after * scale.x;
-    by = (has_converged ? w : tangent_shift(after) ? C{ 1 } : scale) * by;
+    C end = its.end;
+    matrix<double> by = its.by;
+    if (!is_finite(end))
+        end = radius, by.by_x = by.by_y = { INFINITY };
+    const C scale = { power_of_two(-larger(exponent_of(end) - LARGEST_ENDING, 0)) };
+    const C w = end * scale.x;
+    by = (has_converged ? w : tangent_shift(end) ? C{ 1 } : scale) * by;
     const C dw = program.is_conformal ? by.by_x : radial_derivative(w, by);
     const bool has_count = has_converged || fate == TYPED_ESCAPED;
     return { { has_count ? count : 0, w.x, w.y, dw.x, dw.y, fate == TYPED_GOES_ON },

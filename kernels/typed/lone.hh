@@ -32,7 +32,7 @@ KERNEL_FN void move_to(last_steps<double> &steps, const lone_image &image)
     steps = { { image.z, steps.at.z },
               { image.tangents[0], steps.by_x.z },
               { image.tangents[1], steps.by_y.z },
-              steps.at.prev,
+              { steps.at.prev, steps.by_x.prev, steps.by_y.prev },
               image.shift };
 }
 
@@ -174,9 +174,10 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
             progress.trap = closer_trap(program, progress.trap, kept.c, image.z);
     } while (fate == TYPED_GOES_ON && taken < round);
 
-    kept.at = now.at, kept.earlier = now.earlier;
-    if (kind != LONE_VALUES)
-        kept.by_x = now.by_x, kept.by_y = now.by_y, kept.shift = now.shift;
+    if (kind == LONE_VALUES)
+        kept.at = now.at, kept.earlier.z = now.earlier.z;
+    else
+        static_cast<last_steps<double> &>(kept) = now;
     progress.fate = fate;
     if ((progress.count += taken) == due)
         kept.checkpoint = now.at, progress.next_checkpoint = checkpoint_after(scene, due);

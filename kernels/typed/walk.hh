@@ -42,7 +42,7 @@ template <typename real> struct walk_state : walk_place {
     motion<real> at; /* an offset from the point `index`; or with NO_POINT, its own numbers */
     motion<real> tangents[TANGENTS];
     motion<real> checkpoint;
-    complex<real> earlier; /* the z before prev, for the smooth value */
+    iterate<real> earlier; /* the z before prev, for an orbit that converges */
 };
 
 /* x and y are from camera_locate. Where z₀ is known already, it begins at that point, the second.
@@ -145,11 +145,13 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         return size > range || (size < -range && size != NO_EXPONENT);
     }
 
-    /* ---- Steps. In f64, each is false and changes nothing if it needs wide numbers. ---- */
+    /* ---- Steps. In f64, each is false and leaves the sample where it is if it needs wide numbers.
+     * ---- */
 
     KERNEL_METHOD bool step_alone()
     {
         const struct expression &step = *typed_step_at(tables.program, count);
+        earlier = { at.prev, tangents[BY_X].prev, tangents[BY_Y].prev };
         C z = {};
         NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++) {
@@ -162,7 +164,6 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
                 return false;
             z = image.value, tangents[k] = { image.tangent, tangent.z };
         }
-        earlier = at.prev;
         at = { exponent_of(z) < 2 * DBL_MIN_EXP ? C{} : z, at.z }; /* so that a decay ends */
         add_error(tangents[BY_ROUNDING].z, exponent_of(z) - DBL_MANT_DIG);
         return true;
@@ -190,6 +191,17 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
                       -shift);
     }
 
+    /* The value's, from the sample's own numbers, which is more exact once they hold half the
+     * digits of its offset. The result has no shear. */
+    KERNEL_METHOD C own_derivative(const C (&tangent)[TYPED_VARIABLES]) const
+    {
+        const motion<real> own = own_numbers();
+        return expression_dual<real>(tables.expression(index), { c, tangent[VARIABLE_C] },
+                                     { own.z, tangent[VARIABLE_Z] },
+                                     { own.prev, tangent[VARIABLE_PREV] })
+            .tangent;
+    }
+
     KERNEL_METHOD bool step_beside_reference()
     {
         const typed_point &point = tables.points[index];
@@ -204,25 +216,37 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         if (IS_PLAIN && !(is_finite(offset) && exponent_of(offset) > -PLAIN_OFFSETS))
             return false;
 
+        earlier = { converted<real>(point.prev) + from.prev, tangents[BY_X].prev,
+                    tangents[BY_Y].prev };
         bool leaves = !is_finite(offset) || noise > here.value.noise + 4;
         int32_t needed_bits = scene.iteration.wants_derivative ? 30 : 8;
         bool is_bent = leaves || here.rest.noise > exponent_of(straight) - needed_bits;
+        bool is_far = larger(size_of(from), exponent_of(dc)) >
+                      larger(exponent_of(point.z.value), 0) - DBL_MANT_DIG / 2;
         NOT_UNROLLED
         for (int k = 0; k < TANGENTS; k++) {
             if (!carries(k))
                 continue;
             const motion<real> upright = tables.upright(index, tangents[k]);
             const C tangent[] = { c_tangent(k), upright.z, upright.prev };
-            C image = leaves ? C{} : tables.mapped(map, tangents[k], tangent[VARIABLE_C]).z;
-            tangents[k] = { is_bent ? image + derivative(offsets, here, tangent, leaves) : image,
-                            upright.z };
+            C image;
+            if (is_bent && is_far) {
+                image = own_derivative(tangent);
+                if (!leaves && tables.has_prev())
+                    image = multiply_add(converted<real>(tables.points[index + 1].shear), upright.z,
+                                         image);
+            } else {
+                image = leaves ? C{} : tables.mapped(map, tangents[k], tangent[VARIABLE_C]).z;
+                if (is_bent)
+                    image = image + derivative(offsets, here, tangent, leaves);
+            }
+            tangents[k] = { image, upright.z };
         }
 
         noise = leaves ? here.value.noise : larger(noise, point.noise + DBL_MANT_DIG);
         if (here.cause && noise - DBL_MANT_DIG > exponent_of(tangents[BY_X].z) - EXCUSED_BITS)
             cause = index ? here.cause : 0;
         add_error(tangents[BY_ROUNDING].z, noise - DBL_MANT_DIG);
-        earlier = converted<real>(point.prev) + from.prev;
         at = leaves ? motion<real>{ here.value.number, converted<real>(point.z.value) + from.z }
                     : motion<real>{ offset, from.z };
         index = leaves ? NO_POINT : index + 1;
@@ -267,7 +291,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         const bool has_trap = tables.program->trap.length;
         const C moved = dc;
         const double c_unit = unit;
-        C offset = at.z, before = {}, by_x = tangents[BY_X].z, error = tangents[BY_ROUNDING].z;
+        C offset = at.z, before = {}, by_x = tangents[BY_X].z, by_x_before = {};
+        C error = tangents[BY_ROUNDING].z;
         for (double square = norm(offset); point < end; point++) {
             const step_series series = point->series; /* in a few wide loads */
             if (!(square < series.radius_squared) || c_size >= series.c_limit)
@@ -286,7 +311,7 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
             C added = { fma(next.x, share, fma(series.error, square, series.noise)),
                         next.y * share };
             error = multiply_add(slope, error, added);
-            by_x = multiply_add(slope, by_x, series.by_c * c_unit);
+            by_x_before = by_x, by_x = multiply_add(slope, by_x, series.by_c * c_unit);
             before = offset, offset = next, square = norm(next);
             if (has_trap)
                 trap = closer_trap(*tables.program, trap, c,
@@ -294,7 +319,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         }
         if (point == first)
             return false;
-        at = { offset, before }, tangents[BY_X] = { by_x }, tangents[BY_ROUNDING] = { error };
+        at = { offset, before };
+        tangents[BY_X] = { by_x, by_x_before }, tangents[BY_ROUNDING] = { error };
         index += (uint32_t)(point - first), count += point - first;
         return true;
     }

@@ -141,11 +141,20 @@ def test_smooth_values_and_distances(daemon, name):
     assert complex(*point["orbit"][3]) == pytest.approx(complex(plane.orbit(x, y)[3]))
 
 
-def test_the_distance_to_a_named_formula_is_not_noise(daemon):
-    """Out here, the last change of an orbit is the square of the one before."""
-    row = field(daemon, formula="magnet", field="distance", re=6, im=1, span=0.01, width=400,
-                height=1)[0]
-    assert abs(np.diff(np.log(row))).max() < 0.1
+@pytest.mark.parametrize("precision", ["f64", "perturb"])
+@pytest.mark.parametrize("formula", [
+    dict(formula="magnet"), dict(formula="magnet", converge="1e-12"),
+    dict(formula="z - (z^3 - 1)/(3*z^2) + 1e-3*conj(z - 1)^2", start="c", converge="1e-10"),
+    dict(formula="z*(z^3 + 2)/(2*z^3 + 1)", start="c", converge="1e-5"),
+], ids=["magnet", "finest", "folded", "Halley"])
+def test_a_change_that_is_lost_to_rounding_makes_no_noise(daemon, formula, precision):
+    """Out here, the last change of an orbit is a power of the one before."""
+    view = formula | dict(re=6, im=1, span=0.002, width=2000, height=1, precision=precision)
+    distance, smooth = (field(daemon, field=each, **view)[0] for each in ("distance", "smooth"))
+    assert abs(np.diff(np.log(distance))).max() < 0.1
+    assert abs(np.diff(smooth, 2)).max() < 0.01
+    point = daemon.get("/v1/point", re=6, im=1, **formula).json()
+    assert float(point["distance"]) == pytest.approx(distance[1000] * 0.002, rel=0.01)
 
 
 @pytest.mark.parametrize("view", [dict(formula="sine", julia="1,0", span=6),
