@@ -119,27 +119,28 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
     const struct typed_program &program = typed_program_of(scene);
     const double bailout = scene.iteration.bailout_squared;
     const double vanishing = vanishing_norm(scene, program);
-    const bool finds_cycles = scene.iteration.shortcuts;
+    const struct expression &step = *typed_step_at(&program, progress.count);
+    const bool finds_cycles =
+        scene.iteration.shortcuts && typed_phase_at(&program, progress.count + 1) == 0;
 
-    /* The round ends where the next checkpoint is due. */
+    /* The round ends where the next checkpoint is due, or where the step changes. */
     const uint64_t limit = scene.iteration.limit, due = progress.next_checkpoint;
     const uint64_t room = (limit < due ? limit : due) - progress.count;
-    const uint32_t round = kind == LONE_WIDE ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
+    const bool is_single = kind == LONE_WIDE || program.phases > 1;
+    const uint32_t round = is_single ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
 
     last_steps<double> now = kept;
-    uint32_t phase = typed_phase_at(&program, progress.count);
     C slots[ALL_SLOTS];
+    if constexpr (kind == LONE_VALUES)
+        fill_invariant_slots(slots, step, kept.c);
     enum typed_fate fate = TYPED_GOES_ON;
     uint32_t taken = 0;
     do {
-        const struct expression &step = program.steps[phase];
         lone_image image = {};
         if constexpr (kind == LONE_VALUES) {
             value_arithmetic<double> arithmetic = {};
-            if (!taken || program.phases > 1)
-                fill_invariant_slots(slots, step, kept.c);
             slots[VARIABLE_Z] = now.at.z;
-            if (typed_has_prev(&program))
+            if (expression_reads(&step, VARIABLE_PREV))
                 slots[VARIABLE_PREV] = now.at.prev;
             image.z = interpret_in(slots, step, arithmetic);
         } else if constexpr (kind == LONE_TANGENTS) {
@@ -158,13 +159,12 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
         }
         move_to(now, image);
         taken++;
-        phase = phase + 1 < program.phases ? phase + 1 : 0;
 
         /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
         const bool has_escaped = (image.shift != 0) | (square > bailout);
         const bool has_converged =
             norm(now.at.z - now.at.prev) < program.converge * program.converge;
-        const bool is_inside = (finds_cycles & !phase & is_same(now.at, kept.checkpoint)) |
+        const bool is_inside = (finds_cycles & is_same(now.at, kept.checkpoint)) |
                                ((square < square_before) & (square_before < vanishing));
         fate = has_escaped     ? TYPED_ESCAPED
                : has_converged ? TYPED_CONVERGED
