@@ -271,8 +271,8 @@ struct tanh_function : analytic_function {
     }
     MEMBER C slope(const C &a, const C &) /* 1 − v² would cancel */
     {
-        C secant = reciprocal(complex_hyperbolic(a).even);
-        return secant * secant;
+        C cosh = complex_hyperbolic(a).even, secant = reciprocal(cosh);
+        return is_finite(cosh) ? secant * secant : complex_like(a, 0);
     }
     /* The difference is f′(a)·sinh d / (cosh d + tanh a·sinh d). Here that divisor is 1 + q. */
     MEMBER bend_of<C> bend(const site<C> &at, const C &d)

@@ -52,11 +52,33 @@ template <typename real> struct dual_arithmetic {
 
 /* The variables come by value, so that a GPU can pass them in registers. */
 template <typename real>
-OUTLINED_FN dual<real> expression_dual(const struct expression &expression, dual<real> c,
-                                       dual<real> z, dual<real> prev)
+OUTLINED_FN dual<real> interpret_dual(const struct expression &expression, dual<real> c,
+                                      dual<real> z, dual<real> prev)
 {
     dual_arithmetic<real> arithmetic = { { c, z, prev } };
     return interpret<TYPED_VARIABLES>(expression, arithmetic);
+}
+
+OUTLINED_FN complex<double> wide_tangent(const struct expression &expression, dual<double> c,
+                                         dual<double> z, dual<double> prev)
+{
+    auto widened = [](const dual<double> &a) {
+        return dual<wide>{ converted<wide>(a.value), converted<wide>(a.tangent) };
+    };
+    return converted<double>(
+        interpret_dual<wide>(expression, widened(c), widened(z), widened(prev)).tangent);
+}
+
+/* In f64 a tangent can overflow on the way where its value does not, as in 1/cosh z. */
+template <typename real>
+KERNEL_FN dual<real> expression_dual(const struct expression &expression, dual<real> c,
+                                     dual<real> z, dual<real> prev)
+{
+    dual<real> image = interpret_dual(expression, c, z, prev);
+    if constexpr (IS_F64<real>)
+        if (!is_finite(image.tangent) && is_finite(z.tangent))
+            image.tangent = wide_tangent(expression, c, z, prev);
+    return image;
 }
 
 /* ---- The ending ---- */

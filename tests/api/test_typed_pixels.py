@@ -80,6 +80,15 @@ def test_a_derivative_may_overflow_before_z(daemon, precision):
 
 
 @pytest.mark.parametrize("precision", ["f64", "perturb"])
+@pytest.mark.parametrize("term", ["0*tanh(1e30*z)", "1/cosh(709 + sin(1e9*real(z))/9)"])
+def test_a_derivative_may_overflow_inside_a_step(daemon, term, precision):
+    view = SIZE | dict(re="2", im="0", span="1e-2", iterations=60, field="distance", start="c",
+                       precision=precision)
+    np.testing.assert_allclose(field(daemon, formula=f"z^2 + c + {term}", **view),
+                               field(daemon, formula="z^2 + c", **view), rtol=1e-6)
+
+
+@pytest.mark.parametrize("precision", ["f64", "perturb"])
 def test_a_start_may_overflow(daemon, precision):
     view = SIZE | dict(start="exp(1000*c)", re="1", im="0", span="0.3", iterations=100,
                        precision=precision)
