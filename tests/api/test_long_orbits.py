@@ -101,8 +101,10 @@ def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
     nucleus, period = minibrot(daemon, rng, depth)
     twin, size = exact.minibrot_map(nucleus, period)
     turn = cmath.rect(1, rng.uniform(0.5, 3))
-    counts, _ = check(daemon, twin(turn / 2 - turn**2 / 4), size * 10**-rng.uniform(2, 4), 10**6,
-                      precision="perturb")
+    rim, span = twin(turn / 2 - turn**2 / 4), size * 10**-rng.uniform(2, 4)
+    counts, _ = check(daemon, rim, span, 10**6, precision="perturb")
+    if not counts.any():  # a bulb sits on the rim here
+        counts, _ = check(daemon, rim, span * 30, 10**6, precision="perturb")
     assert counts.any() and not counts.all()
 
 
