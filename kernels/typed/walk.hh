@@ -145,8 +145,7 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
         return size > range || (size < -range && size != NO_EXPONENT);
     }
 
-    /* ---- Steps. In f64, each is false and leaves the sample where it is if it needs wide numbers.
-     * ---- */
+    /* ---- Steps. In f64, each is false and does not move if it needs wide numbers. ---- */
 
     KERNEL_METHOD bool step_alone()
     {
@@ -191,8 +190,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
                       -shift);
     }
 
-    /* The value's, from the sample's own numbers, which is more exact once they hold half the
-     * digits of its offset. The result has no shear. */
+    /* The step's derivative at the sample's own numbers, with no shear. It is the more exact once
+     * those hold half the digits of the offset. */
     KERNEL_METHOD C own_derivative(const C (&tangent)[TYPED_VARIABLES]) const
     {
         const motion<real> own = own_numbers();
