@@ -299,10 +299,9 @@ static bool is_plain(const struct typed_program *program, const struct formula_w
 static bool parse_steps_as_typed(struct typed_formula *typed, const struct formula_program *steps,
                                  struct error *error)
 {
-    typed->program.phases = formula_phases(steps);
     if (steps->count > 1)
-        typed->hybrid = *steps;
-    for (uint32_t phase = 0; phase < typed->program.phases; phase++) {
+        typed->program.hybrid = *steps;
+    for (uint32_t phase = 0; phase < formula_phases(steps); phase++) {
         struct spelling spelling;
         if (!spell_step(formula_step_of(steps, phase), &spelling) ||
             !parse_into(&typed->program.steps[phase], typed->text, spelling.text, "formula",
@@ -321,7 +320,7 @@ static double analyse(struct typed_formula *typed)
     double degree = 1;
     program->is_conformal = is_conformal(&program->start);
     typed->leverage = leverage_of(&program->start);
-    for (uint32_t phase = 0; phase < program->phases; phase++) {
+    for (uint32_t phase = 0; phase < formula_phases(&program->hybrid); phase++) {
         const struct expression *step = &program->steps[phase];
         degree = fmax(degree, degree_of(step));
         program->is_conformal &= is_conformal(step);
@@ -340,7 +339,6 @@ static bool choose(struct formula_program *steps, struct blob **blob,
     struct typed_formula typed;
     memset(&typed, 0, sizeof typed);
     struct typed_program *program = &typed.program;
-    program->phases = 1;
     const struct named_formula *named = formula_find_typed(wording->formula);
     const char *text = named ? named->equation : wording->formula;
     if (!(formula_is_expression(text)
@@ -397,8 +395,8 @@ const char *formula_spelling(const struct formula_program *steps, const struct b
                              char *text)
 {
     const struct typed_formula *typed = typed_formula_of(blob);
-    if (formula_needs_typing(blob) && !typed->hybrid.count)
+    if (formula_needs_typing(blob) && !typed->program.hybrid.count)
         return typed->name ? typed->name : typed->text;
-    formula_print(formula_needs_typing(blob) ? &typed->hybrid : steps, text);
+    formula_print(formula_needs_typing(blob) ? &typed->program.hybrid : steps, text);
     return text;
 }

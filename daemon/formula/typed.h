@@ -13,9 +13,8 @@ struct blob;
 struct typed_formula {
     struct typed_program program; /* first, since devices are given the whole */
 
-    /* They have the constants to all their digits. */
+    /* They have the constants to all their digits. A hybrid's steps have none that needs it. */
     char text[EXPRESSION_MAX_LENGTH + 1], start[EXPRESSION_MAX_LENGTH + 1];
-    struct formula_program hybrid; /* or zero. Its steps have no constant that needs a text. */
 
     const char *name; /* if it is a named formula's expression, or NULL */
     double bailout;   /* that name's, which may be infinite; or 0 */

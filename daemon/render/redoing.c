@@ -32,7 +32,7 @@ static void refuse(const struct lost_samples *lost, const struct typed_formula *
     const struct expression *step = &formula->program.steps[0];
     const struct instruction *in_start =
         cause ? NULL : expression_first_cut(&formula->program.start);
-    if (!in_start && formula->program.phases > 1) { /* opcodes have no cut and no pole */
+    if (!in_start && formula->program.hybrid.count) { /* opcodes have no cut and no pole */
         error_set(error, STATUS_LIMIT, REFUSAL "to rounding" ADVICE, MOST_LOST_SAMPLES);
         return;
     }

@@ -138,7 +138,7 @@ exact_formula::exact_formula(const struct typed_formula &formula, double its_bai
       zero(on_real_axis(precise(bits, wide(0.0)))), one(complex_like(zero, 1)),
       imaginary_one(flip_function::value(one))
 {
-    for (uint32_t phase = 0; phase < program.phases; phase++)
+    for (uint32_t phase = 0; phase < formula_phases(&program.hybrid); phase++)
         steps.emplace_back(program.steps[phase], formula.text, bits);
     bailout_squared = bailout_squared * bailout_squared;
     converge_squared = converge_squared * converge_squared;
@@ -175,7 +175,7 @@ exact_sample::exact_sample(exact_formula &formula, const exact &place, const exa
     } else {
         move(formula, formula.start, unit);
     }
-    watch.period_at(at, 0, formula.program.phases);
+    watch.period_at(at, 0, formula_phases(&formula.program.hybrid));
 }
 
 void exact_sample::move(exact_formula &formula, exact_expression &expression, wide dc)
@@ -193,13 +193,13 @@ void exact_sample::move(exact_formula &formula, exact_expression &expression, wi
 
 void exact_sample::take_step(exact_formula &formula, wide dc)
 {
-    move(formula, formula.steps[typed_phase_at(&formula.program, so_far.count)], dc);
+    move(formula, formula.steps[formula_phase_at(&formula.program.hybrid, so_far.count)], dc);
     so_far.count++;
     so_far.trap =
         closer_trap(formula.program, so_far.trap, converted<double>(c), converted<double>(at.z));
     so_far.fate = formula.fate_at(at);
     if (so_far.fate == TYPED_GOES_ON && !so_far.period)
-        so_far.period = watch.period_at(at, so_far.count, formula.program.phases);
+        so_far.period = watch.period_at(at, so_far.count, formula_phases(&formula.program.hybrid));
     if (so_far.period)
         so_far.fate = TYPED_INSIDE;
 }

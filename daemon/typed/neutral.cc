@@ -15,7 +15,7 @@ static uint64_t steps_to_end(const struct typed_program &program, const struct i
         if (!is_finite(z) || norm(z) > iteration.bailout_squared ||
             norm(z - prev) < program.converge * program.converge)
             return count;
-        if (typed_phase_at(&program, count))
+        if (formula_phase_at(&program.hybrid, count))
             continue;
         if (is_zero(z - checkpoint))
             return count;

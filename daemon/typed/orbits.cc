@@ -168,7 +168,7 @@ class builder
         motion<wide> rounding = {};
         cycle_watch watch;
         for (uint64_t count = 0;; count++) {
-            const uint32_t phase = typed_phase_at(&formula.program, first_phase + count);
+            const uint32_t phase = formula_phase_at(&formula.program.hybrid, first_phase + count);
             if (!add_point(at, phase))
                 return false;
             made.longest = max(made.longest, count);
@@ -176,7 +176,8 @@ class builder
             if (count && (has_clearly_ended(at) ||
                           exponent_of(rounding) > max(exponent_of(at.z), 0) + place.bits))
                 break;
-            if (uint64_t period = watch.period_at(at, count, formula.program.phases)) {
+            if (uint64_t period =
+                    watch.period_at(at, count, formula_phases(&formula.program.hybrid))) {
                 draft.points[index].hub = index - (uint32_t)period;
                 break;
             }
@@ -233,7 +234,7 @@ class builder
         if (place.julia_re && !add_orbit(start))
             return false;
         const bool needs_zero = comes_near_zero();
-        for (uint32_t phase = 0; phase < formula.program.phases; phase++) {
+        for (uint32_t phase = 0; phase < formula_phases(&formula.program.hybrid); phase++) {
             const bool is_start = phase == 0 && is_zero(start.z);
             const uint32_t of_zero = is_start ? of_start : draft.length;
             if (!is_start && needs_zero && !add_orbit(zero, phase))
@@ -313,7 +314,7 @@ class builder
                 return exponents[hub] <= exponents[index] &&
                        distance_between(index, hub) < HUB_EXPONENT;
             };
-            if (hubs.size() < formula.program.phases + SPARE_HUBS &&
+            if (hubs.size() < formula_phases(&formula.program.hybrid) + SPARE_HUBS &&
                 std::none_of(hubs.begin(), hubs.end(), stands_in))
                 hubs.push_back(index);
         }

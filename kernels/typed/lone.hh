@@ -13,7 +13,7 @@ constexpr uint32_t CHECKPOINT_GAP = 64; /* at least, since each ends a round */
 KERNEL_FN uint64_t checkpoint_after(const struct scene &scene, uint64_t count)
 {
     count += count / 4 > CHECKPOINT_GAP ? count / 4 : CHECKPOINT_GAP;
-    return count - typed_phase_at(&typed_program_of(scene), count);
+    return count - formula_phase_at(&typed_program_of(scene).hybrid, count);
 }
 
 /* The next z and its tangents, as last_steps keeps them. The shift is 0 unless z has overflowed. */
@@ -121,12 +121,12 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
     const double vanishing = vanishing_norm(scene, program);
     const struct expression &step = *typed_step_at(&program, progress.count);
     const bool finds_cycles =
-        scene.iteration.shortcuts && typed_phase_at(&program, progress.count + 1) == 0;
+        scene.iteration.shortcuts && formula_phase_at(&program.hybrid, progress.count + 1) == 0;
 
     /* The round ends where the next checkpoint is due, or where the step changes. */
     const uint64_t limit = scene.iteration.limit, due = progress.next_checkpoint;
     const uint64_t room = (limit < due ? limit : due) - progress.count;
-    const bool is_single = kind == LONE_WIDE || program.phases > 1;
+    const bool is_single = kind == LONE_WIDE || program.hybrid.count;
     const uint32_t round = is_single ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
 
     last_steps<double> now = kept;

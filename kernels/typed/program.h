@@ -19,9 +19,11 @@ struct typed_program {
     int32_t shallow_exponent; /* of the spacing of samples, from which f64 alone is enough */
     bool is_conformal;        /* its derivative is then one complex number */
     bool has_steps;           /* it is typed only for `trap`, and the scene's steps are true */
-    uint32_t phases;          /* more than 1 in a hybrid, whose steps are all opcodes */
     uint32_t longest_step;    /* in instructions */
+
+    /* One for each phase of `hybrid`. That is zero if there is only one. */
     struct expression steps[FORMULA_MAX_STEPS];
+    struct formula_program hybrid;
 };
 
 KERNEL_FN bool typed_has_prev(const struct typed_program *program)
@@ -29,16 +31,10 @@ KERNEL_FN bool typed_has_prev(const struct typed_program *program)
     return expression_reads(&program->steps[0], VARIABLE_PREV);
 }
 
-/* The number of the step that an orbit takes after so many. */
-KERNEL_FN uint32_t typed_phase_at(const struct typed_program *program, uint64_t count)
-{
-    return program->phases > 1 ? (uint32_t)(count % program->phases) : 0;
-}
-
 KERNEL_FN const struct expression *typed_step_at(const struct typed_program *program,
                                                  uint64_t count)
 {
-    return &program->steps[typed_phase_at(program, count)];
+    return &program->steps[formula_phase_at(&program->hybrid, count)];
 }
 
 /* Where the tables are in a struct reference. orbit.hh describes all but the first. */

@@ -413,7 +413,8 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
             motion<real> place = converted<real>(hubs.places[i]);
             motion<real> offset = { at.z - place.z, at.prev - place.prev };
             if (size_of(offset) >= tables.program->joining_exponent ||
-                tables.points[hubs.points[i]].phase != typed_phase_at(tables.program, count))
+                tables.points[hubs.points[i]].phase !=
+                    formula_phase_at(&tables.program->hybrid, count))
                 continue;
             index = hubs.points[i];
             C shear = converted<real>(tables.points[index].shear);
@@ -458,7 +459,7 @@ template <typename real> struct typed_walk : walk_state<real>, typed_progress {
     /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
     KERNEL_METHOD bool is_inside()
     {
-        if (is_alone() && typed_phase_at(tables.program, count))
+        if (is_alone() && formula_phase_at(&tables.program->hybrid, count))
             return false;
         bool has_returned = index == checkpoint_index && is_same(at, checkpoint);
         if (count >= next_checkpoint)

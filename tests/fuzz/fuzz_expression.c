@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         formula_choose(&steps, &blob, &args, &error)) {
         const struct typed_formula *typed = typed_formula_of(blob);
         if (typed) {
-            check_expression(&typed->program.steps[typed->program.phases - 1], typed->text);
+            check_expression(&typed->program.steps[formula_phases(&typed->program.hybrid) - 1],
+                             typed->text);
             check_expression(&typed->program.start, typed->start);
         }
         struct formula_program same_steps;
