@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formula/typed.h"
-#include "kernels/typed/direct.hh"
+#include "kernels/typed/ending.hh"
 #include "typed/precise.hh"
 
 using exact = complex<precise>;

@@ -1,5 +1,5 @@
 /* A typed formula's critical points are not known, so samples stand in for them here. */
-#include "kernels/typed/direct.hh"
+#include "kernels/typed/ending.hh"
 #include "typed/typed.h"
 
 /* The count at which the orbit ends or returns to its very bits, or 0 if that is past the limit. */

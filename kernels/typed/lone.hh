@@ -2,7 +2,8 @@
  * a shallow view do, and those of a deep one once their neighbours are as far away. */
 #pragma once
 
-#include "kernels/typed/direct.hh"
+#include "kernels/typed/dual.hh"
+#include "kernels/typed/ending.hh"
 
 constexpr uint32_t LONE_ROUND = 128; /* steps between looks at the clock */
 

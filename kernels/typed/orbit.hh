@@ -3,8 +3,18 @@
  */
 #pragma once
 
+#include "kernels/fractal/scene.h"
 #include "kernels/typed/offset.hh"
 #include "kernels/typed/program.h"
+
+KERNEL_FN const struct typed_program &typed_program_of(const struct scene &scene)
+{
+    const void *program = scene.reference.tables[TYPED_PROGRAM];
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(program)); /* so that no store to a slot could change it */
+#endif
+    return *(const struct typed_program *)program;
+}
 
 /* All that the next step depends on, or an offset of that, or a tangent.
  *

@@ -7,7 +7,8 @@
  * are as far away as they are in a shallow view, and lone.hh takes it from there. */
 #pragma once
 
-#include "kernels/typed/direct.hh"
+#include "kernels/typed/dual.hh"
+#include "kernels/typed/ending.hh"
 
 /* Of an offset beside z, from which f64 resolves samples. */
 constexpr int32_t LEAVING_EXPONENT = -6;
