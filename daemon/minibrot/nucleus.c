@@ -58,24 +58,39 @@ static void add_step(struct sums *sums, const struct formula_program *formula, u
     sums->j.by_y = floatexp_normal(floatexp_add(jacobian_apply(&step, by_y), floatexp_of(0, 1, 0)));
 }
 
-/* The same for a jump of z² + c, which is a step to w = Z² and then the circuit. All is
- * holomorphic, so the gradient of log |f| is the conjugate of d(log f)/dC. */
-static void add_jump(struct sums *sums, const struct formula_program *formula,
-                     const struct circuit *circuit, const struct reference_orbit *orbit,
-                     uint32_t index)
+/* z² + c is holomorphic. So J is one complex number, det L is |L|², and the gradient of log |f| is
+ * the conjugate of d(log f)/dC. */
+static inline void add_holomorphic(struct sums *sums, struct floatexp log_slope,
+                                   struct floatexp factor, struct floatexp j)
 {
-    struct floatexp dw = floatexp_multiply(floatexp_twice(sums->z), sums->j.by_x), by_w, by_c;
-    add_step(sums, formula, 0);
-    circuit_bends(circuit, orbit, index, &by_w, &by_c);
-    struct floatexp term = floatexp_multiply_add(by_w, dw, by_c);
-    term.y = -term.y;
-    sums->gradient = floatexp_normal(floatexp_add(sums->gradient, term));
-
-    circuit_slopes(circuit, floatexp_multiply(sums->z, sums->z), &by_w, &by_c);
-    struct floatexp gain = floatexp_of(floatexp_norm(by_w), 0, 2 * by_w.exponent);
-    struct floatexp j = floatexp_multiply_add(by_w, dw, by_c);
+    struct floatexp gain = floatexp_of(floatexp_norm(factor), 0, 2 * factor.exponent);
+    log_slope.y = -log_slope.y;
+    sums->gradient = floatexp_normal(floatexp_add(sums->gradient, log_slope));
     sums->determinant = floatexp_normal(floatexp_multiply(sums->determinant, gain));
     sums->j = (struct jacobian){ j, floatexp_of(-j.y, j.x, j.exponent) };
+}
+
+/* add_step for z² + c, in half the time. */
+static void add_square(struct sums *sums)
+{
+    struct floatexp z = sums->z, twice = floatexp_twice(z), j = sums->j.by_x;
+    double weight = 1 / floatexp_norm(z);
+    struct floatexp inverse = floatexp_of(z.x * weight, -z.y * weight, -z.exponent);
+    add_holomorphic(sums, floatexp_multiply(j, inverse), twice,
+                    floatexp_multiply_add(twice, j, floatexp_of(1, 0, 0)));
+}
+
+/* A jump is a step to w = Z², and then the circuit. */
+static void add_jump(struct sums *sums, const struct circuit *circuit,
+                     const struct reference_orbit *orbit, uint32_t index)
+{
+    struct floatexp dw = floatexp_multiply(floatexp_twice(sums->z), sums->j.by_x);
+    struct floatexp bend_by_w, bend_by_c, by_w, by_c;
+    circuit_bends(circuit, orbit, index, &bend_by_w, &bend_by_c);
+    circuit_slopes(circuit, floatexp_multiply(sums->z, sums->z), &by_w, &by_c);
+    add_square(sums);
+    add_holomorphic(sums, floatexp_multiply_add(bend_by_w, dw, bend_by_c), by_w,
+                    floatexp_multiply_add(by_w, dw, by_c));
 }
 
 static bool iterate_by_jumps(const struct nucleus *nucleus, const struct point *c, long bits,
@@ -94,9 +109,9 @@ static bool iterate_by_jumps(const struct nucleus *nucleus, const struct point *
             break;
         uint32_t taken = part.jumps.taken[index];
         if (taken)
-            add_jump(sums, nucleus->formula, &part.jumps.circuits[taken - 1], &orbit, index);
+            add_jump(sums, &part.jumps.circuits[taken - 1], &orbit, index);
         else
-            add_step(sums, nucleus->formula, 0);
+            add_square(sums);
         going = index % CHUNK_POINTS || task_host_turn(task, error);
     }
     jumper_free(jumper);
@@ -115,14 +130,16 @@ static bool iterate(const struct nucleus *nucleus, const struct point *c, long b
     struct orbit_value *points = chunk->data;
     struct iterator it;
     iterator_init(&it, &(struct iterator_start){ nucleus->formula, .c = c, .bits = bits });
-    bool going = true, has_escaped = false;
+    bool is_quadratic = formula_is_quadratic(nucleus->formula), going = true, has_escaped = false;
     while (going && !has_escaped && it.steps < nucleus->period) {
         uint64_t first = it.steps;
         going =
             task_host_turn(task, error) &&
             iterator_advance(&it, points, MIN(nucleus->period - first, CHUNK_POINTS), task, error);
         for (uint64_t n = first; sums && n < it.steps; n++) {
-            if (n > 0)
+            if (n > 0 && is_quadratic)
+                add_square(sums);
+            else if (n > 0)
                 add_step(sums, nucleus->formula, n % formula_phases(nucleus->formula));
             sums->z = orbit_value_floatexp(&points[n - first]);
         }
