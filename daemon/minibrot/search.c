@@ -205,7 +205,7 @@ static bool reach(struct search *search, uint64_t count, struct error *error)
     task_host_leave(search->task);
     references_release(&search->references);
     if (!references_prepare(&search->references, search->task, search->spec->view,
-                            &scene->iteration, error))
+                            search->spec->view, &scene->iteration, error))
         return false;
     scene->reference = search->references.reference;
     scene->reference.axis_is_inside = false;              /* those orbits are needed too */

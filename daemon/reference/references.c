@@ -58,7 +58,7 @@ bool view_is_far_out(const struct view *view)
 }
 
 /* Real orbits there never escape, but most are chaotic, so no test for cycles could show it. */
-bool view_axis_is_inside(const struct view *view, const struct iteration *iteration)
+static bool axis_is_inside(const struct view *view, const struct iteration *iteration)
 {
     MPFR_DECL_INIT(room, DBL_MANT_DIG);
     mpfr_add_ui(room, view->centre.re, 2, MPFR_RNDD);
@@ -70,12 +70,22 @@ bool view_axis_is_inside(const struct view *view, const struct iteration *iterat
                0;
 }
 
+static long span_exponent_of(const struct view *view)
+{
+    return MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
+}
+
+/* Across the direction of any stretch. */
+static long narrowest_exponent_of(const struct view *view)
+{
+    return span_exponent_of(view) - lround(fabs(view->stretch.octaves));
+}
+
 static struct orbit_spec spec_of(const struct view *view, const struct iteration *iteration,
                                  int kind)
 {
     long bits = MIN(view_orbit_bits(view), mpfr_get_prec(view->anchor.re));
-    long span_exponent = MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)) -
-                         lround(fabs(view->stretch.octaves));
+    long span_exponent = narrowest_exponent_of(view);
     struct orbit_spec spec = {
         { &view->formula, MAX(kind - ORBIT_CRITICAL, 0), NULL,
           view->is_julia ? &view->julia : &view->anchor, bits },
@@ -104,28 +114,46 @@ static struct orbit_spec spec_of(const struct view *view, const struct iteration
 
 /* Whether the view is dense: its samples would take many steps for want of mixed terms. */
 static bool wants_mixed_terms(const struct orbit *orbit, const struct orbit_spec *spec,
-                              const struct view *view)
+                              const struct view *view, uint32_t length)
 {
-    int32_t c_exponent = (int32_t)MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)) - 1;
     uint64_t limit = spec->iteration.limit / (spec->iteration.ceiling ? PASSES_SHARE : 1);
-    return !orbit->has_mixed_terms &&
-           bla_wants_mixed_terms(orbit->tables[ORBIT_BLA], spec->iteration.variant, spec->bla_bits,
-                                 c_exponent, orbit->shape.length, limit);
+    return bla_wants_mixed_terms(orbit->tables[ORBIT_BLA], spec->iteration.variant, spec->bla_bits,
+                                 (int32_t)span_exponent_of(view) - 1, length, limit);
+}
+
+/* On the way down to the deepest view, one beside a minibrot may be dense where that is not. It
+ * gets the same points up to its own period, so that its table is short. */
+static bool choose_mixed_terms(struct orbit_spec *spec, const struct orbit *orbit,
+                               const struct view *view, const struct view *deepest)
+{
+    struct variant *variant = &spec->iteration.variant;
+    int32_t reach = reach_of(deepest, narrowest_exponent_of(view), variant->number);
+    if (!spec->may_jump || orbit->has_mixed_terms)
+        return false;
+    if (reach > spec->reach &&
+        wants_mixed_terms(
+            orbit, spec, view,
+            bla_length_at_reach(orbit->tables[ORBIT_BLA], *variant, spec->bla_bits, reach)))
+        spec->reach = reach;
+    else if (!wants_mixed_terms(orbit, spec, deepest, orbit->shape.length))
+        return false;
+    variant->formula = FORMULA_MIXED_QUADRATIC;
+    return true;
 }
 
 static bool add_orbit(struct references *references, int kind, const struct view *view,
-                      const struct iteration *iteration, struct task *task, struct error *error)
+                      const struct view *deepest, const struct iteration *iteration,
+                      struct task *task, struct error *error)
 {
-    struct orbit_spec spec = spec_of(view, iteration, kind);
+    struct orbit_spec spec = spec_of(deepest, iteration, kind);
     spec.may_jump = iteration->shortcuts && formula_is_quadratic(&view->formula) && !view->is_julia;
     for (int table = 0; table < REFERENCE_TABLES; table++)
         spec.bytes_beside += references->tables[table] ? references->tables[table]->size : 0;
     struct orbit orbit;
     if (!orbit_cache_get(&orbit, &spec, task, error))
         return false;
-    if (spec.may_jump && wants_mixed_terms(&orbit, &spec, view)) {
+    if (choose_mixed_terms(&spec, &orbit, view, deepest)) {
         orbit_free(&orbit);
-        spec.iteration.variant.formula = FORMULA_MIXED_QUADRATIC;
         if (!orbit_cache_get(&orbit, &spec, task, error))
             return false;
     }
@@ -167,20 +195,21 @@ static bool add_typed_orbits(struct references *references, const struct view *v
 }
 
 bool references_prepare(struct references *references, struct task *task, const struct view *view,
-                        const struct iteration *iteration, struct error *error)
+                        const struct view *deepest, const struct iteration *iteration,
+                        struct error *error)
 {
     *references = (struct references){ .reference.is_whole = true };
-    if (view_is_far_out(view))
+    if (view_is_far_out(deepest))
         return fail(error, STATUS_INVALID, "precision=perturb needs coordinates within 1e9 of 0");
-    if (mpfr_get_prec(view->anchor.re) > FLOATEXP_RANGE / 4)
+    if (mpfr_get_prec(deepest->anchor.re) > FLOATEXP_RANGE / 4)
         return fail(error, STATUS_LIMIT, "span must be at least 1e-15000000");
     task_phase(task, "orbit");
     if (iteration->variant.formula == FORMULA_TYPED)
-        return add_typed_orbits(references, view, iteration, task, error);
-    references->reference.axis_is_inside = view_axis_is_inside(view, iteration);
+        return add_typed_orbits(references, deepest, iteration, task, error);
+    references->reference.axis_is_inside = axis_is_inside(view, iteration);
     int end = ORBIT_CRITICAL + (int)formula_phases(&view->formula);
     for (int kind = view->is_julia ? ORBIT_JULIA_ANCHOR : ORBIT_CRITICAL; kind < end; kind++) {
-        if (!add_orbit(references, kind, view, iteration, task, error)) {
+        if (!add_orbit(references, kind, view, deepest, iteration, task, error)) {
             references_release(references);
             return false;
         }

@@ -13,12 +13,10 @@ struct references {
 /* Whether the view is too far from 0 for perturbation. There, everything escapes at once. */
 bool view_is_far_out(const struct view *);
 
-/* For reference.axis_is_inside, which alone depends on how wide the view is. */
-bool view_axis_is_inside(const struct view *, const struct iteration *);
-
 /* Computes the anchor's orbit and its tables, or finds them in the cache. They serve any grid over
- * the view, and the pixels depend only on the view and the iteration. Reports through task_advance.
- * Needs references_release only if it succeeds. */
+ * the view. `deepest` is the view itself, or a deeper one with its anchor, whose orbit it shares.
+ * The pixels depend only on those two and the iteration. Reports through task_advance. Needs
+ * references_release only if it succeeds. */
 bool references_prepare(struct references *, struct task *, const struct view *,
-                        const struct iteration *, struct error *);
+                        const struct view *deepest, const struct iteration *, struct error *);
 void references_release(struct references *);

@@ -39,10 +39,10 @@ bool drawing_prepare(struct plan *plan, struct scene *scene, const struct pictur
             iteration.limit =
                 MAX(MAX(limit, orbit->limit), MIN(iteration.limit, MOST_TYPED_POINTS));
         struct references references;
-        if (!references_prepare(&references, task, orbit->deepest, &iteration, error))
+        if (!references_prepare(&references, task, &picture->view, orbit->deepest, &iteration,
+                                error))
             return false;
         scene->reference = references.reference;
-        scene->reference.axis_is_inside = view_axis_is_inside(&picture->view, &iteration);
         for (int i = 0; i < REFERENCE_TABLES; i++)
             plan->inputs[INPUT_REFERENCE + i] = references.tables[i];
         if (!scene->reference.is_whole)

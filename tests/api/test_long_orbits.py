@@ -1,6 +1,7 @@
 """Jumps, mixed terms and whole circuits against plain stepping. LONG_SEEDS=50 tries more places."""
 
 import cmath
+import io
 import json
 import os
 import random
@@ -9,6 +10,7 @@ import re
 import numpy as np
 import pytest
 from mpmath import mp
+from PIL import Image
 
 import exact
 from harness import ROOT, Daemon, operate
@@ -106,6 +108,24 @@ def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
     if not counts.any():  # a bulb sits on the rim here
         counts, _ = check(daemon, rim, span * 30, 10**6, precision="perturb")
     assert counts.any() and not counts.all()
+
+
+@pytest.mark.parametrize("span", ["4e-11", "2e-11"])
+def test_a_zoom_takes_circuits_beside_a_minibrot_that_it_passes(start_daemon, span):
+    """This place lies in a valley of one with period 112, and is not dense itself."""
+    def frame(path, **params):
+        png = daemon.get(path, re=place["re"], im=place["im"], width=24, height=16, format="png",
+                         iterations=10**6, cycle=10**4, precision="perturb", **params).ok().body
+        return np.array(Image.open(io.BytesIO(png)), int)
+
+    daemon, place = start_daemon(log_level="debug"), exact.CASES["kf-1e50"]["view"]
+    zoom = dict(from_span=span, span=place["span"], seconds=2, fps=1)
+    frame("/v1/movie", frames=1, **zoom)
+    assert "mixed" not in daemon.log()
+    ours = frame("/v1/movie", frames=0, **zoom)
+    assert int(re.search(r"(\d+) points, with mixed", daemon.log())[1]) < 10**4
+    wrong = abs(ours - frame("/v1/render", span=span, shortcuts="off")).max(axis=2) > 1
+    assert ours.std() > 10 and wrong.mean() < 0.02  # unstable pixels
 
 
 @pytest.mark.huge
