@@ -28,6 +28,7 @@
     X(DO_TANH, tanh_function)
 
 enum expression_operation {
+    DO_END,      /* the unused instructions after the last */
     DO_VARIABLE, /* `a` is its number in the list that the parser was given */
     DO_CONSTANT, /* `a` is its number in `constants`; `b` is 1 if the text has it more exactly */
     DO_ADD,
@@ -58,7 +59,7 @@ struct expression {
     uint32_t length;
     uint16_t leaves;
     uint16_t variables;                                       /* a bit for each that it reads */
-    struct instruction code[EXPRESSION_MAX_INSTRUCTIONS + 1]; /* the interpreter reads ahead */
+    struct instruction code[EXPRESSION_MAX_INSTRUCTIONS + 2]; /* the interpreter reads ahead */
     double constants[EXPRESSION_MAX_CONSTANTS];
 };
 

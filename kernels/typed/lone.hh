@@ -110,7 +110,7 @@ KERNEL_FN void fill_invariant_slots(complex<double> *slots, const struct express
 }
 
 /* Takes a round of steps, and is false if it stopped at one whose powers f64 cannot hold. LONE_WIDE
- * takes that one. What changes at each step is copied first, to be in a GPU's registers. */
+ * takes that one. What each step uses is copied first, to be in a GPU's registers. */
 template <enum lone_steps kind>
 OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_progress &progress)
 {
@@ -130,6 +130,11 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
     const bool is_single = kind == LONE_WIDE || program.hybrid.count;
     const uint32_t round = is_single ? 1 : room < LONE_ROUND ? (uint32_t)room : LONE_ROUND;
 
+    const instruction_reader code(step);
+    const bool reads_prev = expression_reads(&step, VARIABLE_PREV), has_trap = program.trap.length;
+    const double range = power_of_two(2 * program.plain_range);
+    const double converge = program.converge * program.converge;
+    const motion<double> checkpoint = kept.checkpoint;
     last_steps<double> now = kept;
     C slots[ALL_SLOTS];
     if constexpr (kind == LONE_VALUES)
@@ -141,9 +146,9 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
         if constexpr (kind == LONE_VALUES) {
             value_arithmetic<double> arithmetic = {};
             slots[VARIABLE_Z] = now.at.z;
-            if (expression_reads(&step, VARIABLE_PREV))
+            if (reads_prev)
                 slots[VARIABLE_PREV] = now.at.prev;
-            image.z = interpret_in(slots, step, arithmetic);
+            image.z = interpret_in(slots, code, arithmetic);
         } else if constexpr (kind == LONE_TANGENTS) {
             image = image_with_tangents(scene, step, kept.c, now);
         } else {
@@ -151,9 +156,7 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
             now = unshifted<double>(now); /* since it becomes `prev` */
         }
         const double square = norm(image.z), square_before = norm(now.at.z);
-        const bool is_in_range =
-            (square_before + norm(now.at.prev) <= power_of_two(2 * program.plain_range)) &
-            (square < INFINITY);
+        const bool is_in_range = (square_before + norm(now.at.prev) <= range) & (square < INFINITY);
         if (kind != LONE_WIDE && !is_in_range) {
             now.earlier = {}; /* the wide step sets it */
             break;
@@ -163,15 +166,14 @@ OUTLINED_FN bool lone_go_on(const struct scene &scene, lone_state &kept, typed_p
 
         /* An orbit that returns to its very bits is periodic in this arithmetic (Brent, 1980). */
         const bool has_escaped = (image.shift != 0) | (square > bailout);
-        const bool has_converged =
-            norm(now.at.z - now.at.prev) < program.converge * program.converge;
-        const bool is_inside = (finds_cycles & is_same(now.at, kept.checkpoint)) |
+        const bool has_converged = norm(now.at.z - now.at.prev) < converge;
+        const bool is_inside = (finds_cycles & is_same(now.at, checkpoint)) |
                                ((square < square_before) & (square_before < vanishing));
         fate = has_escaped     ? TYPED_ESCAPED
                : has_converged ? TYPED_CONVERGED
                : is_inside     ? TYPED_INSIDE
                                : TYPED_GOES_ON;
-        if (program.trap.length && !image.shift)
+        if (has_trap && !image.shift)
             progress.trap = closer_trap(program, progress.trap, kept.c, image.z);
     } while (fate == TYPED_GOES_ON && taken < round);
 
