@@ -8,6 +8,8 @@ import json
 import statistics
 from pathlib import Path
 
+import numpy as np
+
 from common import PLACES, Client, harness, median_ms, time_ms
 from deep import shifted
 
@@ -24,19 +26,21 @@ def frame(client, view):
     return functools.partial(client.fetch, "/v1/render", **view)
 
 
-def cold_ms(client):
-    """Of each ordinary place, on a daemon that has seen none, once its kernels are loaded."""
-    client.fetch("/v1/render", re=0, im=1, span="1e-30", **FRAME)
-    return [time_ms(frame(client, VIEWS[name])) for name in ORDINARY]
+def cold_ms(clients):
+    """Of each ordinary place, on daemons that have seen none, once their kernels are loaded. The
+    daemons take turns at a place, so that they meet the same noise."""
+    for client in clients:
+        client.fetch("/v1/render", re=0, im=1, span="1e-30", **FRAME)
+    return [[time_ms(frame(client, VIEWS[name])) for client in clients] for name in ORDINARY]
 
 
 def cold_beside_release(bench):
-    """Each place has its better time of two daemons, since noise only ever adds."""
+    """Each place has its best time of four daemons, since noise only ever adds."""
     rounds = []
-    for _ in range(2):
+    for order in 1, -1, 1, -1:
         with bench.beside_release(client_timeout=3600) as clients:
-            rounds.append([cold_ms(client) for client in clients])
-    ours, release = (list(map(min, *each)) for each in zip(*rounds))
+            rounds.append(np.array(cold_ms(clients[::order]))[:, ::order])
+    ours, release = np.min(rounds, axis=0).T
     for name, summary in ("in all", sum), ("at the median", statistics.median):
         bench.report(f"{len(ORDINARY)} places, cold, {name}", summary(ours),
                      at_most=round(summary(release), 1))
@@ -49,7 +53,7 @@ def ordinary_places(bench, client):
         return bench.skip("the same with orbit-engine=avx2", "this processor has no AVX2")
     with bench.daemon(orbit_engine="avx2") as daemon:
         bench.report(f"{len(ORDINARY)} places, cold, orbit-engine=avx2",
-                     sum(cold_ms(Client(daemon.port))))
+                     np.sum(cold_ms([Client(daemon.port)])))
 
 
 def slow_places(bench, client):

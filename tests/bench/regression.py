@@ -4,13 +4,18 @@ Each names its iterations, since `auto` may choose more than the release did."""
 
 import functools
 import itertools
+import statistics
+
+import numpy as np
 
 import formulas
-from common import PLACES
+from common import PLACES, harness
 from deep import shifted
 from first_frame import FRAME, VIEWS
+from matrices import npy
 from minibrot import DEEP as AROUND_A_MINIBROT
 from render import FILAMENTS, HOME, INTERIOR, SEAHORSE
+from service import CONNECTIONS, load, tiles
 
 SLOWDOWN_ALLOWED = 1.05
 
@@ -63,6 +68,26 @@ def compare_movies(bench, clients):
                                          resample="on")), "/v1/movie")
 
 
+def compare_tiles(bench, ports):
+    paths = [f"{path}?iterations=10000" for path in tiles(12, -0.8, 0.08, -0.7, 0.2)]
+    ratios = []
+    for order in [1, -1] * 4:
+        ours, release = [load(port, paths, 0.25)[1] for port in ports[::order]][::order]
+        ratios.append(release / ours)
+    bench.report(f"tiles from {CONNECTIONS} connections", statistics.median(ratios[1:]), "×",
+                 at_most=SLOWDOWN_ALLOWED)
+
+
+def compare_matrices(bench, clients):
+    body, content_type = harness.multipart({name: npy(np.ones((1000, 1000), "f4")) for name in "ab"})
+    compare(bench, clients, "matmul 1000, uploaded",
+            itertools.repeat(dict(body=body, content_type=content_type)), "/v1/matmul")
+    compare(bench, clients, "distance 10,000 × 2", itertools.repeat(dict(a="random:10000x2")),
+            "/v1/distance")
+    compare(bench, clients, "k=10 of 30,000 × 128",
+            itertools.repeat(dict(a="random:30000x128", k=10)), "/v1/distance")
+
+
 def run(bench):
     with bench.beside_release(devices="cpu") as clients:
         small = dict(width=400, height=400, precision="f64")
@@ -78,5 +103,7 @@ def run(bench):
         for name in "orion", "lethal_weapon", "dragon":
             compare(bench, clients, f"{name}, warm", itertools.repeat(VIEWS[name]))
         compare_movies(bench, clients)
+        compare_tiles(bench, [client.port for client in clients])
+        compare_matrices(bench, clients)
         compare(bench, clients, "minibrot at kf-5e227",
                 (shifted(AROUND_A_MINIBROT, f"{n}e-6") for n in itertools.count()), "/v1/minibrot")
