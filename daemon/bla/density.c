@@ -60,9 +60,7 @@ bool bla_wants_mixed_terms(const struct blob *steps, struct variant variant, int
     return work_along(table, c_exponent, length, enough) >= enough;
 }
 
-/* A step from Z₀ holds while b·c is below 2^-bits of each Z, and Z / b is the distance to a
- * nucleus.
- */
+/* A step from Z₀ holds while |b·c| < 2^-bits·|Z| all along it, and a nucleus is |Z / b| away. */
 uint32_t bla_length_at_reach(const struct blob *steps, struct variant variant, int32_t bits,
                              int32_t reach)
 {

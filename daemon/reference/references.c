@@ -126,14 +126,13 @@ static bool wants_mixed_terms(const struct orbit *orbit, const struct orbit_spec
 static bool choose_mixed_terms(struct orbit_spec *spec, const struct orbit *orbit,
                                const struct view *view, const struct view *deepest)
 {
-    struct variant *variant = &spec->iteration.variant;
-    int32_t reach = reach_of(deepest, narrowest_exponent_of(view), variant->number);
     if (!spec->may_jump || orbit->has_mixed_terms)
         return false;
-    if (reach > spec->reach &&
-        wants_mixed_terms(
-            orbit, spec, view,
-            bla_length_at_reach(orbit->tables[ORBIT_BLA], *variant, spec->bla_bits, reach)))
+    struct variant *variant = &spec->iteration.variant;
+    int32_t reach = reach_of(view, narrowest_exponent_of(view), variant->number);
+    uint32_t period =
+        bla_length_at_reach(orbit->tables[ORBIT_BLA], *variant, spec->bla_bits, reach);
+    if (reach > spec->reach && wants_mixed_terms(orbit, spec, view, period))
         spec->reach = reach;
     else if (!wants_mixed_terms(orbit, spec, deepest, orbit->shape.length))
         return false;
