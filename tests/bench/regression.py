@@ -79,7 +79,8 @@ def compare_tiles(bench, ports):
 
 
 def compare_matrices(bench, clients):
-    body, content_type = harness.multipart({name: npy(np.ones((1000, 1000), "f4")) for name in "ab"})
+    ones = npy(np.ones((1000, 1000), "f4"))
+    body, content_type = harness.multipart(dict(a=ones, b=ones))
     compare(bench, clients, "matmul 1000, uploaded",
             itertools.repeat(dict(body=body, content_type=content_type)), "/v1/matmul")
     compare(bench, clients, "distance 10,000 × 2", itertools.repeat(dict(a="random:10000x2")),
