@@ -30,6 +30,13 @@ def pytest_configure(config):
     config.pluginmanager.register(sampling)
 
 
+def pytest_runtest_logreport(report):
+    """A run that is cut short, as on a rented GPU, never prints its summary."""
+    if report.failed:
+        crash = getattr(report.longrepr, "reprcrash", "")
+        print(f"\n{report.nodeid} failed at {crash}", flush=True)
+
+
 @pytest.fixture(scope="session")
 def daemon(tmp_path_factory):
     """One daemon with default settings, shared by the tests that do it no harm."""
