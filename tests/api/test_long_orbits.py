@@ -1,7 +1,6 @@
 """Jumps, mixed terms and whole circuits against plain stepping. LONG_SEEDS=50 tries more places."""
 
 import cmath
-import io
 import json
 import os
 import random
@@ -10,7 +9,6 @@ import re
 import numpy as np
 import pytest
 from mpmath import mp
-from PIL import Image
 
 import exact
 from harness import ROOT, Daemon, operate
@@ -114,9 +112,9 @@ def test_circuits_at_the_rim_of_a_minibrot(daemon, depth, seed):
 def test_a_zoom_takes_circuits_beside_a_minibrot_that_it_passes(start_daemon, span):
     """This place lies in a valley of one with period 112, and is not dense itself."""
     def frame(path, **params):
-        png = daemon.get(path, re=place["re"], im=place["im"], width=24, height=16, format="png",
-                         iterations=10**6, cycle=10**4, precision="perturb", **params).ok().body
-        return np.array(Image.open(io.BytesIO(png)), int)
+        reply = daemon.get(path, re=place["re"], im=place["im"], width=24, height=16, format="png",
+                           iterations=10**6, cycle=10**4, precision="perturb", **params)
+        return reply.pixels().astype(int)
 
     daemon, place = start_daemon(log_level="debug"), exact.CASES["kf-1e50"]["view"]
     zoom = dict(from_span=span, span=place["span"], seconds=2, fps=1)
