@@ -73,10 +73,8 @@ static inline void add_holomorphic(struct sums *sums, struct floatexp log_slope,
 /* add_step for z² + c, in half the time. */
 static void add_square(struct sums *sums)
 {
-    struct floatexp z = sums->z, twice = floatexp_twice(z), j = sums->j.by_x;
-    double weight = 1 / floatexp_norm(z);
-    struct floatexp inverse = floatexp_of(z.x * weight, -z.y * weight, -z.exponent);
-    add_holomorphic(sums, floatexp_multiply(j, inverse), twice,
+    struct floatexp twice = floatexp_twice(sums->z), j = sums->j.by_x;
+    add_holomorphic(sums, floatexp_multiply(j, floatexp_inverse(sums->z)), twice,
                     floatexp_multiply_add(twice, j, floatexp_of(1, 0, 0)));
 }
 
@@ -263,7 +261,7 @@ static bool confirm_root(struct nucleus *nucleus, struct task *task, struct erro
 bool nucleus_measure(struct nucleus *nucleus, const struct view *view, struct floatexp offset,
                      uint64_t period, bool jumps, struct task *task, struct error *error)
 {
-    double span_log2 = fmin(MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y)), 0);
+    double span_log2 = (double)MIN(view_span_exponent(view), 0);
     *nucleus = (struct nucleus){ .period = period,
                                  .jumps = jumps && period > ORBIT_FIRST_FORECAST,
                                  .formula = &view->formula,

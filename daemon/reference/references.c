@@ -70,15 +70,10 @@ static bool axis_is_inside(const struct view *view, const struct iteration *iter
                0;
 }
 
-static long span_exponent_of(const struct view *view)
-{
-    return MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
-}
-
 /* Across the direction of any stretch. */
 static long narrowest_exponent_of(const struct view *view)
 {
-    return span_exponent_of(view) - lround(fabs(view->stretch.octaves));
+    return view_span_exponent(view) - lround(fabs(view->stretch.octaves));
 }
 
 static struct orbit_spec spec_of(const struct view *view, const struct iteration *iteration,
@@ -118,7 +113,7 @@ static bool wants_mixed_terms(const struct orbit *orbit, const struct orbit_spec
 {
     uint64_t limit = spec->iteration.limit / (spec->iteration.ceiling ? PASSES_SHARE : 1);
     return bla_wants_mixed_terms(orbit->tables[ORBIT_BLA], spec->iteration.variant, spec->bla_bits,
-                                 (int32_t)span_exponent_of(view) - 1, length, limit);
+                                 (int32_t)view_span_exponent(view) - 1, length, limit);
 }
 
 /* On the way down to the deepest view, one beside a minibrot may be dense where that is not. It

@@ -120,6 +120,9 @@ void view_distance_to(mpfr_ptr sides, const struct view *, const struct point *)
 
 bool view_has_square_pixels(const struct view *);
 
+/* Of its shorter side. */
+long view_span_exponent(const struct view *);
+
 /* The bits after the point that the anchor's orbit needs. */
 long view_orbit_bits(const struct view *);
 

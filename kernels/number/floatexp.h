@@ -64,3 +64,8 @@ KERNEL_FN struct floatexp floatexp_zero(void)
 #define EXPONENT_BIAS 1023
 #define KEY_FRACTION_BITS 20
 #include "kernels/number/floatexp_template.h"
+
+KERNEL_FN struct floatexp floatexp_inverse(struct floatexp a)
+{
+    return floatexp_of(a.x / floatexp_norm(a), -a.y / floatexp_norm(a), -a.exponent);
+}

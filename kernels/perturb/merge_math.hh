@@ -14,11 +14,6 @@ KERNEL_FN complex<double> unfused(complex<double> a, complex<double> b)
     return { a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
 }
 
-KERNEL_FN struct floatexp inverse_of(struct floatexp a)
-{
-    return { a.x / floatexp_norm(a), -a.y / floatexp_norm(a), -a.exponent };
-}
-
 /* Of a normal number, to within 6% of its size. */
 KERNEL_FN int64_t upper_log2(struct floatexp a)
 {

@@ -137,7 +137,7 @@ struct mixed_merger {
             }
         }
         struct floatexp a = x.a, slope = floatexp_normal(with_exponent(x.f[0].z, 0));
-        term inverse = plain_of(inverse_of(slope));
+        term inverse = plain_of(floatexp_inverse(slope));
         for (auto &each : x.f)
             each.z = unfused(each.z, inverse);
         x.f[0].z = { 1, 0 };
@@ -151,7 +151,7 @@ struct mixed_merger {
     /* Continues x with y, which starts at that index of the orbit. */
     void append(step &x, const step &y, uint32_t index) const
     {
-        struct floatexp twice = floatexp_twice(y.start), inverse = inverse_of(twice);
+        struct floatexp twice = floatexp_twice(y.start), inverse = floatexp_inverse(twice);
         struct floatexp a = floatexp_normal(floatexp_multiply(x.a, twice));
         struct floatexp b = floatexp_normal(floatexp_multiply(x.b, twice));
         struct floatexp alpha = floatexp_normal(floatexp_multiply(x.a, inverse));
@@ -270,7 +270,7 @@ struct mixed_merger {
             x.b = floatexp_of(1, 0, 0); /* H cannot be 1 at 0, so the step is of no use */
             return lower(x, x.w_radius, NEVER_VALID);
         }
-        struct floatexp inverse = inverse_of(x.b);
+        struct floatexp inverse = floatexp_inverse(x.b);
         term of_p = share(s, inverse), of_q = share(t, inverse);
         for (int j = 1; j <= MIXED_DEGREE; j++)
             x.h[j].z = unfused(of_p, p.of[j]) + unfused(of_q, q.of[j]);

@@ -31,7 +31,7 @@ template <int terms> struct series_merger {
                        int64_t z_below, const series *y, int32_t y_below, int32_t bits)
     {
         struct floatexp twice = floatexp_twice(Z);
-        struct floatexp t = floatexp_normal(floatexp_multiply(a, inverse_of(twice)));
+        struct floatexp t = floatexp_normal(floatexp_multiply(a, floatexp_inverse(twice)));
         struct floatexp tau = floatexp_normal(floatexp_multiply(a, twice));
         int64_t most = MIN(-3 - upper_log2(t), z_below - 1 - upper_log2(a));
         lower(x, below, y ? MIN(most, y_below - 1 - upper_log2(tau)) : most);
