@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import FAULTY_PROGRAM, ONE_DEVICE, operate, pixels_of, run
+from harness import FAULTY_PROGRAM, ONE_DEVICE, operate, picture_of, pixels_of, run
 from jobs import SMALL
 from wire import metrics
 
@@ -64,4 +64,5 @@ def test_shares_of_a_card_draw_the_same_pixels(start_daemon, daemon):
     half, quarter = shared.get("/v1/devices").json()["devices"]
     assert half["name"].endswith("share 1 of 2") and half["state"] == quarter["state"] == "ready"
     view = dict(re=-0.745, im=0.113, span=0.05, iterations=100000, shortcuts="off", width=800)
-    assert shared.get("/v1/render", **view).ok().body == daemon.get("/v1/render", **view).ok().body
+    assert (picture_of(shared.get("/v1/render", **view).ok().body) ==
+            picture_of(daemon.get("/v1/render", **view).ok().body))

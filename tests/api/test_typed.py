@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from exact_typed import TypedPlane
-from harness import ROOT
+from harness import ROOT, picture_of
 from jobs import result_of, submit
 
 SMALL = dict(width=24, height=16, iterations=100)
@@ -55,7 +55,7 @@ def test_a_plus_in_a_url_is_a_plus(daemon):
 def test_a_power_between_folds_is_its_name(daemon, text, name):
     typed, named = (daemon.get("/v1/render", **SMALL, formula=each).ok().body
                     for each in (text, name or "mandelbrot"))
-    assert typed == named and "precision=f32" in query_of(typed)
+    assert picture_of(typed) == picture_of(named) and "precision=f32" in query_of(typed)
 
 
 @pytest.mark.parametrize("formula", ["celtic:3", "perpendicular", "store absy negx mul negy add"])
@@ -84,9 +84,9 @@ def test_a_name_is_its_row(daemon):
                                     dict(formula="tricorn,celtic:3", start="c/4")], ids=str)
 def test_a_picture_holds_its_formula(daemon, params):
     png = daemon.get("/v1/render", **SMALL | params).ok().body
-    assert daemon.get("/v1/render?" + query_of(png)).ok().body == png
-    assert daemon.post("/v1/render", png).ok().body == png
-    assert result_of(daemon, submit(daemon, "render", **SMALL | params)).body == png
+    for again in (daemon.get("/v1/render?" + query_of(png)), daemon.post("/v1/render", png),
+                  result_of(daemon, submit(daemon, "render", **SMALL | params))):
+        assert picture_of(again.ok().body) == picture_of(png)
     other = daemon.post("/v1/render", png, formula="tricorn").ok().body
     assert "start" not in query_of(other) and "bailout=256" in query_of(other)
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { until } from './harness.js';
+import { ONE_DEVICE, until } from './harness.js';
 import { scenario } from './suite.js';
 
 const PLACE = { re: '-0.16', im: '1.035', span: '0.05', iterations: '200' };
@@ -164,7 +164,7 @@ scenario('a picture is exported in each kind of file', async (viewer, page) => {
     await page.locator('#jobs li').first().getByText(file, { exact: true }).waitFor();
     assert.ok(bytes.equals(await viewer.daemon.render({ ...picture, ...params })), label);
   }
-}, { daemon: {} });
+}, { daemon: { devices: ONE_DEVICE } });
 
 scenario('a place that loses nothing is saved without a warning', async (viewer, page) => {
   await viewer.open('re=-0.7463&im=0.1102&span=0.3');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { until } from './harness.js';
+import { ONE_DEVICE, until } from './harness.js';
 import { scenario } from './suite.js';
 
 /** Shapes are sheared here. */
@@ -56,7 +56,7 @@ scenario('a hybrid is built in steps, and bookmarked and exported', async (viewe
   assert.match(name, /^mandeld_Hybrid_/);
   const picture = { ...hybrid, iterations, cycle, offset: 0, width: 40, height: 30, samples: 3 };
   assert.ok(bytes.equals(await viewer.daemon.render(picture)));
-}, { daemon: {} });
+}, { daemon: { devices: ONE_DEVICE } });
 
 scenario('Unskew names the stretch that the daemon chooses, as a link may ask', async (viewer) => {
   const start = await viewer.open(SKEWED);

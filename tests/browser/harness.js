@@ -14,6 +14,9 @@ const BUILD = process.env.TEST_BUILD ?? fileURLToPath(new URL('../../build', imp
 export const DEVICES = process.env.TEST_DEVICES ?? 'cpu';
 export const IS_FIREFOX = process.env.TEST_BROWSER === 'firefox';
 
+/** For comparing PNGs by their bytes, which depend on the device that compressed each strip. */
+export const ONE_DEVICE = DEVICES.split(',')[0];
+
 /** Only a failing test waits this long. Sanitizers make everything slow. */
 export const TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_MS ?? 120_000);
 

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { ONE_DEVICE } from './harness.js';
 import { scenario } from './suite.js';
 
 const TOKEN = 'a-token-for-the-browser-test';
@@ -28,7 +29,7 @@ scenario('an export and its curl command give the picture on the screen', async 
   assert.match(name, /\.png$/);
   assert.ok(bytes.equals(expected));
   assert.ok((await runCopiedCommand(viewer)).equals(expected));
-});
+}, { daemon: { devices: ONE_DEVICE } });
 
 scenario('it asks for the token once, and works under a base path', async (viewer, page) => {
   assert.match(viewer.daemon.url, /\/fractals\/$/);
@@ -46,7 +47,10 @@ scenario('it asks for the token once, and works under a base path', async (viewe
   assert.match(name, /\.png$/);
   assert.ok(bytes.equals(await runCopiedCommand(viewer)));
   assert.ok(viewer.renders.every(({ request }) => !request?.url().includes(TOKEN)));
-}, { daemon: { 'token': TOKEN, 'base-path': '/fractals/' }, errors: /status of 401/ });
+}, {
+  daemon: { 'devices': ONE_DEVICE, 'token': TOKEN, 'base-path': '/fractals/' },
+  errors: /status of 401/,
+});
 
 scenario('it says when the daemon is away, and recovers when it is back', async (viewer, page) => {
   await viewer.open();
