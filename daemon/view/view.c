@@ -64,12 +64,12 @@ static mpfr_prec_t precision_for(const struct view *view, mpfr_srcptr span)
     return bits_for(view, span, 8);
 }
 
-/* Finer, since an orbit's time grows as the square of its bits. */
 long view_span_exponent(const struct view *view)
 {
     return MIN(mpfr_get_exp(view->span_x), mpfr_get_exp(view->span_y));
 }
 
+/* Finer, since an orbit's time grows as the square of its bits. */
 long view_orbit_bits(const struct view *view)
 {
     return bits_for(view, mpfr_less_p(view->span_x, view->span_y) ? view->span_x : view->span_y,
